@@ -1,0 +1,30 @@
+"""Data mining for tables: knowledge that a person can read and check."""
+
+from importlib import import_module
+from typing import Any
+
+from orepan.errors import OrepanError
+
+__version__ = "0.1.0"
+__all__ = ["OrepanError", "load", "read_table", "save", "write_table"]
+
+# Imported on first use: pandas and scikit-learn would add over a second to `orepan --help`.
+_FUNCTIONS = {
+    "read_table": "table.reading",
+    "write_table": "table.writing",
+    "save": "workflows.models",
+    "load": "workflows.models",
+}
+_PACKAGES = ("datasets", "stats", "trees")
+
+
+def __getattr__(name: str) -> Any:
+    if name in _FUNCTIONS:
+        return getattr(import_module(f"orepan.{_FUNCTIONS[name]}"), name)
+    if name in _PACKAGES:
+        return import_module(f"orepan.{name}")
+    raise AttributeError(f"module 'orepan' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return sorted([*__all__, *_PACKAGES])

@@ -1,0 +1,34 @@
+"""The one exception that every refusal raises, and the wording that messages share."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class OrepanError(ValueError):
+    """A refusal. Its message names the file, row or column, and the way out."""
+
+
+def quote(value: object, longest: int = 60) -> str:
+    """A user's text in quotes, cut short and on one line."""
+    text = " ".join(str(value).splitlines())
+    return f"'{text}'" if len(text) <= longest else f"'{text[: longest - 3]}...'"
+
+
+def some(items: Iterable[str], most: int = 5) -> str:
+    """The first few items, and how many more there are."""
+    listed = list(items)
+    more = f" and {len(listed) - most:,} more" if len(listed) > most else ""
+    return ", ".join(listed[:most]) + more
+
+
+def count(number: float, noun: str, plural: str | None = None) -> str:
+    """`1 row`, `2,000 rows`."""
+    return f"{number:,.0f} {noun if round(number) == 1 else plural or noun + 's'}"
+
+
+def suggest(wrong: str, choices: Iterable[str]) -> str:
+    """A sentence that offers the nearest choice, or else lists them."""
+    listed = list(choices)
+    if near := get_close_matches(wrong, listed, n=1):
+        return f"Did you mean {quote(near[0])}?"
+    return f"Choose from {some(map(quote, listed), 12)}."

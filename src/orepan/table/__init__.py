@@ -1,0 +1,1 @@
+"""Reading and writing tables, typing their columns, and encoding them for the learners."""

@@ -1,0 +1,39 @@
+"""Whatever a caller passes as a table, as a pandas frame."""
+
+from typing import Any
+
+import narwhals as nw
+import numpy as np
+import pandas as pd
+from scipy import sparse
+from sklearn.utils import check_array
+
+from orepan.errors import OrepanError
+
+
+def as_frame(X: Any) -> pd.DataFrame:
+    """A frame of any library that narwhals knows, or an array, whose columns are then numbered."""
+    if isinstance(X, pd.DataFrame):
+        return X
+    if sparse.issparse(X):
+        raise OrepanError("Sparse input is not supported. Pass X.toarray().")
+    if isinstance(other := nw.from_native(X, eager_only=True, pass_through=True), nw.DataFrame):
+        return pd.DataFrame({column.name: as_series(column.to_native()) for column in other.iter_columns()})
+    try:
+        # A list of mixed rows would otherwise become text throughout.
+        array = check_array(X, dtype=object if isinstance(X, list) else None, ensure_all_finite=False)
+    except ValueError as error:
+        raise OrepanError(str(error)) from None
+    return pd.DataFrame(array, copy=False)
+
+
+def as_series(values: Any) -> pd.Series | None:
+    """A column of any frame library as a pandas one, keeping a declared order of categories."""
+    if isinstance(values, pd.Series | pd.Categorical):
+        return pd.Series(values)
+    column = nw.from_native(values, series_only=True, pass_through=True)
+    if not isinstance(column, nw.Series):
+        return None
+    if column.dtype == nw.Enum:
+        return pd.Series(pd.Categorical(column.to_list(), column.dtype.categories), name=column.name)
+    return pd.Series(np.asarray(column.to_numpy()), name=column.name)

@@ -1,0 +1,183 @@
+"""The names, kinds and categories of a model's columns, and the encoding of any table by them."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from pandas.api import types
+
+from orepan.errors import OrepanError, quote, some
+from orepan.table.text import label, match
+
+DAY = 86_400.0
+WEIGHT_COLUMN = "orepan_weight"
+
+_NUMBERS = {"integer", "floating", "mixed-integer-float", "decimal"}
+_DATES = {"date", "datetime", "datetime64"}
+
+
+class Kind(StrEnum):
+    NUMERIC = "numeric"
+    NOMINAL = "nominal"
+    DATE = "date"
+
+
+def kind_of(values: pd.Series) -> Kind:
+    if values.dtype.kind == "c":
+        raise OrepanError(f"Complex data not supported, as in column {quote(values.name)}.")
+    if values.dtype.kind in "iufm":
+        return Kind.NUMERIC
+    if values.dtype.kind == "M":
+        return Kind.DATE
+    content = types.infer_dtype(values, skipna=True) if values.dtype == object else ""
+    return Kind.NUMERIC if content in _NUMBERS else Kind.DATE if content in _DATES else Kind.NOMINAL
+
+
+def distinct(values: pd.Series) -> tuple[np.ndarray, list[str]]:
+    """Each row's place (-1 if missing) in a list of labels. A Categorical keeps its own list."""
+    if isinstance(values.dtype, pd.CategoricalDtype):
+        codes, uniques = values.array.codes, values.array.categories
+    else:
+        try:
+            codes, uniques = pd.factorize(values)
+        except TypeError:
+            raise OrepanError(f"Column {quote(values.name)} holds lists or other nested values.") from None
+    return codes, [label(value) for value in uniques.tolist()]
+
+
+@dataclass(frozen=True)
+class Column:
+    name: str
+    kind: Kind
+    categories: tuple[str, ...] = ()
+
+    @property
+    def nominal(self) -> bool:
+        return self.kind is Kind.NOMINAL
+
+    @classmethod
+    def learn(cls, name: str, values: pd.Series, keep_unused: bool) -> "Column":
+        kind = kind_of(values)
+        if kind is not Kind.NOMINAL:
+            return cls(name, kind)
+        codes, labels = distinct(values)
+        if not isinstance(values.dtype, pd.CategoricalDtype):
+            labels.sort()
+        elif not keep_unused:
+            used = np.zeros(len(labels) + 1, bool)
+            used[codes] = True
+            labels = [labels[i] for i in np.flatnonzero(used[:-1])]
+        return cls(name, kind, tuple(dict.fromkeys(labels)))
+
+    def encode(self, values: pd.Series, out: np.ndarray) -> None:
+        """Write numbers, seconds since 1970 or category codes. Missing and unseen values become NaN."""
+        if self.nominal:
+            codes, labels = distinct(values)
+            place = np.array([*match(labels, self.categories), -1], float)
+            np.where(place < 0, np.nan, place).take(codes, out=out, mode="wrap")
+        elif self.kind is Kind.NUMERIC and isinstance(values.dtype, np.dtype) and values.dtype.kind in "iuf":
+            out[:] = values.to_numpy()
+        else:
+            out[:] = self._convert(values)
+        if not self.nominal and values.dtype.kind not in "iu" and (infinite := np.isinf(out)).any():
+            raise OrepanError(
+                f"Column {quote(self.name)} is infinite at row {values.index[infinite.argmax()]}. "
+                "Make it a number, or leave it missing."
+            )
+
+    def _convert(self, values: pd.Series) -> np.ndarray:
+        if isinstance(values.dtype, pd.CategoricalDtype):
+            values = values.astype(object)
+        if values.dtype.kind == "m":
+            converted = values.dt.total_seconds()
+        elif {self.kind, kind_of(values)} == {Kind.DATE, Kind.NUMERIC}:
+            converted = pd.Series(np.nan, index=values.index)
+        elif self.kind is Kind.DATE:
+            moments = pd.to_datetime(values, errors="coerce", utc=True, format="ISO8601").dt.tz_localize(None)
+            converted = (moments.dt.as_unit("us") - np.datetime64(0, "us")) / np.timedelta64(1, "s")
+        else:
+            converted = pd.to_numeric(values, errors="coerce")
+        if (lost := (converted.isna() & values.notna()).to_numpy()).any():
+            wanted, row = "dates" if self.kind is Kind.DATE else "numbers", lost.argmax()
+            raise OrepanError(
+                f"Column {quote(self.name)} held {wanted} in training, but has {quote(values.iloc[row])} "
+                f"at row {values.index[row]}. Correct it, or leave it missing."
+            )
+        return converted.to_numpy(dtype=float, na_value=np.nan)
+
+    def unseen(self, values: pd.Series) -> np.ndarray:
+        """Which rows hold a category that training did not see."""
+        if not self.nominal:
+            return np.zeros(len(values), bool)
+        codes, labels = distinct(values)
+        return np.array([*(place < 0 for place in match(labels, self.categories)), False])[codes]
+
+    def show(self, value: float) -> str:
+        """An encoded value as the user would write it, with nothing rounded away."""
+        if self.nominal:
+            return self.categories[int(value)]
+        if self.kind is Kind.DATE:
+            moment = str(np.datetime64(round(value * 1e6), "us")).replace("T", " ")
+            return moment.removesuffix(".000000").removesuffix(" 00:00:00")
+        return label(float(value))
+
+
+@dataclass(frozen=True)
+class Schema:
+    """Learned in `fit` and stored with the model. Without `named`, columns are matched by position."""
+
+    columns: tuple[Column, ...]
+    named: bool
+
+    @classmethod
+    def learn(cls, frame: pd.DataFrame, keep_unused: bool = False) -> "Schema":
+        """`keep_unused` keeps the declared categories that no row has."""
+        named = any(isinstance(name, str) for name in frame.columns)
+        names = [str(name) if named else f"x{j}" for j, name in enumerate(frame.columns)]
+        if (repeated := pd.Index(names).duplicated()).any():
+            raise OrepanError(f"Two columns are named {quote(names[repeated.argmax()])}. Rename one.")
+        columns = (
+            Column.learn(name, values, keep_unused) for name, (_, values) in zip(names, frame.items(), strict=True)
+        )
+        return cls(tuple(columns), named)
+
+    @cached_property
+    def names(self) -> list[str]:
+        return [column.name for column in self.columns]
+
+    def select(self, frame: pd.DataFrame, owner: str = "the model") -> list[pd.Series]:
+        """The frame's columns in this schema's order."""
+        offered = frame.columns.tolist()
+        if self.named and any(isinstance(name, str) for name in offered):
+            places = match(self.names, map(str, offered))
+            absent = [quote(name) for name, j in zip(self.names, places, strict=True) if j < 0]
+            if absent:
+                raise OrepanError(f"The table lacks columns that {owner} needs: {some(absent)}.")
+            if places != list(range(len(offered))):
+                frame = frame.iloc[:, places]
+        elif len(offered) != len(self.columns):
+            raise OrepanError(
+                f"X has {len(offered)} features, but {owner} is expecting {len(self.columns)} features as input."
+            )
+        return [values for _, values in frame.items()]
+
+    def encode(self, frame: pd.DataFrame, owner: str = "the model") -> np.ndarray:
+        """The table as float64, columns x rows."""
+        encoded = np.empty((len(self.columns), len(frame)))
+        for column, values, out in zip(self.columns, self.select(frame, owner), encoded, strict=True):
+            column.encode(values, out)
+        return encoded
+
+    def to_plain(self) -> dict[str, Any]:
+        columns = [{"name": c.name, "kind": c.kind.value, "categories": list(c.categories)} for c in self.columns]
+        return {"named": self.named, "columns": columns}
+
+    @classmethod
+    def from_plain(cls, plain: dict[str, Any]) -> "Schema":
+        columns = (
+            Column(str(c["name"]), Kind(c["kind"]), tuple(map(str, c["categories"]))) for c in plain["columns"]
+        )
+        return cls(tuple(columns), bool(plain["named"]))

@@ -1,0 +1,6 @@
+"""Decision trees on one compiled engine."""
+
+from orepan.trees.c45 import C45Classifier
+from orepan.trees.cart import CARTClassifier, CARTRegressor
+
+__all__ = ["C45Classifier", "CARTClassifier", "CARTRegressor"]

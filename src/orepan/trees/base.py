@@ -1,0 +1,154 @@
+"""What every tree estimator shares: checking the input, predicting, and describing itself."""
+
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.utils.validation import check_is_fitted
+
+from orepan._settings import Setting
+from orepan._threads import n_threads
+from orepan.errors import OrepanError
+from orepan.table.frames import as_frame
+from orepan.table.schema import WEIGHT_COLUMN, Schema
+from orepan.table.target import Target, check_target, check_weights, encode_classes, encode_numbers
+from orepan.trees import state
+from orepan.trees.describe import Describer
+from orepan.trees.ranking import Training, rank_table
+from orepan.trees.rules import RuleList, rules_of
+from orepan.trees.tree import Tree
+
+
+class BaseTree(BaseEstimator):
+    """A learner supplies its `settings` and `_build`."""
+
+    settings: ClassVar[tuple[Setting, ...]]
+    _keeps_unused_categories: ClassVar[bool] = False
+    n_jobs: int | None
+
+    def _build(self, training: Training, target: Target, threads: int) -> Tree:
+        raise NotImplementedError
+
+    def _encode_target(self, y: Any) -> Target:
+        raise NotImplementedError
+
+    def _prepare(self, X: Any, y: Any, sample_weight: Any) -> tuple[Training, Target]:
+        for setting in self.settings:
+            setting.check(getattr(self, setting.name))
+        frame = as_frame(X)
+        if WEIGHT_COLUMN in frame.columns:
+            sample_weight = frame[WEIGHT_COLUMN] if sample_weight is None else sample_weight
+            frame = frame.drop(columns=WEIGHT_COLUMN)
+        if frame.empty:
+            raise OrepanError(f"X has the shape {frame.shape}: it needs at least one row and one column.")
+        y, weight = check_target(y, len(frame)), check_weights(sample_weight, len(frame))
+        if not (used := weight > 0).all():
+            frame, y, weight = frame[used], y[used], weight[used]
+        target = self._encode_target(y)
+        schema = Schema.learn(frame, self._keeps_unused_categories)
+        n_classes = 0 if target.classes is None else len(target.classes)
+        training = rank_table(schema, schema.encode(frame), target.values, n_classes, weight, n_threads(self.n_jobs))
+        return training, target
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Learn a tree.
+
+        Parameters
+        ----------
+        X : frame or array
+            Columns of numbers, text, booleans or dates, with or without missing cells.
+        y : column or array
+            The target. The order of a Categorical breaks ties between classes.
+        sample_weight : array, optional
+            How many rows each row stands for. By default the column `orepan_weight`, if X has it.
+        """
+        training, target = self._prepare(X, y, sample_weight)
+        tree = self._build(training, target, n_threads(self.n_jobs))
+        return self._adopt(tree, training.schema, target.name, target.classes)
+
+    def _adopt(self, tree: Tree, schema: Schema, target_name: str, classes: np.ndarray | None) -> Self:
+        self.tree_, self.schema_, self.target_name_ = tree, schema, target_name
+        self._tree_classes = classes
+        self.n_features_in_ = len(schema.columns)
+        vars(self).pop("feature_names_in_", None)
+        if schema.named:
+            self.feature_names_in_ = np.array(schema.names, dtype=object)
+        if classes is not None:
+            self.classes_ = np.sort(classes)
+        return self
+
+    def _encode(self, X: Any) -> np.ndarray:
+        check_is_fitted(self)
+        return self.schema_.encode(as_frame(X), type(self).__name__)
+
+    def get_n_leaves(self) -> int:
+        """The number of leaves, those that no training row reaches included."""
+        check_is_fitted(self)
+        return self.tree_.n_leaves
+
+    def get_depth(self) -> int:
+        """The number of tests on the longest path."""
+        check_is_fitted(self)
+        return self.tree_.depth
+
+    @property
+    def feature_importances_(self) -> np.ndarray:
+        """Each column's share of the entropy, or squared error, that the tree's tests remove."""
+        check_is_fitted(self)
+        removed = np.maximum(self.tree_.saved(self.tree_.impurity(entropy=True)), 0.0)
+        total = np.bincount(self.tree_.nodes.column, removed, minlength=self.n_features_in_)
+        return total / total.sum() if total.any() else total
+
+    def describer(self) -> Describer:
+        """The tree's branches and answers in the user's own words."""
+        check_is_fitted(self)
+        return Describer(self.tree_, self.schema_, self.target_name_, self._tree_classes)
+
+    def rules(self) -> RuleList:
+        """One rule for each leaf, those that cover most training rows first."""
+        return rules_of(self.describer())
+
+    def to_text(self) -> str:
+        """The tree as indented lines."""
+        return self.describer().to_text()
+
+    def to_state(self) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
+        """What a model file holds: plain data and arrays."""
+        return state.describe(self.describer())
+
+    def from_state(self, plain: dict[str, Any], arrays: dict[str, np.ndarray]) -> Self:
+        """Become the fitted model that `to_state` described, after checking it."""
+        return self._adopt(*state.restore(plain, arrays, regression=isinstance(self, RegressorMixin)))
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "tree_")
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags
+
+
+class TreeClassifier(ClassifierMixin, BaseTree):
+    def _encode_target(self, y: Any) -> Target:
+        return encode_classes(y)
+
+    def predict(self, X: Any) -> np.ndarray:
+        """Each row's most likely class. Columns are matched by name; unseen categories count as missing."""
+        columns = self._encode(X)
+        return np.take(self._tree_classes, self.tree_.labels(columns, n_threads(self.n_jobs)))
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """Each row's class shares, in the order of `classes_`."""
+        columns = self._encode(X)
+        return self.tree_.answers(columns, n_threads(self.n_jobs))[:, np.argsort(self._tree_classes)]
+
+
+class TreeRegressor(RegressorMixin, BaseTree):
+    def _encode_target(self, y: Any) -> Target:
+        return encode_numbers(y)
+
+    def predict(self, X: Any) -> np.ndarray:
+        """Each row's expected value. Columns are matched by name; unseen categories count as missing."""
+        columns = self._encode(X)
+        return self.tree_.answers(columns, n_threads(self.n_jobs))[:, 0]

@@ -1,0 +1,95 @@
+"""C4.5."""
+
+import numpy as np
+
+from orepan._settings import N_JOBS, Setting
+from orepan.table.target import Target
+from orepan.trees.base import TreeClassifier
+from orepan.trees.growing import NO_DEPTH_LIMIT, grow_tree
+from orepan.trees.kernels.layout import EACH, SMALL, Policy
+from orepan.trees.pessimistic import collapse, prune_pessimistically
+from orepan.trees.ranking import Training
+from orepan.trees.thresholds import at_training_value
+from orepan.trees.tree import Tree
+
+# Both from release 8 of C4.5.
+_SIDE_SHARE = 0.1  # of a node's known weight for each class, on each side of a numeric cut
+_MANY_VALUES = 0.3  # categories for each row, from which a column's gain is too flattering to be averaged
+
+
+class C45Classifier(TreeClassifier):
+    """C4.5, release 8 (Quinlan 1993, *C4.5: Programs for Machine Learning*).
+
+    It grows the trees of Weka's J48, except that it can cut between values closer than 1e-5.
+
+    Parameters
+    ----------
+    confidence : float, default=0.25
+        Smaller values prune more.
+    min_samples_leaf : float, default=2
+        The weight that at least two branches of a test must have.
+    prune : bool, default=True
+        Without it, only subtrees that lower no training error are cut.
+    subtree_raising : bool, default=True
+        Whether pruning may replace a test by its heaviest branch.
+    n_jobs : int, optional
+        Threads to use; every core by default.
+
+    Examples
+    --------
+    >>> from orepan.datasets import load_weather
+    >>> table = load_weather()
+    >>> print(C45Classifier().fit(table.drop(columns="play"), table["play"]).to_text())
+    outlook = sunny
+    |   humidity = high: no (3 rows, 100% right)
+    |   humidity = normal: yes (2 rows, 100% right)
+    outlook = overcast: yes (4 rows, 100% right)
+    outlook = rainy
+    |   windy = true: no (2 rows, 100% right)
+    |   windy = false: yes (3 rows, 100% right)
+    """
+
+    settings = (
+        Setting("confidence", "Smaller values prune more.", float, 1e-6, 0.5),
+        Setting("min_samples_leaf", "Rows that at least two branches of a test must have.", float, 1),
+        Setting("prune", "Prune by estimated errors.", bool),
+        Setting("subtree_raising", "Let pruning replace a test by its heaviest branch.", bool),
+        N_JOBS,
+    )
+    _keeps_unused_categories = True
+
+    def __init__(
+        self,
+        confidence: float = 0.25,
+        min_samples_leaf: float = 2,
+        prune: bool = True,
+        subtree_raising: bool = True,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.confidence = confidence
+        self.min_samples_leaf = min_samples_leaf
+        self.prune = prune
+        self.subtree_raising = subtree_raising
+        self.n_jobs = n_jobs
+
+    def _build(self, training: Training, target: Target, threads: int) -> Tree:
+        table, rows = training.ranked, training.rows
+        many_values = _MANY_VALUES * float(rows.weight.sum()) - SMALL
+        if (table.nominal & (table.n_values >= many_values)).all():
+            many_values = np.inf
+        policy = Policy(
+            entropy=True,
+            nominal_test=EACH,
+            min_leaf=float(self.min_samples_leaf),
+            max_depth=NO_DEPTH_LIMIT,
+            min_errors=SMALL,
+            tolerance=SMALL,
+            side_share=_SIDE_SHARE / target.n_declared,
+            search_cost=1.0,
+            gain_ratio=True,
+            many_values=many_values,
+        )
+        tree = collapse(grow_tree(training, rows, policy, at_training_value, threads))
+        if self.prune:
+            return prune_pessimistically(tree, training, rows, self.confidence, self.subtree_raising)
+        return tree

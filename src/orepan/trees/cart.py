@@ -1,0 +1,207 @@
+"""CART."""
+
+from typing import Any, ClassVar
+
+import numpy as np
+from sklearn.utils import Bunch
+
+from orepan._settings import N_JOBS, RANDOM_STATE, Setting
+from orepan._threads import n_threads, thread_map
+from orepan.stats.folds import deal_folds
+from orepan.table.target import Target
+from orepan.trees.base import BaseTree, TreeClassifier, TreeRegressor
+from orepan.trees.cost_complexity import PruningPath
+from orepan.trees.growing import NO_DEPTH_LIMIT, grow_tree
+from orepan.trees.kernels.layout import ONE, SUBSET, Policy, Rows
+from orepan.trees.ranking import Training
+from orepan.trees.thresholds import near_midpoint
+from orepan.trees.tree import Tree
+
+_FOLDS = 5
+
+MAX_LEAVES = Setting("max_leaves", "Prune until the tree has at most this many leaves.", int, 1, choices=(None,))
+_SETTINGS = (
+    Setting("max_depth", "Most tests on one path.", int, 1, 2**31, (None,)),
+    MAX_LEAVES,
+    Setting("min_samples_leaf", "Rows that each branch must have.", float, 1),
+    Setting("nominal_split", "Test for any subset of categories, or for one.", choices=("subset", "one")),
+    Setting("ccp_alpha", "The price of a leaf, or how to choose it.", float, 0, choices=("cv", "1se")),
+    RANDOM_STATE,
+    N_JOBS,
+)
+
+# Binary tests by plain gain. Less than half a row's worth of error is only slivers of rows with missing
+# values, and not worth a test; the tolerance is just above the rounding error of a scan.
+CART_POLICY = Policy(
+    entropy=False,
+    nominal_test=SUBSET,
+    min_leaf=1.0,
+    max_depth=NO_DEPTH_LIMIT,
+    min_errors=0.5,
+    tolerance=1e-10,
+    side_share=0.0,
+    search_cost=0.0,
+    gain_ratio=False,
+    many_values=np.inf,
+)
+
+
+class _CART(BaseTree):
+    settings: ClassVar[tuple[Setting, ...]] = _SETTINGS
+
+    def __init__(
+        self,
+        *,
+        max_depth: int | None = None,
+        max_leaves: int | None = None,
+        min_samples_leaf: float = 1,
+        nominal_split: str = "subset",
+        ccp_alpha: float | str = 0.0,
+        random_state: int | None = 0,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.max_depth = max_depth
+        self.max_leaves = max_leaves
+        self.min_samples_leaf = min_samples_leaf
+        self.nominal_split = nominal_split
+        self.ccp_alpha = ccp_alpha
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+
+    @property
+    def _entropy(self) -> bool:
+        return False
+
+    def _grow(self, training: Training, rows: Rows, threads: int) -> Tree:
+        policy = CART_POLICY._replace(
+            entropy=self._entropy,
+            nominal_test=ONE if self.nominal_split == "one" else SUBSET,
+            min_leaf=float(self.min_samples_leaf),
+            max_depth=int(self.max_depth or NO_DEPTH_LIMIT),
+        )
+        return grow_tree(training, rows, policy, near_midpoint, threads)
+
+    def _path(self, tree: Tree) -> PruningPath:
+        return PruningPath.of(tree, tree.impurity(self._entropy))
+
+    def _build(self, training: Training, target: Target, threads: int) -> Tree:
+        tree = self._grow(training, training.rows, threads)
+        if self.ccp_alpha == 0 and tree.n_leaves <= (self.max_leaves or np.inf):
+            return tree
+        path = self._path(tree)
+        alphas = path.candidates(self.max_leaves)
+        if isinstance(self.ccp_alpha, str):
+            return path.at(self._cross_validate(training, alphas, threads))
+        capped = alphas[0] if tree.n_leaves > (self.max_leaves or np.inf) else 0.0
+        return path.at(max(self.ccp_alpha, capped))
+
+    def _cross_validate(self, training: Training, alphas: np.ndarray, threads: int) -> float:
+        if len(alphas) == 1:
+            return alphas[0]
+        y, weight = training.ranked.target, training.rows.weight
+        n_folds = min(_FOLDS, len(y))
+        fold = deal_folds(y, n_folds, np.random.default_rng(self.random_state))
+
+        def mean_losses(held_out: int) -> np.ndarray:
+            tree = self._grow(training, training.subset(fold != held_out), 1)
+            rows = np.flatnonzero(fold == held_out)
+            return self._path(tree).total(_held_out_loss(tree, training, rows), alphas) / weight[rows].sum()
+
+        losses = np.array(thread_map(mean_losses, range(n_folds), threads))
+        mean = losses.mean(axis=0)
+        error = losses[:, mean.argmin()].std(ddof=1) / np.sqrt(n_folds) if self.ccp_alpha == "1se" else 0.0
+        return alphas[mean <= mean.min() + error + 1e-9 * mean.max()][-1]
+
+    def cost_complexity_pruning_path(self, X: Any, y: Any, sample_weight: Any = None) -> Bunch:
+        """The `ccp_alphas` at which the tree shrinks, with the `impurities` and `n_leaves` that remain."""
+        training, _ = self._prepare(X, y, sample_weight)
+        tree = self._grow(training, training.rows, n_threads(self.n_jobs))
+        path = self._path(tree)
+        return Bunch(
+            ccp_alphas=path.alphas,
+            impurities=path.total(tree.impurity(self._entropy), path.alphas) / tree.nodes.weight[0],
+            n_leaves=path.n_leaves(path.alphas).astype(int),
+        )
+
+
+def _held_out_loss(tree: Tree, training: Training, rows: np.ndarray) -> np.ndarray:
+    """What each node, as a leaf, would get wrong of `rows`: misclassified weight, or squared error."""
+    if not tree.regression:
+        counts = training.class_counts(tree, rows)
+        return counts.sum(axis=1) - counts[np.arange(len(tree)), tree.label]
+    centre = tree.answer[0, 0]
+    powers = (training.ranked.target[rows, None] - centre) ** np.arange(3)
+    weight, first, second = tree.deposit(training.columns, rows, powers * training.rows.weight[rows, None]).T
+    guess = tree.answer[:, 0] - centre
+    return second - 2 * guess * first + guess * guess * weight
+
+
+class CARTClassifier(TreeClassifier, _CART):
+    """CART for classes (Breiman, Friedman, Olshen and Stone 1984, *Classification and Regression Trees*).
+
+    Tests are binary, and missing values go down both branches as in C4.5. By default the tree is fully grown.
+
+    Parameters
+    ----------
+    criterion : {"gini", "entropy"}, default="gini"
+    max_depth : int, optional
+        Most tests on one path.
+    max_leaves : int, optional
+        Prune along the cost-complexity path until the tree has at most this many leaves.
+    min_samples_leaf : float, default=1
+        The weight that each branch must have.
+    nominal_split : {"subset", "one"}, default="subset"
+        Whether a test may ask for any subset of categories, or for just one.
+    ccp_alpha : float, "cv" or "1se", default=0.0
+        The price of a leaf in impurity, as in scikit-learn. "cv" takes the price with the least error in
+        five-fold cross-validation, and "1se" the highest price within one standard error of that.
+    random_state : int or None, default=0
+        Seed for those folds.
+    n_jobs : int, optional
+        Threads to use; every core by default.
+
+    Examples
+    --------
+    >>> CARTClassifier().fit([[1], [2], [4], [5]], ["a", "a", "b", "b"]).rules()
+    if x0 <= 3 then y = a (2 rows, 100% right)
+    if x0 > 3 then y = b (2 rows, 100% right)
+    """
+
+    settings = (Setting("criterion", "The impurity that tests lower.", choices=("gini", "entropy")), *_SETTINGS)
+
+    def __init__(
+        self,
+        *,
+        criterion: str = "gini",
+        max_depth: int | None = None,
+        max_leaves: int | None = None,
+        min_samples_leaf: float = 1,
+        nominal_split: str = "subset",
+        ccp_alpha: float | str = 0.0,
+        random_state: int | None = 0,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.criterion = criterion
+        super().__init__(
+            max_depth=max_depth,
+            max_leaves=max_leaves,
+            min_samples_leaf=min_samples_leaf,
+            nominal_split=nominal_split,
+            ccp_alpha=ccp_alpha,
+            random_state=random_state,
+            n_jobs=n_jobs,
+        )
+
+    @property
+    def _entropy(self) -> bool:
+        return self.criterion == "entropy"
+
+
+class CARTRegressor(TreeRegressor, _CART):
+    """CART for numbers, by squared error. The parameters are those of `CARTClassifier`, less `criterion`.
+
+    Examples
+    --------
+    >>> CARTRegressor().fit([[1], [2], [4], [5]], [10, 10, 30, 30]).predict([[1.5], [float("nan")]])
+    array([10., 20.])
+    """

@@ -1,0 +1,55 @@
+"""A condition on one column: an interval or a set of categories."""
+
+from dataclasses import dataclass, replace
+from math import inf
+
+import numpy as np
+
+from orepan.table.schema import Column
+
+
+@dataclass(frozen=True)
+class Condition:
+    """`low < value <= high`, or for a nominal column: among `codes`, or with `negated` not among them."""
+
+    column: Column
+    low: float = -inf
+    high: float = inf
+    codes: frozenset[int] = frozenset()
+    negated: bool = False
+
+    def __and__(self, other: "Condition") -> "Condition":
+        if not self.column.nominal:
+            return replace(self, low=max(self.low, other.low), high=min(self.high, other.high))
+        if self.negated and other.negated:
+            return replace(self, codes=self.codes | other.codes)
+        inside, rest = (other, self) if self.negated else (self, other)
+        return replace(inside, codes=inside.codes - rest.codes if rest.negated else inside.codes & rest.codes)
+
+    def holds(self, values: np.ndarray) -> np.ndarray:
+        """Which encoded values meet the condition. A missing one does not."""
+        if self.column.nominal:
+            return (np.isin(values, list(self.codes)) != self.negated) & ~np.isnan(values)
+        return (self.low < values) & (values <= self.high)
+
+    def __str__(self) -> str:
+        name, show = self.column.name, self.column.show
+        if self.column.nominal:
+            return self._set_text()
+        if self.low == -inf:
+            return f"{name} <= {show(self.high)}"
+        if self.high == inf:
+            return f"{name} > {show(self.low)}"
+        return f"{show(self.low)} < {name} <= {show(self.high)}"
+
+    def _set_text(self) -> str:
+        """Names the categories that meet the condition, unless the others are far fewer."""
+        total = len(self.column.categories)
+        inside = total - len(self.codes) if self.negated else len(self.codes)
+        by_exclusion = inside > 2 and inside > 2 * (total - inside)
+        codes = self.codes if by_exclusion == self.negated else frozenset(range(total)) - self.codes
+        labels = [self.column.categories[code] for code in sorted(codes)]
+        if len(labels) == 1:
+            return f"{self.column.name} {'!=' if by_exclusion else '='} {labels[0]}"
+        listed = ", ".join(f'"{text}"' if "," in text else text for text in labels)
+        return f"{self.column.name} {'not in' if by_exclusion else 'in'} {{{listed}}}"

@@ -1,0 +1,54 @@
+"""Cost-complexity pruning: the nested subtrees that are best as a leaf's price rises."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from orepan.trees.kernels.weakest_link import weakest_links
+from orepan.trees.tree import Tree
+
+_ROUNDING = 1e-9  # relative: prices this close are one step of the path
+
+
+@dataclass(frozen=True, eq=False)
+class PruningPath:
+    """A test stays in the tree while the price of a leaf, alpha, is below its own `price`."""
+
+    tree: Tree
+    price: np.ndarray  # for each node, in cost for each unit of training weight; 0 at leaves
+
+    @classmethod
+    def of(cls, tree: Tree, cost: np.ndarray) -> "PruningPath":
+        """The path for `cost`, which is what each node would cost as a leaf."""
+        gain = tree.saved(cost)
+        gain[gain < _ROUNDING * cost] = 0.0
+        price = np.full(len(tree), np.nan)
+        weakest_links(tree.parent, gain, tree.nodes.n_children - 1.0, price)
+        return cls(tree, np.where(tree.is_leaf, 0.0, price) / tree.nodes.weight[0])
+
+    @property
+    def alphas(self) -> np.ndarray:
+        """The prices at which the tree shrinks, rising from 0. The last leaves only the root."""
+        prices = np.unique(self.price)
+        return prices[np.concatenate([[True], np.diff(prices) > _ROUNDING * prices[1:]])]
+
+    def at(self, alpha: float) -> Tree:
+        return self.tree.cut(self.price <= alpha * (1 + 2 * _ROUNDING))
+
+    def total(self, values: np.ndarray, alphas: np.ndarray) -> np.ndarray:
+        """For each alpha, the sum of `values` over the leaves of the tree pruned at it."""
+        order = np.argsort(-self.price, kind="stable")
+        saved = np.concatenate([[0.0], np.cumsum(self.tree.saved(values)[order])])
+        return values[0] - saved[np.searchsorted(-self.price[order], -alphas * (1 + 2 * _ROUNDING))]
+
+    def n_leaves(self, alphas: np.ndarray) -> np.ndarray:
+        return self.total(np.ones(len(self.tree)), alphas)
+
+    def candidates(self, max_leaves: int | None) -> np.ndarray:
+        """An alpha in the middle of each step of the path whose tree is small enough, rising.
+
+        The middle is the geometric mean, as in Breiman's cross-validation.
+        """
+        alphas = self.alphas
+        middles = np.append(np.sqrt(alphas[:-1]) * np.sqrt(alphas[1:]), np.inf)
+        return middles if max_leaves is None else middles[self.n_leaves(middles) <= max_leaves]

@@ -1,0 +1,105 @@
+"""A tree's branches and answers in the user's own names and units."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from orepan.table.schema import Schema
+from orepan.table.text import label, plain
+from orepan.trees.conditions import Condition
+from orepan.trees.kernels.layout import EACH, THRESHOLD
+from orepan.trees.tree import Tree
+
+
+@dataclass(frozen=True, eq=False)
+class Describer:
+    tree: Tree
+    schema: Schema
+    target_name: str
+    classes: np.ndarray | None  # in the tree's order
+
+    def condition(self, node: int) -> Condition:
+        """The test that leads to `node` from its parent."""
+        nodes, parent = self.tree.nodes, self.tree.parent[node]
+        column, branch = self.schema.columns[nodes.column[parent]], int(node - nodes.first_child[parent])
+        if nodes.test[parent] == THRESHOLD:
+            threshold = float(nodes.threshold[parent])
+            return Condition(column, low=threshold) if branch else Condition(column, high=threshold)
+        if nodes.test[parent] == EACH:
+            return Condition(column, codes=frozenset([branch]))
+        return Condition(column, codes=frozenset(self.tree.members(parent).tolist()), negated=bool(branch))
+
+    def walk(self, open_at: np.ndarray | None = None) -> Iterator[tuple[int, int, dict[str, Condition]]]:
+        """Each node depth first, with its depth and the conditions on its path, merged by column.
+
+        With `open_at`, the walk goes below only the nodes where that is true.
+        """
+        stack: list[tuple[int, int, dict[str, Condition]]] = [(0, 0, {})]
+        while stack:
+            node, depth, path = stack.pop()
+            if node:
+                own = self.condition(node)
+                name = own.column.name
+                path = path | {name: path[name] & own if name in path else own}
+            yield node, depth, path
+            if open_at is None or open_at[node]:
+                stack += [(child, depth + 1, path) for child in reversed(self.tree.children(node))]
+
+    def branch_text(self, node: int, path: dict[str, Condition]) -> str:
+        """The branch into `node`, without the categories that earlier tests have ruled out."""
+        own = self.condition(node)
+        merged = path[own.column.name]
+        return str(merged if own.column.nominal and merged.codes else own)
+
+    def prediction(self, node: int) -> object:
+        if self.classes is None:
+            return float(self.tree.answer[node, 0])
+        return plain(self.classes[self.tree.label[node]])
+
+    def spread(self, node: int) -> float:
+        """In regression, the standard deviation of the node's training rows."""
+        return float(np.sqrt(self.tree.summary[node, 1] / self.tree.nodes.weight[node]))
+
+    def prediction_text(self, node: int) -> str:
+        if self.classes is not None:
+            return label(self.prediction(node))
+        return rounded(self.tree.answer[node, 0], self.spread(0))
+
+    def evidence_text(self, node: int) -> str:
+        """`52 rows, 96% right`, or `52 rows, ±3.1`."""
+        weight = self.tree.nodes.weight[node]
+        if weight <= 0:
+            return "no rows"
+        if self.classes is None:
+            return f"{rows_text(weight)}, ±{rounded(self.spread(node), self.spread(0))}"
+        return f"{rows_text(weight)}, {percent(self.tree.answer[node].max())} right"
+
+    def to_text(self) -> str:
+        lines = []
+        for node, depth, path in self.walk():
+            line = "|   " * (depth - 1) + self.branch_text(node, path) if node else "always"
+            if self.tree.is_leaf[node]:
+                lines.append(f"{line}: {self.prediction_text(node)} ({self.evidence_text(node)})")
+            elif node:
+                lines.append(line)
+        return "\n".join(lines)
+
+
+def rounded(value: float, scale: float) -> str:
+    """`value` with the digits that matter beside `scale`, and at least three."""
+    magnitudes = [abs(float(size)) for size in (scale, value) if size]
+    digits = 2 - int(np.floor(np.log10(min(magnitudes)))) if magnitudes else 0
+    return label(round(float(value), max(digits, 0) if abs(value) < 1e15 else digits))
+
+
+def percent(share: float, digits: int = 0) -> str:
+    """A percentage that is 100% only if nothing is lacking."""
+    nearly_all = 1 - 10.0 ** -(digits + 2)
+    return f"{min(share, nearly_all) if share < 1 - 1e-9 else share:.{digits}%}"
+
+
+def rows_text(weight: float) -> str:
+    """Rows with a missing value count in part, so a weight need not be whole."""
+    number = f"{weight:,.0f}" if weight >= 10 else f"{weight:.2g}"
+    return f"{number} row" if number == "1" else f"{number} rows"

@@ -1,0 +1,96 @@
+"""Grow a tree in pieces on a pool of threads, and join the pieces."""
+
+from collections.abc import Callable
+from functools import cache
+from queue import SimpleQueue
+
+import numpy as np
+
+from orepan._threads import pool
+from orepan.table.schema import Kind
+from orepan.trees.kernels import grow as kernel
+from orepan.trees.kernels.layout import THRESHOLD, Nodes, Policy, Ranked, Rows
+from orepan.trees.ranking import CELLS_WORTH_THREADS, Training
+from orepan.trees.thresholds import on_whole_dates
+from orepan.trees.tree import Tree
+
+NO_DEPTH_LIMIT = 2**62
+_PIECES_PER_THREAD = 4
+_CELLS_PER_PIECE = 50_000_000  # about a quarter of a second, after which Ctrl-C is heard
+
+# From a column's values, and the ranks on either side of each cut, to thresholds.
+Placement = Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray]
+# A piece's records and subsets, and the piece and node that its root stands for.
+Piece = tuple[np.ndarray, np.ndarray, int, int]
+
+
+def grow_tree(training: Training, rows: Rows, policy: Policy, placement: Placement, threads: int) -> Tree:
+    """The whole tree that `policy` grows on `rows`."""
+    records, members = _join(_grow_pieces(training.ranked, rows, policy, threads))
+    test, column, first_child, n_children, first_member, n_members, low, high = np.ascontiguousarray(
+        records[:, : kernel.WEIGHT].T, dtype=np.int64
+    )
+    threshold = np.zeros(len(records))
+    cuts = np.flatnonzero(test == THRESHOLD)
+    for j in np.unique(column[cuts]):
+        at, values = cuts[column[cuts] == j], training.values[j]
+        threshold[at] = placement(values, low[at], high[at])
+        if training.schema.columns[j].kind is Kind.DATE:
+            threshold[at] = on_whole_dates(threshold[at], values[low[at]])
+    weight = records[:, kernel.WEIGHT].copy()
+    nodes = Nodes(test, column, first_child, n_children, first_member, n_members, threshold, weight, members)
+    return Tree.reachable(nodes, records[:, kernel.SUMMARY :], regression=not training.ranked.n_classes)
+
+
+@cache
+def _xlogx() -> np.ndarray:
+    x = np.arange(2.0**16)
+    return x * np.log2(np.maximum(x, 1.0))
+
+
+def _grow_pieces(table: Ranked, root: Rows, policy: Policy, threads: int) -> list[Piece]:
+    n_rows, n_columns = len(root.index), len(table.slot)
+    budget = _CELLS_PER_PIECE // n_columns
+    pieces: list[Piece] = []
+
+    if threads == 1 or n_rows * n_columns <= CELLS_WORTH_THREADS:
+        waiting = [(root, 0, 0)]
+        while waiting:
+            rows, *origin = waiting.pop()
+            records, members, left_over = kernel.grow(table, rows, policy, _xlogx(), n_rows, budget)
+            waiting += [(rows, len(pieces), node) for node, rows in left_over]
+            pieces.append((records, members, origin[0], origin[1]))
+        return pieces
+
+    most_rows = n_rows // (_PIECES_PER_THREAD * threads)
+    finished: SimpleQueue = SimpleQueue()
+    with pool(threads) as executor:
+
+        def start(rows: Rows, piece: int, node: int) -> None:
+            future = executor.submit(kernel.grow, table, rows, policy, _xlogx(), most_rows, budget)
+            future.add_done_callback(lambda done: finished.put((done, piece, node)))
+
+        start(root, 0, 0)
+        started = 1
+        while len(pieces) < started:
+            done, *origin = finished.get()
+            records, members, left_over = done.result()
+            started += len(left_over)
+            while left_over:
+                node, rows = left_over.pop()
+                start(rows, len(pieces), node)
+            pieces.append((records, members, origin[0], origin[1]))
+    return pieces
+
+
+def _join(pieces: list[Piece]) -> tuple[np.ndarray, np.ndarray]:
+    """One list of records, with each piece's root copied to the node that it stands for."""
+    offsets, n_nodes, n_members = [], 0, 0
+    for records, members, _, _ in pieces:
+        offsets.append(n_nodes)
+        records[:, kernel.FIRST_CHILD] += n_nodes
+        records[:, kernel.FIRST_MEMBER] += n_members
+        n_nodes, n_members = n_nodes + len(records), n_members + len(members)
+    joined = np.concatenate([piece[0] for piece in pieces])
+    joined[[offsets[piece] + node for _, _, piece, node in pieces]] = joined[offsets]
+    return joined, np.concatenate([piece[1] for piece in pieces]).astype(np.int64)

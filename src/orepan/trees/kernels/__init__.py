@@ -1,0 +1,1 @@
+"""The compiled tree engine. Everything here takes and returns arrays."""

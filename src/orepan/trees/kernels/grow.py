@@ -1,0 +1,97 @@
+"""Grow a piece of a tree, depth first, from a stack rather than by recursion."""
+
+import numpy as np
+
+from orepan._jit import allocating, kernel
+from orepan.trees.kernels.arrays import floats, indices, integers, with_room
+from orepan.trees.kernels.choose import HIGH, LOW, choose_column, score_columns, tally_classes, tally_numbers
+from orepan.trees.kernels.layout import EACH, SMALL, SUBSET, THRESHOLD, Policy, Ranked, Rows, Tally
+from orepan.trees.kernels.partition import assign_branches, partition
+
+# The fields of a node's record. From SUMMARY on: its class weights, or its mean and squared error.
+TEST, COLUMN, FIRST_CHILD, N_CHILDREN, FIRST_MEMBER, N_MEMBERS, LOW_RANK, HIGH_RANK, WEIGHT, SUMMARY = range(10)
+
+
+@kernel
+def grow(
+    table: Ranked, root: Rows, policy: Policy, xlogx: np.ndarray, most_rows: int, budget: int
+) -> tuple[np.ndarray, np.ndarray, list[tuple[int, Rows]]]:
+    """The records of the nodes from `root` down, their subsets, and the nodes left for other calls.
+
+    A node is left if it has over `most_rows` rows, or once `budget` rows have been searched. That is
+    what spreads the work over threads, and lets Ctrl-C through.
+    """
+    tally = _workspace(table, len(root.index), xlogx)
+    candidates = floats(4 * len(table.slot)).reshape(-1, 4)
+    branch, place, outside = integers(len(root.index)), indices(len(root.index)), integers(table.n_bins)
+    width = SUMMARY + (table.n_classes if table.n_classes else 2)
+    records, members = floats(64 * width), floats(len(table.slot))
+    n_nodes, n_members = 1, 0
+
+    stack = [(0, root)]
+    left_over = [stack[0] for _ in range(0)]
+    while len(stack):
+        node, rows = stack.pop()
+        if node and (len(rows.index) > most_rows or budget < 0):
+            left_over.append((node, rows))
+            continue
+        budget -= len(rows.index)
+        record = records[node * width : (node + 1) * width]
+        if table.n_classes:
+            search = tally_classes(table, rows, tally, policy, record[SUMMARY:])
+        else:
+            search = tally_numbers(table, rows, tally, policy, record[SUMMARY:])
+        record[WEIGHT] = search.weight
+        if not search.channels or search.weight < 2 * policy.min_leaf - SMALL or rows.depth >= policy.max_depth:
+            continue
+        score_columns(table, rows, tally, search, policy, candidates)
+        column = choose_column(table, search, policy, candidates)
+        if column < 0:
+            continue
+
+        test, n_branches, low = THRESHOLD, 2, np.int64(candidates[column, LOW])
+        if not table.nominal[column]:
+            record[LOW_RANK], record[HIGH_RANK] = low, candidates[column, HIGH]
+        elif policy.nominal_test == EACH:
+            test, n_branches = EACH, table.n_values[column]
+        else:
+            test, first = SUBSET, n_members
+            members = with_room(members, n_members + low)
+            for value in range(table.n_values[column]):
+                outside[value] = 1
+            for i in range(low):
+                outside[tally.members[table.first_bin[column] + i]] = 0
+            for value in range(table.n_values[column]):
+                if not outside[value]:
+                    members[n_members] = value
+                    n_members += 1
+            record[FIRST_MEMBER], record[N_MEMBERS] = first, low
+        record[TEST], record[COLUMN], record[FIRST_CHILD], record[N_CHILDREN] = test, column, n_nodes, n_branches
+
+        assign_branches(table, rows, column, test, low, outside, branch)
+        children = partition(rows, branch, n_branches, place)
+        for b in range(n_branches):
+            if len(children[b].index):
+                stack.append((n_nodes + b, children[b]))
+        n_nodes += n_branches
+        records = with_room(records, n_nodes * width)
+    return records[: n_nodes * width].reshape(-1, width), members[:n_members], left_over
+
+
+@allocating
+def _workspace(table: Ranked, n_rows: int, xlogx: np.ndarray) -> Tally:
+    channels, n_bins = max(table.n_classes, 1), table.n_bins
+    return Tally(
+        label=indices(n_rows),
+        amount=floats(n_rows),
+        total=floats(channels),
+        known=floats(channels),
+        left=floats(channels),
+        terms=floats(2 * channels).reshape(-1, channels),
+        cells=floats(n_bins * channels),
+        bin_weight=floats(n_bins),
+        present=indices(n_bins + channels),
+        key=floats(n_bins),
+        members=indices(n_bins),
+        xlogx=xlogx,
+    )

@@ -1,0 +1,136 @@
+"""Send a node's rows down its branches, keeping every sorted column in order."""
+
+import numpy as np
+
+from orepan._jit import allocating, step
+from orepan.trees.kernels.arrays import floats, indices, integers
+from orepan.trees.kernels.layout import EACH, MISSING_RANK, POSITION, THRESHOLD, Ranked, Rows
+
+UNKNOWN = -1  # the branch of a row whose value is missing
+
+
+@step
+def assign_branches(
+    table: Ranked, rows: Rows, column: int, test: int, low: int, outside: np.ndarray, branch: np.ndarray
+) -> None:
+    """Write each row's branch. For a subset, `outside` is 0 at its members and 1 elsewhere."""
+    slot = table.slot[column]
+    if not table.counted[column]:
+        for entry in rows.entries[slot, : len(rows.index)]:
+            rank = entry >> 32
+            branch[entry & POSITION] = UNKNOWN if rank == MISSING_RANK else rank > low
+        return
+    for i in range(len(rows.index)):
+        rank = table.bins[rows.index[i], slot] - table.first_bin[column]
+        if rank == table.n_values[column]:
+            branch[i] = UNKNOWN
+        elif test == THRESHOLD:
+            branch[i] = rank > low
+        else:
+            branch[i] = rank if test == EACH else outside[rank]
+
+
+@allocating
+def partition(rows: Rows, branch: np.ndarray, n_branches: int, place: np.ndarray) -> list[Rows]:
+    """Each branch's rows. Unknown ones go down every branch that has rows, with its share of the weight."""
+    size, share = integers(n_branches + 1), floats(n_branches + 1)
+    unknown = _place_rows(rows.weight, branch, size, share, place)
+    children = []
+    for b in range(n_branches):
+        n = size[b] + unknown if size[b] else 0
+        entries = np.empty((len(rows.entries), n + 1), np.int64)
+        children.append(Rows(indices(n), floats(n), entries, rows.depth + 1))
+
+    if n_branches == 2:
+        _halve(rows, branch, place, share, children[0], children[1])
+        return children
+
+    # Many branches: spread each list over one buffer, then copy its runs out.
+    start, cursor = integers(n_branches + 1), integers(n_branches)
+    for b in range(n_branches):
+        start[b + 1] = start[b] + len(children[b].index)
+    buffer = integers(start[n_branches])
+    for slot in range(len(rows.entries)):
+        _spread(rows.entries[slot, : len(rows.index)], branch, place, start, cursor, buffer)
+        for b in range(n_branches):
+            entries = children[b].entries
+            for i in range(start[b + 1] - start[b]):
+                entries[slot, i] = buffer[start[b] + i]
+    order = integers(unknown)
+    for i in range(len(rows.index)):
+        if branch[i] == UNKNOWN:
+            order[place[i]] = i
+        else:
+            buffer[start[branch[i]] + place[i]] = i
+    for b in range(n_branches):
+        index, weight = children[b].index, children[b].weight
+        for i in range(len(index)):
+            source = order[i] if i < unknown else buffer[start[b] + i]
+            index[i] = rows.index[source]
+            weight[i] = rows.weight[source] * (share[b] if i < unknown else 1.0)
+    return children
+
+
+@step
+def _place_rows(
+    weight: np.ndarray, branch: np.ndarray, size: np.ndarray, share: np.ndarray, place: np.ndarray
+) -> int:
+    """Number the rows within their branches, and return how many are unknown.
+
+    The unknown rows come first, so that a row has the same place in every child that it reaches.
+    """
+    for i in range(len(weight)):  # UNKNOWN indexes the spare last element of `size` and `share`.
+        place[i] = size[branch[i]]
+        size[branch[i]] += 1
+        share[branch[i]] += weight[i]
+    unknown, known = size[UNKNOWN], 0.0
+    if unknown:
+        for i in range(len(weight)):
+            place[i] += 0 if branch[i] == UNKNOWN else unknown
+        for b in range(len(share) - 1):
+            known += share[b]
+        for b in range(len(share) - 1):
+            share[b] /= known
+    return unknown
+
+
+@step
+def _halve(rows: Rows, branch: np.ndarray, place: np.ndarray, share: np.ndarray, left: Rows, right: Rows) -> None:
+    for i in range(len(rows.index)):
+        at = place[i]
+        if branch[i] == UNKNOWN:
+            left.index[at] = right.index[at] = rows.index[i]
+            left.weight[at], right.weight[at] = rows.weight[i] * share[0], rows.weight[i] * share[1]
+        else:
+            index, weight = (right.index, right.weight) if branch[i] else (left.index, left.weight)
+            index[at], weight[at] = rows.index[i], rows.weight[i]
+    # Write each entry to both sides and advance only where it belongs: no jump to mispredict.
+    for slot in range(len(rows.entries)):
+        source, to_left, to_right = rows.entries[slot], left.entries[slot], right.entries[slot]
+        n_left = n_right = np.uint64(0)
+        for i in range(len(rows.index)):
+            row = source[i] & POSITION
+            side = branch[row]
+            to_left[n_left] = to_right[n_right] = source[i] - row + place[row]
+            n_left += np.uint64(side != 1)
+            n_right += np.uint64(side != 0)
+
+
+@step
+def _spread(
+    entries: np.ndarray,
+    branch: np.ndarray,
+    place: np.ndarray,
+    start: np.ndarray,
+    cursor: np.ndarray,
+    buffer: np.ndarray,
+) -> None:
+    for b in range(len(cursor)):
+        cursor[b] = start[b]
+    for entry in entries:
+        row = entry & POSITION
+        own = branch[row]
+        for b in range(len(cursor)) if own == UNKNOWN else range(own, own + 1):
+            if start[b + 1] > start[b]:
+                buffer[cursor[b]] = entry - row + place[row]
+                cursor[b] += 1

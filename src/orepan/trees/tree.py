@@ -1,0 +1,167 @@
+"""The one tree structure that every learner returns."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from orepan._threads import thread_map
+from orepan.trees.kernels import route, shape
+from orepan.trees.kernels.layout import LEAF, SMALL, SUBSET, THRESHOLD, Nodes
+
+_ROWS_PER_TASK = 16_384
+
+
+@dataclass(frozen=True, eq=False)
+class Tree:
+    """A tree as flat arrays. Node 0 is the root, and the others follow level by level.
+
+    `summary` has a row for each node: the training weight of each class or, in regression, the mean and
+    the squared error. Tables are passed as `Schema.encode` returns them: columns x rows.
+    """
+
+    nodes: Nodes
+    summary: np.ndarray
+    regression: bool
+
+    @classmethod
+    def reachable(cls, nodes: Nodes, summary: np.ndarray, regression: bool) -> "Tree":
+        """The nodes that node 0 reaches, in the standard order, with nothing left of tests that were cut."""
+        order = np.empty(len(nodes.test), np.int64)
+        order = order[: shape.breadth_first(nodes.first_child, nodes.n_children, order)]
+        test, n_children = nodes.test[order], nodes.n_children[order]
+        n_members = np.where(test == SUBSET, nodes.n_members[order], 0)
+        first_member = np.cumsum(n_members) - n_members
+        members = np.repeat(nodes.first_member[order] - first_member, n_members) + np.arange(n_members.sum())
+        kept = Nodes(
+            test=test,
+            column=np.where(test == LEAF, 0, nodes.column[order]),
+            first_child=1 + np.cumsum(n_children) - n_children,
+            n_children=n_children,
+            first_member=first_member,
+            n_members=n_members,
+            threshold=np.where(test == THRESHOLD, nodes.threshold[order], 0.0),
+            weight=nodes.weight[order],
+            members=nodes.members[members],
+        )
+        return cls(kept, summary[order], regression)
+
+    def cut(self, at: np.ndarray) -> "Tree":
+        """The tree with a leaf at every node where `at` is true."""
+        nodes = self.nodes._replace(
+            test=np.where(at, LEAF, self.nodes.test), n_children=np.where(at, 0, self.nodes.n_children)
+        )
+        return Tree.reachable(nodes, self.summary, self.regression)
+
+    def __len__(self) -> int:
+        return len(self.summary)
+
+    def children(self, node: int) -> range:
+        first = self.nodes.first_child[node]
+        return range(first, first + self.nodes.n_children[node])
+
+    def members(self, node: int) -> np.ndarray:
+        """The categories that take the first branch of a subset test."""
+        first = self.nodes.first_member[node]
+        return self.nodes.members[first : first + self.nodes.n_members[node]]
+
+    @cached_property
+    def is_leaf(self) -> np.ndarray:
+        return self.nodes.test == LEAF
+
+    @property
+    def n_leaves(self) -> int:
+        return int(self.is_leaf.sum())
+
+    @cached_property
+    def parent(self) -> np.ndarray:
+        """Each node's parent; -1 for the root."""
+        return np.concatenate([[-1], np.repeat(np.arange(len(self)), self.nodes.n_children)])
+
+    @property
+    def depth(self) -> int:
+        node, depth = len(self) - 1, 0
+        while node:
+            node, depth = self.parent[node], depth + 1
+        return depth
+
+    @cached_property
+    def answer(self) -> np.ndarray:
+        """What each node predicts: class shares, or a mean. An empty leaf answers as its parent does."""
+        source = np.where(self.nodes.weight > SMALL, np.arange(len(self)), np.maximum(self.parent, 0))
+        if self.regression:
+            return self.summary[source, :1]
+        return self.summary[source] / np.maximum(self.nodes.weight[source, None], SMALL)
+
+    @cached_property
+    def label(self) -> np.ndarray:
+        """The class that each node predicts."""
+        return most_likely(self.answer)
+
+    @property
+    def errors(self) -> np.ndarray:
+        """What each node would get wrong as a leaf: misclassified weight, or squared error."""
+        return self.summary[:, 1] if self.regression else self.nodes.weight - self.summary.max(axis=1)
+
+    def impurity(self, entropy: bool) -> np.ndarray:
+        """Each node's entropy or Gini index times its weight, or its squared error."""
+        if self.regression:
+            return self.errors
+        surprise = -np.log2(np.maximum(self.answer, 1e-300)) if entropy else 1.0 - self.answer
+        return (self.summary * surprise).sum(axis=1)
+
+    def saved(self, cost: np.ndarray) -> np.ndarray:
+        """For each test, how much less its children cost than it does; 0 at leaves."""
+        below = np.bincount(self.parent[1:], cost[1:], minlength=len(self))
+        return np.where(self.is_leaf, 0.0, cost - below)
+
+    def over_leaves(self, values: np.ndarray) -> np.ndarray:
+        """For each node, the sum of `values` over the leaves at or below it."""
+        sums = np.where(self.is_leaf, values, 0.0)
+        shape.sum_up(self.parent, sums)
+        return sums
+
+    def find_leaves(self, columns: np.ndarray, threads: int = 1) -> np.ndarray:
+        """Each row's leaf, or `route.BLENDED` if it meets a missing value on the way."""
+        n = columns.shape[1]
+        leaf = np.zeros(n, np.int64)
+        starts = range(0, n, _ROWS_PER_TASK)
+        thread_map(
+            lambda start: route.find_leaves(self.nodes, columns, leaf, start, min(start + _ROWS_PER_TASK, n)),
+            starts,
+            threads if len(starts) > 1 else 1,
+        )
+        return leaf
+
+    def blend(self, columns: np.ndarray, rows: np.ndarray) -> np.ndarray:
+        """The answers for `rows`, mixed from every leaf that each one reaches."""
+        out = np.zeros((len(rows), self.answer.shape[1]))
+        for start in range(0, len(rows), _ROWS_PER_TASK):
+            part = slice(start, start + _ROWS_PER_TASK)
+            route.blend(self.nodes, columns, rows[part], self.answer, out[part])
+        return out
+
+    def answers(self, columns: np.ndarray, threads: int = 1) -> np.ndarray:
+        """Rows x class shares, or rows x 1 in regression."""
+        leaf = self.find_leaves(columns, threads)
+        out, blended = self.answer[leaf], np.flatnonzero(leaf == route.BLENDED)
+        out[blended] = self.blend(columns, blended)
+        return out
+
+    def labels(self, columns: np.ndarray, threads: int = 1) -> np.ndarray:
+        """Each row's most likely class."""
+        leaf = self.find_leaves(columns, threads)
+        out, blended = self.label[leaf], np.flatnonzero(leaf == route.BLENDED)
+        out[blended] = most_likely(self.blend(columns, blended))
+        return out
+
+    def deposit(self, columns: np.ndarray, rows: np.ndarray, load: np.ndarray) -> np.ndarray:
+        """For each node, the sum of `load` (a line for each of `rows`) over the rows that pass it."""
+        out = np.zeros((len(self), load.shape[1]))
+        route.deposit(self.nodes, columns, rows, load, out)
+        return out
+
+
+def most_likely(shares: np.ndarray) -> np.ndarray:
+    """The first class whose share is the largest, rounding errors aside."""
+    return (shares >= shares.max(axis=1, keepdims=True) - SMALL).argmax(axis=1)
