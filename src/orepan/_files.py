@@ -1,0 +1,63 @@
+"""Write files whole or not at all."""
+
+import os
+import shutil
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from uuid import uuid4
+
+from orepan.errors import OrepanError
+
+PathLike = str | os.PathLike[str]
+
+
+def existing_file(path: PathLike) -> Path:
+    """The path, once it is known to name a file that can be read."""
+    path = Path(path).expanduser()
+    try:
+        if path.exists() and not path.is_file():
+            raise OrepanError(f"{path} is {'a folder' if path.is_dir() else 'not a regular file'}. Name a file.")
+        path.open("rb").close()
+    except FileNotFoundError:
+        raise OrepanError(f"{path} does not exist. Check the name and the folder.") from None
+    except OSError as error:
+        raise OrepanError(f"{path} cannot be read: {error.strerror}.") from None
+    return path
+
+
+def refuse_to_overwrite(output: Path, inputs: Iterable[Path]) -> None:
+    if os.path.exists(output) and any(output.samefile(source) for source in inputs):  # noqa: PTH110
+        raise OrepanError(f"{output} is an input, and is never overwritten. Name another output.")
+
+
+@contextmanager
+def replacing(*paths: Path) -> Iterator[list[Path]]:
+    """Temporary files that take the names `paths` once all are written. A failure leaves nothing behind."""
+    made: list[Path] = []
+    temporaries: list[Path] = []
+    try:
+        targets = [path.resolve() for path in paths]
+        for path, target in zip(paths, targets, strict=True):
+            if target.exists() and not (target.is_file() and os.access(target, os.W_OK)):
+                raise OrepanError(f"Cannot write {path}: it is not a writable file. Name another output.")
+            for folder in reversed([parent for parent in target.parents if not parent.exists()]):
+                folder.mkdir(exist_ok=True)
+                made.append(folder)
+            temporaries.append(target.with_name(f".orepan-{uuid4().hex}.tmp"))
+            temporaries[-1].touch()
+            if target.exists():
+                shutil.copymode(target, temporaries[-1])
+        yield temporaries
+        for temporary in temporaries:
+            with temporary.open("r+b") as file:
+                os.fsync(file.fileno())
+        for temporary, target in zip(temporaries, targets, strict=True):
+            temporary.replace(target)
+        made.clear()
+    except OSError as error:
+        raise OrepanError(f"Cannot write {paths[0]}: {error.strerror or error}. Name another output.") from None
+    finally:
+        for remove in [path.unlink for path in temporaries] + [folder.rmdir for folder in reversed(made)]:
+            with suppress(OSError):
+                remove()

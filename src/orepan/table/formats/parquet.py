@@ -1,0 +1,80 @@
+"""Parquet, through DuckDB."""
+
+import glob
+import re
+from pathlib import Path
+
+import duckdb
+import numpy as np
+import pandas as pd
+
+from orepan.errors import OrepanError, quote
+from orepan.table.formats.spelling import spell
+from orepan.table.options import ReadOptions
+from orepan.table.schema import Kind, kind_of
+from orepan.table.source import Source, categorical, check_size
+
+_OFFLINE = {"autoinstall_known_extensions": False, "autoload_known_extensions": False, "temp_directory": ""}
+_FRAME_INDEX = re.compile(r"__index_level_\d+__")  # where pandas stores unnamed row labels
+
+
+def read(path: Path, options: ReadOptions) -> Source:
+    try:
+        with duckdb.connect(config=dict(_OFFLINE)) as connection:
+            table = connection.read_parquet(glob.escape(str(path.absolute())), hive_partitioning=False)
+            n_rows = table.shape[0]
+            check_size(n_rows, len(table.columns))
+            if not n_rows:
+                raise OrepanError("it has no data rows, only names.")
+            kept = [j for j, name in enumerate(table.columns) if not _FRAME_INDEX.fullmatch(name)]
+            casts = [f"{_cast(f'#{j + 1}', str(table.types[j]))} AS c{j}" for j in kept]
+            arrays = table.project(", ".join(casts)).fetchnumpy()
+            names = [table.columns[j] for j in kept]
+    except duckdb.Error:
+        raise OrepanError("it is not a Parquet file that can be read. It may be cut short or damaged.") from None
+    return Source(names, [_series(arrays.pop(f"c{j}")) for j in kept], exact_labels=True)
+
+
+def _cast(column: str, kind: str) -> str:
+    if re.fullmatch(r"U?(TINY|SMALL|BIG)INT|U?INTEGER", kind):
+        return column
+    if re.fullmatch(r"DOUBLE|DECIMAL\(.*\d\)", kind):
+        return f"{column}::DOUBLE"
+    if kind == "FLOAT":  # By way of its shortest text, so that 0.1 stays 0.1.
+        return f"{column}::VARCHAR::DOUBLE"
+    if re.fullmatch(r"DATE|TIMESTAMP[\w ]*", kind):
+        return f"make_timestamp(epoch_us({column}))"
+    if kind == "BOOLEAN":
+        return f"CASE {column} WHEN true THEN 'True' WHEN false THEN 'False' END"
+    return f"{column}::VARCHAR"
+
+
+def _series(array: np.ndarray) -> pd.Series:
+    values, missing = np.ma.getdata(array), np.ma.getmaskarray(array)
+    if values.dtype.kind in "iu" and (np.abs(values[~missing].astype(float)) >= 2**53).any():
+        values = values.astype(str).astype(object)
+    if values.dtype.kind == "O":
+        return categorical(np.where(missing, None, values))
+    return pd.Series(values.astype("M8[us]" if values.dtype.kind == "M" else float)).mask(missing)
+
+
+def write(frame: pd.DataFrame, path: Path) -> None:
+    if (repeated := frame.columns.str.lower().duplicated()).any():
+        name = frame.columns[repeated.argmax()]
+        raise OrepanError(f"two columns are named {quote(name)}, letter case aside. Rename one.")
+    plain, casts = {}, []
+    for j, (name, values) in enumerate(frame.items()):
+        cast = ""
+        if values.dtype.kind not in "biufM":
+            kind = kind_of(values)
+            cast = {Kind.NOMINAL: "::VARCHAR", Kind.NUMERIC: "::DOUBLE", Kind.DATE: "::TIMESTAMP"}[kind]
+            values = pd.Series(np.where(values.isna(), None, np.array(spell(values, ""), object)), dtype=object)
+        plain[f"c{j}"] = values.reset_index(drop=True)
+        casts.append(f'c{j}{cast} AS "{name.replace(chr(34), chr(34) * 2)}"')
+    try:
+        with duckdb.connect(config=dict(_OFFLINE)) as connection:
+            connection.from_df(pd.DataFrame(plain)).project(", ".join(casts)).write_parquet(
+                str(path), use_tmp_file=False
+            )
+    except duckdb.IOException as error:
+        raise OSError(str(error).splitlines()[0]) from None

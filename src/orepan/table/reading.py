@@ -1,0 +1,146 @@
+"""From a user's file to a typed frame."""
+
+import unicodedata
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, fields, replace
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from orepan._files import PathLike, existing_file
+from orepan.errors import OrepanError, quote, some, suggest
+from orepan.table.cells.columns import type_columns
+from orepan.table.formats.fakegame import gather_outputs
+from orepan.table.options import ReadOptions
+from orepan.table.source import MOST_BYTES, Note, Source
+from orepan.table.text import match
+
+# A file's first bytes are trusted over its name: many an `.xls` is text.
+_SIGNATURES = {b"PK\x03\x04": "workbook", b"\xd0\xcf\x11\xe0": "workbook", b"PAR1\x15": "parquet", b"SQLite format 3\0": "sqlite"}
+_SUFFIXES = {".arff": "arff", ".parquet": "parquet", ".sqlite": "sqlite", ".db": "sqlite", ".xlsx": "workbook"}
+_NOT_TABLES = {b"<": "HTML or XML", b"[{": "JSON", b'{"': "JSON", b"%PDF": "PDF", b"\x1f\x8b": "compressed"}
+_MOST_NOTES = 40
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """A frame, with how it was read."""
+
+    frame: pd.DataFrame
+    source: Source
+    notes: list[Note]
+    habits: dict[str, str]
+    lossy: set[str]
+
+
+def read_table(path: PathLike, **overrides: Any) -> pd.DataFrame:
+    """Read CSV and other separated text, xlsx, xls, ARFF, Parquet, SQLite or FAKE GAME text.
+
+    Numbers are float64, dates are datetime64, and other columns are Categorical. The decisions that were
+    made are listed in `frame.attrs["notes"]`, and these keywords override them.
+
+    Parameters
+    ----------
+    encoding, separator : str
+    sheet, table : str
+        Which sheet of a workbook, or table of a database.
+    skip_rows, skip_last : int
+        Lines above the header, and rows at the end.
+    header : bool
+    decimal : {".", ","}
+    date_order : {"dmy", "mdy", "ymd"}
+    missing, not_missing : list of str
+        More markers of a missing cell, and usual markers that are values in this file.
+    types : dict
+        From a column's name to "numeric", "nominal" or "date".
+    keep_spellings : bool
+        Leave rare spellings apart from the common ones.
+    """
+    known = [field.name for field in fields(ReadOptions)]
+    for name in overrides.keys() - set(known):
+        raise OrepanError(f"read_table has no override {quote(name)}. {suggest(name, known)}")
+    table = load_table(path, ReadOptions(**overrides))
+    table.frame.attrs["notes"] = tuple(map(str, table.notes))
+    return table.frame
+
+
+def load_table(path: PathLike, options: ReadOptions) -> Table:
+    source = open_source(path, options)
+    with naming(path):
+        return type_source(source, options)
+
+
+@contextmanager
+def naming(path: PathLike) -> Iterator[None]:
+    """Put the file's name before a refusal."""
+    try:
+        yield
+    except OrepanError as error:
+        raise OrepanError(f"{Path(path).name}: {error}") from None
+
+
+def open_source(path: PathLike, options: ReadOptions) -> Source:
+    """The file's columns with their final names, before they are typed."""
+    path = existing_file(path)
+    with naming(path):
+        source = import_module(f"orepan.table.formats.{_format_of(path)}").read(path, options)
+    return _with_distinct_names(gather_outputs(source))
+
+
+def type_source(
+    source: Source, options: ReadOptions, kinds: Mapping[str, str] | None = None, habits: Mapping[str, str] | None = None
+) -> Table:
+    """`kinds` and `habits` are what an earlier file of the same sort had."""
+    given = {find_column(name, source.names): kind for name, kind in options.types.items()}
+    typed = type_columns(source, options, given | dict(kinds or {}), habits or {})
+    notes = source.notes + typed.notes
+    if len(notes) > _MOST_NOTES:
+        rest = (quote(note.column) for note in notes[_MOST_NOTES:] if note.column)
+        notes = [*notes[:_MOST_NOTES], Note(f"More decisions of these kinds concern {some(rest)}.")]
+    return Table(pd.DataFrame(typed.columns), source, notes, typed.habits, typed.lossy)
+
+
+def find_column(wanted: str, names: list[str]) -> str:
+    (place,) = match([wanted], names)
+    if place < 0:
+        raise OrepanError(f"there is no column {quote(wanted)}. {suggest(wanted, names)}")
+    return names[place]
+
+
+def _format_of(path: Path) -> str:
+    size = path.stat().st_size
+    if not size:
+        raise OrepanError("the file is empty.")
+    if size > MOST_BYTES:
+        raise OrepanError(f"the file is over {MOST_BYTES >> 30} GB, which is the limit. Take a sample of its rows.")
+    with path.open("rb") as file:
+        start = file.read(4096)
+    for signature, name in _SIGNATURES.items():
+        if start.startswith(signature):
+            return name
+    start = b"".join(start.removeprefix(b"\xef\xbb\xbf").split()).lower()
+    if start.startswith((b"@relation", b"%")) and b"@attribute" in start:
+        return "arff"
+    for opening, name in _NOT_TABLES.items():
+        if start.startswith(opening.lower()) and (opening != b"<" or start.startswith((b"<!", b"<?", b"<html", b"<table"))):
+            raise OrepanError(f"it is {name}, not a text table. Save or unpack it as CSV or xlsx.")
+    return _SUFFIXES.get(path.suffix.lower(), "delimited")
+
+
+def _with_distinct_names(source: Source) -> Source:
+    given = [unicodedata.normalize("NFC", name) for name in source.names]
+    names: dict[str, None] = {}
+    taken, copies, renamed = set(given), dict.fromkeys(given, 1), []
+    for j, own in enumerate(given, 1):
+        name = own or f"column_{j}"
+        while name in names or (name != own and name in taken):
+            copies[own] += 1
+            name = f"{own or 'column'}_{copies[own]}"
+        names[name] = None
+        if name != own and not source.headerless:
+            renamed.append(f"column {j} is {quote(name)}")
+    notes = [Note(f"Blank or repeated names were replaced: {some(renamed)}.")] if renamed else []
+    return replace(source, names=list(names), notes=source.notes + notes)

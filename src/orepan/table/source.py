@@ -1,0 +1,88 @@
+"""A table as a format hands it over: named columns, before their cells are typed."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+from numpy.dtypes import StringDType
+
+from orepan.errors import OrepanError
+from orepan.table.text import label
+
+TEXT = StringDType()
+
+MOST_BYTES = 2**31
+MOST_CELLS = 200_000_000
+MOST_COLUMNS = 100_000
+
+
+@dataclass(frozen=True)
+class Note:
+    """A decision that was made for the user, and how to override it.
+
+    The `example` quotes the file, so a report shows it only if the note's `column` is in use.
+    """
+
+    text: str
+    example: str = ""
+    column: str | None = None
+
+    def __str__(self) -> str:
+        return f"{self.text} {self.example}".rstrip()
+
+
+@dataclass(frozen=True, eq=False)
+class Cells:
+    """Untyped cells as text. A `native` cell was stored as a number, so it has a decimal point."""
+
+    text: np.ndarray
+    native: np.ndarray | None = None
+
+    @classmethod
+    def of(cls, values: np.ndarray) -> "Cells":
+        """From an array of Python objects, with None for a missing cell."""
+        flat = values.ravel().tolist()
+        text = [value if type(value) is str else "" if value is None else label(value) for value in flat]
+        native = np.array([type(value) in (int, float) for value in flat], bool)
+        return cls(np.array(text, TEXT).reshape(values.shape), native.reshape(values.shape))
+
+    @classmethod
+    def of_series(cls, values: pd.Series) -> "Cells":
+        return cls.of(np.where(values.isna(), None, values.to_numpy(dtype=object)))
+
+    def __len__(self) -> int:
+        return len(self.text)
+
+    def __getitem__(self, index: object) -> "Cells":
+        return Cells(self.text[index], None if self.native is None else self.native[index])  # type: ignore[call-overload]
+
+
+@dataclass(eq=False)
+class Source:
+    names: list[str]
+    columns: list[Cells | pd.Series]  # a Series is typed by its format
+    lines: np.ndarray | None = None  # where each row is in the file
+    line_word: str = "line"
+    notes: list[Note] = field(default_factory=list)
+    separator: str | None = None
+    encoding: str | None = None
+    exact_labels: bool = False  # text is data, never a marker or a misspelling
+    headerless: bool = False
+
+    def place(self, row: int) -> str:
+        """A row, counted from 0, as its owner would look for it."""
+        where = "" if self.lines is None else f" ({self.line_word} {self.lines[row]})"
+        return f"data row {row + 1}{where}"
+
+
+def check_size(n_rows: int, n_columns: int) -> None:
+    if n_columns > MOST_COLUMNS:
+        raise OrepanError(f"it has {n_columns:,} columns, over the limit of {MOST_COLUMNS:,}. Keep fewer.")
+    if n_rows * n_columns > MOST_CELLS:
+        raise OrepanError(f"it has over {MOST_CELLS:,} cells, which is the limit. Take a sample of its rows.")
+
+
+def categorical(labels: np.ndarray | pd.Series) -> pd.Series:
+    """Labels, with None where missing, as a Categorical whose categories are sorted."""
+    codes, categories = pd.factorize(np.asarray(labels, object), sort=True)
+    return pd.Series(pd.Categorical.from_codes(codes, categories.tolist()))

@@ -1,0 +1,50 @@
+"""From a frame to a file."""
+
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from orepan._files import PathLike, replacing
+from orepan.errors import OrepanError, quote
+from orepan.table.frames import as_frame
+from orepan.table.reading import naming
+
+_FORMATS = {
+    ".csv": "delimited",
+    ".tsv": "delimited",
+    ".xlsx": "workbook",
+    ".arff": "arff",
+    ".parquet": "parquet",
+    ".txt": "fakegame",
+}
+
+
+def format_for(path: Path) -> str:
+    if path.suffix.lower() not in _FORMATS:
+        raise OrepanError(f"Cannot tell which format {path} should have. End its name in {', '.join(_FORMATS)}.")
+    return _FORMATS[path.suffix.lower()]
+
+
+def write_table(frame: Any, path: PathLike) -> None:
+    """Write a frame as .csv, .tsv, .xlsx, .arff, .parquet or FAKE GAME .txt, by the name's ending.
+
+    Row labels are left out. The file appears whole or not at all.
+    """
+    write_styled(as_frame(frame), Path(path).expanduser(), {})
+
+
+def write_styled(frame: pd.DataFrame, path: Path, style: dict[str, str]) -> None:
+    """`style` is the `separator`, `encoding` and `decimal` mark, if the file is CSV."""
+    name = format_for(path)
+    frame = frame.rename(columns=str)
+    if path.suffix.lower() == ".tsv":
+        style = style | {"separator": "\t"}
+    extra = {"delimited": style, "arff": {"relation": path.stem}}.get(name, {})
+    with replacing(path) as (temporary,), naming(path):
+        if not frame.shape[1]:
+            raise OrepanError("the table has no columns.")
+        if (repeated := frame.columns.duplicated()).any():
+            raise OrepanError(f"two columns are named {quote(frame.columns[repeated.argmax()])}. Rename one.")
+        import_module(f"orepan.table.formats.{name}").write(frame, temporary, **extra)
