@@ -36,6 +36,10 @@ def kind_of(values: pd.Series) -> Kind:
     return Kind.NUMERIC if content in _NUMBERS else Kind.DATE if content in _DATES else Kind.NOMINAL
 
 
+def _is_plain(dtype: Any) -> bool:
+    return isinstance(dtype, np.dtype) and dtype.kind in "iuf"
+
+
 def distinct(values: pd.Series) -> tuple[np.ndarray, list[str]]:
     """Each row's place (-1 if missing) in a list of labels. A Categorical keeps its own list."""
     if isinstance(values.dtype, pd.CategoricalDtype):
@@ -78,7 +82,7 @@ class Column:
             codes, labels = distinct(values)
             place = np.array([*match(labels, self.categories), -1], float)
             np.where(place < 0, np.nan, place).take(codes, out=out, mode="wrap")
-        elif self.kind is Kind.NUMERIC and isinstance(values.dtype, np.dtype) and values.dtype.kind in "iuf":
+        elif self.kind is Kind.NUMERIC and _is_plain(values.dtype):
             out[:] = values.to_numpy()
         else:
             out[:] = self._convert(values)
@@ -148,7 +152,7 @@ class Schema:
     def names(self) -> list[str]:
         return [column.name for column in self.columns]
 
-    def select(self, frame: pd.DataFrame, owner: str = "the model") -> list[pd.Series]:
+    def select(self, frame: pd.DataFrame, owner: str = "the model") -> pd.DataFrame:
         """The frame's columns in this schema's order."""
         offered = frame.columns.tolist()
         if self.named and any(isinstance(name, str) for name in offered):
@@ -162,12 +166,17 @@ class Schema:
             raise OrepanError(
                 f"X has {len(offered)} features, but {owner} is expecting {len(self.columns)} features as input."
             )
-        return [values for _, values in frame.items()]
+        return frame
 
     def encode(self, frame: pd.DataFrame, owner: str = "the model") -> np.ndarray:
         """The table as float64, columns x rows."""
+        frame = self.select(frame, owner)
+        if all(column.kind is Kind.NUMERIC for column in self.columns) and all(map(_is_plain, frame.dtypes)):
+            encoded = np.array(frame.to_numpy().T, float, order="C")
+            if not np.isinf(encoded).any():
+                return encoded
         encoded = np.empty((len(self.columns), len(frame)))
-        for column, values, out in zip(self.columns, self.select(frame, owner), encoded, strict=True):
+        for column, (_, values), out in zip(self.columns, frame.items(), encoded, strict=True):
             column.encode(values, out)
         return encoded
 

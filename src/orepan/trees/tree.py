@@ -1,5 +1,6 @@
 """The one tree structure that every learner returns."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -9,7 +10,8 @@ from orepan._threads import thread_map
 from orepan.trees.kernels import route, shape
 from orepan.trees.kernels.layout import LEAF, SMALL, SUBSET, THRESHOLD, Nodes
 
-_ROWS_PER_TASK = 16_384
+_ROWS_WORTH_THREADS = 25_000
+_ROWS_PER_TASK = 65_536
 
 
 @dataclass(frozen=True, eq=False)
@@ -121,44 +123,42 @@ class Tree:
         shape.sum_up(self.parent, sums)
         return sums
 
-    def find_leaves(self, columns: np.ndarray, threads: int = 1) -> np.ndarray:
-        """Each row's leaf, or `route.BLENDED` if it meets a missing value on the way."""
-        n = columns.shape[1]
-        leaf = np.zeros(n, np.int64)
-        starts = range(0, n, _ROWS_PER_TASK)
-        thread_map(
-            lambda start: route.find_leaves(self.nodes, columns, leaf, start, min(start + _ROWS_PER_TASK, n)),
-            starts,
-            threads if len(starts) > 1 else 1,
-        )
-        return leaf
-
-    def blend(self, columns: np.ndarray, rows: np.ndarray) -> np.ndarray:
-        """The answers for `rows`, mixed from every leaf that each one reaches."""
-        out = np.zeros((len(rows), self.answer.shape[1]))
-        for start in range(0, len(rows), _ROWS_PER_TASK):
-            part = slice(start, start + _ROWS_PER_TASK)
-            route.blend(self.nodes, columns, rows[part], self.answer, out[part])
-        return out
+    @cached_property
+    def _signposts(self) -> np.ndarray:
+        return route.signposts(self.nodes)
 
     def answers(self, columns: np.ndarray, threads: int = 1) -> np.ndarray:
         """Rows x class shares, or rows x 1 in regression."""
-        leaf = self.find_leaves(columns, threads)
-        out, blended = self.answer[leaf], np.flatnonzero(leaf == route.BLENDED)
-        out[blended] = self.blend(columns, blended)
-        return out
+        return self._predict(columns, threads, self.answer, np.asarray)
 
     def labels(self, columns: np.ndarray, threads: int = 1) -> np.ndarray:
         """Each row's most likely class."""
-        leaf = self.find_leaves(columns, threads)
-        out, blended = self.label[leaf], np.flatnonzero(leaf == route.BLENDED)
-        out[blended] = most_likely(self.blend(columns, blended))
+        return self._predict(columns, threads, self.label, most_likely)
+
+    def _predict(
+        self, columns: np.ndarray, threads: int, at_leaf: np.ndarray, of_blend: Callable[[np.ndarray], np.ndarray]
+    ) -> np.ndarray:
+        n, posts, answer = columns.shape[1], self._signposts, self.answer
+        out = np.empty((n, *at_leaf.shape[1:]), at_leaf.dtype)
+
+        def part(start: int) -> None:
+            leaf = np.zeros(min(size, n - start), np.int64)
+            route.find_leaves(self.nodes, posts, columns, start, leaf)
+            out[start : start + size] = at_leaf[leaf]
+            if len(blended := start + np.flatnonzero(leaf == route.BLENDED)):
+                mixed = np.zeros((len(blended), answer.shape[1]))
+                route.blend(self.nodes, posts, columns, blended, answer, mixed)
+                out[blended] = of_blend(mixed)
+
+        threads = threads if n > _ROWS_WORTH_THREADS else 1
+        size = min(_ROWS_PER_TASK, n // threads + 1)
+        thread_map(part, range(0, n, size), threads)
         return out
 
     def deposit(self, columns: np.ndarray, rows: np.ndarray, load: np.ndarray) -> np.ndarray:
         """For each node, the sum of `load` (a line for each of `rows`) over the rows that pass it."""
         out = np.zeros((len(self), load.shape[1]))
-        route.deposit(self.nodes, columns, rows, load, out)
+        route.deposit(self.nodes, self._signposts, columns, rows, load, out)
         return out
 
 

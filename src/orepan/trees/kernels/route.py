@@ -2,11 +2,19 @@
 
 import numpy as np
 
-from orepan._jit import inline, kernel, step
-from orepan.trees.kernels.layout import EACH, LEAF, THRESHOLD, Nodes
+from orepan._jit import inline, kernel
+from orepan.trees.kernels.arrays import floats, indices
+from orepan.trees.kernels.layout import EACH, LEAF, SUBSET, THRESHOLD, Nodes
 
 BLENDED = -1  # in place of a leaf, for a row that met a missing value
-_LANES = 16  # rows that descend side by side, so that one's wait for memory hides behind the others
+_SIGNPOST = np.dtype(
+    {
+        "names": ["threshold", "outside", "column", "first_child", "each", "inner", "wide"],
+        "formats": ["f8", "i8", "u4", "u4", "u1", "u1", "u1"],
+    },
+    align=True,
+)
+_BLOCK = 256  # rows that descend side by side, so that one's wait for memory hides behind the others
 
 
 @inline
@@ -24,59 +32,92 @@ def branch_of(nodes: Nodes, node: int, value: float) -> int:
     return np.int64(nodes.members[at] != value)
 
 
+def signposts(nodes: Nodes) -> np.ndarray:
+    """Each node's test in one record, in a form that `find_leaves` can follow without asking its kind."""
+    posts = np.zeros(len(nodes.test), _SIGNPOST)
+    inside, owner = np.zeros(len(posts), np.int64), np.repeat(np.arange(len(posts)), nodes.n_members)
+    np.bitwise_or.at(inside, owner, 1 << np.minimum(nodes.members, 63))
+    posts["threshold"] = np.where(nodes.test == THRESHOLD, nodes.threshold, np.inf)
+    posts["outside"] = np.where(nodes.test == SUBSET, ~inside, 0)
+    posts["column"], posts["first_child"] = nodes.column, nodes.first_child
+    posts["each"], posts["inner"] = nodes.test == EACH, nodes.test != LEAF
+    posts["wide"] = inside < 0  # A member past the 63rd category has set the sign bit.
+    return posts
+
+
+@inline
+def _child(nodes: Nodes, posts: np.ndarray, node: int, value: float) -> int:
+    post, code = posts[np.uint64(node)], np.int64(min(abs(value), 1e18))
+    branch = (value > post.threshold) + (post.outside >> min(code, 63) & 1) + post.each * code
+    return post.first_child + (branch_of(nodes, node, value) if post.wide else branch)
+
+
 @kernel
-def find_leaves(nodes: Nodes, columns: np.ndarray, leaf: np.ndarray, start: int, stop: int) -> None:
-    """Write the leaf of each row from `start` to `stop`, or BLENDED. `leaf` starts as zeros."""
-    for first in range(start, stop, _LANES):
-        moving = nodes.test[0] != LEAF
-        while moving:
-            moving = False
-            for row in range(first, min(first + _LANES, stop)):
-                node = leaf[row]
-                if node != BLENDED and nodes.test[node] != LEAF:
-                    value = columns[nodes.column[node], row]
-                    leaf[row] = nodes.first_child[node] + branch_of(nodes, node, value) if value == value else BLENDED
-                    moving = True
+def find_leaves(nodes: Nodes, posts: np.ndarray, columns: np.ndarray, start: int, leaf: np.ndarray) -> None:
+    """Write the leaf of each row from `start` on, or BLENDED. `leaf` starts as zeros.
+
+    A block of rows descends a level at a time, with no jump to mispredict.
+    """
+    active = indices(_BLOCK)
+    for first in range(0, len(leaf) if posts[0].inner else 0, _BLOCK):
+        n = min(_BLOCK, len(leaf) - first)
+        for i in range(n):
+            active[i] = first + i
+        while n:
+            still = np.uint64(0)
+            for i in range(n):
+                row = active[i]
+                value = columns[posts[np.uint64(leaf[row])].column, np.uint64(start + row)]
+                if value != value:
+                    leaf[row] = BLENDED
+                    continue
+                child = _child(nodes, posts, leaf[row], value)
+                leaf[row], active[still] = child, row
+                still += posts[np.uint64(child)].inner
+            n = np.int64(still)
 
 
-@step
-def reach(nodes: Nodes, columns: np.ndarray, row: int, found: np.ndarray, share: np.ndarray) -> int:
+@inline
+def reach(
+    nodes: Nodes, posts: np.ndarray, columns: np.ndarray, row: int, found: np.ndarray, share: np.ndarray
+) -> int:
     """List every node that a row passes and the share of the row there, and return how many."""
     found[0], share[0] = 0, 1.0
-    done, n = 0, 1
+    done, n = np.uint64(0), np.uint64(1)
     while done < n:
         node, part = found[done], share[done]
-        done += 1
-        if nodes.test[node] == LEAF:
-            continue
-        value, first = columns[nodes.column[node], row], nodes.first_child[node]
+        done += np.uint64(1)
+        value, first = columns[posts[node].column, np.uint64(row)], posts[node].first_child
         if value == value:
-            found[n], share[n] = first + branch_of(nodes, node, value), part
-            n += 1
+            found[n], share[n] = _child(nodes, posts, np.int64(node), value), part
+            n += posts[node].inner
             continue
         for child in range(first, first + nodes.n_children[node]):
-            if nodes.weight[child] > 0.0:
-                found[n], share[n] = child, part * nodes.weight[child] / nodes.weight[node]
-                n += 1
-    return n
+            found[n], share[n] = child, part * nodes.weight[child] / nodes.weight[node]
+            n += np.uint64(nodes.weight[child] > 0.0)
+    return np.int64(n)
 
 
 @kernel
-def blend(nodes: Nodes, columns: np.ndarray, rows: np.ndarray, answer: np.ndarray, out: np.ndarray) -> None:
+def blend(
+    nodes: Nodes, posts: np.ndarray, columns: np.ndarray, rows: np.ndarray, answer: np.ndarray, out: np.ndarray
+) -> None:
     """Add to `out[i]` the answers of the leaves that `rows[i]` reaches, each by its share."""
-    found, share = np.zeros(len(nodes.test), np.int64), np.zeros(len(nodes.test), np.float64)
+    found, share = indices(len(posts) + 1), floats(len(posts) + 1)
     for i in range(len(rows)):
-        for j in range(reach(nodes, columns, rows[i], found, share)):
-            if nodes.test[found[j]] == LEAF:
-                for k in range(answer.shape[1]):
-                    out[i, k] += share[j] * answer[found[j], k]
+        for j in range(reach(nodes, posts, columns, rows[i], found, share)):
+            part = 0.0 if posts[found[j]].inner else share[j]
+            for k in range(answer.shape[1]):
+                out[i, k] += part * answer[found[j], k]
 
 
 @kernel
-def deposit(nodes: Nodes, columns: np.ndarray, rows: np.ndarray, load: np.ndarray, out: np.ndarray) -> None:
+def deposit(
+    nodes: Nodes, posts: np.ndarray, columns: np.ndarray, rows: np.ndarray, load: np.ndarray, out: np.ndarray
+) -> None:
     """Add `load[i]` to every node that `rows[i]` passes, by its share there."""
-    found, share = np.zeros(len(nodes.test), np.int64), np.zeros(len(nodes.test), np.float64)
+    found, share = indices(len(posts) + 1), floats(len(posts) + 1)
     for i in range(len(rows)):
-        for j in range(reach(nodes, columns, rows[i], found, share)):
+        for j in range(reach(nodes, posts, columns, rows[i], found, share)):
             for k in range(load.shape[1]):
                 out[found[j], k] += share[j] * load[i, k]

@@ -1,0 +1,59 @@
+"""What the benchmarks share: their tables, a timer, and a printer."""
+
+import os
+import sys
+import time
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+import orepan
+
+DATA = Path(os.environ.get("OREPAN_DATA", "../shared"))
+
+
+def with_peers_at_their_best() -> None:
+    """Start again without the variables that hold BLAS to one thread."""
+    if limits := [name for name in os.environ if name.startswith("OPENBLAS_")]:
+        environment = {name: value for name, value in os.environ.items() if name not in limits}
+        os.execve(sys.executable, sys.orig_argv, environment)
+
+
+def public_table(file: str) -> tuple[pd.DataFrame, pd.Series]:
+    table = orepan.read_table(DATA / "data" / file)
+    table.attrs.clear()
+    return table.iloc[:, :-1], table.iloc[:, -1]
+
+
+def continuous_table(n_rows: int, n_columns: int = 20) -> tuple[pd.DataFrame, pd.Series]:
+    """Normal columns, and two noisy classes that depend on half of them."""
+    random = np.random.default_rng(0)
+    X = random.standard_normal((n_columns, n_rows)).T
+    signal = X[:, : n_columns // 2] @ random.standard_normal(n_columns // 2) + 2 * X[:, 0] * X[:, 1]
+    y = pd.Categorical.from_codes((signal + random.standard_normal(n_rows) > 0).astype(int), ["no", "yes"])
+    return pd.DataFrame(X, columns=[f"x{j}" for j in range(n_columns)], copy=False), pd.Series(y, name="class")
+
+
+def best_seconds(work: Callable[..., object], *arguments: object, repeats: int = 5) -> float:
+    """The least time of several runs, after one that warms up."""
+    times = []
+    for _ in range(repeats + 1):
+        start = time.perf_counter()
+        work(*arguments)
+        times.append(time.perf_counter() - start)
+    return min(times[1:])
+
+
+def geometric_mean(values: Sequence[float]) -> float:
+    return float(np.exp(np.log(values).mean()))
+
+
+def print_row(*cells: object) -> None:
+    print("| " + " | ".join(map(str, cells)) + " |", flush=True)
+
+
+def print_header(*names: str) -> None:
+    print_row(*names)
+    print_row("---", *["--:"] * (len(names) - 1))
