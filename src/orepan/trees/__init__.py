@@ -2,5 +2,6 @@
 
 from orepan.trees.c45 import C45Classifier
 from orepan.trees.cart import CARTClassifier, CARTRegressor
+from orepan.trees.compact import CompactTreeClassifier
 
-__all__ = ["C45Classifier", "CARTClassifier", "CARTRegressor"]
+__all__ = ["C45Classifier", "CARTClassifier", "CARTRegressor", "CompactTreeClassifier"]

@@ -114,8 +114,10 @@ class Tree:
 
     def saved(self, cost: np.ndarray) -> np.ndarray:
         """For each test, how much less its children cost than it does; 0 at leaves."""
-        below = np.bincount(self.parent[1:], cost[1:], minlength=len(self))
-        return np.where(self.is_leaf, 0.0, cost - below)
+        saved, tests = np.zeros_like(cost), ~self.is_leaf
+        if tests.any():
+            saved[tests] = cost[tests] - np.add.reduceat(cost, self.nodes.first_child[tests])
+        return saved
 
     def over_leaves(self, values: np.ndarray) -> np.ndarray:
         """For each node, the sum of `values` over the leaves at or below it."""

@@ -1,0 +1,147 @@
+"""The compact tree."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from orepan._settings import N_JOBS, RANDOM_STATE
+from orepan._threads import thread_map
+from orepan.stats.folds import deal_folds
+from orepan.table.target import Target
+from orepan.trees.base import TreeClassifier
+from orepan.trees.cart import CART_POLICY, MAX_LEAVES
+from orepan.trees.cost_complexity import PruningPath
+from orepan.trees.growing import grow_tree
+from orepan.trees.kernels.layout import Policy, Rows
+from orepan.trees.pessimistic import collapse
+from orepan.trees.ranking import CELLS_WORTH_THREADS, Training
+from orepan.trees.thresholds import near_midpoint
+from orepan.trees.tree import Tree
+
+# Two ways to grow compete. The second pays for its search as C4.5 does, so that a column of many
+# categories cannot win by chance.
+_RIVALS = (
+    CART_POLICY._replace(entropy=True),
+    CART_POLICY._replace(entropy=True, gain_ratio=True, search_cost=1.0),
+)
+
+# These were set on 36 public tables other than those of the benchmark.
+_TOLERANCE = 0.75  # standard errors by which a smaller tree may trail the best
+_ENTROPY_WEIGHT = 0.05  # errors for each bit: it orders tests that save equally many errors
+_LEAST_PRICE = 0.3  # errors that a leaf must save
+_PRICES_PER_DECADE = 20
+_SMOOTHING = np.array([1, 4, 8, 10, 8, 4, 1]) / 36  # over neighbouring prices
+
+# A class is *found* if some tree that is as good as the best gets this share and this many of its rows right.
+_FOUND_SHARE, _FOUND_ROWS = 0.3, 3.0
+_KEPT_SHARE = 0.5  # of those rows, which the chosen tree must get right too
+
+
+@dataclass(frozen=True, eq=False)
+class _Rival:
+    path: PruningPath
+    hits: np.ndarray  # prices x classes: the held-out weight that was classified right
+
+
+class CompactTreeClassifier(TreeClassifier):
+    """The smallest tree that inner cross-validation cannot tell from the best.
+
+    Binary trees are grown by entropy and by gain ratio, with subset tests on nominal columns, and pruned by
+    the errors that each leaf saves (Breiman and others 1984). Among the sizes that score as well as the
+    best, the smallest is taken that still finds every class which the larger ones find.
+
+    Parameters
+    ----------
+    max_leaves : int, optional
+        Consider only trees with at most this many leaves.
+    random_state : int or None, default=0
+        Seed for the inner folds.
+    n_jobs : int, optional
+        Threads to use; every core by default.
+
+    Examples
+    --------
+    >>> from orepan.datasets import load_penguins
+    >>> table = load_penguins()
+    >>> model = CompactTreeClassifier(max_leaves=3).fit(table.drop(columns="species"), table["species"])
+    >>> print(model.to_text())
+    flipper_length_mm <= 206.5
+    |   bill_length_mm <= 43.35: Adelie (151 rows, 97% right)
+    |   bill_length_mm > 43.35: Chinstrap (63 rows, 92% right)
+    flipper_length_mm > 206.5: Gentoo (130 rows, 94% right)
+    """
+
+    settings = (MAX_LEAVES, RANDOM_STATE, N_JOBS)
+
+    def __init__(
+        self, max_leaves: int | None = None, random_state: int | None = 0, n_jobs: int | None = None
+    ) -> None:
+        self.max_leaves = max_leaves
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+
+    def _build(self, training: Training, target: Target, threads: int) -> Tree:
+        weight = training.rows.weight
+        total = max(float(weight.sum()), 1.0)
+        steps = int(_PRICES_PER_DECADE * np.log10(total / _LEAST_PRICE))
+        prices = np.append(_LEAST_PRICE * 10 ** (np.arange(steps + 1) / _PRICES_PER_DECADE) / total, np.inf)
+
+        n_folds, n_tested = _inner_folds(len(weight))
+        fold = deal_folds(target.values, n_folds, np.random.default_rng(self.random_state))
+        threads = threads if training.columns.size * n_tested > CELLS_WORTH_THREADS else 1
+
+        def hits(held_out: int) -> list[np.ndarray]:
+            rows, tested = training.subset(fold != held_out), np.flatnonzero(fold == held_out)
+            grow_threads = threads if n_tested == 1 else 1
+            return [_hits(_path(training, rows, p, grow_threads), training, tested, prices) for p in _RIVALS]
+
+        paths = [_path(training, training.rows, policy, threads) for policy in _RIVALS]
+        if all(len(path.tree) == 1 for path in paths):
+            return paths[0].tree
+        found = np.sum(thread_map(hits, range(n_tested), threads), axis=0)
+        tested = np.bincount(target.values, weight * (fold < n_tested), training.ranked.n_classes)
+        rivals = [_Rival(path, right) for path, right in zip(paths, found, strict=True)]
+        return _smallest_good(rivals, prices, tested, self.max_leaves or np.inf)
+
+
+def _inner_folds(n_rows: int) -> tuple[int, int]:
+    """How many folds to deal, and how many of them to test: large tables need fewer."""
+    n_folds = min(n_rows, 10) if n_rows <= 5_000 else 5
+    return n_folds, n_folds if n_rows <= 100_000 else 1
+
+
+def _path(training: Training, rows: Rows, policy: Policy, threads: int) -> PruningPath:
+    tree = collapse(grow_tree(training, rows, policy, near_midpoint, threads))
+    return PruningPath.of(tree, tree.errors + _ENTROPY_WEIGHT * tree.impurity(entropy=True))
+
+
+def _hits(path: PruningPath, training: Training, tested: np.ndarray, prices: np.ndarray) -> np.ndarray:
+    counts = training.class_counts(path.tree, tested)
+    return path.total(counts * (path.tree.label[:, None] == np.arange(counts.shape[1])), prices)
+
+
+def _smallest_good(rivals: list[_Rival], prices: np.ndarray, tested: np.ndarray, max_leaves: float) -> Tree:
+    """Choose a rival and a price. `tested` is the held-out weight of each class."""
+    hits = np.concatenate([rival.hits for rival in rivals])
+    leaves = np.concatenate([rival.path.n_leaves(prices) for rival in rivals])
+    errors = np.concatenate([_smooth(tested.sum() - rival.hits.sum(axis=1)) for rival in rivals])
+    errors[leaves > max_leaves] = np.inf
+    best = max(errors.min(), 0.0)
+    good = errors <= best + _TOLERANCE * np.sqrt(best * max(1 - best / tested.sum(), 0.0)) + 1e-6
+
+    most = hits[good].max(axis=0)
+    found = (most >= _FOUND_ROWS) & (most >= _FOUND_SHARE * tested)
+    lost = (hits[:, found] < _KEPT_SHARE * most[found]).sum(axis=1)
+    lost += np.concatenate([_classes_left_out(rival.path, prices, found) for rival in rivals])
+    rival, price = divmod(np.lexsort((errors, leaves, lost, ~good))[0], len(prices))
+    return collapse(rivals[rival].path.at(prices[price]))
+
+
+def _classes_left_out(path: PruningPath, prices: np.ndarray, wanted: np.ndarray) -> np.ndarray:
+    """For each price, how many of the `wanted` classes no leaf predicts."""
+    predicts = path.tree.label[:, None] == np.flatnonzero(wanted)
+    return (path.total(predicts.astype(float), prices) < 0.5).sum(axis=1)
+
+
+def _smooth(values: np.ndarray) -> np.ndarray:
+    return np.convolve(np.pad(values, len(_SMOOTHING) // 2, mode="edge"), _SMOOTHING, mode="valid")
