@@ -1,7 +1,10 @@
 """The one exception that every refusal raises, and the wording that messages share."""
 
+import re
 from collections.abc import Iterable
 from difflib import get_close_matches
+
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
 class OrepanError(ValueError):
@@ -32,3 +35,8 @@ def suggest(wrong: str, choices: Iterable[str]) -> str:
     if near := get_close_matches(wrong, listed, n=1):
         return f"Did you mean {quote(near[0])}?"
     return f"Choose from {some(map(quote, listed), 12)}."
+
+
+def printable(text: str) -> str:
+    """Text with its control characters spelled out, so that a terminal shows them and obeys none."""
+    return _CONTROL.sub(lambda found: repr(found[0])[1:-1], text)

@@ -42,7 +42,9 @@ class _Layout:
         self.filled = (grid.cells.text != "") & ~np.strings.isspace(grid.cells.text)
         self.rows = np.flatnonzero(self.filled.any(axis=1) & (grid.lines > (options.skip_rows or 0)))
         if not len(self.rows):
-            raise OrepanError("no rows are left after --skip-rows." if self.filled.any() else "the file is empty.")
+            raise OrepanError(
+                "no rows are left after --skip-rows." if self.filled.any() else "the file is empty."
+            )
 
         # The top of the table. Its later half shows what the columns hold.
         top = self.rows[:_SAMPLE_ROWS]
@@ -62,7 +64,9 @@ class _Layout:
         self._note_skipped(self.rows[: first if header is None else header], "above the table (--skip-rows)")
         body = self.rows[first:]
         if header is not None:
-            self._note_skipped(self.rows[header + 1 : first], "of units or remarks under the header (--skip-rows)")
+            self._note_skipped(
+                self.rows[header + 1 : first], "of units or remarks under the header (--skip-rows)"
+            )
             body = self._without_repeats(self.rows[header], body)
         body = self._without_footer(body)
         if not len(body):
@@ -97,7 +101,11 @@ class _Layout:
                 header -= 1
             return None, header
         first = header + 1
-        while self.options.skip_rows is None and first < len(self.sample) - 1 and self._holds_units(first, header):
+        while (
+            self.options.skip_rows is None
+            and first < len(self.sample) - 1
+            and self._holds_units(first, header)
+        ):
             first += 1
         return header, first
 
@@ -107,7 +115,9 @@ class _Layout:
     def _best_header(self, candidates: list[int]) -> int:
         """Of the rows above the data, the one with most distinct names; on a tie, the first of the last block."""
         if self.typed.any():
-            data = next((i for i in candidates if self.n_filled[i] >= self.width and not self._wordy(i)), None)
+            data = next(
+                (i for i in candidates if self.n_filled[i] >= self.width and not self._wordy(i)), None
+            )
             above = [i for i in candidates if data is None or i < data]
             candidates = [i for i in above if self._wordy(i)] or candidates[:1]
         else:
@@ -200,8 +210,11 @@ class _Layout:
         if self.grid.fields is not None and self.grid.fields[body[-1]] != self.grid.fields[body[0]]:
             return bool(_FOOTNOTE.fullmatch(cells[0])) and (len(cells) == 1 or not valued.any())
         apart = body[-1] - body[-2] > 1 and 2 * len(cells) <= self.width
-        return len(cells) == 1 < self.width and last[0, 0] != "" and worded.any() and (
-            apart or bool(_FOOTNOTE.fullmatch(cells[0]))
+        return (
+            len(cells) == 1 < self.width
+            and last[0, 0] != ""
+            and worded.any()
+            and (apart or bool(_FOOTNOTE.fullmatch(cells[0])))
         )
 
     def _check_fields(self, body: np.ndarray, header: int | None) -> None:
@@ -221,7 +234,10 @@ class _Layout:
             bad |= fields > usual  # Where the last cell can be empty, one more field may be a slip.
         if bad.any():
             row = int(bad.argmax())
-            found, advice = int(fields[row]), "Put quotes around text that holds the separator, or set --separator."
+            found, advice = (
+                int(fields[row]),
+                "Put quotes around text that holds the separator, or set --separator.",
+            )
             raise OrepanError(
                 f"line {self.grid.lines[body[row]]} has {count(found, 'field')}, "
                 f"{needed if found == expected else expected} expected. "

@@ -15,12 +15,24 @@ from orepan.errors import OrepanError, quote, some, suggest
 from orepan.table.cells.columns import type_columns
 from orepan.table.formats.fakegame import gather_outputs
 from orepan.table.options import ReadOptions
+from orepan.table.schema import Column
 from orepan.table.source import MOST_BYTES, Note, Source
 from orepan.table.text import match
 
 # A file's first bytes are trusted over its name: many an `.xls` is text.
-_SIGNATURES = {b"PK\x03\x04": "workbook", b"\xd0\xcf\x11\xe0": "workbook", b"PAR1\x15": "parquet", b"SQLite format 3\0": "sqlite"}
-_SUFFIXES = {".arff": "arff", ".parquet": "parquet", ".sqlite": "sqlite", ".db": "sqlite", ".xlsx": "workbook"}
+_SIGNATURES = {
+    b"PK\x03\x04": "workbook",
+    b"\xd0\xcf\x11\xe0": "workbook",
+    b"PAR1\x15": "parquet",
+    b"SQLite format 3\0": "sqlite",
+}
+_SUFFIXES = {
+    ".arff": "arff",
+    ".parquet": "parquet",
+    ".sqlite": "sqlite",
+    ".db": "sqlite",
+    ".xlsx": "workbook",
+}
 _NOT_TABLES = {b"<": "HTML or XML", b"[{": "JSON", b'{"': "JSON", b"%PDF": "PDF", b"\x1f\x8b": "compressed"}
 _MOST_NOTES = 40
 
@@ -91,11 +103,14 @@ def open_source(path: PathLike, options: ReadOptions) -> Source:
 
 
 def type_source(
-    source: Source, options: ReadOptions, kinds: Mapping[str, str] | None = None, habits: Mapping[str, str] | None = None
+    source: Source,
+    options: ReadOptions,
+    known: Mapping[str, Column] | None = None,
+    habits: Mapping[str, str] | None = None,
 ) -> Table:
-    """`kinds` and `habits` are what an earlier file of the same sort had."""
+    """`known` columns and `habits` are those of the file that a model was trained on."""
     given = {find_column(name, source.names): kind for name, kind in options.types.items()}
-    typed = type_columns(source, options, given | dict(kinds or {}), habits or {})
+    typed = type_columns(source, replace(options, types=given), known or {}, habits or {})
     notes = source.notes + typed.notes
     if len(notes) > _MOST_NOTES:
         rest = (quote(note.column) for note in notes[_MOST_NOTES:] if note.column)
@@ -115,7 +130,9 @@ def _format_of(path: Path) -> str:
     if not size:
         raise OrepanError("the file is empty.")
     if size > MOST_BYTES:
-        raise OrepanError(f"the file is over {MOST_BYTES >> 30} GB, which is the limit. Take a sample of its rows.")
+        raise OrepanError(
+            f"the file is over {MOST_BYTES >> 30} GB, which is the limit. Take a sample of its rows."
+        )
     with path.open("rb") as file:
         start = file.read(4096)
     for signature, name in _SIGNATURES.items():
@@ -125,7 +142,9 @@ def _format_of(path: Path) -> str:
     if start.startswith((b"@relation", b"%")) and b"@attribute" in start:
         return "arff"
     for opening, name in _NOT_TABLES.items():
-        if start.startswith(opening.lower()) and (opening != b"<" or start.startswith((b"<!", b"<?", b"<html", b"<table"))):
+        if start.startswith(opening.lower()) and (
+            opening != b"<" or start.startswith((b"<!", b"<?", b"<html", b"<table"))
+        ):
             raise OrepanError(f"it is {name}, not a text table. Save or unpack it as CSV or xlsx.")
     return _SUFFIXES.get(path.suffix.lower(), "delimited")
 

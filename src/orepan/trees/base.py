@@ -47,7 +47,9 @@ class BaseTree(BaseEstimator):
         target = self._encode_target(y)
         schema = Schema.learn(frame, self._keeps_unused_categories)
         n_classes = 0 if target.classes is None else len(target.classes)
-        training = rank_table(schema, schema.encode(frame), target.values, n_classes, weight, n_threads(self.n_jobs))
+        training = rank_table(
+            schema, schema.encode(frame), target.values, n_classes, weight, n_threads(self.n_jobs)
+        )
         return training, target
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
@@ -112,13 +114,13 @@ class BaseTree(BaseEstimator):
         """The tree as indented lines."""
         return self.describer().to_text()
 
-    def to_state(self) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
+    def to_state(self) -> dict[str, Any]:
         """What a model file holds: plain data and arrays."""
         return state.describe(self.describer())
 
-    def from_state(self, plain: dict[str, Any], arrays: dict[str, np.ndarray]) -> Self:
+    def from_state(self, stored: dict[str, Any]) -> Self:
         """Become the fitted model that `to_state` described, after checking it."""
-        return self._adopt(*state.restore(plain, arrays, regression=isinstance(self, RegressorMixin)))
+        return self._adopt(*state.restore(stored, regression=isinstance(self, RegressorMixin)))
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "tree_")

@@ -87,4 +87,6 @@ def rank_table(
     ranked = Ranked(
         nominal, n_values, counted, slot, first_bin, bins, int(n_bins.sum()), target.astype(float), n_classes
     )
-    return Training(schema, columns, ranked, values, Rows(np.arange(n_rows, dtype=np.uint32), weight, entries, 0))
+    return Training(
+        schema, columns, ranked, values, Rows(np.arange(n_rows, dtype=np.uint32), weight, entries, 0)
+    )

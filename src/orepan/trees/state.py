@@ -16,20 +16,25 @@ _REAL = ("threshold", "weight")
 _LAST_SECOND = 9e12  # microseconds since 1970 must fit in 64 bits
 
 
-def describe(fitted: Describer) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
+def describe(fitted: Describer) -> dict[str, Any]:
     classes = None if fitted.classes is None else [plain(value) for value in fitted.classes]
     if classes and not all(isinstance(value, str | int | float) for value in classes):
-        raise OrepanError("Only classes that are text, numbers or booleans can be saved. Make the target text.")
+        raise OrepanError(
+            "Only classes that are text, numbers or booleans can be saved. Make the target text."
+        )
     arrays = {name: getattr(fitted.tree.nodes, name) for name in _WHOLE + _REAL}
-    data = {"schema": fitted.schema.to_plain(), "target": fitted.target_name, "classes": classes}
-    return data, arrays | {"summary": fitted.tree.summary}
+    tree = arrays | {"summary": fitted.tree.summary}
+    return {
+        "schema": fitted.schema.to_plain(),
+        "target": fitted.target_name,
+        "classes": classes,
+        "tree": tree,
+    }
 
 
-def restore(
-    data: dict[str, Any], arrays: dict[str, np.ndarray], regression: bool
-) -> tuple[Tree, Schema, str, np.ndarray | None]:
+def restore(data: dict[str, Any], regression: bool) -> tuple[Tree, Schema, str, np.ndarray | None]:
     """Raises ValueError, TypeError or LookupError on anything that `describe` could not have returned."""
-    schema = Schema.from_plain(data["schema"])
+    schema, arrays = Schema.from_plain(data["schema"]), data["tree"]
     classes = None
     if not regression:
         classes = np.array(data["classes"], dtype=object if isinstance(data["classes"][0], str) else None)
@@ -39,7 +44,9 @@ def restore(
     summary = arrays["summary"].astype(np.float64, casting="safe", order="C")
     n_children, n_members = fields["n_children"], fields["n_members"]
     nodes = Nodes(
-        first_child=1 + np.cumsum(n_children) - n_children, first_member=np.cumsum(n_members) - n_members, **fields
+        first_child=1 + np.cumsum(n_children) - n_children,
+        first_member=np.cumsum(n_members) - n_members,
+        **fields,
     )
     _require(summary.shape[1:] == (2 if classes is None else len(classes),), "the leaves")
     _check(nodes, summary, schema, regression)
@@ -67,11 +74,20 @@ def _check(nodes: Nodes, summary: np.ndarray, schema: Schema, regression: bool) 
         default=False,
     )
     _require(sound.all() and not nodes.n_members[~is_subset].any(), "the tests")
-    _require(nodes.n_children.sum() == n - 1 and (is_leaf | (nodes.first_child > np.arange(n))).all(), "the branches")
+    _require(
+        nodes.n_children.sum() == n - 1 and (is_leaf | (nodes.first_child > np.arange(n))).all(),
+        "the branches",
+    )
     _require(nodes.members.shape == (nodes.n_members.sum(),), "the subsets")
-    _require(((nodes.members >= 0) & (nodes.members < np.repeat(n_categories, nodes.n_members))).all(), "the subsets")
+    _require(
+        ((nodes.members >= 0) & (nodes.members < np.repeat(n_categories, nodes.n_members))).all(),
+        "the subsets",
+    )
     counts = summary[:, 1:] if regression else summary
-    _require((nodes.weight >= 0).all() and (nodes.weight[~is_leaf] > 0).all() and (counts >= 0).all(), "the weights")
+    _require(
+        (nodes.weight >= 0).all() and (nodes.weight[~is_leaf] > 0).all() and (counts >= 0).all(),
+        "the weights",
+    )
 
 
 def _require(condition: Any, part: str) -> None:

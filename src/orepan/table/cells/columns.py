@@ -12,7 +12,7 @@ from orepan.table.cells.dates import Dates, is_date
 from orepan.table.cells.labels import read_labels
 from orepan.table.cells.numbers import Numbers
 from orepan.table.options import ReadOptions
-from orepan.table.schema import Kind, kind_of
+from orepan.table.schema import Column, Kind, kind_of
 from orepan.table.source import Cells, Note, Source
 
 # When words among numbers are strays, and when they make the column nominal (as in 0, 1, 2, 3+).
@@ -43,24 +43,28 @@ class _Draft:
     markers: set[str] = field(default_factory=set)
 
 
-def type_columns(source: Source, options: ReadOptions, kinds: Mapping[str, str], habits: Mapping[str, str]) -> Typed:
-    """Type every column; those in `kinds` as that says. `habits` settle what the file leaves open."""
-    return _Typer(source, options, habits).run(kinds)
+def type_columns(
+    source: Source, options: ReadOptions, known: Mapping[str, Column], habits: Mapping[str, str]
+) -> Typed:
+    """Type every column. A model's `known` columns, and its file's `habits`, settle what this file leaves open."""
+    return _Typer(source, options, known, habits).run()
 
 
 class _Typer:
-    def __init__(self, source: Source, options: ReadOptions, habits: Mapping[str, str]) -> None:
-        self.source, self.options, self.fallback = source, options, habits
+    def __init__(
+        self, source: Source, options: ReadOptions, known: Mapping[str, Column], habits: Mapping[str, str]
+    ) -> None:
+        self.source, self.options, self.known, self.fallback = source, options, known, habits
         self.typed = Typed()
         self.extra = {marker.strip().lower() for marker in options.missing or ()}
         self.exempt = {marker.strip().lower() for marker in options.not_missing or ()}
         self.marked: dict[str, list[str]] = {}  # the columns in which each marker was found
         self.used: dict[str, list[str]] = {}  # the columns that each sentence of a note applies to
 
-    def run(self, kinds: Mapping[str, str]) -> Typed:
+    def run(self) -> Typed:
         drafts = []
         for name, column in zip(self.source.names, self.source.columns, strict=True):
-            kind = kinds.get(name)
+            kind = self.known[name].kind if name in self.known else self.options.types.get(name)
             if isinstance(column, pd.Series):
                 self.typed.columns[name] = column = self._without_markers(column)
                 if kind in (None, kind_of(column)):
@@ -87,7 +91,9 @@ class _Typer:
 
         general = [Note(text.format(some(map(quote, names), 4))) for text, names in self.used.items()]
         if self.marked:
-            general.append(Note(f"Read as missing: {some(map(quote, sorted(self.marked)), 8)} (--not-missing)."))
+            general.append(
+                Note(f"Read as missing: {some(map(quote, sorted(self.marked)), 8)} (--not-missing).")
+            )
         self.typed.notes[:0] = general
         return self.typed
 
@@ -104,7 +110,9 @@ class _Typer:
             self.typed.habits[habit] = proved.pop()
 
     def _draft(self, name: str, cells: Cells, kind: str | None) -> _Draft:
-        text = cells.text if self.source.exact_labels and kind == Kind.NOMINAL else np.strings.strip(cells.text)
+        text = (
+            cells.text if self.source.exact_labels and kind == Kind.NOMINAL else np.strings.strip(cells.text)
+        )
         if kind == Kind.NOMINAL:
             return _Draft(name, text)
         numbers = Numbers.scan(text, cells.native)
@@ -196,8 +204,10 @@ class _Typer:
 
     def _labels(self, draft: _Draft, shared: bool) -> pd.Series:
         missing = (markers.ALWAYS | markers.SHARED if shared else markers.ALWAYS) - self.exempt
+        if known := self.known.get(draft.name):
+            missing -= {category.lower() for category in known.categories}
         missing = ({""} if self.source.exact_labels else missing | {""}) | self.extra
-        merge = not (self.source.exact_labels or self.options.keep_spellings)
+        merge = not (self.source.exact_labels or self.options.keep_spellings or known)
         column, notes = read_labels(draft.name, draft.text, missing, merge)
         draft.markers = set(draft.text[column.isna().to_numpy()].tolist()) - {""}
         self.typed.notes += notes

@@ -96,7 +96,9 @@ class Numbers:
     @classmethod
     def scan(cls, text: np.ndarray, native: np.ndarray | None) -> "Numbers":
         codes, shapes = shapes_of(text)
-        return cls(text, codes, list(map(_form, shapes)), np.zeros(len(text), bool) if native is None else native)
+        return cls(
+            text, codes, list(map(_form, shapes)), np.zeros(len(text), bool) if native is None else native
+        )
 
     def where(self, field: str) -> np.ndarray:
         return np.array([bool(getattr(form, field)) for form in self.forms], bool)[self.codes]
@@ -118,7 +120,9 @@ class Numbers:
             return False
         long = np.array([form.digits > _EXACT_DIGITS for form in self.forms], bool)[self.codes] & ~self.native
         cells = np.strings.lstrip(self.text[long], "+-").tolist()
-        return any(form.padded for form in self.forms) or any(not c.isdigit() or int(c) > 2**53 for c in cells)
+        return any(form.padded for form in self.forms) or any(
+            not c.isdigit() or int(c) > 2**53 for c in cells
+        )
 
     @property
     def decimals(self) -> set[str]:
@@ -145,7 +149,10 @@ class Numbers:
         infinite = self.where("infinite")
         by_comma = ~self.native & (self.where("comma") if decimal == "," else ~self.where("point"))
         values = np.where(readable & infinite, np.inf, np.nan)
-        for mark, chosen in ((b".", readable & ~infinite & ~by_comma), (b",", readable & ~infinite & by_comma)):
+        for mark, chosen in (
+            (b".", readable & ~infinite & ~by_comma),
+            (b",", readable & ~infinite & by_comma),
+        ):
             if chosen.any():
                 values[chosen] = self._magnitudes(self.text[chosen], mark)
         return np.where(self.where("negative"), -values, values) + 0.0

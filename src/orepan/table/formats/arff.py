@@ -34,7 +34,13 @@ class _Attribute:
     @property
     def omitted(self) -> str:
         """What a sparse row means by leaving the attribute out."""
-        return _quoted(self.details[0]) if self.type == "nominal" and self.details else "0" if self.type == "numeric" else "?"
+        return (
+            _quoted(self.details[0])
+            if self.type == "nominal" and self.details
+            else "0"
+            if self.type == "numeric"
+            else "?"
+        )
 
 
 def read(path: Path, options: ReadOptions) -> Source:
@@ -77,8 +83,16 @@ def read(path: Path, options: ReadOptions) -> Source:
     if weights:
         attributes.insert(0, _Attribute(WEIGHT_COLUMN, "numeric", []))
         cells.insert(0, np.array([weights.get(row, "1") for row in range(len(rows))], object))
-    columns = [_column(attribute, tokens, numbers) for attribute, tokens in zip(attributes, cells, strict=True)]
-    return Source([attribute.name for attribute in attributes], columns, np.array(numbers), notes=notes, exact_labels=True)
+    columns = [
+        _column(attribute, tokens, numbers) for attribute, tokens in zip(attributes, cells, strict=True)
+    ]
+    return Source(
+        [attribute.name for attribute in attributes],
+        columns,
+        np.array(numbers),
+        notes=notes,
+        exact_labels=True,
+    )
 
 
 def _tokens(line: str) -> list[str]:
@@ -108,7 +122,9 @@ def _attribute(tokens: list[str], number: int, line: str) -> _Attribute:
         return _Attribute(name, "numeric", [])
     if kind in ("string", "date"):
         return _Attribute(name, kind, [" ".join(map(_unquoted, rest)) or _ISO_PATTERN])
-    raise OrepanError(f"line {number} is not a numeric, nominal, string or date attribute: {quote(line.strip())}.")
+    raise OrepanError(
+        f"line {number} is not a numeric, nominal, string or date attribute: {quote(line.strip())}."
+    )
 
 
 def _dense(tokens: list[str], omitted: list[str], number: int, line: str) -> list[str]:
@@ -128,7 +144,10 @@ def _column(attribute: _Attribute, tokens: np.ndarray, numbers: list[int]) -> pd
         return categorical(texts[codes])
     if attribute.type == "nominal":
         places = pd.Index(attribute.details, dtype=object).get_indexer(texts)
-        values, wanted = pd.Series(pd.Categorical.from_codes(places, attribute.details)), "a declared category"
+        values, wanted = (
+            pd.Series(pd.Categorical.from_codes(places, attribute.details)),
+            "a declared category",
+        )
     elif attribute.type == "numeric":
         values, wanted = pd.Series(list(map(_number, texts)), dtype=float), "a number"
         texts[[text is not None and text.lower() == "nan" for text in texts]] = None
@@ -160,7 +179,9 @@ def _dates(texts: np.ndarray, attribute: _Attribute) -> pd.Series:
     try:
         moments = pd.to_datetime(pd.Series(texts), format=pattern, errors="coerce", utc=True)
     except (ValueError, re.error):
-        raise OrepanError(f"the date pattern of {quote(attribute.name)} cannot be read. Use yyyy-MM-dd.") from None
+        raise OrepanError(
+            f"the date pattern of {quote(attribute.name)} cannot be read. Use yyyy-MM-dd."
+        ) from None
     return moments.dt.tz_localize(None).dt.as_unit("us")
 
 
@@ -170,7 +191,9 @@ def write(frame: pd.DataFrame, path: Path, relation: str = "table") -> None:
         column = Column.learn(name, values, keep_unused=True)
         declared, cells = "numeric", spell(values, "?", _quoted)
         if column.nominal:
-            declared = "{" + ",".join(map(_quoted, column.categories)) + "}" if column.categories else "string"
+            declared = (
+                "{" + ",".join(map(_quoted, column.categories)) + "}" if column.categories else "string"
+            )
         elif column.kind is Kind.DATE:
             declared, cells = _spell_dates(values)
         header.append(f"@attribute {_quoted(name)} {declared}")

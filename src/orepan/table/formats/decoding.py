@@ -21,6 +21,8 @@ def read_text(path: Path, encoding: str | None) -> tuple[str, str, list[Note]]:
         text = data.decode(name).removeprefix("\N{ZERO WIDTH NO-BREAK SPACE}")
     except UnicodeError:
         raise OrepanError(f"it is not text in {name}. Name its encoding with --encoding.") from None
+    if data.isascii():
+        return text, "utf-8", []
     if encoding or text.isascii() or name.lower() in ("utf-8", "utf-8-sig"):
         return text, name, []
     example = ""

@@ -52,7 +52,9 @@ def write(frame: pd.DataFrame, path: Path) -> None:
     *inputs, (target, output) = frame.items()
     for name, values in inputs:
         if kind_of(values) is not Kind.NUMERIC:
-            raise OrepanError(f"FAKE GAME text holds only numbers as inputs, unlike {quote(name)}. Write .tsv.")
+            raise OrepanError(
+                f"FAKE GAME text holds only numbers as inputs, unlike {quote(name)}. Write .tsv."
+            )
     names, columns = [name for name, _ in inputs], [spell(values, "?") for _, values in inputs]
     classes = Column.learn(target, output, keep_unused=True).categories
     if kind_of(output) is Kind.NUMERIC:
@@ -63,7 +65,7 @@ def write(frame: pd.DataFrame, path: Path) -> None:
         labels = np.array(spell(output, "\0"), object)
         outputs = {label: np.where(labels == label, "1", "0").tolist() for label in classes}
     for name in names + list(outputs):
-        if re.search(r'^$|[\t\r\n]', name) or (name in names and name[0] in '!"=+-@'):
+        if re.search(r"^$|[\t\r\n]", name) or (name in names and name[0] in '!"=+-@'):
             raise OrepanError(f"FAKE GAME text cannot hold the name {quote(name)}. Rename it, or write .tsv.")
     with path.open("w", encoding="utf-8", newline="\n") as file:
         file.write("\t".join(names + ["!" + name for name in outputs]) + "\n")

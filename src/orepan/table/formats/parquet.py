@@ -31,7 +31,9 @@ def read(path: Path, options: ReadOptions) -> Source:
             arrays = table.project(", ".join(casts)).fetchnumpy()
             names = [table.columns[j] for j in kept]
     except duckdb.Error:
-        raise OrepanError("it is not a Parquet file that can be read. It may be cut short or damaged.") from None
+        raise OrepanError(
+            "it is not a Parquet file that can be read. It may be cut short or damaged."
+        ) from None
     return Source(names, [_series(arrays.pop(f"c{j}")) for j in kept], exact_labels=True)
 
 
@@ -68,7 +70,9 @@ def write(frame: pd.DataFrame, path: Path) -> None:
         if values.dtype.kind not in "biufM":
             kind = kind_of(values)
             cast = {Kind.NOMINAL: "::VARCHAR", Kind.NUMERIC: "::DOUBLE", Kind.DATE: "::TIMESTAMP"}[kind]
-            values = pd.Series(np.where(values.isna(), None, np.array(spell(values, ""), object)), dtype=object)
+            values = pd.Series(
+                np.where(values.isna(), None, np.array(spell(values, ""), object)), dtype=object
+            )
         plain[f"c{j}"] = values.reset_index(drop=True)
         casts.append(f'c{j}{cast} AS "{name.replace(chr(34), chr(34) * 2)}"')
     try:

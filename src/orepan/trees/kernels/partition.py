@@ -95,7 +95,9 @@ def _place_rows(
 
 
 @step
-def _halve(rows: Rows, branch: np.ndarray, place: np.ndarray, share: np.ndarray, left: Rows, right: Rows) -> None:
+def _halve(
+    rows: Rows, branch: np.ndarray, place: np.ndarray, share: np.ndarray, left: Rows, right: Rows
+) -> None:
     for i in range(len(rows.index)):
         at = place[i]
         if branch[i] == UNKNOWN:

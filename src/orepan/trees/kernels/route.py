@@ -100,7 +100,12 @@ def reach(
 
 @kernel
 def blend(
-    nodes: Nodes, posts: np.ndarray, columns: np.ndarray, rows: np.ndarray, answer: np.ndarray, out: np.ndarray
+    nodes: Nodes,
+    posts: np.ndarray,
+    columns: np.ndarray,
+    rows: np.ndarray,
+    answer: np.ndarray,
+    out: np.ndarray,
 ) -> None:
     """Add to `out[i]` the answers of the leaves that `rows[i]` reaches, each by its share."""
     found, share = indices(len(posts) + 1), floats(len(posts) + 1)

@@ -64,7 +64,13 @@ def _best_prefix(
     order: np.ndarray, known: float, least: float, tally: Tally, search: Search, policy: Policy
 ) -> Cut:
     """The best way to send the first `low` bins of `order` left. Its `gain` is a bare score."""
-    cells, left, table, entropy, channels = tally.cells, tally.left, tally.xlogx, policy.entropy, search.channels
+    cells, left, table, entropy, channels = (
+        tally.cells,
+        tally.left,
+        tally.xlogx,
+        policy.entropy,
+        search.channels,
+    )
     for channel in range(channels):
         left[channel] = 0.0
     best, best_size, best_left, tried = -np.inf, 1, 0.0, 0

@@ -1,0 +1,3 @@
+from orepan.cli import main
+
+main()

@@ -1,0 +1,44 @@
+"""The command line: parse, call one workflow, show its summary.
+
+Commands import their workflow when they run, so that `orepan --help` waits for no large library.
+"""
+
+import sys
+from typing import Annotated
+
+import typer
+
+import orepan
+from orepan.cli import models
+from orepan.cli.running import refusing
+
+app = typer.Typer(
+    help="Mine a table for knowledge that you can read and check. Start with: orepan mine FILE",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for command in (models.mine, models.predict, models.methods):
+    app.command(no_args_is_help=command is not models.methods)(refusing(command))
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        print(f"orepan {orepan.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", help="Show the version.", callback=_show_version)
+    ] = False,
+) -> None:
+    pass
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    app(prog_name="orepan")

@@ -1,0 +1,78 @@
+"""The commands that train a model and use it."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+from orepan.cli.options import (
+    File,
+    Jobs,
+    Json,
+    Model,
+    Seed,
+    Settings,
+    option,
+    pairs,
+    with_choices,
+    with_reading,
+)
+from orepan.cli.running import progress_bar, show
+
+
+@with_reading
+@with_choices
+def mine(
+    file: File,
+    reading: Any,
+    choices: Any,
+    output: Annotated[
+        Path | None,
+        option("--output", "-o", metavar="DIR", help="Folder for the results; a new one by default."),
+    ] = None,
+    method: Annotated[
+        str, option("--method", "-m", metavar="NAME", help="See `orepan methods`.")
+    ] = "compact",
+    settings: Settings = None,
+    test: Annotated[
+        Path | None, option(metavar="FILE", help="Score on this file, not by cross-validation.")
+    ] = None,
+    seed: Seed = 0,
+    jobs: Jobs = None,
+    as_json: Json = False,
+) -> None:
+    """Learn a small tree from a table, score it honestly, and write a report and a model."""
+    with progress_bar() as progress:
+        from orepan.reports.terminal import show_mine
+        from orepan.workflows.mine import Learning, mine
+
+        learning = Learning(method, pairs(settings, "--set"), seed, jobs)
+        summary = mine(file, output, reading, choices, learning, test, progress)
+    show(summary, as_json, show_mine)
+
+
+@with_reading
+def predict(
+    model: Model,
+    file: File,
+    reading: Any,
+    output: Annotated[
+        Path | None,
+        option("--output", "-o", metavar="OUT", help="A .csv, .tsv, .xlsx, .arff or .parquet file."),
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """Add a model's prediction and confidence to each row of a table."""
+    with progress_bar():
+        from orepan.reports.terminal import show_predict
+        from orepan.workflows.predict import predict
+
+        summary = predict(model, file, output, reading)
+    show(summary, as_json, show_predict)
+
+
+def methods(as_json: Json = False) -> None:
+    """List the methods and their settings."""
+    from orepan.reports.terminal import show_methods
+    from orepan.workflows import registry
+
+    summary = {"command": "methods", "methods": [method.describe() for method in registry.methods().values()]}
+    show(summary, as_json, show_methods)

@@ -1,0 +1,122 @@
+"""The options that commands share, so that each has one name and one meaning."""
+
+import inspect
+from collections.abc import Callable
+from enum import StrEnum
+from functools import wraps
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from orepan.errors import OrepanError, quote
+
+
+class Task(StrEnum):
+    CLASSIFICATION = "classification"
+    REGRESSION = "regression"
+
+
+def option(*names: str, metavar: str | None = None, help: str, **more: Any) -> Any:
+    return typer.Option(*names, metavar=metavar, help=help, **more)
+
+
+File = Annotated[
+    Path,
+    typer.Argument(metavar="FILE", help="A table: CSV or other text, xlsx, xls, ARFF, Parquet or SQLite."),
+]
+Model = Annotated[Path, typer.Argument(metavar="MODEL", help="A model.orepan file.")]
+Json = Annotated[bool, option("--json", help="Print the result as JSON.")]
+Seed = Annotated[int, option(metavar="N", help="Seed for every random step.", min=0, max=2**32 - 1)]
+Jobs = Annotated[
+    int | None, option(metavar="N", help="Threads to use; every core by default.", min=1, max=1024)
+]
+Settings = Annotated[
+    list[str] | None,
+    option("--set", metavar="KEY=VALUE", help="A setting of the method; see `orepan methods`."),
+]
+
+
+def pairs(items: list[str] | None, option_name: str) -> dict[str, str]:
+    """From `KEY=VALUE` items."""
+    for item in items or ():
+        if "=" not in item:
+            raise OrepanError(
+                f"{option_name} takes a name and a value with = between them, not {quote(item)}."
+            )
+    return dict(item.rsplit("=", 1) for item in items or ())
+
+
+def _reading(
+    encoding: Annotated[str | None, option(metavar="NAME", help="Such as utf-8 or cp1250.")] = None,
+    separator: Annotated[str | None, option(metavar="CHAR", help="A character, or tab or space.")] = None,
+    sheet: Annotated[str | None, option(metavar="NAME", help="The sheet of a workbook.")] = None,
+    table: Annotated[str | None, option(metavar="NAME", help="The table of a database.")] = None,
+    skip_rows: Annotated[int | None, option(metavar="N", help="Lines above the header.")] = None,
+    skip_last: Annotated[int | None, option(metavar="N", help="Rows at the end that are not data.")] = None,
+    header: Annotated[bool | None, option("--header/--no-header", help="Whether there are names.")] = None,
+    decimal: Annotated[str | None, option(metavar="MARK", help="point or comma.")] = None,
+    date_order: Annotated[str | None, option(metavar="ORDER", help="dmy, mdy or ymd.")] = None,
+    missing: Annotated[
+        list[str] | None, option(metavar="TEXT", help="One more mark of a missing cell.")
+    ] = None,
+    not_missing: Annotated[
+        list[str] | None, option(metavar="TEXT", help="A usual mark that is a value.")
+    ] = None,
+    types: Annotated[
+        list[str] | None, option("--type", metavar="COL=TYPE", help="numeric, nominal or date.")
+    ] = None,
+    keep_spellings: Annotated[bool, option("--keep-spellings", help="Do not join rare spellings.")] = False,
+) -> Any:
+    given = locals() | {"types": pairs(types, "--type")}
+    from orepan.table.options import ReadOptions
+
+    return ReadOptions(**given)
+
+
+def _choices(
+    target: Annotated[
+        str | None, option("--target", "-t", metavar="COL", help="What to predict; the last by default.")
+    ] = None,
+    task: Annotated[
+        Task | None, option(metavar="TASK", help="classification or regression.", case_sensitive=False)
+    ] = None,
+    ignore: Annotated[list[str] | None, option(metavar="COL", help="Leave a column out.")] = None,
+    use: Annotated[
+        list[str] | None, option(metavar="COL", help="Keep a column that would be set aside.")
+    ] = None,
+) -> Any:
+    from orepan.table.roles import Choices
+
+    return Choices(target, task, ignore or (), use or ())
+
+
+def _group(
+    name: str, build: Callable[..., Any], panel: str
+) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    """A decorator that gives a command the options of `build`, and passes it the result as `name`."""
+    members = inspect.signature(build).parameters
+    for member in members.values():
+        member.annotation.__metadata__[0].rich_help_panel = panel
+
+    def decorate(command: Callable[..., None]) -> Callable[..., None]:
+        @wraps(command)
+        def run(**arguments: Any) -> None:
+            built = build(**{member: arguments.pop(member) for member in members})
+            command(**arguments, **{name: built})
+
+        own = [
+            parameter
+            for parameter in inspect.signature(command).parameters.values()
+            if parameter.name != name
+        ]
+        every = [parameter.replace(kind=parameter.KEYWORD_ONLY) for parameter in [*own, *members.values()]]
+        run.__signature__ = inspect.Signature(every)  # type: ignore[attr-defined]
+        run.__annotations__ = {parameter.name: parameter.annotation for parameter in every}
+        return run
+
+    return decorate
+
+
+with_reading = _group("reading", _reading, "Reading the file (decided for you unless given)")
+with_choices = _group("choices", _choices, "Columns")

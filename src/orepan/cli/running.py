@@ -1,0 +1,57 @@
+"""What surrounds every command: refusals, Ctrl-C, progress and `--json`."""
+
+import json
+import os
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import wraps
+from typing import Any
+
+import typer
+
+from orepan.errors import OrepanError, printable
+
+REFUSED, INTERRUPTED = 2, 130
+
+
+def refusing(command: Callable[..., None]) -> Callable[..., None]:
+    @wraps(command)
+    def run(**arguments: Any) -> None:
+        try:
+            command(**arguments)
+        except (OrepanError, MemoryError) as error:
+            message = (
+                str(error) if isinstance(error, OrepanError) else "Out of memory. Take a sample of the rows."
+            )
+            print(f"orepan: {printable(message)}", file=sys.stderr)
+            raise typer.Exit(REFUSED) from None
+        except KeyboardInterrupt:
+            print("orepan: stopped.", file=sys.stderr, flush=True)
+            os._exit(
+                INTERRUPTED
+            )  # Temporary files are gone by now, and a normal exit would wait for the kernels.
+
+    return run
+
+
+@contextmanager
+def progress_bar() -> Iterator[Callable[[str, int, int], None]]:
+    """A bar on a terminal, which vanishes when the work ends."""
+    if not sys.stderr.isatty():
+        yield lambda task, done, total: None
+        return
+    from rich.console import Console
+    from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
+
+    columns = TextColumn("{task.description}", markup=False), BarColumn(), TimeElapsedColumn()
+    with Progress(*columns, console=Console(stderr=True), transient=True) as bar:
+        line = bar.add_task("Starting", total=None)
+        yield lambda task, done, total: bar.update(line, description=task, completed=done, total=total)
+
+
+def show(summary: dict[str, Any], as_json: bool, as_text: Callable[[dict[str, Any]], None]) -> None:
+    if as_json:
+        print(json.dumps(summary, indent=2))
+    else:
+        as_text(summary)

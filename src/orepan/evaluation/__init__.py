@@ -1,0 +1,1 @@
+"""Honest scores: from rows that nothing was fitted or chosen on."""

@@ -1,0 +1,60 @@
+"""Cross-validation that copies of a row cannot flatter."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.base import clone
+
+from orepan.stats.folds import deal_folds
+
+_BEYOND_CHANCE = 10  # times the equal pairs of rows that three independent columns would give
+
+
+@dataclass(frozen=True, eq=False)
+class Folds:
+    of_row: np.ndarray
+    count: int
+    n_independent: int  # rows, with the copies of one counted once
+
+
+def make_folds(X: pd.DataFrame, y: pd.Series, seed: int, count: int | None = None) -> Folds:
+    """Stratified folds: ten, or fewer for a large table. Copies of a row share their fold."""
+    _, first, group = np.unique(_copies(X, y), return_index=True, return_inverse=True)
+    count = min(len(first), count or (10 if len(y) <= 20_000 else 5 if len(y) <= 200_000 else 3))
+    strata = y.to_numpy() if y.dtype.kind == "f" else y.cat.codes.to_numpy()
+    return Folds(deal_folds(strata[first], count, np.random.default_rng(seed))[group], count, len(first))
+
+
+def _copies(X: pd.DataFrame, y: pd.Series) -> np.ndarray:
+    """A number for each row, shared by its copies.
+
+    Where columns have few values, equal rows are separate cases and tomorrow's rows will equal them too.
+    They are copies if the columns are too fine for chance, or if the whole table is repeated.
+    """
+    group = pd.factorize(pd.util.hash_pandas_object(pd.concat([X, y], axis=1), index=False))[0]
+    sizes = np.bincount(group).astype(float)
+    if len(sizes) == len(y):
+        return group
+    collisions = sorted(
+        (values.value_counts(normalize=True, dropna=False) ** 2).sum() for _, values in X.items()
+    )
+    by_chance = len(y) * (len(y) - 1) * np.prod(collisions[:3])
+    repeated = sizes.min() > 1 and len(sizes) > max(len(y) / 10, 10) and np.median(sizes) == sizes.min()
+    return (
+        group if (sizes * (sizes - 1)).sum() > _BEYOND_CHANCE * by_chance or repeated else np.arange(len(y))
+    )
+
+
+def predict_held_out(
+    estimator: Any, X: pd.DataFrame, y: pd.Series, folds: Folds, on_fold: Callable[[], None] = lambda: None
+) -> np.ndarray:
+    """Each row's prediction by a copy of `estimator` that was fitted on the other folds."""
+    predicted = np.empty(len(y), float if y.dtype.kind == "f" else object)
+    for fold in range(folds.count):
+        test = folds.of_row == fold
+        predicted[test] = clone(estimator).fit(X[~test], y[~test]).predict(X[test])
+        on_fold()
+    return predicted

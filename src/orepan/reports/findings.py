@@ -1,0 +1,98 @@
+"""What a reader should know first, in plain sentences."""
+
+from typing import Any
+
+from orepan.errors import count, quote, some
+from orepan.trees.describe import percent, rounded
+
+Summary = dict[str, Any]
+
+_FEW_ROWS = 30
+_MOSTLY_MISSED = 0.5
+_READABLE_LEAVES, _READABLE_CONDITIONS = 60, 240
+
+
+def findings_of(summary: Summary) -> list[dict[str, Any]]:
+    """Warnings come first."""
+    warnings = [*_leaks(summary), *_weaknesses(summary)]
+    facts = [*_verdict(summary), *_knowledge(summary)]
+    return [{"text": text, "warning": text in warnings} for text in warnings + facts]
+
+
+def _leaks(summary: Summary) -> list[str]:
+    return [
+        f"Likely leak: {quote(name)} alone gives {quote(summary['target'])} almost without error. "
+        "If it is not known beforehand, the score is too good: leave it out with --ignore."
+        for name in summary["leaks"]
+    ]
+
+
+def _weaknesses(summary: Summary) -> list[str]:
+    score = summary["score"]
+    if score is None:
+        return [
+            "No score: cross-validation misleads on a reduced table. Give rows it has not seen with --test FILE."
+        ]
+    found = []
+    if score["interval"][0] <= score["baseline"]:
+        found.append(f"The model is not clearly better than always answering {baseline_answer(score)}.")
+    if score["rows"] < _FEW_ROWS:
+        found.append(f"With only {count(score['rows'], 'row')}, the score is a rough guess.")
+    missed = [c for c in score.get("classes", ()) if c["rows"] and c["recall"] < _MOSTLY_MISSED]
+    if missed:
+        shown = some(
+            (f"{quote(c['name'])} ({percent(c['recall'])} of {c['rows']:,} found)" for c in missed), 3
+        )
+        found.append(f"It misses most rows of {shown}.")
+    return found
+
+
+def baseline_answer(score: Summary) -> str:
+    answer = score["baseline_answer"]
+    return (
+        quote(answer)
+        if isinstance(answer, str)
+        else f"the mean, {rounded(answer, score['baseline_absolute_error'])}"
+    )
+
+
+def _verdict(summary: Summary) -> list[str]:
+    score = summary["score"]
+    if score is None:
+        return []
+    if score["measure"] == "accuracy":
+        low, high = (percent(bound, 1) for bound in score["interval"])
+        return [
+            f"On rows it has not seen, the model is right {percent(score['value'], 1)} of the time (likely {low} to "
+            f"{high}). Always answering {baseline_answer(score)} is right {percent(score['baseline'], 1)} of the time."
+        ]
+    error, baseline = (rounded(score[key], 0) for key in ("mean_absolute_error", "baseline_absolute_error"))
+    return [
+        f"On rows it has not seen, the model is off by {error} on average. "
+        f"Always answering {baseline_answer(score)}, is off by {baseline}."
+    ]
+
+
+def _knowledge(summary: Summary) -> list[str]:
+    target, found = quote(summary["target"]), []
+    if top := [quote(item["column"]) for item in summary["importance"][:3] if item["share"] >= 0.05]:
+        found.append(f"{target} depends most on {', then '.join(top)}.")
+    if "tree" not in summary:
+        return found
+    leaves = summary["tree"]["leaves"]
+    if leaves == 1:
+        hint = (
+            " To see a larger tree anyway, try --method cart."
+            if summary["method"]["name"] == "compact"
+            else ""
+        )
+        return [f"No test on a column was worth keeping, so the tree is a single rule.{hint}"]
+    rule = summary["rules"][0]
+    if len(conditions := " and ".join(rule["conditions"])) <= _READABLE_CONDITIONS:
+        found.append(
+            f"The widest of {leaves:,} rules covers {percent(rule['coverage'])} of the rows: "
+            f"if {conditions}, then {rule['prediction']} ({rule['evidence']})."
+        )
+    if leaves > _READABLE_LEAVES and summary["method"]["name"] in ("compact", "cart"):
+        found.append("For a tree that is easier to read, at some cost in score, try --set max_leaves=20.")
+    return found

@@ -1,0 +1,42 @@
+"""One offline page for each report."""
+
+from base64 import b64encode
+from functools import cache
+from hashlib import sha256
+from pathlib import Path
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+import orepan
+from orepan.errors import count
+from orepan.trees.describe import percent, rounded
+
+_MARK = b'<meta name="generator" content="orepan'
+_TEMPLATES = Path(__file__).with_name("templates")
+
+
+@cache
+def _environment() -> Environment:
+    loader = PackageLoader("orepan.reports")
+    pages = Environment(
+        loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
+    )
+    pages.filters.update(percent=percent, rounded=rounded, counted=count, grouped="{:,.0f}".format)
+    return pages
+
+
+def render(template: str, summary: dict[str, Any]) -> str:
+    """The page's policy lets it load nothing, and run only its own script."""
+    script = "".join(path.read_text("utf-8") for path in sorted(_TEMPLATES.glob("*.js")))
+    digest = b64encode(sha256(script.encode()).digest()).decode()
+    return (
+        _environment()
+        .get_template(template)
+        .render(summary, script=script, digest=digest, version=orepan.__version__)
+    )
+
+
+def is_report(path: Path) -> bool:
+    with path.open("rb") as file:
+        return _MARK in file.read(500)

@@ -1,0 +1,173 @@
+"""Summaries as terminal text. A user's text is never read as markup, nor as a control sequence."""
+
+import re
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from orepan.errors import count, printable, quote, some
+from orepan.reports.findings import baseline_answer
+from orepan.trees.describe import percent, rounded
+
+Summary = dict[str, Any]
+
+_MOST_LINES, _MOST_CLASSES, _LONGEST_BRANCH = 80, 30, 200
+
+
+class Printer:
+    def __init__(self) -> None:
+        self.console = Console(highlight=False, emoji=False, markup=False)
+
+    def line(self, *parts: str | tuple[str, str]) -> None:
+        """Each part is text, or text and its style."""
+        styled = [(part, "") if isinstance(part, str) else part for part in parts]
+        self.console.print(
+            Text.assemble(*((printable(text), style) for text, style in styled)), soft_wrap=True
+        )
+
+    def heading(self, text: str, aside: str = "") -> None:
+        self.line()
+        self.line((text, "bold"), (aside and f"  {aside}", "dim"))
+
+    def table(self, header: Sequence[str], rows: Iterable[Sequence[str]], left: int = 1) -> None:
+        """The first `left` columns are text, and the others are numbers."""
+        table = Table(box=None, padding=(0, 0, 0, 2), header_style="dim")
+        for j, name in enumerate(header):
+            table.add_column(Text(printable(name)), justify="left" if j < left else "right", overflow="fold")
+        for row in rows:
+            table.add_row(*(Text(printable(cell)) for cell in row))
+        self.console.print(table)
+
+    def notes(self, summary: Summary) -> None:
+        for note in summary["notes"]:
+            self.line((f"  {note['text']} {note['example']}".rstrip(), "dim"))
+        reasons: dict[str, list[str]] = {}
+        for column in summary["columns"] if isinstance(summary.get("columns"), list) else ():
+            if column["reason"]:
+                reasons.setdefault(column["reason"], []).append(quote(column["name"]))
+        for reason, names in reasons.items():
+            reason = re.sub(r"^it\b", "each", reason) if len(names) > 1 else reason
+            self.line(
+                (f"  Set aside {some(names)}: {reason}{'' if 'you asked' in reason else ' (--use)'}.", "dim")
+            )
+
+    def findings(self, summary: Summary) -> None:
+        self.heading("Findings")
+        for finding in summary["findings"]:
+            self.line(
+                (
+                    f"  {'!' if finding['warning'] else '-'} {finding['text']}",
+                    "yellow" if finding["warning"] else "",
+                )
+            )
+
+    def files(self, summary: Summary) -> None:
+        self.line()
+        for role, path in summary["files"].items():
+            self.line(f"{role.capitalize()}: ", (path, "cyan"))
+
+
+def show_mine(summary: Summary) -> None:
+    out = Printer()
+    size = f"{count(summary['rows_read'], 'row')}, {count(len(summary['columns']), 'column')}"
+    out.line((summary["file"], "bold"), f": {size}")
+    out.notes(summary)
+    if "tree" in summary:
+        show_tree(out, summary["tree"], f"Tree for {summary['target']}", summary["method"]["name"])
+    if summary["score"]:
+        _show_score(out, summary["score"])
+    out.findings(summary)
+    out.files(summary)
+
+
+def show_tree(out: Printer, tree: Summary, title: str, method: str) -> None:
+    out.heading(title, f"{method}, {count(tree['leaves'], 'leaf', 'leaves')}")
+    visible, folded_at = [], None
+    for node in tree["nodes"]:
+        if folded_at is None or node["depth"] <= folded_at:
+            visible.append(node)
+            folded_at = None if node["unfolded"] else node["depth"]
+    for node in visible[1:_MOST_LINES] or visible:
+        branch = (
+            node["branch"]
+            if len(node["branch"]) <= _LONGEST_BRANCH
+            else node["branch"][:_LONGEST_BRANCH] + "..."
+        )
+        start = ("  " + "|   " * (node["depth"] - 1), "dim"), branch
+        if node["is_leaf"]:
+            out.line(*start, ": ", (node["prediction"], "bold green"), (f" ({node['evidence']})", "dim"))
+        else:
+            out.line(*start, ("" if node["unfolded"] else f" ... {node['leaves']:,} leaves", "dim"))
+    if len(visible) > _MOST_LINES:
+        out.line((f"  ... and {count(len(visible) - _MOST_LINES, 'more branch', 'more branches')}", "dim"))
+
+
+def _show_score(out: Printer, score: Summary) -> None:
+    out.heading("Score", f"from {score['source']}")
+    if score["measure"] != "accuracy":
+        low, high = score["interval"]
+        out.line(
+            "  R-squared ",
+            (f"{score['value']:.3f}", "bold"),
+            f" (95% interval {low:.3f} to {high:.3f}); baseline 0",
+        )
+        errors = [rounded(score[key], 0) for key in ("mean_absolute_error", "baseline_absolute_error")]
+        out.line(f"  Mean absolute error {errors[0]}; baseline {errors[1]}")
+        return
+    low, high = (percent(bound, 1) for bound in score["interval"])
+    baseline = f"baseline {percent(score['baseline'], 1)} (always {baseline_answer(score)})"
+    out.line(
+        "  Accuracy ", (percent(score["value"], 1), "bold"), f" (95% interval {low} to {high}); {baseline}"
+    )
+    rows = [
+        [
+            c["name"],
+            f"{c['rows']:,}",
+            *("-" if c[key] is None else percent(c[key], 1) for key in ("recall", "precision")),
+        ]
+        for c in score["classes"]
+    ]
+    out.table(["class", "rows", "recall", "precision"], rows[:_MOST_CLASSES])
+    if len(rows) > _MOST_CLASSES:
+        out.line(
+            (
+                f"  ... and {count(len(rows) - _MOST_CLASSES, 'more class', 'more classes')} in the report",
+                "dim",
+            )
+        )
+
+
+def show_predict(summary: Summary) -> None:
+    out = Printer()
+    out.line(
+        (summary["file"], "bold"),
+        f": predicted {quote(summary['target'])} for {count(summary['rows'], 'row')}",
+    )
+    out.notes(summary)
+    if summary["predicted"]:
+        counts = list(summary["predicted"].items())[:_MOST_CLASSES]
+        out.line()
+        out.table(["prediction", "rows"], [[name, f"{n:,}"] for name, n in counts])
+    out.files(summary)
+
+
+def show_methods(summary: Summary) -> None:
+    out = Printer()
+    for method in summary["methods"]:
+        out.heading(method["name"], " and ".join(method["tasks"]))
+        out.line(f"  {method['help']}")
+        settings: dict[tuple[str, str, str], list[str]] = {}
+        for task, described in method["tasks"].items():
+            for setting in described:
+                key = (
+                    setting["name"],
+                    str(setting["default"]).lower(),
+                    f"{setting['help']} Takes {setting['allowed']}.",
+                )
+                settings.setdefault(key, []).append(task)
+        for (name, default, help_text), tasks in settings.items():
+            only = f" ({tasks[0]})" if len(tasks) < len(method["tasks"]) else ""
+            out.line((f"    {name}={default}", "cyan"), only, (f"  {help_text}", "dim"))

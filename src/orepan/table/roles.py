@@ -1,0 +1,147 @@
+"""Which column is the target, which are inputs, and what is set aside."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from orepan.errors import OrepanError, count, quote, some
+from orepan.table.identifiers import why_identifier
+from orepan.table.reading import Table, find_column
+from orepan.table.schema import WEIGHT_COLUMN, Kind, kind_of
+from orepan.table.source import Note
+from orepan.table.text import label
+
+_FEW_CLASSES = 12  # more whole numbers than this in a target are a quantity
+
+
+@dataclass(frozen=True)
+class Choices:
+    """The user's say. `task` is "classification" or "regression"."""
+
+    target: str | None = None
+    task: str | None = None
+    ignore: Sequence[str] = ()
+    use: Sequence[str] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    """The rows that have a target, labelled by their place in the table. Classes are a Categorical."""
+
+    X: pd.DataFrame
+    y: pd.Series
+    weight: np.ndarray | None
+    set_aside: dict[str, str]  # from a column to the reason
+    notes: list[Note]
+
+    @property
+    def regression(self) -> bool:
+        return self.y.dtype.kind == "f"
+
+
+def assign_roles(table: Table, choices: Choices) -> Problem:
+    frame = table.frame
+    names = [name for name in frame.columns if name != WEIGHT_COLUMN]
+    ignored, kept = _find_all(choices.ignore, names), _find_all(choices.use, names)
+    target = _choose_target(frame, choices.target, [name for name in names if name not in ignored])
+    notes = [] if choices.target else [Note(f"The target is the last column, {quote(target)} (--target).")]
+    if (unanswered := frame[target].isna()).any():
+        rows = [table.source.place(row) for row in np.flatnonzero(unanswered)[:3]]
+        more = ", and more" if unanswered.sum() > 3 else ""
+        notes.append(
+            Note(f"Set aside {count(unanswered.sum(), 'row')} with no target: {', '.join(rows)}{more}.")
+        )
+        frame = frame[~unanswered]
+    refuse_infinite(table, [target])
+    y = _as_target(frame[target], choices, notes)
+
+    inputs = [name for name in names if name != target]
+    set_aside = {}
+    for name in inputs:
+        if name in ignored:
+            set_aside[name] = "you asked to ignore it"
+        elif name not in kept and (reason := _why_useless(name, frame[name], len(inputs) == 1)):
+            set_aside[name] = reason
+    inputs = [name for name in inputs if name not in set_aside]
+    if not inputs:
+        reasons = some((f"{quote(name)} ({reason})" for name, reason in set_aside.items()), 3)
+        raise OrepanError(
+            f"no column is left to learn from. Set aside: {reasons}. Keep one with --use."
+            if set_aside
+            else f"its only column is {quote(target)}. If it has more, name their --separator."
+        )
+    refuse_infinite(table, inputs)
+    return Problem(frame[inputs], y, weights_of(table, frame.index), set_aside, notes)
+
+
+def weights_of(table: Table, rows: pd.Index) -> np.ndarray | None:
+    if WEIGHT_COLUMN not in table.frame:
+        return None
+    weight = table.frame[WEIGHT_COLUMN][rows]
+    if kind_of(weight) is not Kind.NUMERIC or not ((weight >= 0) & (weight < np.inf)).all():
+        raise OrepanError(f"{quote(WEIGHT_COLUMN)} must hold a number, 0 or more, in every row.")
+    return weight.to_numpy()
+
+
+def refuse_infinite(table: Table, names: list[str]) -> None:
+    for name in names:
+        if table.frame[name].dtype.kind == "f" and (infinite := np.isinf(table.frame[name].to_numpy())).any():
+            row = int(infinite.argmax())
+            raise OrepanError(
+                f"{quote(name)} is infinite in {table.source.place(row)}. "
+                f"Correct it, or read it as missing with --missing={table.frame[name][row]}."
+            )
+
+
+def _find_all(wanted: Sequence[str], names: list[str]) -> set[str]:
+    """Each item is a name, or several with commas between."""
+    parts = (part for item in wanted for part in ([item] if item in names else item.split(",")))
+    return {find_column(part, names) for part in parts}
+
+
+def _choose_target(frame: pd.DataFrame, wanted: str | None, names: list[str]) -> str:
+    if not names:
+        raise OrepanError("no column is left to be the target.")
+    target = names[-1] if wanted is None else find_column(wanted, names)
+    if frame[target].isna().all():
+        raise OrepanError(f"the target {quote(target)} is empty. Name another with --target.")
+    return target
+
+
+def _as_target(y: pd.Series, choices: Choices, notes: list[Note]) -> pd.Series:
+    name, kind, n_values = quote(y.name), kind_of(y), y.nunique()
+    if n_values < 2:
+        raise OrepanError(
+            f"the target {name} has only one {'class' if kind is Kind.NOMINAL else 'value'}, "
+            f"{quote(label(y.iloc[0]))}, so there is nothing to learn. Name another with --target."
+        )
+    if kind is Kind.DATE:
+        raise OrepanError(
+            f"the target {name} holds dates, not classes or numbers. Name another with --target."
+        )
+    if kind is Kind.NOMINAL:
+        if choices.task == "regression":
+            raise OrepanError(f"regression needs numbers, and the target {name} holds text. See --type.")
+        if not choices.task and (reason := why_identifier(str(y.name), y)):
+            raise OrepanError(
+                f"the target {name} looks like an identifier: {reason}. Name another with --target."
+            )
+        return y
+    whole = not (y % 1).any() and y.abs().max() < 2**53
+    few = whole and n_values <= max(2, min(_FEW_CLASSES, len(y) // 2))
+    classify = choices.task == "classification" if choices.task else few
+    if not choices.task:
+        reading = (
+            f"{n_values} whole numbers, taken as classes" if few else "a quantity, so this is regression"
+        )
+        notes.append(Note(f"The target holds {reading} (--task)."))
+    return (y.astype(np.int64) if whole else y).astype("category") if classify else y
+
+
+def _why_useless(name: str, values: pd.Series, alone: bool) -> str | None:
+    if (n_values := values.nunique()) < 2:
+        return "it has one value only" if n_values else "it is empty"
+    reason = why_identifier(name, values, alone)
+    return reason and f"it is an identifier, as {reason}"

@@ -1,0 +1,1 @@
+"""What the commands do. Each workflow returns a plain summary, which every face renders."""

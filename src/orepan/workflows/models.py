@@ -1,0 +1,31 @@
+"""Save and load models."""
+
+from pathlib import Path
+from typing import Any
+
+from orepan._files import PathLike, existing_file, replacing
+from orepan.errors import OrepanError
+from orepan.storage.model_file import read_model, write_model
+from orepan.table.reading import naming
+from orepan.workflows.registry import MODEL_KINDS
+
+
+def save(model: Any, path: PathLike) -> None:
+    """Write a fitted model as JSON and plain arrays. The file appears whole or not at all."""
+    with replacing(Path(path).expanduser()) as (temporary,):
+        write_to(model, temporary)
+
+
+def write_to(model: Any, path: Path) -> None:
+    if type(model) in MODEL_KINDS.values() and not hasattr(model, "schema_"):
+        raise OrepanError(f"This {type(model).__name__} is not fitted. Call fit before saving it.")
+    write_model(model, getattr(model, "habits_", {}), path, MODEL_KINDS)
+
+
+def load(path: PathLike) -> Any:
+    """Read a model that `save` or `orepan mine` wrote. Nothing in the file is run."""
+    path = existing_file(path)
+    with naming(path):
+        model, habits = read_model(path, MODEL_KINDS)
+    model.habits_ = habits
+    return model

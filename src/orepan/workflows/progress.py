@@ -1,0 +1,23 @@
+"""How a workflow tells a face how far it has come."""
+
+from collections.abc import Callable
+
+# What is being done, how many steps of it are finished, and how many there are.
+Progress = Callable[[str, int, int], None]
+
+
+def silent(task: str, done: int, total: int) -> None:
+    pass
+
+
+def stepper(progress: Progress, task: str, total: int) -> Callable[[], None]:
+    """Start a task, and return what to call after each of its steps."""
+    done = 0
+    progress(task, done, total)
+
+    def step() -> None:
+        nonlocal done
+        done += 1
+        progress(task, done, total)
+
+    return step

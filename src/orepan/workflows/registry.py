@@ -1,0 +1,101 @@
+"""The methods that the commands offer, and the kinds of model that can be saved."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from sklearn.base import clone
+
+from orepan._settings import Setting
+from orepan.errors import OrepanError, quote, suggest
+from orepan.trees import C45Classifier, CARTClassifier, CARTRegressor, CompactTreeClassifier
+
+# These names are written into model files, and never change.
+MODEL_KINDS: dict[str, type] = {
+    "c45": C45Classifier,
+    "cart-classifier": CARTClassifier,
+    "cart-regressor": CARTRegressor,
+    "compact-tree": CompactTreeClassifier,
+}
+
+_OWN_OPTIONS = ("random_state", "n_jobs")  # set by --seed and --jobs
+
+
+@dataclass(frozen=True)
+class Method:
+    """A way to learn, as an unfitted estimator for each task that it can do."""
+
+    name: str
+    help: str
+    classifier: Any = None
+    regressor: Any = None
+
+    def build(self, regression: bool, settings: Mapping[str, str], seed: int, n_jobs: int | None) -> Any:
+        """A new estimator, with `settings` parsed from the user's text."""
+        template = self.regressor if regression else self.classifier
+        if template is None:
+            able = [
+                m.name
+                for m in methods().values()
+                if (m.regressor if regression else m.classifier) is not None
+            ]
+            raise OrepanError(
+                f"The method {self.name} cannot predict {'numbers' if regression else 'classes'}. "
+                f"Use {', '.join(able)}, or change --task."
+            )
+        return configure(template, self.name, settings, seed, n_jobs)
+
+    def describe(self) -> dict[str, Any]:
+        tasks = {"classification": self.classifier, "regression": self.regressor}
+        described = {
+            task: describe_settings(estimator) for task, estimator in tasks.items() if estimator is not None
+        }
+        return {"name": self.name, "help": self.help, "tasks": described}
+
+
+def _settings_of(estimator: Any) -> dict[str, Setting]:
+    return {setting.name: setting for setting in getattr(estimator, "settings", ())}
+
+
+def configure(template: Any, name: str, settings: Mapping[str, str], seed: int, n_jobs: int | None) -> Any:
+    known, values = _settings_of(template), dict(zip(_OWN_OPTIONS, (seed, n_jobs), strict=True))
+    values = {key: value for key, value in values.items() if key in template.get_params()}
+    for key, text in settings.items():
+        key = key.strip().lower().replace("-", "_")
+        if key not in known:
+            raise OrepanError(f"The method {name} has no setting {quote(key)}. {suggest(key, known)}")
+        values[key] = known[key].parse(text)
+    return clone(template).set_params(**values)
+
+
+def describe_settings(estimator: Any) -> list[dict[str, Any]]:
+    return [
+        {"name": name, "default": getattr(estimator, name), "allowed": setting.allowed, "help": setting.help}
+        for name, setting in _settings_of(estimator).items()
+        if name not in _OWN_OPTIONS
+    ]
+
+
+_METHODS = (
+    Method(
+        "compact",
+        "The smallest tree that scores as well as the best.",
+        CompactTreeClassifier(),
+        CARTRegressor(ccp_alpha="1se", min_samples_leaf=3),
+    ),
+    Method("c45", "C4.5, with the trees of Weka's J48.", C45Classifier()),
+    Method(
+        "cart", "CART: binary tests, fully grown unless told otherwise.", CARTClassifier(), CARTRegressor()
+    ),
+)
+
+
+def methods() -> dict[str, Method]:
+    return {method.name: method for method in _METHODS}
+
+
+def find_method(name: str) -> Method:
+    known, key = methods(), name.strip().lower().replace(".", "")
+    if key not in known:
+        raise OrepanError(f"There is no method {quote(name)}. {suggest(key, known)}")
+    return known[key]
