@@ -33,9 +33,7 @@ def continuous_table(n_rows: int, n_columns: int = 20) -> tuple[pd.DataFrame, pd
     X = random.standard_normal((n_columns, n_rows)).T
     signal = X[:, : n_columns // 2] @ random.standard_normal(n_columns // 2) + 2 * X[:, 0] * X[:, 1]
     y = pd.Categorical.from_codes((signal + random.standard_normal(n_rows) > 0).astype(int), ["no", "yes"])
-    return pd.DataFrame(X, columns=[f"x{j}" for j in range(n_columns)], copy=False), pd.Series(
-        y, name="class"
-    )
+    return pd.DataFrame(X, columns=[f"x{j}" for j in range(n_columns)], copy=False), pd.Series(y, name="class")
 
 
 def best_seconds(work: Callable[..., object], *arguments: object, repeats: int = 5) -> float:

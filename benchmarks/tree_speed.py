@@ -47,9 +47,7 @@ def main() -> None:
     with_peers_at_their_best()
     tables = {name: public_table(f"{name}.parquet") for name in TABLES}
     tables["100,000 x 20 continuous"] = continuous_table(100_000)
-    print_header(
-        "table", "CART fit, beside scikit-learn", "C4.5 fit, beside J48", "CART predict, beside scikit-learn"
-    )
+    print_header("table", "CART fit, beside scikit-learn", "C4.5 fit, beside J48", "CART predict, beside scikit-learn")
     ratios = []
     for name, (X, y) in tables.items():
         times = measure(X, y)

@@ -17,9 +17,7 @@ def existing_file(path: PathLike) -> Path:
     path = Path(path).expanduser()
     try:
         if path.exists() and not path.is_file():
-            raise OrepanError(
-                f"{path} is {'a folder' if path.is_dir() else 'not a regular file'}. Name a file."
-            )
+            raise OrepanError(f"{path} is {'a folder' if path.is_dir() else 'not a regular file'}. Name a file.")
         path.open("rb").close()
     except FileNotFoundError:
         raise OrepanError(f"{path} does not exist. Check the name and the folder.") from None
@@ -58,9 +56,7 @@ def replacing(*paths: Path) -> Iterator[list[Path]]:
             temporary.replace(target)
         made.clear()
     except OSError as error:
-        raise OrepanError(
-            f"Cannot write {paths[0]}: {error.strerror or error}. Name another output."
-        ) from None
+        raise OrepanError(f"Cannot write {paths[0]}: {error.strerror or error}. Name another output.") from None
     finally:
         for remove in [path.unlink for path in temporaries] + [folder.rmdir for folder in reversed(made)]:
             with suppress(OSError):

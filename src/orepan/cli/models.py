@@ -3,18 +3,7 @@
 from pathlib import Path
 from typing import Annotated, Any
 
-from orepan.cli.options import (
-    File,
-    Jobs,
-    Json,
-    Model,
-    Seed,
-    Settings,
-    option,
-    pairs,
-    with_choices,
-    with_reading,
-)
+from orepan.cli.options import File, Jobs, Json, Model, Seed, Settings, option, pairs, with_choices, with_reading
 from orepan.cli.running import progress_bar, show
 
 
@@ -25,16 +14,11 @@ def mine(
     reading: Any,
     choices: Any,
     output: Annotated[
-        Path | None,
-        option("--output", "-o", metavar="DIR", help="Folder for the results; a new one by default."),
+        Path | None, option("--output", "-o", metavar="DIR", help="Folder for the results; a new one by default.")
     ] = None,
-    method: Annotated[
-        str, option("--method", "-m", metavar="NAME", help="See `orepan methods`.")
-    ] = "compact",
+    method: Annotated[str, option("--method", "-m", metavar="NAME", help="See `orepan methods`.")] = "compact",
     settings: Settings = None,
-    test: Annotated[
-        Path | None, option(metavar="FILE", help="Score on this file, not by cross-validation.")
-    ] = None,
+    test: Annotated[Path | None, option(metavar="FILE", help="Score on this file, not by cross-validation.")] = None,
     seed: Seed = 0,
     jobs: Jobs = None,
     as_json: Json = False,
@@ -55,8 +39,7 @@ def predict(
     file: File,
     reading: Any,
     output: Annotated[
-        Path | None,
-        option("--output", "-o", metavar="OUT", help="A .csv, .tsv, .xlsx, .arff or .parquet file."),
+        Path | None, option("--output", "-o", metavar="OUT", help="A .csv, .tsv, .xlsx, .arff or .parquet file.")
     ] = None,
     as_json: Json = False,
 ) -> None:

@@ -22,18 +22,14 @@ def option(*names: str, metavar: str | None = None, help: str, **more: Any) -> A
 
 
 File = Annotated[
-    Path,
-    typer.Argument(metavar="FILE", help="A table: CSV or other text, xlsx, xls, ARFF, Parquet or SQLite."),
+    Path, typer.Argument(metavar="FILE", help="A table: CSV or other text, xlsx, xls, ARFF, Parquet or SQLite.")
 ]
 Model = Annotated[Path, typer.Argument(metavar="MODEL", help="A model.orepan file.")]
 Json = Annotated[bool, option("--json", help="Print the result as JSON.")]
 Seed = Annotated[int, option(metavar="N", help="Seed for every random step.", min=0, max=2**32 - 1)]
-Jobs = Annotated[
-    int | None, option(metavar="N", help="Threads to use; every core by default.", min=1, max=1024)
-]
+Jobs = Annotated[int | None, option(metavar="N", help="Threads to use; every core by default.", min=1, max=1024)]
 Settings = Annotated[
-    list[str] | None,
-    option("--set", metavar="KEY=VALUE", help="A setting of the method; see `orepan methods`."),
+    list[str] | None, option("--set", metavar="KEY=VALUE", help="A setting of the method; see `orepan methods`.")
 ]
 
 
@@ -41,9 +37,7 @@ def pairs(items: list[str] | None, option_name: str) -> dict[str, str]:
     """From `KEY=VALUE` items."""
     for item in items or ():
         if "=" not in item:
-            raise OrepanError(
-                f"{option_name} takes a name and a value with = between them, not {quote(item)}."
-            )
+            raise OrepanError(f"{option_name} takes a name and a value with = between them, not {quote(item)}.")
     return dict(item.rsplit("=", 1) for item in items or ())
 
 
@@ -57,18 +51,12 @@ def _reading(
     header: Annotated[bool | None, option("--header/--no-header", help="Whether there are names.")] = None,
     decimal: Annotated[str | None, option(metavar="MARK", help="point or comma.")] = None,
     date_order: Annotated[str | None, option(metavar="ORDER", help="dmy, mdy or ymd.")] = None,
-    missing: Annotated[
-        list[str] | None, option(metavar="TEXT", help="One more mark of a missing cell.")
-    ] = None,
-    not_missing: Annotated[
-        list[str] | None, option(metavar="TEXT", help="A usual mark that is a value.")
-    ] = None,
-    types: Annotated[
-        list[str] | None, option("--type", metavar="COL=TYPE", help="numeric, nominal or date.")
-    ] = None,
+    missing: Annotated[list[str] | None, option(metavar="TEXT", help="One more mark of a missing cell.")] = None,
+    not_missing: Annotated[list[str] | None, option(metavar="TEXT", help="A usual mark that is a value.")] = None,
+    types: Annotated[list[str] | None, option("--type", metavar="COL=TYPE", help="numeric, nominal or date.")] = None,
     keep_spellings: Annotated[bool, option("--keep-spellings", help="Do not join rare spellings.")] = False,
 ) -> Any:
-    given = locals() | {"types": pairs(types, "--type")}
+    given: dict[str, Any] = locals() | {"types": pairs(types, "--type")}
     from orepan.table.options import ReadOptions
 
     return ReadOptions(**given)
@@ -82,18 +70,14 @@ def _choices(
         Task | None, option(metavar="TASK", help="classification or regression.", case_sensitive=False)
     ] = None,
     ignore: Annotated[list[str] | None, option(metavar="COL", help="Leave a column out.")] = None,
-    use: Annotated[
-        list[str] | None, option(metavar="COL", help="Keep a column that would be set aside.")
-    ] = None,
+    use: Annotated[list[str] | None, option(metavar="COL", help="Keep a column that would be set aside.")] = None,
 ) -> Any:
     from orepan.table.roles import Choices
 
     return Choices(target, task, ignore or (), use or ())
 
 
-def _group(
-    name: str, build: Callable[..., Any], panel: str
-) -> Callable[[Callable[..., None]], Callable[..., None]]:
+def _group(name: str, build: Callable[..., Any], panel: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
     """A decorator that gives a command the options of `build`, and passes it the result as `name`."""
     members = inspect.signature(build).parameters
     for member in members.values():
@@ -105,11 +89,7 @@ def _group(
             built = build(**{member: arguments.pop(member) for member in members})
             command(**arguments, **{name: built})
 
-        own = [
-            parameter
-            for parameter in inspect.signature(command).parameters.values()
-            if parameter.name != name
-        ]
+        own = [parameter for parameter in inspect.signature(command).parameters.values() if parameter.name != name]
         every = [parameter.replace(kind=parameter.KEYWORD_ONLY) for parameter in [*own, *members.values()]]
         run.__signature__ = inspect.Signature(every)  # type: ignore[attr-defined]
         run.__annotations__ = {parameter.name: parameter.annotation for parameter in every}

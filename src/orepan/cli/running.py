@@ -21,16 +21,12 @@ def refusing(command: Callable[..., None]) -> Callable[..., None]:
         try:
             command(**arguments)
         except (OrepanError, MemoryError) as error:
-            message = (
-                str(error) if isinstance(error, OrepanError) else "Out of memory. Take a sample of the rows."
-            )
+            message = str(error) if isinstance(error, OrepanError) else "Out of memory. Take a sample of the rows."
             print(f"orepan: {printable(message)}", file=sys.stderr)
             raise typer.Exit(REFUSED) from None
         except KeyboardInterrupt:
             print("orepan: stopped.", file=sys.stderr, flush=True)
-            os._exit(
-                INTERRUPTED
-            )  # Temporary files are gone by now, and a normal exit would wait for the kernels.
+            os._exit(INTERRUPTED)  # Temporary files are gone by now, and a normal exit would wait for the kernels.
 
     return run
 

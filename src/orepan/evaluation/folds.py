@@ -38,14 +38,10 @@ def _copies(X: pd.DataFrame, y: pd.Series) -> np.ndarray:
     sizes = np.bincount(group).astype(float)
     if len(sizes) == len(y):
         return group
-    collisions = sorted(
-        (values.value_counts(normalize=True, dropna=False) ** 2).sum() for _, values in X.items()
-    )
+    collisions = sorted((values.value_counts(normalize=True, dropna=False) ** 2).sum() for _, values in X.items())
     by_chance = len(y) * (len(y) - 1) * np.prod(collisions[:3])
     repeated = sizes.min() > 1 and len(sizes) > max(len(y) / 10, 10) and np.median(sizes) == sizes.min()
-    return (
-        group if (sizes * (sizes - 1)).sum() > _BEYOND_CHANCE * by_chance or repeated else np.arange(len(y))
-    )
+    return group if (sizes * (sizes - 1)).sum() > _BEYOND_CHANCE * by_chance or repeated else np.arange(len(y))
 
 
 def predict_held_out(

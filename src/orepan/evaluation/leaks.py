@@ -19,11 +19,7 @@ def likely_leaks(X: pd.DataFrame, y: pd.Series, seed: int) -> list[str]:
         return []
     rows = np.sort(np.random.default_rng(seed).permutation(len(y))[:_SAMPLE_ROWS])
     X, y = X.iloc[rows], y.iloc[rows]
-    tree = (
-        CARTRegressor(max_depth=12)
-        if y.dtype.kind == "f"
-        else CARTClassifier(criterion="entropy", max_depth=12)
-    )
+    tree = CARTRegressor(max_depth=12) if y.dtype.kind == "f" else CARTClassifier(criterion="entropy", max_depth=12)
     leaks: list[str] = []
     while X.shape[1] and len(leaks) < _MOST_LEAKS:
         suspects = X.columns[np.argsort(-tree.fit(X, y).feature_importances_, kind="stable")[:_SUSPECTS]]
@@ -34,9 +30,7 @@ def likely_leaks(X: pd.DataFrame, y: pd.Series, seed: int) -> list[str]:
     return leaks
 
 
-def _gives_away(
-    tree: CARTClassifier | CARTRegressor, X: pd.DataFrame, name: str, y: pd.Series, seed: int
-) -> bool:
+def _gives_away(tree: CARTClassifier | CARTRegressor, X: pd.DataFrame, name: str, y: pd.Series, seed: int) -> bool:
     """Judged on the rows that have the column, if most do."""
     known = X[name].notna()
     X, y = X[known], y[known]

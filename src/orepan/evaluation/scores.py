@@ -28,9 +28,7 @@ def _score_classes(y: pd.Series, predicted: np.ndarray, counts: pd.Series, n: in
     classes = counts.index[counts > 0].astype(object)
     classes = classes.append(pd.Index(y.unique()).astype(object).difference(classes, sort=False))
     actual, guessed = classes.get_indexer(y.astype(object)), classes.get_indexer(predicted.astype(object))
-    confusion = np.bincount(actual * len(classes) + guessed, minlength=len(classes) ** 2).reshape(
-        len(classes), -1
-    )
+    confusion = np.bincount(actual * len(classes) + guessed, minlength=len(classes) ** 2).reshape(len(classes), -1)
     right, rows, answers = confusion.diagonal(), confusion.sum(axis=1), confusion.sum(axis=0)
     accuracy, commonest = float(right.sum() / len(y)), classes.get_loc(counts.idxmax())
     return {

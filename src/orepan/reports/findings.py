@@ -30,9 +30,7 @@ def _leaks(summary: Summary) -> list[str]:
 def _weaknesses(summary: Summary) -> list[str]:
     score = summary["score"]
     if score is None:
-        return [
-            "No score: cross-validation misleads on a reduced table. Give rows it has not seen with --test FILE."
-        ]
+        return ["No score: cross-validation misleads on a reduced table. Give rows it has not seen with --test FILE."]
     found = []
     if score["interval"][0] <= score["baseline"]:
         found.append(f"The model is not clearly better than always answering {baseline_answer(score)}.")
@@ -40,9 +38,7 @@ def _weaknesses(summary: Summary) -> list[str]:
         found.append(f"With only {count(score['rows'], 'row')}, the score is a rough guess.")
     missed = [c for c in score.get("classes", ()) if c["rows"] and c["recall"] < _MOSTLY_MISSED]
     if missed:
-        shown = some(
-            (f"{quote(c['name'])} ({percent(c['recall'])} of {c['rows']:,} found)" for c in missed), 3
-        )
+        shown = some((f"{quote(c['name'])} ({percent(c['recall'])} of {c['rows']:,} found)" for c in missed), 3)
         found.append(f"It misses most rows of {shown}.")
     return found
 
@@ -50,9 +46,7 @@ def _weaknesses(summary: Summary) -> list[str]:
 def baseline_answer(score: Summary) -> str:
     answer = score["baseline_answer"]
     return (
-        quote(answer)
-        if isinstance(answer, str)
-        else f"the mean, {rounded(answer, score['baseline_absolute_error'])}"
+        quote(answer) if isinstance(answer, str) else f"the mean, {rounded(answer, score['baseline_absolute_error'])}"
     )
 
 
@@ -81,11 +75,7 @@ def _knowledge(summary: Summary) -> list[str]:
         return found
     leaves = summary["tree"]["leaves"]
     if leaves == 1:
-        hint = (
-            " To see a larger tree anyway, try --method cart."
-            if summary["method"]["name"] == "compact"
-            else ""
-        )
+        hint = " To see a larger tree anyway, try --method cart." if summary["method"]["name"] == "compact" else ""
         return [f"No test on a column was worth keeping, so the tree is a single rule.{hint}"]
     rule = summary["rules"][0]
     if len(conditions := " and ".join(rule["conditions"])) <= _READABLE_CONDITIONS:

@@ -19,9 +19,7 @@ _TEMPLATES = Path(__file__).with_name("templates")
 @cache
 def _environment() -> Environment:
     loader = PackageLoader("orepan.reports")
-    pages = Environment(
-        loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
-    )
+    pages = Environment(loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
     pages.filters.update(percent=percent, rounded=rounded, counted=count, grouped="{:,.0f}".format)
     return pages
 
@@ -31,9 +29,7 @@ def render(template: str, summary: dict[str, Any]) -> str:
     script = "".join(path.read_text("utf-8") for path in sorted(_TEMPLATES.glob("*.js")))
     digest = b64encode(sha256(script.encode()).digest()).decode()
     return (
-        _environment()
-        .get_template(template)
-        .render(summary, script=script, digest=digest, version=orepan.__version__)
+        _environment().get_template(template).render(summary, script=script, digest=digest, version=orepan.__version__)
     )
 
 

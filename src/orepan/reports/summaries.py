@@ -16,21 +16,16 @@ from orepan.trees.rules import Rule, rules_of
 from orepan.trees.tree import Tree
 
 MOST_NODES, MOST_DEPTH, MOST_RULES = 1_500, 60, 300
-_FIRST_VIEW = 45  # the nodes that are shown before anything is unfolded
+_FIRST_VIEW = 119  # the nodes that are shown before anything is unfolded
 
 
 def summarise_notes(notes: list[Note], used: Collection[object]) -> list[dict[str, Any]]:
     """A `private` example may quote an identifier, and stays out of reports."""
-    return [
-        {"text": note.text, "example": note.example, "private": note.column not in used} for note in notes
-    ]
+    return [{"text": note.text, "example": note.example, "private": note.column not in used} for note in notes]
 
 
 def summarise_table(table: Table, problem: Problem) -> dict[str, Any]:
-    roles = dict.fromkeys(problem.set_aside, "set aside") | {
-        problem.y.name: "target",
-        WEIGHT_COLUMN: "weight",
-    }
+    roles = dict.fromkeys(problem.set_aside, "set aside") | {problem.y.name: "target", WEIGHT_COLUMN: "weight"}
     columns = [
         {
             "name": name,

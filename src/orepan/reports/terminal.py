@@ -14,7 +14,7 @@ from orepan.trees.describe import percent, rounded
 
 Summary = dict[str, Any]
 
-_MOST_LINES, _MOST_CLASSES, _LONGEST_BRANCH = 80, 30, 200
+_MOST_LINES, _MOST_CLASSES, _LONGEST_BRANCH = 120, 30, 200
 
 
 class Printer:
@@ -24,9 +24,7 @@ class Printer:
     def line(self, *parts: str | tuple[str, str]) -> None:
         """Each part is text, or text and its style."""
         styled = [(part, "") if isinstance(part, str) else part for part in parts]
-        self.console.print(
-            Text.assemble(*((printable(text), style) for text, style in styled)), soft_wrap=True
-        )
+        self.console.print(Text.assemble(*((printable(text), style) for text, style in styled)), soft_wrap=True)
 
     def heading(self, text: str, aside: str = "") -> None:
         self.line()
@@ -50,18 +48,13 @@ class Printer:
                 reasons.setdefault(column["reason"], []).append(quote(column["name"]))
         for reason, names in reasons.items():
             reason = re.sub(r"^it\b", "each", reason) if len(names) > 1 else reason
-            self.line(
-                (f"  Set aside {some(names)}: {reason}{'' if 'you asked' in reason else ' (--use)'}.", "dim")
-            )
+            self.line((f"  Set aside {some(names)}: {reason}{'' if 'you asked' in reason else ' (--use)'}.", "dim"))
 
     def findings(self, summary: Summary) -> None:
         self.heading("Findings")
         for finding in summary["findings"]:
             self.line(
-                (
-                    f"  {'!' if finding['warning'] else '-'} {finding['text']}",
-                    "yellow" if finding["warning"] else "",
-                )
+                (f"  {'!' if finding['warning'] else '-'} {finding['text']}", "yellow" if finding["warning"] else "")
             )
 
     def files(self, summary: Summary) -> None:
@@ -91,11 +84,7 @@ def show_tree(out: Printer, tree: Summary, title: str, method: str) -> None:
             visible.append(node)
             folded_at = None if node["unfolded"] else node["depth"]
     for node in visible[1:_MOST_LINES] or visible:
-        branch = (
-            node["branch"]
-            if len(node["branch"]) <= _LONGEST_BRANCH
-            else node["branch"][:_LONGEST_BRANCH] + "..."
-        )
+        branch = node["branch"] if len(node["branch"]) <= _LONGEST_BRANCH else node["branch"][:_LONGEST_BRANCH] + "..."
         start = ("  " + "|   " * (node["depth"] - 1), "dim"), branch
         if node["is_leaf"]:
             out.line(*start, ": ", (node["prediction"], "bold green"), (f" ({node['evidence']})", "dim"))
@@ -110,18 +99,14 @@ def _show_score(out: Printer, score: Summary) -> None:
     if score["measure"] != "accuracy":
         low, high = score["interval"]
         out.line(
-            "  R-squared ",
-            (f"{score['value']:.3f}", "bold"),
-            f" (95% interval {low:.3f} to {high:.3f}); baseline 0",
+            "  R-squared ", (f"{score['value']:.3f}", "bold"), f" (95% interval {low:.3f} to {high:.3f}); baseline 0"
         )
         errors = [rounded(score[key], 0) for key in ("mean_absolute_error", "baseline_absolute_error")]
         out.line(f"  Mean absolute error {errors[0]}; baseline {errors[1]}")
         return
     low, high = (percent(bound, 1) for bound in score["interval"])
     baseline = f"baseline {percent(score['baseline'], 1)} (always {baseline_answer(score)})"
-    out.line(
-        "  Accuracy ", (percent(score["value"], 1), "bold"), f" (95% interval {low} to {high}); {baseline}"
-    )
+    out.line("  Accuracy ", (percent(score["value"], 1), "bold"), f" (95% interval {low} to {high}); {baseline}")
     rows = [
         [
             c["name"],
@@ -132,20 +117,12 @@ def _show_score(out: Printer, score: Summary) -> None:
     ]
     out.table(["class", "rows", "recall", "precision"], rows[:_MOST_CLASSES])
     if len(rows) > _MOST_CLASSES:
-        out.line(
-            (
-                f"  ... and {count(len(rows) - _MOST_CLASSES, 'more class', 'more classes')} in the report",
-                "dim",
-            )
-        )
+        out.line((f"  ... and {count(len(rows) - _MOST_CLASSES, 'more class', 'more classes')} in the report", "dim"))
 
 
 def show_predict(summary: Summary) -> None:
     out = Printer()
-    out.line(
-        (summary["file"], "bold"),
-        f": predicted {quote(summary['target'])} for {count(summary['rows'], 'row')}",
-    )
+    out.line((summary["file"], "bold"), f": predicted {quote(summary['target'])} for {count(summary['rows'], 'row')}")
     out.notes(summary)
     if summary["predicted"]:
         counts = list(summary["predicted"].items())[:_MOST_CLASSES]

@@ -24,16 +24,7 @@ MANIFEST = "model.json"
 # From the stable name of each kind of model to its class.
 Kinds = Mapping[str, type]
 
-_DAMAGE = (
-    ValueError,
-    TypeError,
-    LookupError,
-    AttributeError,
-    ArithmeticError,
-    RuntimeError,
-    SyntaxError,
-    TokenError,
-)
+_DAMAGE = (ValueError, TypeError, LookupError, AttributeError, ArithmeticError, RuntimeError, SyntaxError, TokenError)
 _BAD_ZIP = (zipfile.BadZipFile, zlib.error, EOFError, OSError)
 
 
@@ -69,9 +60,7 @@ def _encode(value: Any, names: dict[type, str], parts: dict[str, bytes]) -> Any:
     if type(value) not in names:
         what = "your own function" if callable(value) and not isinstance(value, BaseEstimator) else "a"
         name = getattr(value, "__name__", type(value).__name__)
-        raise OrepanError(
-            f"Cannot save {what} {quote(name)}: a model file holds orepan's own models, and no code."
-        )
+        raise OrepanError(f"Cannot save {what} {quote(name)}: a model file holds orepan's own models, and no code.")
     settings = _encode(value.get_params(deep=False), names, parts)
     fitted = any(name.endswith("_") and not name.startswith("_") for name in vars(value))
     return {
@@ -91,9 +80,7 @@ def read_model(path: Path, kinds: Kinds) -> tuple[Any, dict[str, str]]:
                 raise OrepanError(f"it is too large for a model: {problem}.")
             manifest = json.loads(_read_part(archive, MANIFEST))
             if manifest["format"] != FORMAT:
-                raise OrepanError(
-                    f"it is in model format {quote(manifest['format'])}. Upgrade orepan to read it."
-                )
+                raise OrepanError(f"it is in model format {quote(manifest['format'])}. Upgrade orepan to read it.")
             if not manifest["model"]["state"]:
                 raise ValueError("no fitted model")
             habits = {str(name): str(value) for name, value in manifest["habits"].items()}
@@ -101,9 +88,7 @@ def read_model(path: Path, kinds: Kinds) -> tuple[Any, dict[str, str]]:
     except OrepanError:
         raise
     except _BAD_ZIP + _DAMAGE:
-        raise OrepanError(
-            "it is damaged, or not an orepan model. Train it again with `orepan mine`."
-        ) from None
+        raise OrepanError("it is damaged, or not an orepan model. Train it again with `orepan mine`.") from None
 
 
 def _decode(value: Any, kinds: Kinds, archive: zipfile.ZipFile, seen: set[str]) -> Any:

@@ -34,6 +34,6 @@ def as_series(values: Any) -> pd.Series | None:
     column = nw.from_native(values, series_only=True, pass_through=True)
     if not isinstance(column, nw.Series):
         return None
-    if column.dtype == nw.Enum:
+    if isinstance(column.dtype, nw.Enum):
         return pd.Series(pd.Categorical(column.to_list(), column.dtype.categories), name=column.name)
     return pd.Series(np.asarray(column.to_numpy()), name=column.name)

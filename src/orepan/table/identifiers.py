@@ -14,48 +14,9 @@ _DENSE = 0.85  # of the whole numbers in its range: no measurement fills its ran
 _CODE_DIGITS = 7
 _YEARS = (1700, 2200)
 
-_NAMING = {
-    "id",
-    "ids",
-    "uid",
-    "uuid",
-    "guid",
-    "key",
-    "no",
-    "nr",
-    "num",
-    "number",
-    "code",
-    "ref",
-    "index",
-    "idx",
-    "#",
-}
-_NAMED = {
-    "customer",
-    "client",
-    "account",
-    "patient",
-    "user",
-    "member",
-    "student",
-    "employee",
-    "order",
-    "invoice",
-}
-_NAMED |= {
-    "row",
-    "record",
-    "case",
-    "subject",
-    "serial",
-    "phone",
-    "ssn",
-    "zip",
-    "ticket",
-    "contract",
-    "policy",
-}
+_NAMING = {"id", "ids", "uid", "uuid", "guid", "key", "no", "nr", "num", "number", "code", "ref", "index", "idx", "#"}
+_NAMED = {"customer", "client", "account", "patient", "user", "member", "student", "employee", "order", "invoice"}
+_NAMED |= {"row", "record", "case", "subject", "serial", "phone", "ssn", "zip", "ticket", "contract", "policy"}
 _MEASURED = re.compile(
     r"price|cost|amount|income|salary|revenue|sales|value|balance|profit|budget|population|count\b|total|size|bytes"
     r"|area|volume|weight|height|length|distance|\bage\b|dose|time|date|year|day|\bof\b"
@@ -69,20 +30,12 @@ def why_identifier(name: str, values: pd.Series, alone: bool = False) -> str | N
         return None
     n_distinct = known.nunique()
     words = re.findall(r"[^\W_]+|#", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()) or [""]
-    called_so = (
-        words[-1] in _NAMING
-        or words[0] == "id"
-        or (len(words) == 1 and words[0].removesuffix("id") in _NAMED)
-    )
+    called_so = words[-1] in _NAMING or words[0] == "id" or (len(words) == 1 and words[0].removesuffix("id") in _NAMED)
     many = n_distinct >= max(_MANY * len(known), 20)
     nearly_all = n_distinct >= _NEARLY_ALL * len(known)
     if kind is Kind.NOMINAL:
         return (
-            "almost all of its values differ"
-            if nearly_all
-            else "its values are codes"
-            if called_so and many
-            else None
+            "almost all of its values differ" if nearly_all else "its values are codes" if called_so and many else None
         )
 
     numbers = known.to_numpy(dtype=float)

@@ -20,7 +20,7 @@ _TOTAL = re.compile(
     r"(?:grand |sub-?)?(?:totals?|sum|average|mean|celkem|součet|summe|gesamt|razem|suma|totale|totaal)\b.{0,20}",
     re.IGNORECASE,
 )
-_FOOTNOTE = re.compile(r"[*#(].*|\S+:.*|\S+\s+\S+\s.*", re.DOTALL)  # a sign, a label, or three words
+_FOOTNOTE = re.compile(r"[*#(].*|\W{3,}|\S+:.*|\S+\s+\S+\s.*", re.DOTALL)  # a sign, a rule, a label, or three words
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,9 +42,7 @@ class _Layout:
         self.filled = (grid.cells.text != "") & ~np.strings.isspace(grid.cells.text)
         self.rows = np.flatnonzero(self.filled.any(axis=1) & (grid.lines > (options.skip_rows or 0)))
         if not len(self.rows):
-            raise OrepanError(
-                "no rows are left after --skip-rows." if self.filled.any() else "the file is empty."
-            )
+            raise OrepanError("no rows are left after --skip-rows." if self.filled.any() else "the file is empty.")
 
         # The top of the table. Its later half shows what the columns hold.
         top = self.rows[:_SAMPLE_ROWS]
@@ -64,9 +62,7 @@ class _Layout:
         self._note_skipped(self.rows[: first if header is None else header], "above the table (--skip-rows)")
         body = self.rows[first:]
         if header is not None:
-            self._note_skipped(
-                self.rows[header + 1 : first], "of units or remarks under the header (--skip-rows)"
-            )
+            self._note_skipped(self.rows[header + 1 : first], "of units or remarks under the header (--skip-rows)")
             body = self._without_repeats(self.rows[header], body)
         body = self._without_footer(body)
         if not len(body):
@@ -101,11 +97,7 @@ class _Layout:
                 header -= 1
             return None, header
         first = header + 1
-        while (
-            self.options.skip_rows is None
-            and first < len(self.sample) - 1
-            and self._holds_units(first, header)
-        ):
+        while self.options.skip_rows is None and first < len(self.sample) - 1 and self._holds_units(first, header):
             first += 1
         return header, first
 
@@ -115,9 +107,7 @@ class _Layout:
     def _best_header(self, candidates: list[int]) -> int:
         """Of the rows above the data, the one with most distinct names; on a tie, the first of the last block."""
         if self.typed.any():
-            data = next(
-                (i for i in candidates if self.n_filled[i] >= self.width and not self._wordy(i)), None
-            )
+            data = next((i for i in candidates if self.n_filled[i] >= self.width and not self._wordy(i)), None)
             above = [i for i in candidates if data is None or i < data]
             candidates = [i for i in above if self._wordy(i)] or candidates[:1]
         else:
@@ -164,6 +154,7 @@ class _Layout:
     def _holds_units(self, i: int, header: int) -> bool:
         words, others = self.worded[i, self.typed].sum(), self.worded[i, ~self.typed].sum()
         sure = words > 1 or (words == 1 and not others and self.sample[i, self.typed][0][:1] in ("(", "["))
+        sure |= bool(re.fullmatch(r"[-=_:+ ]+", "".join(self.sample[i].tolist())))
         return i <= header + 3 and sure and not self.valued[i].any() and not self._repeats(i)
 
     def _names(self, header: int, columns: np.ndarray) -> list[str]:
@@ -234,10 +225,7 @@ class _Layout:
             bad |= fields > usual  # Where the last cell can be empty, one more field may be a slip.
         if bad.any():
             row = int(bad.argmax())
-            found, advice = (
-                int(fields[row]),
-                "Put quotes around text that holds the separator, or set --separator.",
-            )
+            found, advice = (int(fields[row]), "Put quotes around text that holds the separator, or set --separator.")
             raise OrepanError(
                 f"line {self.grid.lines[body[row]]} has {count(found, 'field')}, "
                 f"{needed if found == expected else expected} expected. "

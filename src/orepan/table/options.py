@@ -34,9 +34,7 @@ class ReadOptions:
             try:
                 "".encode(codecs.lookup(self.encoding).name)
             except LookupError:
-                raise OrepanError(
-                    f"{quote(self.encoding)} is not an encoding. Try utf-8 or cp1252."
-                ) from None
+                raise OrepanError(f"{quote(self.encoding)} is not an encoding. Try utf-8 or cp1252.") from None
         if self.separator is not None:
             self.separator = (SEPARATORS | {"\\t": "\t"}).get(self.separator.lower(), self.separator)
             if len(self.separator) != 1 or self.separator in '"\r\n':

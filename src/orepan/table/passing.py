@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
-import numpy as np
 import pandas as pd
 
 from orepan.errors import OrepanError
@@ -13,9 +12,7 @@ from orepan.table.schema import Kind, kind_of
 from orepan.table.source import Cells, Source, categorical
 
 
-def cells_as_given(
-    source: Source, options: ReadOptions, as_text: bool, habits: Mapping[str, str]
-) -> pd.DataFrame:
+def cells_as_given(source: Source, options: ReadOptions, as_text: bool, habits: Mapping[str, str]) -> pd.DataFrame:
     """For a text file, the very text. For a typed one, numbers and dates too, where no cell is lost by that."""
     columns = {}
     for name, cells in zip(source.names, source.columns, strict=True):
@@ -24,7 +21,7 @@ def cells_as_given(
         elif not as_text and (typed := _typed(source, name, cells, options, habits)) is not None:
             columns[name] = typed
         else:
-            columns[name] = categorical(np.where(cells.text == "", None, cells.text.astype(object)))
+            columns[name] = categorical(cells.text, cells.text == "")
     return pd.DataFrame(columns)
 
 
@@ -43,8 +40,6 @@ def style_of(source: Source, habits: Mapping[str, str]) -> dict[str, str]:
     """How to write CSV for whoever saved this file, so that their spreadsheet opens it."""
     if source.separator is None:
         return {}
-    separator = (
-        source.separator if source.separator in ",;|" else ";" if habits.get("decimal") == "," else ","
-    )
+    separator = source.separator if source.separator in ",;|" else ";" if habits.get("decimal") == "," else ","
     encoding = "utf-8" if (source.encoding or "").lower() == "utf-8" else "utf-8-sig"
     return {"separator": separator, "encoding": encoding, "decimal": habits.get("decimal", ".")}

@@ -26,13 +26,7 @@ _SIGNATURES = {
     b"PAR1\x15": "parquet",
     b"SQLite format 3\0": "sqlite",
 }
-_SUFFIXES = {
-    ".arff": "arff",
-    ".parquet": "parquet",
-    ".sqlite": "sqlite",
-    ".db": "sqlite",
-    ".xlsx": "workbook",
-}
+_SUFFIXES = {".arff": "arff", ".parquet": "parquet", ".sqlite": "sqlite", ".db": "sqlite", ".xlsx": "workbook"}
 _NOT_TABLES = {b"<": "HTML or XML", b"[{": "JSON", b'{"': "JSON", b"%PDF": "PDF", b"\x1f\x8b": "compressed"}
 _MOST_NOTES = 40
 
@@ -130,9 +124,7 @@ def _format_of(path: Path) -> str:
     if not size:
         raise OrepanError("the file is empty.")
     if size > MOST_BYTES:
-        raise OrepanError(
-            f"the file is over {MOST_BYTES >> 30} GB, which is the limit. Take a sample of its rows."
-        )
+        raise OrepanError(f"the file is over {MOST_BYTES >> 30} GB, which is the limit. Take a sample of its rows.")
     with path.open("rb") as file:
         start = file.read(4096)
     for signature, name in _SIGNATURES.items():

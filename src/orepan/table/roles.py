@@ -50,9 +50,7 @@ def assign_roles(table: Table, choices: Choices) -> Problem:
     if (unanswered := frame[target].isna()).any():
         rows = [table.source.place(row) for row in np.flatnonzero(unanswered)[:3]]
         more = ", and more" if unanswered.sum() > 3 else ""
-        notes.append(
-            Note(f"Set aside {count(unanswered.sum(), 'row')} with no target: {', '.join(rows)}{more}.")
-        )
+        notes.append(Note(f"Set aside {count(unanswered.sum(), 'row')} with no target: {', '.join(rows)}{more}."))
         frame = frame[~unanswered]
     refuse_infinite(table, [target])
     y = _as_target(frame[target], choices, notes)
@@ -118,24 +116,18 @@ def _as_target(y: pd.Series, choices: Choices, notes: list[Note]) -> pd.Series:
             f"{quote(label(y.iloc[0]))}, so there is nothing to learn. Name another with --target."
         )
     if kind is Kind.DATE:
-        raise OrepanError(
-            f"the target {name} holds dates, not classes or numbers. Name another with --target."
-        )
+        raise OrepanError(f"the target {name} holds dates, not classes or numbers. Name another with --target.")
     if kind is Kind.NOMINAL:
         if choices.task == "regression":
             raise OrepanError(f"regression needs numbers, and the target {name} holds text. See --type.")
         if not choices.task and (reason := why_identifier(str(y.name), y)):
-            raise OrepanError(
-                f"the target {name} looks like an identifier: {reason}. Name another with --target."
-            )
+            raise OrepanError(f"the target {name} looks like an identifier: {reason}. Name another with --target.")
         return y
     whole = not (y % 1).any() and y.abs().max() < 2**53
     few = whole and n_values <= max(2, min(_FEW_CLASSES, len(y) // 2))
     classify = choices.task == "classification" if choices.task else few
     if not choices.task:
-        reading = (
-            f"{n_values} whole numbers, taken as classes" if few else "a quantity, so this is regression"
-        )
+        reading = f"{n_values} whole numbers, taken as classes" if few else "a quantity, so this is regression"
         notes.append(Note(f"The target holds {reading} (--task)."))
     return (y.astype(np.int64) if whole else y).astype("category") if classify else y
 

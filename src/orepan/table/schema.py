@@ -144,8 +144,7 @@ class Schema:
         if (repeated := pd.Index(names).duplicated()).any():
             raise OrepanError(f"Two columns are named {quote(names[repeated.argmax()])}. Rename one.")
         columns = (
-            Column.learn(name, values, keep_unused)
-            for name, (_, values) in zip(names, frame.items(), strict=True)
+            Column.learn(name, values, keep_unused) for name, (_, values) in zip(names, frame.items(), strict=True)
         )
         return cls(tuple(columns), named)
 
@@ -182,15 +181,10 @@ class Schema:
         return encoded
 
     def to_plain(self) -> dict[str, Any]:
-        columns = [
-            {"name": c.name, "kind": c.kind.value, "categories": list(c.categories)} for c in self.columns
-        ]
+        columns = [{"name": c.name, "kind": c.kind.value, "categories": list(c.categories)} for c in self.columns]
         return {"named": self.named, "columns": columns}
 
     @classmethod
     def from_plain(cls, plain: dict[str, Any]) -> "Schema":
-        columns = (
-            Column(str(c["name"]), Kind(c["kind"]), tuple(map(str, c["categories"])))
-            for c in plain["columns"]
-        )
+        columns = (Column(str(c["name"]), Kind(c["kind"]), tuple(map(str, c["categories"]))) for c in plain["columns"])
         return cls(tuple(columns), bool(plain["named"]))

@@ -48,7 +48,7 @@ class Cells:
 
     @classmethod
     def of_series(cls, values: pd.Series) -> "Cells":
-        return cls.of(np.where(values.isna(), None, values.to_numpy(dtype=object)))
+        return cls.of(values.astype(object).to_numpy(na_value=None))
 
     def __len__(self) -> int:
         return len(self.text)
@@ -82,7 +82,9 @@ def check_size(n_rows: int, n_columns: int) -> None:
         raise OrepanError(f"it has over {MOST_CELLS:,} cells, which is the limit. Take a sample of its rows.")
 
 
-def categorical(labels: np.ndarray | pd.Series) -> pd.Series:
-    """Labels, with None where missing, as a Categorical whose categories are sorted."""
-    codes, categories = pd.factorize(np.asarray(labels, object), sort=True)
+def categorical(labels: np.ndarray, missing: np.ndarray) -> pd.Series:
+    """Labels as a Categorical whose categories are sorted."""
+    labels = labels.astype(object)
+    labels[missing] = None
+    codes, categories = pd.factorize(labels, sort=True)
     return pd.Series(pd.Categorical.from_codes(codes, categories.tolist()))

@@ -36,9 +36,7 @@ def check_target(y: Any, n_rows: int) -> pd.Series:
         raise OrepanError(f"X has {n_rows:,} rows and y has {len(series):,}: they must be as many.")
     bad = np.asarray(series.isna() | np.isinf(series) if series.dtype.kind == "f" else series.isna())
     if bad.any():
-        raise OrepanError(
-            f"The target y is NaN or infinite at row {series.index[bad.argmax()]}. Drop such rows."
-        )
+        raise OrepanError(f"The target y is NaN or infinite at row {series.index[bad.argmax()]}. Drop such rows.")
     return series
 
 
@@ -60,9 +58,7 @@ def encode_classes(y: pd.Series) -> Target:
     if classes.dtype == object and not isinstance(classes[0], str):
         classes = pd.Series(classes).infer_objects().to_numpy()
     if classes.dtype.kind == "f" and not declared and (classes % 1).any():
-        raise OrepanError(
-            "Unknown label type: the target is continuous. Use a regressor, or make it categorical."
-        )
+        raise OrepanError("Unknown label type: the target is continuous. Use a regressor, or make it categorical.")
     if len(classes) > MOST_CLASSES:
         raise OrepanError(
             f"The target {quote(_name(y))} has {len(classes):,} classes, over the limit of {MOST_CLASSES:,}. "
@@ -71,9 +67,7 @@ def encode_classes(y: pd.Series) -> Target:
     try:
         order = np.argsort(classes)
     except TypeError:
-        raise OrepanError(
-            "Unknown label type: the target mixes text and numbers. Make it all text."
-        ) from None
+        raise OrepanError("Unknown label type: the target mixes text and numbers. Make it all text.") from None
     if declared:
         return Target(_name(y), codes, classes, len(y.dtype.categories))
     return Target(_name(y), np.argsort(order)[codes], classes[order], len(classes))
@@ -92,9 +86,7 @@ def check_weights(sample_weight: Any, n_rows: int) -> np.ndarray:
     if weight.shape != (n_rows,):
         raise OrepanError(f"sample_weight has the shape {weight.shape}, but there are {n_rows:,} rows.")
     if not ((weight >= 0) & (weight < 1e15)).all():
-        raise OrepanError(
-            "Sample weights are counts of rows: none may be negative, missing, or 1e15 or more."
-        )
+        raise OrepanError("Sample weights are counts of rows: none may be negative, missing, or 1e15 or more.")
     used = weight[weight > 0]
     if not len(used):
         raise OrepanError("All sample weights are zero.")

@@ -10,7 +10,7 @@ import numpy as np
 def label(value: object) -> str:
     """A value as text, the same whichever type a file or a frame gave it: 3, 3.0 and '3' are all `3`."""
     if isinstance(value, float | np.floating):
-        return str(int(value)) if value.is_integer() and abs(value) < 1e16 else str(value)
+        return str(int(value)) if value.is_integer() and abs(float(value)) < 1e16 else str(value)
     if isinstance(value, datetime):
         return value.date().isoformat() if value.time() == time() else value.isoformat(" ")
     return value.isoformat() if isinstance(value, date) else str(value)

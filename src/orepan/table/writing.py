@@ -23,9 +23,7 @@ _FORMATS = {
 
 def format_for(path: Path) -> str:
     if path.suffix.lower() not in _FORMATS:
-        raise OrepanError(
-            f"Cannot tell which format {path} should have. End its name in {', '.join(_FORMATS)}."
-        )
+        raise OrepanError(f"Cannot tell which format {path} should have. End its name in {', '.join(_FORMATS)}.")
     return _FORMATS[path.suffix.lower()]
 
 

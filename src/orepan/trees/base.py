@@ -47,9 +47,7 @@ class BaseTree(BaseEstimator):
         target = self._encode_target(y)
         schema = Schema.learn(frame, self._keeps_unused_categories)
         n_classes = 0 if target.classes is None else len(target.classes)
-        training = rank_table(
-            schema, schema.encode(frame), target.values, n_classes, weight, n_threads(self.n_jobs)
-        )
+        training = rank_table(schema, schema.encode(frame), target.values, n_classes, weight, n_threads(self.n_jobs))
         return training, target
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
@@ -70,9 +68,9 @@ class BaseTree(BaseEstimator):
 
     def _adopt(self, tree: Tree, schema: Schema, target_name: str, classes: np.ndarray | None) -> Self:
         self.tree_, self.schema_, self.target_name_ = tree, schema, target_name
-        self._tree_classes = classes
+        self._tree_classes: Any = classes
         self.n_features_in_ = len(schema.columns)
-        vars(self).pop("feature_names_in_", None)
+        self.__dict__.pop("feature_names_in_", None)
         if schema.named:
             self.feature_names_in_ = np.array(schema.names, dtype=object)
         if classes is not None:
@@ -127,7 +125,7 @@ class BaseTree(BaseEstimator):
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = True
+        tags.input_tags.allow_nan = tags.input_tags.string = True
         return tags
 
 

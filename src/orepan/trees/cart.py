@@ -19,9 +19,7 @@ from orepan.trees.tree import Tree
 
 _FOLDS = 5
 
-MAX_LEAVES = Setting(
-    "max_leaves", "Prune until the tree has at most this many leaves.", int, 1, choices=(None,)
-)
+MAX_LEAVES = Setting("max_leaves", "Prune until the tree has at most this many leaves.", int, 1, choices=(None,))
 _SETTINGS = (
     Setting("max_depth", "Most tests on one path.", int, 1, 2**31, (None,)),
     MAX_LEAVES,
@@ -169,10 +167,7 @@ class CARTClassifier(TreeClassifier, _CART):
     if x0 > 3 then y = b (2 rows, 100% right)
     """
 
-    settings = (
-        Setting("criterion", "The impurity that tests lower.", choices=("gini", "entropy")),
-        *_SETTINGS,
-    )
+    settings = (Setting("criterion", "The impurity that tests lower.", choices=("gini", "entropy")), *_SETTINGS)
 
     def __init__(
         self,

@@ -20,10 +20,7 @@ from orepan.trees.tree import Tree
 
 # Two ways to grow compete. The second pays for its search as C4.5 does, so that a column of many
 # categories cannot win by chance.
-_RIVALS = (
-    CART_POLICY._replace(entropy=True),
-    CART_POLICY._replace(entropy=True, gain_ratio=True, search_cost=1.0),
-)
+_RIVALS = (CART_POLICY._replace(entropy=True), CART_POLICY._replace(entropy=True, gain_ratio=True, search_cost=1.0))
 
 # These were set on 36 public tables other than those of the benchmark.
 _TOLERANCE = 0.75  # standard errors by which a smaller tree may trail the best
@@ -34,7 +31,7 @@ _SMOOTHING = np.array([1, 4, 8, 10, 8, 4, 1]) / 36  # over neighbouring prices
 
 # A class is *found* if some tree that is as good as the best gets this share and this many of its rows right.
 _FOUND_SHARE, _FOUND_ROWS = 0.3, 3.0
-_KEPT_SHARE = 0.5  # of those rows, which the chosen tree must get right too
+_KEPT_SHARE = 0.75  # of those rows, which the chosen tree must get right too
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,16 +63,14 @@ class CompactTreeClassifier(TreeClassifier):
     >>> model = CompactTreeClassifier(max_leaves=3).fit(table.drop(columns="species"), table["species"])
     >>> print(model.to_text())
     flipper_length_mm <= 206.5
-    |   bill_length_mm <= 43.35: Adelie (151 rows, 97% right)
+    |   bill_length_mm <= 43.35: Adelie (151 rows, 96% right)
     |   bill_length_mm > 43.35: Chinstrap (63 rows, 92% right)
     flipper_length_mm > 206.5: Gentoo (130 rows, 94% right)
     """
 
     settings = (MAX_LEAVES, RANDOM_STATE, N_JOBS)
 
-    def __init__(
-        self, max_leaves: int | None = None, random_state: int | None = 0, n_jobs: int | None = None
-    ) -> None:
+    def __init__(self, max_leaves: int | None = None, random_state: int | None = 0, n_jobs: int | None = None) -> None:
         self.max_leaves = max_leaves
         self.random_state = random_state
         self.n_jobs = n_jobs

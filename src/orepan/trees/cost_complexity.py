@@ -36,7 +36,7 @@ class PruningPath:
         return self.tree.cut(self.price <= alpha * (1 + 2 * _ROUNDING))
 
     def total(self, values: np.ndarray, alphas: np.ndarray) -> np.ndarray:
-        """For each alpha, the sum of `values` (a number or a row for each node) over the leaves of the tree pruned at it."""
+        """For each alpha, the sum of `values` (one, or a row, for each node) over the leaves that remain."""
         order = np.argsort(-self.price, kind="stable")
         saved = np.cumulative_sum(self.tree.saved(values)[order], axis=0, include_initial=True)
         return values[0] - saved[np.searchsorted(-self.price[order], -alphas * (1 + 2 * _ROUNDING))]

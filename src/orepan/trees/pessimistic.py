@@ -18,9 +18,7 @@ def collapse(tree: Tree) -> Tree:
     return tree.cut(tree.over_leaves(tree.errors) >= tree.errors - _COLLAPSE_SLACK)
 
 
-def prune_pessimistically(
-    tree: Tree, training: Training, rows: Rows, confidence: float, raising: bool
-) -> Tree:
+def prune_pessimistically(tree: Tree, training: Training, rows: Rows, confidence: float, raising: bool) -> Tree:
     """Prune by the upper confidence limit on each leaf's errors. `rows` are those that grew the tree."""
     confidence = float(np.float32(confidence))  # as J48 holds it
     nodes = Nodes(*(field.copy() for field in tree.nodes))
@@ -29,9 +27,7 @@ def prune_pessimistically(
     weight = np.zeros(training.columns.shape[1])
     weight[rows.index] = rows.weight
     branch, spare = np.empty((2, len(rows.index)), np.uint32)
-    walk = Walk(
-        training.columns, rows.index.copy(), weight, branch, spare, start, stop, unknown, np.zeros(len(tree))
-    )
+    walk = Walk(training.columns, rows.index.copy(), weight, branch, spare, start, stop, unknown, np.zeros(len(tree)))
     job = kernel.Pruning(
         label=training.ranked.target.astype(np.uint32),
         counts=np.zeros_like(tree.summary),

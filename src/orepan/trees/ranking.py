@@ -71,7 +71,7 @@ def rank_table(
         order = np.argsort(np.fmin(columns[j], np.inf))  # NumPy's vectorised sort gives up on NaN.
         values[j] = distinct[: rank.pack_entries(columns[j], order, entries[slot[j]], distinct)].copy()
 
-    thread_map(sort, np.flatnonzero(~counted), threads)
+    thread_map(sort, np.flatnonzero(~counted).tolist(), threads)
 
     n_values = np.array([len(c.categories) or len(v) for c, v in zip(schema.columns, values, strict=True)])
     n_bins = np.where(counted, n_values + 1, 0)
@@ -82,11 +82,10 @@ def rank_table(
         )
     first_bin = np.cumsum(n_bins) - n_bins
     bins = np.empty((n_rows, int(counted.sum())), np.uint32)
-    for j in np.flatnonzero(counted):
-        np.add(codes[j], np.uint32(first_bin[j]), out=bins[:, slot[j]])
+    for j, code in enumerate(codes):
+        if code is not None:
+            np.add(code, np.uint32(first_bin[j]), out=bins[:, slot[j]])
     ranked = Ranked(
         nominal, n_values, counted, slot, first_bin, bins, int(n_bins.sum()), target.astype(float), n_classes
     )
-    return Training(
-        schema, columns, ranked, values, Rows(np.arange(n_rows, dtype=np.uint32), weight, entries, 0)
-    )
+    return Training(schema, columns, ranked, values, Rows(np.arange(n_rows, dtype=np.uint32), weight, entries, 0))

@@ -19,17 +19,10 @@ _LAST_SECOND = 9e12  # microseconds since 1970 must fit in 64 bits
 def describe(fitted: Describer) -> dict[str, Any]:
     classes = None if fitted.classes is None else [plain(value) for value in fitted.classes]
     if classes and not all(isinstance(value, str | int | float) for value in classes):
-        raise OrepanError(
-            "Only classes that are text, numbers or booleans can be saved. Make the target text."
-        )
+        raise OrepanError("Only classes that are text, numbers or booleans can be saved. Make the target text.")
     arrays = {name: getattr(fitted.tree.nodes, name) for name in _WHOLE + _REAL}
     tree = arrays | {"summary": fitted.tree.summary}
-    return {
-        "schema": fitted.schema.to_plain(),
-        "target": fitted.target_name,
-        "classes": classes,
-        "tree": tree,
-    }
+    return {"schema": fitted.schema.to_plain(), "target": fitted.target_name, "classes": classes, "tree": tree}
 
 
 def restore(data: dict[str, Any], regression: bool) -> tuple[Tree, Schema, str, np.ndarray | None]:
@@ -44,9 +37,7 @@ def restore(data: dict[str, Any], regression: bool) -> tuple[Tree, Schema, str, 
     summary = arrays["summary"].astype(np.float64, casting="safe", order="C")
     n_children, n_members = fields["n_children"], fields["n_members"]
     nodes = Nodes(
-        first_child=1 + np.cumsum(n_children) - n_children,
-        first_member=np.cumsum(n_members) - n_members,
-        **fields,
+        first_child=1 + np.cumsum(n_children) - n_children, first_member=np.cumsum(n_members) - n_members, **fields
     )
     _require(summary.shape[1:] == (2 if classes is None else len(classes),), "the leaves")
     _check(nodes, summary, schema, regression)
@@ -74,20 +65,11 @@ def _check(nodes: Nodes, summary: np.ndarray, schema: Schema, regression: bool) 
         default=False,
     )
     _require(sound.all() and not nodes.n_members[~is_subset].any(), "the tests")
-    _require(
-        nodes.n_children.sum() == n - 1 and (is_leaf | (nodes.first_child > np.arange(n))).all(),
-        "the branches",
-    )
+    _require(nodes.n_children.sum() == n - 1 and (is_leaf | (nodes.first_child > np.arange(n))).all(), "the branches")
     _require(nodes.members.shape == (nodes.n_members.sum(),), "the subsets")
-    _require(
-        ((nodes.members >= 0) & (nodes.members < np.repeat(n_categories, nodes.n_members))).all(),
-        "the subsets",
-    )
+    _require(((nodes.members >= 0) & (nodes.members < np.repeat(n_categories, nodes.n_members))).all(), "the subsets")
     counts = summary[:, 1:] if regression else summary
-    _require(
-        (nodes.weight >= 0).all() and (nodes.weight[~is_leaf] > 0).all() and (counts >= 0).all(),
-        "the weights",
-    )
+    _require((nodes.weight >= 0).all() and (nodes.weight[~is_leaf] > 0).all() and (counts >= 0).all(), "the weights")
 
 
 def _require(condition: Any, part: str) -> None:

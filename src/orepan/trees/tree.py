@@ -138,11 +138,7 @@ class Tree:
         return self._predict(columns, threads, self.label, most_likely)
 
     def _predict(
-        self,
-        columns: np.ndarray,
-        threads: int,
-        at_leaf: np.ndarray,
-        of_blend: Callable[[np.ndarray], np.ndarray],
+        self, columns: np.ndarray, threads: int, at_leaf: np.ndarray, of_blend: Callable[[np.ndarray], np.ndarray]
     ) -> np.ndarray:
         n, posts, answer = columns.shape[1], self._signposts, self.answer
         out = np.empty((n, *at_leaf.shape[1:]), at_leaf.dtype)

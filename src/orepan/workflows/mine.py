@@ -79,21 +79,14 @@ def mine(
         "command": "mine",
         "file": path.name,
         **summarise_table(table, problem),
-        "method": {
-            "name": method.name,
-            "settings": _changed_settings(model, learning),
-            "seed": learning.seed,
-        },
+        "method": {"name": method.name, "settings": _changed_settings(model, learning), "seed": learning.seed},
         "score": result,
         "leaks": likely_leaks(problem.X, problem.y, learning.seed),
         **summarise_model(model),
         "notes": summarise_notes(table.notes + problem.notes + notes, [*problem.X.columns, problem.y.name]),
     }
     summary["findings"] = findings_of(summary)
-    with (
-        results_folder(output, path) as folder,
-        replacing(folder / REPORT, folder / MODEL) as (report, stored),
-    ):
+    with results_folder(output, path) as folder, replacing(folder / REPORT, folder / MODEL) as (report, stored):
         report.write_text(render("mine.html", summary), encoding="utf-8")
         write_to(model, stored)
     return summary | {
@@ -108,18 +101,12 @@ def _changed_settings(model: Any, learning: Learning) -> dict[str, Any]:
     return {key: value for key, value in model.get_params().items() if key in given}
 
 
-def _cross_validate(
-    model: Any, problem: Problem, seed: int, progress: Progress
-) -> tuple[dict[str, Any], list[Note]]:
+def _cross_validate(model: Any, problem: Problem, seed: int, progress: Progress) -> tuple[dict[str, Any], list[Note]]:
     folds = make_folds(problem.X, problem.y, seed)
-    predicted = predict_held_out(
-        model, problem.X, problem.y, folds, stepper(progress, "Scoring", folds.count)
-    )
+    predicted = predict_held_out(model, problem.X, problem.y, folds, stepper(progress, "Scoring", folds.count))
     result = score(problem.y, predicted, problem.y, folds.n_independent)
     copies = len(problem.y) - folds.n_independent
-    note = Note(
-        f"Found {count(copies, 'copy', 'copies')} of other rows. A row and its copies are held out together."
-    )
+    note = Note(f"Found {count(copies, 'copy', 'copies')} of other rows. A row and its copies are held out together.")
     return result | {"source": f"{folds.count}-fold cross-validation"}, [note] if copies else []
 
 
@@ -139,9 +126,7 @@ def _score_on_file(
         labels = y.astype(str) if target.kind is Kind.NOMINAL else y.map(label)
         places = np.array(match(labels, map(label, classes)))
         y = pd.Series(np.where(places < 0, labels, classes[places]), dtype=object)
-    result = score(y, model.predict(frame), problem.y, weight=problem.weight) | {
-        "source": f"the file {path.name}"
-    }
+    result = score(y, model.predict(frame), problem.y, weight=problem.weight) | {"source": f"the file {path.name}"}
     notes = [Note(f"In {path.name}: {note.text}", note.example, note.column) for note in rows.notes]
     if skipped := len(rows.table.frame) - len(frame):
         notes.append(Note(f"In {path.name}: set aside {count(skipped, 'row')} with no target."))

@@ -46,9 +46,7 @@ def read_new_rows(path: Path, schema: Schema, options: ReadOptions, habits: Mapp
         needed = replace(source, names=schema.names, columns=[source.columns[j] for j in places])
         table = type_source(needed, replace(options, types={}), {c.name: c for c in schema.columns}, habits)
         refuse_infinite(table, schema.names)
-    unseen = [
-        found for column in schema.columns if (found := _unseen(column, table.frame[column.name], source))
-    ]
+    unseen = [found for column in schema.columns if (found := _unseen(column, table.frame[column.name], source))]
     return NewRows(source, table, unseen)
 
 
@@ -62,13 +60,12 @@ def _places(schema: Schema, source: Source) -> list[int]:
 def _unseen(column: Column, values: pd.Series, source: Source) -> dict[str, Any] | None:
     if not len(rows := np.flatnonzero(column.unseen(values))):
         return None
-    examples = [
-        {"value": str(values[row]), "row": int(row) + 1, "place": source.place(row)} for row in rows[:3]
-    ]
+    examples = [{"value": str(values[row]), "row": int(row) + 1, "place": source.place(row)} for row in rows[:3]]
     return {"column": column.name, "cells": len(rows), "examples": examples}
 
 
 def _note_unseen(unseen: dict[str, Any]) -> Note:
     examples = ", ".join(f"{quote(example['value'])} in {example['place']}" for example in unseen["examples"])
-    text = f"{quote(unseen['column'])}: {count(unseen['cells'], 'cell')} with a category unseen in training, taken as missing:"
+    cells = count(unseen["cells"], "cell")
+    text = f"{quote(unseen['column'])}: {cells} with a category unseen in training, taken as missing:"
     return Note(text, examples + (", and more." if unseen["cells"] > 3 else "."), unseen["column"])

@@ -7,7 +7,7 @@ from contextlib import contextmanager, suppress
 from itertools import count
 from pathlib import Path
 
-from orepan._files import refuse_to_overwrite, replacing
+from orepan._files import refuse_to_overwrite
 from orepan.errors import OrepanError
 from orepan.reports.html import is_report
 from orepan.storage.model_file import is_model_file
@@ -22,9 +22,7 @@ def check_writable(folder: Path) -> None:
     """Refuse before the work rather than after it."""
     nearest = next(path for path in [folder.absolute(), *folder.absolute().parents] if os.path.lexists(path))
     if not nearest.is_dir():
-        raise OrepanError(
-            f"Cannot write to {folder}: {nearest.name} is a file, not a folder. Name another with -o."
-        )
+        raise OrepanError(f"Cannot write to {folder}: {nearest.name} is a file, not a folder. Name another with -o.")
     if not os.access(nearest, os.W_OK | os.X_OK):
         raise OrepanError(f"Cannot write to {folder}: permission denied. Name another folder with -o.")
 
@@ -34,9 +32,7 @@ def check_unnamed(paths: Sequence[Path], inputs: Sequence[Path]) -> None:
     for path in paths:
         check_writable(path.parent)
         refuse_to_overwrite(path, inputs)
-        if os.path.lexists(path) and not (
-            path.is_file() and not path.is_symlink() and _IS_OURS[path.suffix](path)
-        ):
+        if os.path.lexists(path) and not (path.is_file() and not path.is_symlink() and _IS_OURS[path.suffix](path)):
             raise OrepanError(f"{path} is not orepan's, and is left as it is. Name another place with -o.")
 
 
@@ -67,8 +63,3 @@ def _new_folder(name: str) -> Path:
     except OSError as error:
         raise OrepanError(f"Cannot write to {RUNS}: {error.strerror}. Name another place with -o.") from None
     return folder
-
-
-def write_text(path: Path, text: str) -> None:
-    with replacing(path) as (temporary,):
-        temporary.write_text(text, encoding="utf-8")

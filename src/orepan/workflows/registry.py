@@ -34,11 +34,7 @@ class Method:
         """A new estimator, with `settings` parsed from the user's text."""
         template = self.regressor if regression else self.classifier
         if template is None:
-            able = [
-                m.name
-                for m in methods().values()
-                if (m.regressor if regression else m.classifier) is not None
-            ]
+            able = [m.name for m in methods().values() if (m.regressor if regression else m.classifier) is not None]
             raise OrepanError(
                 f"The method {self.name} cannot predict {'numbers' if regression else 'classes'}. "
                 f"Use {', '.join(able)}, or change --task."
@@ -47,9 +43,7 @@ class Method:
 
     def describe(self) -> dict[str, Any]:
         tasks = {"classification": self.classifier, "regression": self.regressor}
-        described = {
-            task: describe_settings(estimator) for task, estimator in tasks.items() if estimator is not None
-        }
+        described = {task: describe_settings(estimator) for task, estimator in tasks.items() if estimator is not None}
         return {"name": self.name, "help": self.help, "tasks": described}
 
 
@@ -84,9 +78,7 @@ _METHODS = (
         CARTRegressor(ccp_alpha="1se", min_samples_leaf=3),
     ),
     Method("c45", "C4.5, with the trees of Weka's J48.", C45Classifier()),
-    Method(
-        "cart", "CART: binary tests, fully grown unless told otherwise.", CARTClassifier(), CARTRegressor()
-    ),
+    Method("cart", "CART: binary tests, fully grown unless told otherwise.", CARTClassifier(), CARTRegressor()),
 )
 
 

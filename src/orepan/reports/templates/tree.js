@@ -47,5 +47,14 @@ for (const figure of document.querySelectorAll("figure.tree")) {
     view.scrollBy(-event.movementX, -event.movementY);
   });
   view.addEventListener("click", (event) => event.detail && dragged > 5 && event.preventDefault());
+
+  // Start with as many levels as fit at a readable size.
+  const depthOf = (node) => Number(node.dataset.depth);
+  const open = [...canvas.querySelectorAll("details[open]")];
+  zoom(0.8);
+  for (let depth = Math.max(...open.map(depthOf)); depth > 1; depth--) {
+    if (view.scrollWidth <= view.clientWidth && view.scrollHeight <= view.clientHeight) break;
+    open.filter((node) => depthOf(node) === depth).forEach((node) => (node.open = false));
+  }
   fit(0.7);
 }

@@ -43,9 +43,7 @@ class _Draft:
     markers: set[str] = field(default_factory=set)
 
 
-def type_columns(
-    source: Source, options: ReadOptions, known: Mapping[str, Column], habits: Mapping[str, str]
-) -> Typed:
+def type_columns(source: Source, options: ReadOptions, known: Mapping[str, Column], habits: Mapping[str, str]) -> Typed:
     """Type every column. A model's `known` columns, and its file's `habits`, settle what this file leaves open."""
     return _Typer(source, options, known, habits).run()
 
@@ -91,9 +89,7 @@ class _Typer:
 
         general = [Note(text.format(some(map(quote, names), 4))) for text, names in self.used.items()]
         if self.marked:
-            general.append(
-                Note(f"Read as missing: {some(map(quote, sorted(self.marked)), 8)} (--not-missing).")
-            )
+            general.append(Note(f"Read as missing: {some(map(quote, sorted(self.marked)), 8)} (--not-missing)."))
         self.typed.notes[:0] = general
         return self.typed
 
@@ -110,9 +106,7 @@ class _Typer:
             self.typed.habits[habit] = proved.pop()
 
     def _draft(self, name: str, cells: Cells, kind: str | None) -> _Draft:
-        text = (
-            cells.text if self.source.exact_labels and kind == Kind.NOMINAL else np.strings.strip(cells.text)
-        )
+        text = cells.text if self.source.exact_labels and kind == Kind.NOMINAL else np.strings.strip(cells.text)
         if kind == Kind.NOMINAL:
             return _Draft(name, text)
         numbers = Numbers.scan(text, cells.native)
@@ -206,7 +200,7 @@ class _Typer:
         missing = (markers.ALWAYS | markers.SHARED if shared else markers.ALWAYS) - self.exempt
         if known := self.known.get(draft.name):
             missing -= {category.lower() for category in known.categories}
-        missing = ({""} if self.source.exact_labels else missing | {""}) | self.extra
+        missing = (frozenset({""}) if self.source.exact_labels else missing | {""}) | self.extra
         merge = not (self.source.exact_labels or self.options.keep_spellings or known)
         column, notes = read_labels(draft.name, draft.text, missing, merge)
         draft.markers = set(draft.text[column.isna().to_numpy()].tolist()) - {""}

@@ -79,9 +79,7 @@ class Dates:
     def orders(self) -> set[str]:
         """The orders that some cell proves. Without a day past the 12th, dots still mean day first."""
         dates = self._open()
-        proved = {
-            "dmy" if first > 12 else "mdy" for _, first, other, _ in dates if (first > 12) != (other > 12)
-        }
+        proved = {"dmy" if first > 12 else "mdy" for _, first, other, _ in dates if (first > 12) != (other > 12)}
         return proved or {"dmy" for *_, gap in dates if gap == "."}
 
     @property

@@ -8,6 +8,7 @@ import re
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -21,6 +22,7 @@ _DRESSED = re.compile(
     rf"(?P<body>[.,]?[09][09.,{_GAP}]*?(?:[eE][-+]?[09]+)?)(?:\s?(?P<after>%|{_CURRENCY}))?(?P<close>[-)])?"
 )
 _INFINITE = re.compile(rf"[-+{_MINUS}]?(?:inf|infinity|∞)", re.IGNORECASE)
+_FULL_WIDTH = re.compile("[\uff01-\uff5e]+")  # as East Asian keyboards type digits and signs
 _EXACT_DIGITS = 15  # a float holds any whole number of this many digits
 
 
@@ -68,9 +70,14 @@ def _form(shape: str) -> Form:
     )
 
 
+def _joined(text: np.ndarray) -> str:
+    joined = "\0".join(text.tolist())
+    return joined if joined.isascii() else _FULL_WIDTH.sub(lambda wide: normalize("NFKC", wide[0]), joined)
+
+
 def shapes_of(text: np.ndarray) -> tuple[np.ndarray, list[str]]:
     """Each cell's place in a list of shapes."""
-    joined = ("\0" + "\0".join(text.tolist())).encode()
+    joined = ("\0" + _joined(text)).encode()
     if joined.count(b"\0") > len(text) or b"\x01" in joined:
         joined = ("\0" + "\0".join(re.sub("[\0\x01]", "_", cell) for cell in text.tolist())).encode()
     for lead in (b"\0", b"\0-", b"\0+"):
@@ -96,9 +103,7 @@ class Numbers:
     @classmethod
     def scan(cls, text: np.ndarray, native: np.ndarray | None) -> "Numbers":
         codes, shapes = shapes_of(text)
-        return cls(
-            text, codes, list(map(_form, shapes)), np.zeros(len(text), bool) if native is None else native
-        )
+        return cls(text, codes, list(map(_form, shapes)), np.zeros(len(text), bool) if native is None else native)
 
     def where(self, field: str) -> np.ndarray:
         return np.array([bool(getattr(form, field)) for form in self.forms], bool)[self.codes]
@@ -120,9 +125,7 @@ class Numbers:
             return False
         long = np.array([form.digits > _EXACT_DIGITS for form in self.forms], bool)[self.codes] & ~self.native
         cells = np.strings.lstrip(self.text[long], "+-").tolist()
-        return any(form.padded for form in self.forms) or any(
-            not c.isdigit() or int(c) > 2**53 for c in cells
-        )
+        return any(form.padded for form in self.forms) or any(not c.isdigit() or int(c) > 2**53 for c in cells)
 
     @property
     def decimals(self) -> set[str]:
@@ -142,23 +145,20 @@ class Numbers:
         if self.units and self.units != ["%"]:
             return True
         bare = [form.digits for form in self.forms if form.digits]
-        return bool(bare) and max(bare) <= 3 and np.strings.endswith(self.text[self.ambiguous], "0").any()
+        return bool(bare and max(bare) <= 3 and np.strings.endswith(self.text[self.ambiguous], "0").any())
 
     def values(self, readable: np.ndarray, decimal: str) -> np.ndarray:
         """Floats, with NaN where not `readable`. `decimal` settles the cells that fit both marks."""
         infinite = self.where("infinite")
         by_comma = ~self.native & (self.where("comma") if decimal == "," else ~self.where("point"))
         values = np.where(readable & infinite, np.inf, np.nan)
-        for mark, chosen in (
-            (b".", readable & ~infinite & ~by_comma),
-            (b",", readable & ~infinite & by_comma),
-        ):
+        for mark, chosen in ((b".", readable & ~infinite & ~by_comma), (b",", readable & ~infinite & by_comma)):
             if chosen.any():
                 values[chosen] = self._magnitudes(self.text[chosen], mark)
         return np.where(self.where("negative"), -values, values) + 0.0
 
     def _magnitudes(self, text: np.ndarray, mark: bytes) -> np.ndarray:
-        joined = "\0".join(text.tolist())
+        joined = _joined(text)
         for unit in sorted(self.units, key=len, reverse=True):
             joined = joined.replace(unit, "e-2" if unit == "%" else "")
         dropped = bytes(set(range(1, 256)) - set(b"0123456789eE+-" + mark))

@@ -58,7 +58,8 @@ def read(path: Path, options: ReadOptions) -> Source:
     if not attributes:
         raise OrepanError("it declares no attributes, so it is not ARFF.")
 
-    rows, numbers, weights = [], [], {}
+    rows: list[list[str]] = []
+    numbers, weights = [], {}
     omitted = [attribute.omitted for attribute in attributes]
     for number, line in lines:
         tokens = list(filter(None, line.split(","))) if _PLAIN_ROW.fullmatch(line) else _tokens(line)
@@ -83,15 +84,9 @@ def read(path: Path, options: ReadOptions) -> Source:
     if weights:
         attributes.insert(0, _Attribute(WEIGHT_COLUMN, "numeric", []))
         cells.insert(0, np.array([weights.get(row, "1") for row in range(len(rows))], object))
-    columns = [
-        _column(attribute, tokens, numbers) for attribute, tokens in zip(attributes, cells, strict=True)
-    ]
+    columns = [_column(attribute, tokens, numbers) for attribute, tokens in zip(attributes, cells, strict=True)]
     return Source(
-        [attribute.name for attribute in attributes],
-        columns,
-        np.array(numbers),
-        notes=notes,
-        exact_labels=True,
+        [attribute.name for attribute in attributes], columns, np.array(numbers), notes=notes, exact_labels=True
     )
 
 
@@ -122,9 +117,7 @@ def _attribute(tokens: list[str], number: int, line: str) -> _Attribute:
         return _Attribute(name, "numeric", [])
     if kind in ("string", "date"):
         return _Attribute(name, kind, [" ".join(map(_unquoted, rest)) or _ISO_PATTERN])
-    raise OrepanError(
-        f"line {number} is not a numeric, nominal, string or date attribute: {quote(line.strip())}."
-    )
+    raise OrepanError(f"line {number} is not a numeric, nominal, string or date attribute: {quote(line.strip())}.")
 
 
 def _dense(tokens: list[str], omitted: list[str], number: int, line: str) -> list[str]:
@@ -141,13 +134,10 @@ def _column(attribute: _Attribute, tokens: np.ndarray, numbers: list[int]) -> pd
     codes, distinct = pd.factorize(tokens)
     texts = np.array([None if token == "?" else _unquoted(token) for token in distinct], object)
     if attribute.type == "string":
-        return categorical(texts[codes])
+        return categorical(texts[codes], pd.isna(texts)[codes])
     if attribute.type == "nominal":
         places = pd.Index(attribute.details, dtype=object).get_indexer(texts)
-        values, wanted = (
-            pd.Series(pd.Categorical.from_codes(places, attribute.details)),
-            "a declared category",
-        )
+        values, wanted = (pd.Series(pd.Categorical.from_codes(places, attribute.details)), "a declared category")
     elif attribute.type == "numeric":
         values, wanted = pd.Series(list(map(_number, texts)), dtype=float), "a number"
         texts[[text is not None and text.lower() == "nan" for text in texts]] = None
@@ -179,9 +169,7 @@ def _dates(texts: np.ndarray, attribute: _Attribute) -> pd.Series:
     try:
         moments = pd.to_datetime(pd.Series(texts), format=pattern, errors="coerce", utc=True)
     except (ValueError, re.error):
-        raise OrepanError(
-            f"the date pattern of {quote(attribute.name)} cannot be read. Use yyyy-MM-dd."
-        ) from None
+        raise OrepanError(f"the date pattern of {quote(attribute.name)} cannot be read. Use yyyy-MM-dd.") from None
     return moments.dt.tz_localize(None).dt.as_unit("us")
 
 
@@ -191,9 +179,7 @@ def write(frame: pd.DataFrame, path: Path, relation: str = "table") -> None:
         column = Column.learn(name, values, keep_unused=True)
         declared, cells = "numeric", spell(values, "?", _quoted)
         if column.nominal:
-            declared = (
-                "{" + ",".join(map(_quoted, column.categories)) + "}" if column.categories else "string"
-            )
+            declared = "{" + ",".join(map(_quoted, column.categories)) + "}" if column.categories else "string"
         elif column.kind is Kind.DATE:
             declared, cells = _spell_dates(values)
         header.append(f"@attribute {_quoted(name)} {declared}")

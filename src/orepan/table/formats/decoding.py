@@ -21,6 +21,9 @@ def read_text(path: Path, encoding: str | None) -> tuple[str, str, list[Note]]:
         text = data.decode(name).removeprefix("\N{ZERO WIDTH NO-BREAK SPACE}")
     except UnicodeError:
         raise OrepanError(f"it is not text in {name}. Name its encoding with --encoding.") from None
+    if (nul := text.find("\0")) >= 0:
+        line = text.count("\n", 0, nul) + 1
+        raise OrepanError(f"line {line} has a NUL byte, so it is not a text table. Remove it, or set --encoding.")
     if data.isascii():
         return text, "utf-8", []
     if encoding or text.isascii() or name.lower() in ("utf-8", "utf-8-sig"):

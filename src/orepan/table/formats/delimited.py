@@ -64,9 +64,7 @@ def _detect(head: list[str]) -> str:
         if all(separator in re.sub(r'"[^"]*"', "", line) for line in later):
             return separator
     numbers = all(re.search(r"(^|\s)-?[\d.]+(\s|$)", line) for line in later)
-    return (
-        " " if numbers and {len(line.split()) for line in later} == {len(lines[0].split())} != {1} else "\0"
-    )
+    return " " if numbers and {len(line.split()) for line in later} == {len(lines[0].split())} != {1} else "\0"
 
 
 def _split(text: str, separator: str, skipped: int) -> Grid:
@@ -91,9 +89,7 @@ def _split(text: str, separator: str, skipped: int) -> Grid:
         problem = "a quote that is never closed, or a cell of over 131,072 characters"
         if "expected after" in str(error):
             problem = "text after a closing quote, or a quote that is never closed"
-        raise OrepanError(
-            f'line {ends[-1] + 1 + skipped} has {problem}. Inside quotes, write " as "".'
-        ) from None
+        raise OrepanError(f'line {ends[-1] + 1 + skipped} has {problem}. Inside quotes, write " as "".') from None
     check_size(len(fields), width)
     blocks.append(_padded(block, width))
     cells, start = np.zeros((len(fields), width), TEXT, order="F"), 0
@@ -120,9 +116,7 @@ def guard(text: str) -> str:
     return "'" + text if _FORMULA.match(text) else text
 
 
-def write(
-    frame: pd.DataFrame, path: Path, separator: str = ",", encoding: str = "utf-8", decimal: str = "."
-) -> None:
+def write(frame: pd.DataFrame, path: Path, separator: str = ",", encoding: str = "utf-8", decimal: str = ".") -> None:
     columns = [spell(values, "", guard, decimal) for _, values in frame.items()]
     with path.open("w", encoding=encoding, newline="") as file:
         writer = csv.writer(file, delimiter=separator)

@@ -52,9 +52,7 @@ def write(frame: pd.DataFrame, path: Path) -> None:
     *inputs, (target, output) = frame.items()
     for name, values in inputs:
         if kind_of(values) is not Kind.NUMERIC:
-            raise OrepanError(
-                f"FAKE GAME text holds only numbers as inputs, unlike {quote(name)}. Write .tsv."
-            )
+            raise OrepanError(f"FAKE GAME text holds only numbers as inputs, unlike {quote(name)}. Write .tsv.")
     names, columns = [name for name, _ in inputs], [spell(values, "?") for _, values in inputs]
     classes = Column.learn(target, output, keep_unused=True).categories
     if kind_of(output) is Kind.NUMERIC:

@@ -3,6 +3,7 @@
 import glob
 import re
 from pathlib import Path
+from typing import Any
 
 import duckdb
 import numpy as np
@@ -14,7 +15,11 @@ from orepan.table.options import ReadOptions
 from orepan.table.schema import Kind, kind_of
 from orepan.table.source import Source, categorical, check_size
 
-_OFFLINE = {"autoinstall_known_extensions": False, "autoload_known_extensions": False, "temp_directory": ""}
+_OFFLINE: dict[str, Any] = {
+    "autoinstall_known_extensions": False,
+    "autoload_known_extensions": False,
+    "temp_directory": "",
+}
 _FRAME_INDEX = re.compile(r"__index_level_\d+__")  # where pandas stores unnamed row labels
 
 
@@ -31,9 +36,7 @@ def read(path: Path, options: ReadOptions) -> Source:
             arrays = table.project(", ".join(casts)).fetchnumpy()
             names = [table.columns[j] for j in kept]
     except duckdb.Error:
-        raise OrepanError(
-            "it is not a Parquet file that can be read. It may be cut short or damaged."
-        ) from None
+        raise OrepanError("it is not a Parquet file that can be read. It may be cut short or damaged.") from None
     return Source(names, [_series(arrays.pop(f"c{j}")) for j in kept], exact_labels=True)
 
 
@@ -56,7 +59,7 @@ def _series(array: np.ndarray) -> pd.Series:
     if values.dtype.kind in "iu" and (np.abs(values[~missing].astype(float)) >= 2**53).any():
         values = values.astype(str).astype(object)
     if values.dtype.kind == "O":
-        return categorical(np.where(missing, None, values))
+        return categorical(values, missing)
     return pd.Series(values.astype("M8[us]" if values.dtype.kind == "M" else float)).mask(missing)
 
 
@@ -70,9 +73,7 @@ def write(frame: pd.DataFrame, path: Path) -> None:
         if values.dtype.kind not in "biufM":
             kind = kind_of(values)
             cast = {Kind.NOMINAL: "::VARCHAR", Kind.NUMERIC: "::DOUBLE", Kind.DATE: "::TIMESTAMP"}[kind]
-            values = pd.Series(
-                np.where(values.isna(), None, np.array(spell(values, ""), object)), dtype=object
-            )
+            values = pd.Series(spell(values, ""), values.index, object).where(values.notna(), None)
         plain[f"c{j}"] = values.reset_index(drop=True)
         casts.append(f'c{j}{cast} AS "{name.replace(chr(34), chr(34) * 2)}"')
     try:

@@ -8,9 +8,7 @@ import pandas as pd
 from orepan.table.schema import Kind, distinct, kind_of
 
 
-def spell(
-    values: pd.Series, missing: str, escape: Callable[[str], str] = str, decimal: str = "."
-) -> list[str]:
+def spell(values: pd.Series, missing: str, escape: Callable[[str], str] = str, decimal: str = ".") -> list[str]:
     """Numbers are written in full, dates in ISO form, and labels through `escape`."""
     codes, labels = distinct(values)
     kind = kind_of(values)

@@ -13,7 +13,8 @@ from orepan.table.options import ReadOptions
 from orepan.table.source import MOST_CELLS, Cells, Note, Source, categorical, check_size
 from orepan.table.text import match
 
-_TABLES = "SELECT name FROM sqlite_master WHERE type IN ('table', 'view') AND name NOT GLOB 'sqlite_*' ORDER BY type, rowid"
+_TABLES = """SELECT name FROM sqlite_master WHERE type IN ('table', 'view') AND name NOT GLOB 'sqlite_*'
+ORDER BY type, rowid"""
 _MOST_STEPS = 4_000_000  # thousands of SQLite's instructions: about a minute, after which a view is given up
 
 
@@ -62,7 +63,8 @@ def _column(cells: Cells) -> Cells | pd.Series:
     """SQLite has no type for dates, and lets words in among numbers. Other text is labels as they are."""
     filled = cells.text != ""
     sample = cells.text[filled][:100].tolist()
-    if np.any(cells.native) or not sample or 2 * sum(map(is_date, sample)) > len(sample):
+    if (cells.native is not None and cells.native.any()) or not sample or 2 * sum(map(is_date, sample)) > len(sample):
+        # A whole number is checked like text, for digits that a float would lose.
         whole = np.strings.isdigit(np.strings.lstrip(cells.text, "-"))
-        return Cells(cells.text, cells.native & ~whole)  # A whole number is checked for lost digits.
-    return categorical(np.where(filled, cells.text.astype(object), None))
+        return Cells(cells.text, None if cells.native is None else cells.native & ~whole)
+    return categorical(cells.text, ~filled)

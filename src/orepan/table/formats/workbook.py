@@ -30,16 +30,12 @@ def read(path: Path, options: ReadOptions) -> Source:
         with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
             return _choose_sheet(book, options)
     except (CalamineError, zipfile.BadZipFile) as error:
-        raise OrepanError(
-            f"it is not a workbook that can be read ({error}). Save it again as xlsx."
-        ) from None
+        raise OrepanError(f"it is not a workbook that can be read ({error}). Save it again as xlsx.") from None
 
 
 def _choose_sheet(book: CalamineWorkbook, options: ReadOptions) -> Source:
     sheets = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
-    names = [
-        sheet.name for sheet in sorted(sheets, key=lambda sheet: sheet.visible != SheetVisibleEnum.Visible)
-    ]
+    names = [sheet.name for sheet in sorted(sheets, key=lambda sheet: sheet.visible != SheetVisibleEnum.Visible)]
     if options.sheet is not None:
         (place,) = match([str(options.sheet)], names)
         if place < 0:
@@ -91,9 +87,7 @@ def write(frame: pd.DataFrame, path: Path) -> None:
     from xlsxwriter.exceptions import FileCreateError
 
     if len(frame) > _MOST_ROWS or frame.shape[1] > _MOST_COLUMNS:
-        raise OrepanError(
-            f"a sheet holds {_MOST_ROWS:,} rows of {_MOST_COLUMNS:,} columns at most. Write CSV."
-        )
+        raise OrepanError(f"a sheet holds {_MOST_ROWS:,} rows of {_MOST_COLUMNS:,} columns at most. Write CSV.")
     columns = [_cells(values) for _, values in frame.items()]
     book = Workbook(path)
     sheet, bold = book.add_worksheet(), book.add_format({"bold": True})
@@ -120,16 +114,11 @@ def _cells(values: pd.Series) -> list[str | float | datetime]:
     """What a sheet cannot hold as a number or a date goes in as text."""
     texts, kind = spell(values, ""), kind_of(values)
     if max(map(len, texts), default=0) > _LONGEST_TEXT:
-        raise OrepanError(
-            f"a cell of {quote(values.name)} is over {_LONGEST_TEXT:,} characters long. Write CSV."
-        )
+        raise OrepanError(f"a cell of {quote(values.name)} is over {_LONGEST_TEXT:,} characters long. Write CSV.")
     if kind is Kind.NUMERIC:
         exact = [text and "inf" not in text and not (text.isdigit() and int(text) > 2**53) for text in texts]
         return [float(text) if fits else text for text, fits in zip(texts, exact, strict=True)]
     if kind is Kind.DATE:
         moments = [datetime.fromisoformat(text) if text else None for text in texts]
-        return [
-            m if m and not m.tzinfo and m >= _FIRST_DATE else text
-            for m, text in zip(moments, texts, strict=True)
-        ]
+        return [m if m and not m.tzinfo and m >= _FIRST_DATE else text for m, text in zip(moments, texts, strict=True)]
     return list(texts)

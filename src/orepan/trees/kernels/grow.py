@@ -9,9 +9,7 @@ from orepan.trees.kernels.layout import EACH, SMALL, SUBSET, THRESHOLD, Policy, 
 from orepan.trees.kernels.partition import assign_branches, partition
 
 # The fields of a node's record. From SUMMARY on: its class weights, or its mean and squared error.
-TEST, COLUMN, FIRST_CHILD, N_CHILDREN, FIRST_MEMBER, N_MEMBERS, LOW_RANK, HIGH_RANK, WEIGHT, SUMMARY = range(
-    10
-)
+TEST, COLUMN, FIRST_CHILD, N_CHILDREN, FIRST_MEMBER, N_MEMBERS, LOW_RANK, HIGH_RANK, WEIGHT, SUMMARY = range(10)
 
 
 @kernel
@@ -44,11 +42,7 @@ def grow(
         else:
             search = tally_numbers(table, rows, tally, policy, record[SUMMARY:])
         record[WEIGHT] = search.weight
-        if (
-            not search.channels
-            or search.weight < 2 * policy.min_leaf - SMALL
-            or rows.depth >= policy.max_depth
-        ):
+        if not search.channels or search.weight < 2 * policy.min_leaf - SMALL or rows.depth >= policy.max_depth:
             continue
         score_columns(table, rows, tally, search, policy, candidates)
         column = choose_column(table, search, policy, candidates)
@@ -72,12 +66,7 @@ def grow(
                     members[n_members] = value
                     n_members += 1
             record[FIRST_MEMBER], record[N_MEMBERS] = first, low
-        record[TEST], record[COLUMN], record[FIRST_CHILD], record[N_CHILDREN] = (
-            test,
-            column,
-            n_nodes,
-            n_branches,
-        )
+        record[TEST], record[COLUMN], record[FIRST_CHILD], record[N_CHILDREN] = (test, column, n_nodes, n_branches)
 
         assign_branches(table, rows, column, test, low, outside, branch)
         children = partition(rows, branch, n_branches, place)

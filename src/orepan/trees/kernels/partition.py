@@ -72,9 +72,7 @@ def partition(rows: Rows, branch: np.ndarray, n_branches: int, place: np.ndarray
 
 
 @step
-def _place_rows(
-    weight: np.ndarray, branch: np.ndarray, size: np.ndarray, share: np.ndarray, place: np.ndarray
-) -> int:
+def _place_rows(weight: np.ndarray, branch: np.ndarray, size: np.ndarray, share: np.ndarray, place: np.ndarray) -> int:
     """Number the rows within their branches, and return how many are unknown.
 
     The unknown rows come first, so that a row has the same place in every child that it reaches.
@@ -95,9 +93,7 @@ def _place_rows(
 
 
 @step
-def _halve(
-    rows: Rows, branch: np.ndarray, place: np.ndarray, share: np.ndarray, left: Rows, right: Rows
-) -> None:
+def _halve(rows: Rows, branch: np.ndarray, place: np.ndarray, share: np.ndarray, left: Rows, right: Rows) -> None:
     for i in range(len(rows.index)):
         at = place[i]
         if branch[i] == UNKNOWN:

@@ -89,10 +89,7 @@ def _settle(nodes: Nodes, walk: Walk, job: Pruning, node: int, depth: int) -> bo
         for field in (nodes.test, nodes.column, nodes.first_child, nodes.n_children):
             field[node] = field[heaviest]
         nodes.threshold[node] = nodes.threshold[heaviest]
-        nodes.first_member[node], nodes.n_members[node] = (
-            nodes.first_member[heaviest],
-            nodes.n_members[heaviest],
-        )
+        nodes.first_member[node], nodes.n_members[node] = (nodes.first_member[heaviest], nodes.n_members[heaviest])
         return True
     return False
 

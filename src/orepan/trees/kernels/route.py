@@ -78,9 +78,7 @@ def find_leaves(nodes: Nodes, posts: np.ndarray, columns: np.ndarray, start: int
 
 
 @inline
-def reach(
-    nodes: Nodes, posts: np.ndarray, columns: np.ndarray, row: int, found: np.ndarray, share: np.ndarray
-) -> int:
+def reach(nodes: Nodes, posts: np.ndarray, columns: np.ndarray, row: int, found: np.ndarray, share: np.ndarray) -> int:
     """List every node that a row passes and the share of the row there, and return how many."""
     found[0], share[0] = 0, 1.0
     done, n = np.uint64(0), np.uint64(1)
@@ -100,12 +98,7 @@ def reach(
 
 @kernel
 def blend(
-    nodes: Nodes,
-    posts: np.ndarray,
-    columns: np.ndarray,
-    rows: np.ndarray,
-    answer: np.ndarray,
-    out: np.ndarray,
+    nodes: Nodes, posts: np.ndarray, columns: np.ndarray, rows: np.ndarray, answer: np.ndarray, out: np.ndarray
 ) -> None:
     """Add to `out[i]` the answers of the leaves that `rows[i]` reaches, each by its share."""
     found, share = indices(len(posts) + 1), floats(len(posts) + 1)

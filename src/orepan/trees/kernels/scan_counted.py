@@ -60,17 +60,9 @@ def scan_counted(table: Ranked, column: int, tally: Tally, search: Search, polic
 
 
 @step
-def _best_prefix(
-    order: np.ndarray, known: float, least: float, tally: Tally, search: Search, policy: Policy
-) -> Cut:
+def _best_prefix(order: np.ndarray, known: float, least: float, tally: Tally, search: Search, policy: Policy) -> Cut:
     """The best way to send the first `low` bins of `order` left. Its `gain` is a bare score."""
-    cells, left, table, entropy, channels = (
-        tally.cells,
-        tally.left,
-        tally.xlogx,
-        policy.entropy,
-        search.channels,
-    )
+    cells, left, table, entropy, channels = (tally.cells, tally.left, tally.xlogx, policy.entropy, search.channels)
     for channel in range(channels):
         left[channel] = 0.0
     best, best_size, best_left, tried = -np.inf, 1, 0.0, 0
@@ -110,9 +102,7 @@ def _each_category(present: np.ndarray, known: float, tally: Tally, search: Sear
 
 
 @step
-def _best_subset(
-    present: np.ndarray, first: int, known: float, tally: Tally, search: Search, policy: Policy
-) -> Cut:
+def _best_subset(present: np.ndarray, first: int, known: float, tally: Tally, search: Search, policy: Policy) -> Cut:
     """Leave the lighter side's categories in `tally.members`; the heavier side takes all others."""
     n, channels, least = len(present), search.channels, least_side(policy, known, True)
     singles = policy.nominal_test == ONE

@@ -1,0 +1,61 @@
+from pathlib import Path
+
+import pytest
+
+import orepan
+from orepan.trees import CARTClassifier
+
+HEADER = "id;zip;grade;vowel;area;day;y\n"
+ROWS = [
+    f"{i:05};{['10', '20', '3A'][i // 12]};{['NA', 'EU'][i % 2]};{['hid', 'hId'][i > 3 and i % 2]};"
+    f"{1 + i / 8:.3f};{i % 28 + 1:02}/03/2024;{'ab'[i >= 3]}\n".replace(".", ",")
+    for i in range(36)
+]
+
+
+@pytest.fixture
+def model(cli, write):
+    cli("mine", write(HEADER + "".join(ROWS), "train.csv"), "-o", "out", "--method", "cart")
+    return "out/model.orepan"
+
+
+def test_five_rows_score_as_they_did_in_training(cli, write, model):
+    """Alone, their zip codes look like numbers, their dates have no clear order, and hId is rare."""
+    summary = cli.json("predict", model, write(HEADER + "".join(ROWS[1:6])), "-o", "p.csv")
+    lines = Path("p.csv").read_text().splitlines()
+    assert lines[0] == HEADER.strip() + ";prediction;confidence"
+    assert lines[1:] == [f"{row.strip()};{row[-2]};1" for row in ROWS[1:6]]
+    assert summary["unseen"] == []
+
+
+@pytest.mark.parametrize("name", ["p.xlsx", "p.parquet", "p.arff", "p.tsv"])
+def test_codes_and_numbers_survive_in_every_format(cli, model, name):
+    cli("predict", model, "train.csv", "-o", name)
+    assert orepan.read_table(name, decimal=",").loc[1, ["id", "area", "prediction"]].tolist() == ["00001", 1.125, "a"]
+
+
+def test_no_column_is_overwritten(cli, model):
+    first = cli.json("predict", model, "train.csv")["files"]["predictions"]
+    cli("predict", model, first, "-o", "again.csv")
+    assert list(orepan.read_table("again.csv"))[-4:] == ["prediction", "confidence", "prediction_2", "confidence_2"]
+
+
+def test_an_unseen_category_is_reported(cli, write):
+    cli("mine", write("colour,y\n" + "red,a\n" * 3 + "blue,b\n" * 2), "-o", ".")
+    text = cli("predict", "model.orepan", write("Colour\nBLUE\ngreen\n"), "-o", "p.csv")
+    assert "1 cell with a category unseen in training" in text
+    assert "'green' in data row 2 (line 3)" in text
+    assert Path("p.csv").read_text().splitlines()[1:] == ["BLUE,b,1", "green,a,0.6"]
+
+
+def test_a_model_fitted_on_an_array_takes_columns_in_order(cli, write):
+    orepan.save(CARTClassifier().fit([[0, 0], [0, 9]], ["a", "b"]), "m")
+    assert cli.json("predict", "m", write("0,8\n1,7\n"))["predicted"] == {"b": 2}
+
+
+def test_refusals(cli, write, model):
+    assert "lacks columns that the model needs: 'zip'" in cli.refuses("predict", model, write("area\n1\n"))
+    assert "never overwritten" in cli.refuses("predict", model, "train.csv", "-o", "./train.csv")
+    assert "not an orepan model" in cli.refuses("predict", "train.csv", model)
+    assert "damaged" in cli.refuses("predict", write(Path(model).read_bytes()[:900], "cut"), "train.csv")
+    assert "does not exist" in cli.refuses("predict", model, "absent.csv")

@@ -1,0 +1,91 @@
+import io
+import json
+import zipfile
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from sklearn.tree import DecisionTreeClassifier
+
+import orepan
+from orepan import OrepanError
+from orepan.datasets import load_penguins
+from orepan.storage import model_file
+from orepan.trees import CARTClassifier
+from orepan.workflows.registry import MODEL_KINDS
+
+GOLDEN = Path(__file__).with_name("golden")
+with zipfile.ZipFile(GOLDEN / "compact-tree.orepan") as golden:
+    PARTS = {name: golden.read(name) for name in golden.namelist()}
+
+
+@pytest.mark.parametrize("kind", MODEL_KINDS)
+def test_stored_models_still_open(kind):
+    """Each was fitted on the penguins, and `expected.json` holds its answers for every 20th."""
+    model, expected = (orepan.load(GOLDEN / f"{kind}.orepan"), json.loads((GOLDEN / "expected.json").read_text())[kind])
+    answer = getattr(model, "predict_proba", model.predict)
+    assert type(model) is MODEL_KINDS[kind]
+    np.testing.assert_allclose(answer(load_penguins()[::20]), expected, atol=1e-5)
+
+
+def altered(path, changes):
+    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, data in (PARTS | changes).items():
+            archive.writestr(name, data)
+    return path
+
+
+def npy(array):
+    np.save(buffer := io.BytesIO(), array)
+    return buffer.getvalue()
+
+
+@given(
+    part=st.sampled_from(sorted(set(PARTS) - {"model.json"})),
+    place=st.integers(0, 99),
+    value=st.sampled_from([-1, 0, 1, 3, 2**40]),
+)
+def test_an_altered_array_is_refused_or_harmless(tmp_path, part, place, value):
+    array = np.load(io.BytesIO(PARTS[part]))
+    array.flat[place % array.size] = value
+    try:
+        model = orepan.load(altered(tmp_path / "m", {part: npy(array)}))
+    except OrepanError as error:
+        assert "damaged" in str(error)
+    else:
+        assert len(model.predict(load_penguins())) == 344
+        assert model.to_text()
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"model.json": b"[" * 100_000}, "damaged"),
+        ({"model.json": PARTS["model.json"].replace(b'"format": 1', b'"format": 99')}, "Upgrade"),
+        ({"model.json": PARTS["model.json"].replace(b"compact-tree", b"os.system")}, "unknown kind 'os.system'"),
+        ({"0.npy": npy(np.array([{}], object))}, "damaged"),
+        ({"0.npy": npy(np.zeros(3)).replace(b"(3,)        ", b"(9999999999,")}, "damaged"),
+        ({"model.json": b" " * (model_file.MOST_JSON_BYTES + 1)}, "too large"),
+    ],
+    ids=range(6),
+)
+def test_bad_files_are_refused(tmp_path, changes, message):
+    with pytest.raises(OrepanError, match=message):
+        orepan.load(altered(tmp_path / "m", changes))
+
+
+@pytest.mark.parametrize(
+    ("model", "message"), [(CARTClassifier(), "not fitted"), (DecisionTreeClassifier(), "own models")]
+)
+def test_only_our_fitted_models_are_saved(tmp_path, model, message):
+    with pytest.raises(OrepanError, match=message):
+        orepan.save(model, tmp_path / "new" / "m")
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("classes", [[0, 1], [False, True], [1.0, 2.0], ["0", "1"]])
+def test_classes_keep_their_type(tmp_path, classes):
+    orepan.save(CARTClassifier().fit([[0], [1]], classes), tmp_path / "m")
+    assert repr(orepan.load(tmp_path / "m").predict([[0], [1]]).tolist()) == repr(classes)

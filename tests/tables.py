@@ -1,0 +1,30 @@
+"""Random tables for property-based tests."""
+
+import numpy as np
+import pandas as pd
+from hypothesis import strategies as st
+
+
+@st.composite
+def mixed_tables(draw, most_rows=60, missing=(0.0, 0.0, 0.2), most_classes=3, regression=False):
+    """A frame and a target that depends on it a little. Columns have few values, or many, or are nominal."""
+    random = np.random.default_rng(draw(st.integers(0, 2**32 - 1)))
+    n, gaps = draw(st.integers(4, most_rows)), draw(st.sampled_from(missing))
+    columns, signal = {}, random.normal(size=n)
+    for j in range(draw(st.integers(1, 4))):
+        kind = draw(st.sampled_from(["few", "many", "nominal"]))
+        values = random.normal(size=n) if kind == "many" else random.integers(0, 4, n).astype(float)
+        signal += np.sin(2 * values)
+        column = pd.Series(values).mask(random.random(n) < gaps)
+        if kind == "nominal":
+            column = pd.Categorical.from_codes(column.fillna(-1).astype(int), list("pqrs"))
+        columns[f"c{j}"] = column
+    if regression:
+        return pd.DataFrame(columns), pd.Series(signal, name="y")
+    n_classes = draw(st.integers(2, most_classes))
+    codes = signal.argsort().argsort() * n_classes // n
+    return pd.DataFrame(columns), pd.Series(np.array(list("abcdefgh"))[codes], name="y")
+
+
+def split(table):
+    return table.iloc[:, :-1], table.iloc[:, -1]

@@ -1,0 +1,90 @@
+"""What every estimator promises."""
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from sklearn.base import clone, is_classifier
+from sklearn.utils.estimator_checks import parametrize_with_checks
+
+import orepan
+from orepan import OrepanError
+from orepan.datasets import load_penguins
+from orepan.workflows.registry import MODEL_KINDS
+
+ESTIMATORS = [kind() for kind in MODEL_KINDS.values()]
+RANDOMISED = ("CompactTreeClassifier",)
+every = pytest.mark.parametrize("estimator", ESTIMATORS, ids=lambda estimator: type(estimator).__name__)
+
+
+def excused(estimator):
+    randomised = type(estimator).__name__ in RANDOMISED
+    return {"check_sample_weight_equivalence_on_dense_data": "randomised"} if randomised else {}
+
+
+@pytest.mark.filterwarnings("default")
+@parametrize_with_checks(ESTIMATORS, expected_failed_checks=excused)
+def test_scikit_learn_checks(estimator, check):
+    if "array_api" not in check.func.__name__:
+        check(estimator)
+
+
+def penguins(estimator):
+    table = load_penguins().dropna(subset="body_mass_g")
+    table["seen"] = pd.to_datetime(table["year"].astype(int).astype(str)) + pd.to_timedelta(table.index, "D")
+    table["heavy"] = table["flipper_length_mm"] > 200
+    y = table.pop("species" if is_classifier(estimator) else "body_mass_g")
+    return table, y
+
+
+@every
+def test_columns_go_by_name(estimator):
+    X, y = penguins(estimator)
+    model = clone(estimator).fit(X, y)
+    assert np.array_equal(model.predict(X), model.predict(X.iloc[:, ::-1].assign(extra="x")))
+    with pytest.raises(OrepanError, match="'island'"):
+        model.predict(X.drop(columns="island"))
+
+
+@every
+def test_text_objects_and_polars_give_the_same_model(estimator):
+    X, y = penguins(estimator)
+    expected = clone(estimator).fit(X, y).predict(X)
+    loose = X.astype(object).where(X.notna(), None)
+    polars = pl.DataFrame({name: values.tolist() for name, values in loose.items()})
+    for frame in (loose, polars):
+        assert np.array_equal(clone(estimator).fit(frame, y.tolist()).predict(frame), expected)
+
+
+@every
+def test_a_saved_model_predicts_the_same(estimator, tmp_path):
+    X, y = penguins(estimator)
+    model = clone(estimator).fit(X, y)
+    orepan.save(model, tmp_path / "a")
+    orepan.save(loaded := orepan.load(tmp_path / "a"), tmp_path / "b")
+    assert np.array_equal(loaded.predict(X), model.predict(X))
+    assert repr(loaded) == repr(model)
+    assert (tmp_path / "a").read_bytes() == (tmp_path / "b").read_bytes()
+
+
+@every
+def test_display_works_fitted_or_not(estimator):
+    for model in (estimator, clone(estimator).fit(*penguins(estimator))):
+        assert type(model).__name__ in repr(model)
+        assert any("<" in text for text in model._repr_mimebundle_().values())
+
+
+@every
+@pytest.mark.parametrize(("weight", "message"), [(1 / 342, "counts of rows"), (-1, "negative"), (0, "zero")])
+def test_weights_that_are_no_counts_are_refused(estimator, weight, message):
+    X, y = penguins(estimator)
+    with pytest.raises(OrepanError, match=message):
+        clone(estimator).fit(X, y, sample_weight=np.full(len(y), weight))
+
+
+@every
+def test_infinite_values_are_refused(estimator):
+    X, y = penguins(estimator)
+    X.loc[5, "bill_depth_mm"] = np.inf
+    with pytest.raises(OrepanError, match="'bill_depth_mm' is infinite at row 5"):
+        clone(estimator).fit(X, y)

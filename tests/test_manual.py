@@ -1,0 +1,46 @@
+"""The manual's examples run as printed, in an empty folder."""
+
+import doctest
+import re
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from orepan.workflows.registry import methods
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+
+
+def blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text("utf-8"), re.MULTILINE | re.DOTALL)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_examples(page, cli):
+    """A line that is shown under a command must be among those it prints. `...` stands for the rest."""
+    Path("penguins.csv").write_bytes((ROOT / "src/orepan/datasets/penguins.csv").read_bytes())
+    for example in "".join(blocks(page, "console")).split("$ ")[1:]:
+        command, *shown = example.splitlines()
+        program, *arguments = shlex.split(command)
+        if program == "python":
+            printed = subprocess.run([sys.executable, *arguments], check=True, capture_output=True, text=True).stdout
+        else:
+            printed = cli(*arguments)
+        assert not [line for line in shown if line.strip().removesuffix("...") not in printed], printed
+    session = doctest.DocTestParser().get_doctest("\n".join(blocks(page, "pycon")), {}, page.name, str(page), 0)
+    assert not doctest.DocTestRunner(optionflags=doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE).run(session).failed
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    links = re.findall(r"\]\((?!http)([^)#]+)", page.read_text("utf-8"))
+    assert [link for link in links if not (page.parent / link).exists()] == []
+
+
+def test_the_table_of_methods_is_the_registrys():
+    rows = [f"| `{m.name}` | {', '.join(m.describe()['tasks'])} | {m.help} |" for m in methods().values()]
+    assert "\n".join(rows) in (ROOT / "docs/mine.md").read_text("utf-8"), "\n".join(rows)
