@@ -15,7 +15,7 @@ _FUNCTIONS = {
     "save": "workflows.models",
     "load": "workflows.models",
 }
-_PACKAGES = ("datasets", "stats", "trees")
+_PACKAGES = ("datasets", "neighbors", "reduction", "stats", "trees")
 
 
 def __getattr__(name: str) -> Any:

@@ -2,16 +2,19 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from functools import cache
+from threading import RLock
 from typing import TypeVar
 
 from joblib import cpu_count
+from threadpoolctl import ThreadpoolController
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 _cores = cache(cpu_count)
+_LIMITING = RLock()  # Two threads that limit at once could restore each other's limit.
 
 
 def n_threads(n_jobs: int | None) -> int:
@@ -37,3 +40,27 @@ def thread_map(function: Callable[[Item], Result], items: Iterable[Item], thread
         return [function(item) for item in items]
     with pool(threads) as executor:
         return list(executor.map(function, items))
+
+
+def in_chunks(function: Callable[[slice], Result], n: int, threads: int, size: int) -> list[Result]:
+    """Call `function` on slices of `range(n)`."""
+    chunks = [slice(start, start + size) for start in range(0, n, size)]
+    return thread_map(function, chunks, threads if len(chunks) > 1 else 1)
+
+
+@cache
+def _native_pools() -> ThreadpoolController:
+    """Called once scikit-learn has loaded its libraries."""
+    return ThreadpoolController()
+
+
+@contextmanager
+def one_blas_thread() -> Iterator[None]:
+    """BLAS and OpenMP workers keep spinning after a call, and would take the cores from our own threads."""
+    with _LIMITING, _native_pools().limit(limits=1):
+        yield
+
+
+def one_openmp_thread() -> AbstractContextManager[object]:
+    """Each thread has its own OpenMP limit, so this is for the tasks of a pool."""
+    return _native_pools().select(user_api="openmp").limit(limits=1)

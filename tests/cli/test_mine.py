@@ -92,6 +92,8 @@ def test_a_weighted_table_is_scored_only_on_a_test_file(cli):
     assert (summary["score"], summary["target"], summary["tree"]["nodes"][0]["rows"]) == (None, "species", 344)
     score = cli.json("mine", "t.csv", "--test", "test.xlsx")["score"]
     assert (score["rows"], score["value"] > 0.85) == (86, True)
+    assert cli.json("mine", "t.csv", "--test", PENGUINS)["score"]["rows"] == 344 - 86
+    assert "has not seen" in cli.refuses("mine", "t.csv", "--test", "t.csv")
 
 
 def test_text_stays_text_in_the_terminal(cli, write):

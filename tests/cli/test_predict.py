@@ -1,6 +1,8 @@
 from pathlib import Path
 
+import pandas as pd
 import pytest
+from python_calamine import CalamineWorkbook
 
 import orepan
 from orepan.trees import CARTClassifier
@@ -59,3 +61,21 @@ def test_refusals(cli, write, model):
     assert "not an orepan model" in cli.refuses("predict", "train.csv", model)
     assert "damaged" in cli.refuses("predict", write(Path(model).read_bytes()[:900], "cut"), "train.csv")
     assert "does not exist" in cli.refuses("predict", model, "absent.csv")
+
+
+def test_markers_and_tick_boxes_are_remembered(cli, write):
+    cli("mine", write("age,coupon,y\n" + "20,X,a\n60,,b\n60,X,a\n30,,b\n-999,,b\n" * 4), "--missing=-999", "-o", ".")
+    summary = cli.json("predict", "model.orepan", write("age,coupon\n-999,\n-999,\n5,X\n"))
+    assert summary["predicted"] == {"b": 2, "a": 1}
+    assert "Read as missing: '-999'" in str(summary["notes"])
+
+
+def test_extra_columns_lose_nothing_in_a_workbook(cli, write):
+    orepan.save(CARTClassifier().fit(pd.DataFrame({"x": [0, 1]}), ["a", "b"]), "m")
+    cli("predict", "m", write("x,note,version,n\n0,NA,1.10,2.50\n1,3,1.1,3\n"), "-o", "p.xlsx")
+    assert CalamineWorkbook.from_path("p.xlsx").get_sheet_by_index(0, load_merged_cells=False).to_python()[1][:4] == [
+        0,
+        "NA",
+        "1.10",
+        2.5,
+    ]

@@ -37,6 +37,8 @@ def read(write):
         (["7%", "-12.5 %", "1e1%"], [0.07, -0.125, 0.1]),
         (["1e-3", "+.5", "5.", "\N{MINUS SIGN}2", "3-", "1,5E+03"], [0.001, 0.5, 5, -2, -3, 1500]),
         (["\uff11\uff0e\uff15", "2"], [1.5, 2]),
+        (["72.4 kg", "80kg", "1.250 kg"], [72.4, 80, 1.25]),
+        (["08:30", "17:45:00"], [8.5, 17.75]),
         (["1.5", "2,5"], [1.5, 2.5]),
         (["1", "NA", "n/a", "null", "?", "#N/A", "-", "", "#DIV/0!", "NaN", "2"], [1, *[nan] * 9, 2]),
         (["1", "inf", "-Infinity"], [1, np.inf, -np.inf]),
@@ -86,7 +88,7 @@ def test_a_stray_word_is_named_by_row(read):
 
 @pytest.mark.parametrize(
     "cell",
-    ["2024-01-15", "2024/1/15", "15.01.2024", "15. 1. 2024", "15/01/2024", "1/15/2024", "1/15/24", "15-01-24",
+    ["2024-01-15", "2024/1/15", "15.01.2024", "15. 1. 2024", "15/01/2024", "1/15/2024", "1/15/24", "15.01.24",
      "15-Jan-24", "15 January 2024", "Jan 15, 2024", "Monday, January 15th, 2024", "2024-01-15T00:00:00Z",
      "1/15/2024 12:00 AM", "2024-01-15 02:00:00.000+02:00"],
 )  # fmt: skip
@@ -101,6 +103,10 @@ def test_the_order_of_day_and_month_is_never_guessed(read):
         read(["13/02/2024", "03/14/2024"])
     assert read(["01/02/2024"], date_order="mdy")[0][0].month == 1
     assert read(["01/02/2024", "13/02/2024"])[0][0].month == 2
+    with pytest.raises(OrepanError, match="year first or last"):
+        read(["24-01-15", "23-12-01"])
+    assert read(["99-01-15", "23-12-01"])[0][1] == pd.Timestamp("2023-12-01")
+    assert read(["15/03/55"])[0][0].year == 1955
     assert read(["20240201"], types={"x": "date"})[0][0].month == 2
 
 
@@ -119,7 +125,7 @@ def test_na_is_a_category_unless_the_numbers_use_markers(read, write):
 
 
 def test_the_users_own_markers(read):
-    np.testing.assert_array_equal(read(["1", "-999", "2"], missing=["-999"])[0], [1, nan, 2])
+    np.testing.assert_array_equal(read(["1", "-999", "-999.0"], missing=["-999"])[0], [1, nan, nan])
 
 
 def test_rare_spellings_join_and_common_ones_stay(read):

@@ -125,3 +125,10 @@ def test_a_file_cut_short_is_refused(tmp_path, suffix):
     path.write_bytes(path.read_bytes()[:-200])
     with pytest.raises(OrepanError, match="that can be read"):
         read_table(path)
+
+
+@pytest.mark.parametrize("suffix", [".csv", ".xlsx", ".arff", ".parquet"])
+def test_grouped_frames_and_durations_are_written(tmp_path, suffix):
+    table = pd.DataFrame({"k": ["a", "a", "b"], "t": pd.to_timedelta([1, 2, 3], "min")})
+    write_table(table.groupby("k").agg({"t": ["min", "max"]}), path := tmp_path / f"t{suffix}")
+    assert read_table(path).to_dict("list") == {"k": ["a", "b"], "t min": [60, 180], "t max": [120, 180]}

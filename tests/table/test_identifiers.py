@@ -17,6 +17,8 @@ random = np.random.default_rng(0)
         ("customerNo", random.integers(0, 10**5, 100), True),
         ("customer", random.integers(0, 10**5, 100), True),
         ("patient_id", np.repeat(random.integers(0, 10**5, 50), 2), True),
+        ("customer_id", [f"C{i % 25}" for i in range(300)], True),
+        ("contact", [f"p{i % 25}@example.org" for i in range(300)], True),
         ("store_id", random.integers(0, 5, 100), False),
         ("town", [f"town {i % 30}" for i in range(100)], False),
         ("k", random.normal(size=100), False),

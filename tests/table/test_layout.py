@@ -19,6 +19,10 @@ WORDS = "".join(f"{['red', 'blue'][i % 2]},{['s', 'm', 'l'][i % 3]},{['yes', 'no
         ",Size,Money,\n" + HEADER + BODY,
         HEADER + ",m2,EUR,\n" + BODY,
         HEADER + "\n" + BODY,
+        HEADER + BODY + ",432,11262,\n",
+        HEADER + BODY + "Total,432,11262,All\nAverage,36,938.5,\n",
+        HEADER + BODY.replace("Brno,32", "Subtotal,62,1807,\nBrno,32") + "Subtotal,370,9455,\nTotal,432,11262,\n",
+        HEADER + "Your town?,How large?,How dear?,Let?\n{a},{b},{c},{d}\n" + BODY,
         HEADER + "----,-,-,---\n" + BODY,
         HEADER + BODY + "Total,432,11262,\n",
         HEADER + BODY + "\nSource: the city, in its yearbook\n* estimated\n",
@@ -41,6 +45,13 @@ def test_what_surrounds_a_table_changes_nothing(write, text):
         ("colour,size,sold\n" + WORDS, ["colour", "size", "sold"]),
         ("Shirts,,\ncolour,size,sold\n" + WORDS, ["colour", "size", "sold"]),
         ("town,2023,2024,let\n" + BODY, ["town", "2023", "2024", "let"]),
+        ("name,2000,2005\n" + "".join(f"n{i},{i}.5,7\n" for i in range(12)), ["name", "2000", "2005"]),
+        ("name,2024-01,2024-02\n" + "".join(f"n{i},{i}.5,7\n" for i in range(12)), ["name", "2024-01", "2024-02"]),
+        ('"a" "y"\n' + "".join(f'"{i}" 1.5 "u v"\n' for i in range(12)), ["row", "a", "y"]),
+        (
+            "day;text;ref;sum\n" + "2024-01-01;pay;x;1,5\n" * 12 + "Closing balance;;;1.387,50",
+            ["day", "text", "ref", "sum"],
+        ),
         (",a,a,let\n" + BODY, ["column_1", "a", "a_2", "let"]),
         (",2023,2024,\ntown,size,size,let\n" + BODY, ["town", "2023 size", "2024 size", "let"]),
         ('"the\ntown",area,rent,let\n' + BODY, ["the town", "area", "rent", "let"]),
@@ -53,8 +64,19 @@ def test_names(write, text, names):
     assert (list(table), len(table)) == (names, 12)
 
 
-def test_a_first_row_with_a_stray_word_is_data(write):
-    assert len(read_table(write(HEADER + "Brno,big,900,no\n" + BODY))) == 13
+@pytest.mark.parametrize(
+    "row",
+    [
+        "Brno,big,900,no",
+        "Cheb,<0.1,<0.5,",
+        "Cheb,unknown,unknown,",
+        "Total Energies,11,25,",
+        "Average,3,900,",
+        "Cheb,,,",
+    ],
+)
+def test_odd_rows_at_either_end_are_data(write, row):
+    assert len(read_table(write(f"{HEADER}{row}\n{BODY}"))) == len(read_table(write(HEADER + BODY + row))) == 13
 
 
 def test_overrides(write):
@@ -75,6 +97,7 @@ def test_overrides(write):
         (HEADER + "Brno,3,900,\n" + "Brno,3,5,900,\n" + BODY, "line 3 has 5 fields, 4 expected"),
         (HEADER + BODY + '"Brno,3,900,no\n' + BODY, "line 14 has a quote that is never closed"),
         (HEADER + BODY * 9 + "a\0b,1,2,no", "not a text table"),
+        (HEADER + BODY + "\nshop,staff,,\n" + "a,1,,\n" * 3, "line 15 starts a second table.*--skip-last 4"),
         ("\n \n,,\n", "the file is empty"),
         ('[{"a": 1}]', "it is JSON"),
     ],

@@ -172,3 +172,21 @@ def test_compact_trees_respect_the_cap_and_merge_equal_siblings(table, cap):
 def test_a_bad_setting_is_named():
     with pytest.raises(orepan.OrepanError, match="confidence must be a number from"):
         C45Classifier(confidence=2).fit(column(1, 2), list("ab"))
+
+
+def test_true_and_false_are_one_and_zero():
+    model = CARTClassifier().fit(column(True, True, False, False, False), list("aabbb"))
+    assert list(model.predict(column(1, 0))) == ["a", "b"]
+
+
+def test_a_missing_class_in_a_list_is_refused():
+    with pytest.raises(orepan.OrepanError, match="NaN"):
+        CARTClassifier().fit(column(1, 2, 3), ["a", np.nan, "b"])
+
+
+def test_many_missing_cells_do_not_multiply_the_rows_without_end():
+    random = np.random.default_rng(0)
+    X = np.where(random.random((4000, 6)) < 0.6, np.nan, random.normal(size=(4000, 6)))
+    model = CARTRegressor().fit(X, np.nansum(X, axis=1))
+    assert model.get_n_leaves() < 1000
+    assert model.score(X, np.nansum(X, axis=1)) > 0.3

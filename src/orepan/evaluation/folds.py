@@ -44,6 +44,12 @@ def _copies(X: pd.DataFrame, y: pd.Series) -> np.ndarray:
     return group if (sizes * (sizes - 1)).sum() > _BEYOND_CHANCE * by_chance or repeated else np.arange(len(y))
 
 
+def seen_before(X: pd.DataFrame, y: pd.Series, X_test: pd.DataFrame, y_test: pd.Series) -> np.ndarray:
+    """The test rows that are copies of training rows, beyond chance."""
+    group = _copies(pd.concat([X, X_test[X.columns]], ignore_index=True), pd.Series([*y, *y_test], name=y.name))
+    return np.isin(group[len(y) :], group[: len(y)])
+
+
 def predict_held_out(
     estimator: Any, X: pd.DataFrame, y: pd.Series, folds: Folds, on_fold: Callable[[], None] = lambda: None
 ) -> np.ndarray:

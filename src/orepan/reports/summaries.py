@@ -47,6 +47,8 @@ def summarise_table(table: Table, problem: Problem) -> dict[str, Any]:
 
 
 def summarise_model(model: Any) -> dict[str, Any]:
+    if not hasattr(model, "feature_importances_"):
+        return {"importance": []}
     shares = zip(model.schema_.names, model.feature_importances_.tolist(), strict=True)
     ranked = sorted(shares, key=lambda pair: -pair[1])
     fitted = model.describer()

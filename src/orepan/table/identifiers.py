@@ -10,11 +10,13 @@ from orepan.table.schema import Kind, kind_of
 _FEWEST_ROWS = 6
 _NEARLY_ALL = 0.8  # of the values are distinct
 _MANY = 0.3  # enough, if the name says so too
+_FEWEST_CODES = 20  # fewer are categories, such as shops
 _DENSE = 0.85  # of the whole numbers in its range: no measurement fills its range and hardly repeats
 _CODE_DIGITS = 7
 _YEARS = (1700, 2200)
 
 _NAMING = {"id", "ids", "uid", "uuid", "guid", "key", "no", "nr", "num", "number", "code", "ref", "index", "idx", "#"}
+_PERSONAL = {"id", "uid", "uuid", "guid", "email", "mail", "iban", "phone", "ssn", "surname", "username"}
 _NAMED = {"customer", "client", "account", "patient", "user", "member", "student", "employee", "order", "invoice"}
 _NAMED |= {"row", "record", "case", "subject", "serial", "phone", "ssn", "zip", "ticket", "contract", "policy"}
 _MEASURED = re.compile(
@@ -31,7 +33,9 @@ def why_identifier(name: str, values: pd.Series, alone: bool = False) -> str | N
     n_distinct = known.nunique()
     words = re.findall(r"[^\W_]+|#", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()) or [""]
     called_so = words[-1] in _NAMING or words[0] == "id" or (len(words) == 1 and words[0].removesuffix("id") in _NAMED)
-    many = n_distinct >= max(_MANY * len(known), 20)
+    many = n_distinct >= max(_MANY * len(known), _FEWEST_CODES)
+    if n_distinct >= _FEWEST_CODES and (words[-1] in _PERSONAL or (kind is Kind.NOMINAL and _are_addresses(known))):
+        return "its values are codes or addresses"
     nearly_all = n_distinct >= _NEARLY_ALL * len(known)
     if kind is Kind.NOMINAL:
         return (
@@ -51,6 +55,10 @@ def why_identifier(name: str, values: pd.Series, alone: bool = False) -> str | N
         return "its numbers form a sequence"
     same_width = len(f"{low:.0f}") == len(f"{high:.0f}") >= _CODE_DIGITS
     return "its numbers are codes" if same_width and (numbers % 10 > 0).mean() > 0.5 else None
+
+
+def _are_addresses(values: pd.Series) -> bool:
+    return 2 * sum(bool(re.fullmatch(r"[^@\s]+@[^@\s]+", str(value))) for value in values[:50]) > min(len(values), 50)
 
 
 def _are_dates(numbers: np.ndarray) -> bool:

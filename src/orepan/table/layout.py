@@ -12,15 +12,14 @@ from orepan.table.cells.dates import is_date
 from orepan.table.cells.numbers import is_number
 from orepan.table.options import ReadOptions
 from orepan.table.source import TEXT, Cells, Note, Source
+from orepan.table.totals import find_totals
 
 _SAMPLE_ROWS = 300
 _SAMPLE_COLUMNS = 300
 _TOP_ROWS = 50  # the header is among these
-_TOTAL = re.compile(
-    r"(?:grand |sub-?)?(?:totals?|sum|average|mean|celkem|součet|summe|gesamt|razem|suma|totale|totaal)\b.{0,20}",
-    re.IGNORECASE,
-)
-_FOOTNOTE = re.compile(r"[*#(].*|\W{3,}|\S+:.*|\S+\s+\S+\s.*", re.DOTALL)  # a sign, a rule, a label, or three words
+_MOST_GAPS = 200
+_YEAR = re.compile(r"(?:19|20)\d\d")
+_REMARK = re.compile(r"[*#(].*|\W{3,}|\D+:.*", re.DOTALL)  # a sign, a rule or a label
 
 
 @dataclass(frozen=True, eq=False)
@@ -149,11 +148,25 @@ class _Layout:
             numbers = list(map(int, values))
             if all(b - a == 1 for a, b in pairwise(numbers)) and (numbers[0] == 0 or numbers[0] > 1800):
                 return True
+        below = self.sample[i + 1 :, self.valued[i]][self.valued[i + 1 :, self.valued[i]]][:_TOP_ROWS].tolist()
+        for looks_so in (is_date, _YEAR.fullmatch):
+            if (
+                all(map(looks_so, values))
+                and _ordered(values)
+                and below
+                and 2 * sum(map(bool, map(looks_so, below))) < len(below)
+            ):
+                return len(values) > 1 or is_date(values[0]) or bool(words or len(recurs))
         return bool(words or (len(recurs) and len(self.sample) > 10)) and _ordered(values)
 
     def _holds_units(self, i: int, header: int) -> bool:
         words, others = self.worded[i, self.typed].sum(), self.worded[i, ~self.typed].sum()
-        sure = words > 1 or (words == 1 and not others and self.sample[i, self.typed][0][:1] in ("(", "["))
+        units = self.sample[i, self.typed & self.worded[i]].tolist()
+        if others:  # Beside other text, such as a survey's questions, repeated or measured words are data.
+            sure = len(set(units)) == words > 1 and not self._recurrences(i).any()
+            sure &= not any(re.match(r"\W*\d", unit) for unit in units)
+        else:
+            sure = words > 1 or (words == 1 and units[0][0] in "([")
         sure |= bool(re.fullmatch(r"[-=_:+ ]+", "".join(self.sample[i].tolist())))
         return i <= header + 3 and sure and not self.valued[i].any() and not self._repeats(i)
 
@@ -180,33 +193,46 @@ class _Layout:
         return np.setdiff1d(body, repeats, assume_unique=True)
 
     def _without_footer(self, body: np.ndarray) -> np.ndarray:
-        if self.options.skip_last is not None:
-            return body[: max(0, len(body) - self.options.skip_last)]
+        if self.options.skip_last is not None or not len(body):
+            return body[: max(0, len(body) - (self.options.skip_last or 0))]
         n = len(body)
         while n > max(1, len(body) - _TOP_ROWS) and self._is_footer(body[:n]):
             n -= 1
-        self._note_skipped(body[n:], "of totals or remarks under the table (--skip-last)")
-        return body[:n]
+        self._note_skipped(body[n:], "of remarks under the table (--skip-last)")
+        self._refuse_second_table(body[:n], len(body))
+        labels = [self.grid.cells.text[:, j][body[:n]] for j in self.sampled[~self.typed][:2]]
+        if not labels:  # The label of a total may stand among numbers.
+            labels = [self.grid.cells.text[:, self.sampled[0]][body[:n]]]
+        totals = find_totals(labels, [self.grid.cells[:, j][body[:n]] for j in self.sampled[self.typed][-8:]])
+        self._note_skipped(body[totals], "of totals (--skip-last 0)")
+        return np.delete(body[:n], totals)
+
+    def _refuse_second_table(self, body: np.ndarray, n_rows: int) -> None:
+        """One starts with an empty row, and names where numbers should be."""
+        for place in np.flatnonzero(np.diff(body) > 1)[:_MOST_GAPS] + 1:
+            valued, worded = _values_and_words(self._text(body[place : place + 2]))
+            for own in range(len(valued) if place + 2 < len(body) else 0):
+                if worded[own].sum() > 1 and worded[own, self.typed].any() and not valued[: own + 1].any():
+                    raise OrepanError(
+                        f"{self.grid.line_word} {self.grid.lines[body[place]]} starts a second table. Move it, or "
+                        f"leave it out with --skip-last {n_rows - place}."
+                    )
 
     def _is_footer(self, body: np.ndarray) -> bool:
-        """Whether the last row of `body` is a total or a footnote."""
+        """Whether the last row of `body` is a remark."""
         last = self._text(body[-1:])
         valued, worded = (mask[0] for mask in _values_and_words(last))
         cells = last[0][last[0] != ""].tolist()
         if not cells or not (len(self.sampled) > 1 or self.typed.all()):
             return False
-        if worded.sum() == 1 and _TOTAL.fullmatch(label := last[0][worded][0]):
-            column = self.grid.cells.text[:, self.sampled[worded.argmax()]][body]
-            return (np.strings.strip(column) == label).sum() == 1
+        # Three words are a sentence, unless the column is full of such.
+        wordy = len(cells[0].split()) > 2 and (np.strings.count(self.sample[:, 0], " ") > 0).mean() < 0.2
+        remark = wordy or bool(_REMARK.fullmatch(cells[0]))
         if self.grid.fields is not None and self.grid.fields[body[-1]] != self.grid.fields[body[0]]:
-            return bool(_FOOTNOTE.fullmatch(cells[0])) and (len(cells) == 1 or not valued.any())
-        apart = body[-1] - body[-2] > 1 and 2 * len(cells) <= self.width
-        return (
-            len(cells) == 1 < self.width
-            and last[0, 0] != ""
-            and worded.any()
-            and (apart or bool(_FOOTNOTE.fullmatch(cells[0])))
-        )
+            return remark and (len(cells) == 1 or not valued.any())
+        if not worded[0] or 2 * len(cells) > max(self.width, 2) + self.typed[0] or self.width < 2:
+            return False
+        return self.typed[0] or (len(cells) == 1 and (remark or body[-1] - body[-2] > 1))
 
     def _check_fields(self, body: np.ndarray, header: int | None) -> None:
         """A row with too few or too many fields may have slipped. Separators at the end of a row are harmless."""

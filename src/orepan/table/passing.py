@@ -1,8 +1,9 @@
 """Pass a file's cells through to an output as they were."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 
+import numpy as np
 import pandas as pd
 
 from orepan.errors import OrepanError
@@ -12,28 +13,32 @@ from orepan.table.schema import Kind, kind_of
 from orepan.table.source import Cells, Source, categorical
 
 
-def cells_as_given(source: Source, options: ReadOptions, as_text: bool, habits: Mapping[str, str]) -> pd.DataFrame:
-    """For a text file, the very text. For a typed one, numbers and dates too, where no cell is lost by that."""
+def cells_as_given(source: Source, typed: pd.DataFrame, lossy: Collection[str], as_text: bool) -> pd.DataFrame:
+    """For a text file, the very text. For a typed one, numbers and dates too, where nothing is lost by that.
+
+    `typed` has the columns that are known to hold numbers or dates; in the `lossy` ones, words were dropped.
+    """
     columns = {}
     for name, cells in zip(source.names, source.columns, strict=True):
         if isinstance(cells, pd.Series):
             columns[name] = cells
-        elif not as_text and (typed := _typed(source, name, cells, options, habits)) is not None:
-            columns[name] = typed
+        elif not as_text and name in typed and name not in lossy and kind_of(typed[name]) is not Kind.NOMINAL:
+            columns[name] = typed[name]
+        elif not as_text and (values := _without_loss(source, cells)) is not None:
+            columns[name] = values
         else:
             columns[name] = categorical(cells.text, cells.text == "")
     return pd.DataFrame(columns)
 
 
-def _typed(
-    source: Source, name: str, cells: Cells, options: ReadOptions, habits: Mapping[str, str]
-) -> pd.Series | None:
+def _without_loss(source: Source, cells: Cells) -> pd.Series | None:
+    """The column typed, if every cell has a value, and no two spellings (1.1 and 1.10) have the same."""
     try:
-        alone = replace(source, names=[name], columns=[cells])
-        table = type_source(alone, replace(options, types={}, missing=None), habits=habits)
+        values = type_source(replace(source, names=["x"], columns=[cells]), ReadOptions()).frame["x"]
     except OrepanError:
         return None
-    return None if table.lossy or kind_of(table.frame[name]) is Kind.NOMINAL else table.frame[name]
+    spellings = set(np.strings.strip(cells.text).tolist()) - {""}
+    return values if kind_of(values) is not Kind.NOMINAL and values.nunique() == len(spellings) else None
 
 
 def style_of(source: Source, habits: Mapping[str, str]) -> dict[str, str]:

@@ -29,6 +29,7 @@ _SIGNATURES = {
 _SUFFIXES = {".arff": "arff", ".parquet": "parquet", ".sqlite": "sqlite", ".db": "sqlite", ".xlsx": "workbook"}
 _NOT_TABLES = {b"<": "HTML or XML", b"[{": "JSON", b'{"': "JSON", b"%PDF": "PDF", b"\x1f\x8b": "compressed"}
 _MOST_NOTES = 40
+_MARKER_LISTS = ("missing", "not_missing")
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,7 +105,9 @@ def type_source(
 ) -> Table:
     """`known` columns and `habits` are those of the file that a model was trained on."""
     given = {find_column(name, source.names): kind for name, kind in options.types.items()}
-    typed = type_columns(source, replace(options, types=given), known or {}, habits or {})
+    lists = {name: [*(habits or {}).get(name, "").splitlines(), *getattr(options, name)] for name in _MARKER_LISTS}
+    typed = type_columns(source, replace(options, types=given, **lists), known or {}, habits or {})  # type: ignore[arg-type]
+    typed.habits |= {name: "\n".join(markers) for name, markers in lists.items() if markers}
     notes = source.notes + typed.notes
     if len(notes) > _MOST_NOTES:
         rest = (quote(note.column) for note in notes[_MOST_NOTES:] if note.column)

@@ -9,7 +9,7 @@ import pandas as pd
 from orepan.errors import OrepanError, count, quote, some
 from orepan.table.identifiers import why_identifier
 from orepan.table.reading import Table, find_column
-from orepan.table.schema import WEIGHT_COLUMN, Kind, kind_of
+from orepan.table.schema import BLANK, WEIGHT_COLUMN, Kind, kind_of
 from orepan.table.source import Note
 from orepan.table.text import label
 
@@ -56,6 +56,10 @@ def assign_roles(table: Table, choices: Choices) -> Problem:
     y = _as_target(frame[target], choices, notes)
 
     inputs = [name for name in names if name != target]
+    ticked = [name for name in inputs if name not in ignored and _is_tick_box(frame[name])]
+    if ticked:
+        notes.append(Note(f"One mark or none, so a blank is a category, in {some(map(quote, ticked))}."))
+        frame = frame.assign(**{name: _with_blanks(frame[name]) for name in ticked})
     set_aside = {}
     for name in inputs:
         if name in ignored:
@@ -130,6 +134,16 @@ def _as_target(y: pd.Series, choices: Choices, notes: list[Note]) -> pd.Series:
         reading = f"{n_values} whole numbers, taken as classes" if few else "a quantity, so this is regression"
         notes.append(Note(f"The target holds {reading} (--task)."))
     return (y.astype(np.int64) if whole else y).astype("category") if classify else y
+
+
+def _is_tick_box(values: pd.Series) -> bool:
+    """A measurement that happens to be constant is not one."""
+    known = values.dropna()
+    return len(known) < len(values) and known.nunique() == 1 and (kind_of(values) is Kind.NOMINAL or known.iloc[0] == 1)
+
+
+def _with_blanks(values: pd.Series) -> pd.Categorical:
+    return pd.Categorical(np.where(values.isna(), BLANK, label(values.dropna().iloc[0])))
 
 
 def _why_useless(name: str, values: pd.Series, alone: bool) -> str | None:

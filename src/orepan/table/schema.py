@@ -15,6 +15,9 @@ from orepan.table.text import label, match
 DAY = 86_400.0
 WEIGHT_COLUMN = "orepan_weight"
 
+BLANK = "(blank)"  # a column with this category has no missing cells
+
+_TRUTHS = {"true": "1", "false": "0", "1": "true", "0": "false"}
 _NUMBERS = {"integer", "floating", "mixed-integer-float", "decimal"}
 _DATES = {"date", "datetime", "datetime64"}
 
@@ -80,7 +83,9 @@ class Column:
         """Write numbers, seconds since 1970 or category codes. Missing and unseen values become NaN."""
         if self.nominal:
             codes, labels = distinct(values)
-            place = np.array([*match(labels, self.categories), -1], float)
+            place = np.array(
+                [*self._places(labels), self.categories.index(BLANK) if BLANK in self.categories else -1], float
+            )
             np.where(place < 0, np.nan, place).take(codes, out=out, mode="wrap")
         elif self.kind is Kind.NUMERIC and _is_plain(values.dtype):
             out[:] = values.to_numpy()
@@ -91,6 +96,15 @@ class Column:
                 f"Column {quote(self.name)} is infinite at row {values.index[infinite.argmax()]}. "
                 "Make it a number, or leave it missing."
             )
+
+    def _places(self, labels: list[str]) -> list[int]:
+        """Files and frames trade True and False for 1 and 0."""
+        if {text.lower() for text in self.categories} <= _TRUTHS.keys():
+            twins = match((_TRUTHS.get(text.lower(), text) for text in labels), self.categories)
+            return [
+                twin if place < 0 else place for place, twin in zip(match(labels, self.categories), twins, strict=True)
+            ]
+        return match(labels, self.categories)
 
     def _convert(self, values: pd.Series) -> np.ndarray:
         if isinstance(values.dtype, pd.CategoricalDtype):
@@ -117,7 +131,7 @@ class Column:
         if not self.nominal:
             return np.zeros(len(values), bool)
         codes, labels = distinct(values)
-        return np.array([*(place < 0 for place in match(labels, self.categories)), False])[codes]
+        return np.array([*(place < 0 for place in self._places(labels)), False])[codes]
 
     def show(self, value: float) -> str:
         """An encoded value as the user would write it, with nothing rounded away."""
@@ -179,6 +193,20 @@ class Schema:
         for column, (_, values), out in zip(self.columns, frame.items(), encoded, strict=True):
             column.encode(values, out)
         return encoded
+
+    def points(self, frame: pd.DataFrame) -> np.ndarray:
+        """The table as float64, rows x columns."""
+        return np.ascontiguousarray(self.encode(frame).T)
+
+    def check_points(self, stored: np.ndarray) -> np.ndarray:
+        """A copy of points from a model file. Raises ValueError unless `points` could have returned them."""
+        points = np.array(stored, float, order="C")
+        for column, values in zip(self.columns, points.reshape(len(points), len(self.columns)).T, strict=True):
+            known = values[~np.isnan(values)]
+            valid = np.isin(known, np.arange(len(column.categories))) if column.nominal else np.isfinite(known)
+            if points.ndim != 2 or not valid.all():
+                raise ValueError("the points do not fit the columns")
+        return points
 
     def to_plain(self) -> dict[str, Any]:
         columns = [{"name": c.name, "kind": c.kind.value, "categories": list(c.categories)} for c in self.columns]

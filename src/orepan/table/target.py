@@ -31,6 +31,8 @@ def check_target(y: Any, n_rows: int) -> pd.Series:
             array = column_or_1d(np.asarray(y), warn=True)
         except ValueError as error:
             raise OrepanError(str(error)) from None
+        if array.dtype.kind == "U" and not isinstance(y, np.ndarray):  # A NaN in a list of text became 'nan'.
+            array = np.asarray(y, object).ravel()
         series = pd.Series(array, dtype=object if array.dtype.kind in "OU" else None)
     if len(series) != n_rows:
         raise OrepanError(f"X has {n_rows:,} rows and y has {len(series):,}: they must be as many.")

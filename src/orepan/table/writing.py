@@ -30,15 +30,26 @@ def format_for(path: Path) -> str:
 def write_table(frame: Any, path: PathLike) -> None:
     """Write a frame as .csv, .tsv, .xlsx, .arff, .parquet or FAKE GAME .txt, by the name's ending.
 
-    Row labels are left out. The file appears whole or not at all.
+    Row labels are left out unless they have a name, and durations become seconds.
+    The file appears whole or not at all.
     """
     write_styled(as_frame(frame), Path(path).expanduser(), {})
+
+
+def _flat(frame: pd.DataFrame) -> pd.DataFrame:
+    if any(name is not None for name in frame.index.names):
+        frame = frame.reset_index(allow_duplicates=True)
+    names = [" ".join(map(str, name)).strip() if isinstance(name, tuple) else str(name) for name in frame.columns]
+    frame = frame.set_axis(names, axis=1)
+    for j in [j for j, dtype in enumerate(frame.dtypes) if dtype.kind == "m"]:
+        frame.isetitem(j, frame.iloc[:, j].dt.total_seconds())
+    return frame
 
 
 def write_styled(frame: pd.DataFrame, path: Path, style: dict[str, str]) -> None:
     """`style` is the `separator`, `encoding` and `decimal` mark, if the file is CSV."""
     name = format_for(path)
-    frame = frame.rename(columns=str)
+    frame = _flat(frame)
     if path.suffix.lower() == ".tsv":
         style = style | {"separator": "\t"}
     extra = {"delimited": style, "arff": {"relation": path.stem}}.get(name, {})

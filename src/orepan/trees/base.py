@@ -3,15 +3,13 @@
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.base import ClassifierMixin, RegressorMixin
 from sklearn.utils.validation import check_is_fitted
 
-from orepan._settings import Setting
 from orepan._threads import n_threads
-from orepan.errors import OrepanError
-from orepan.table.frames import as_frame
-from orepan.table.schema import WEIGHT_COLUMN, Schema
-from orepan.table.target import Target, check_target, check_weights, encode_classes, encode_numbers
+from orepan.table.estimator import TableEstimator
+from orepan.table.schema import Schema
+from orepan.table.target import Target, encode_classes, encode_numbers
 from orepan.trees import state
 from orepan.trees.describe import Describer
 from orepan.trees.ranking import Training, rank_table
@@ -19,10 +17,9 @@ from orepan.trees.rules import RuleList, rules_of
 from orepan.trees.tree import Tree
 
 
-class BaseTree(BaseEstimator):
+class BaseTree(TableEstimator):
     """A learner supplies its `settings` and `_build`."""
 
-    settings: ClassVar[tuple[Setting, ...]]
     _keeps_unused_categories: ClassVar[bool] = False
     n_jobs: int | None
 
@@ -33,17 +30,7 @@ class BaseTree(BaseEstimator):
         raise NotImplementedError
 
     def _prepare(self, X: Any, y: Any, sample_weight: Any) -> tuple[Training, Target]:
-        for setting in self.settings:
-            setting.check(getattr(self, setting.name))
-        frame = as_frame(X)
-        if WEIGHT_COLUMN in frame.columns:
-            sample_weight = frame[WEIGHT_COLUMN] if sample_weight is None else sample_weight
-            frame = frame.drop(columns=WEIGHT_COLUMN)
-        if frame.empty:
-            raise OrepanError(f"X has the shape {frame.shape}: it needs at least one row and one column.")
-        y, weight = check_target(y, len(frame)), check_weights(sample_weight, len(frame))
-        if not (used := weight > 0).all():
-            frame, y, weight = frame[used], y[used], weight[used]
+        frame, y, weight = self._training_rows(X, y, sample_weight)
         target = self._encode_target(y)
         schema = Schema.learn(frame, self._keeps_unused_categories)
         n_classes = 0 if target.classes is None else len(target.classes)
@@ -63,23 +50,9 @@ class BaseTree(BaseEstimator):
             How many rows each row stands for. By default the column `orepan_weight`, if X has it.
         """
         training, target = self._prepare(X, y, sample_weight)
-        tree = self._build(training, target, n_threads(self.n_jobs))
-        return self._adopt(tree, training.schema, target.name, target.classes)
-
-    def _adopt(self, tree: Tree, schema: Schema, target_name: str, classes: np.ndarray | None) -> Self:
-        self.tree_, self.schema_, self.target_name_ = tree, schema, target_name
-        self._tree_classes: Any = classes
-        self.n_features_in_ = len(schema.columns)
-        self.__dict__.pop("feature_names_in_", None)
-        if schema.named:
-            self.feature_names_in_ = np.array(schema.names, dtype=object)
-        if classes is not None:
-            self.classes_ = np.sort(classes)
+        self.tree_ = self._build(training, target, n_threads(self.n_jobs))
+        self._remember(training.schema, target.name, target.classes)
         return self
-
-    def _encode(self, X: Any) -> np.ndarray:
-        check_is_fitted(self)
-        return self.schema_.encode(as_frame(X), type(self).__name__)
 
     def get_n_leaves(self) -> int:
         """The number of leaves, those that no training row reaches included."""
@@ -102,7 +75,7 @@ class BaseTree(BaseEstimator):
     def describer(self) -> Describer:
         """The tree's branches and answers in the user's own words."""
         check_is_fitted(self)
-        return Describer(self.tree_, self.schema_, self.target_name_, self._tree_classes)
+        return Describer(self.tree_, self.schema_, self.target_name_, self._classes)
 
     def rules(self) -> RuleList:
         """One rule for each leaf, those that cover most training rows first."""
@@ -114,19 +87,13 @@ class BaseTree(BaseEstimator):
 
     def to_state(self) -> dict[str, Any]:
         """What a model file holds: plain data and arrays."""
-        return state.describe(self.describer())
+        return self._remembered() | {"tree": state.arrays_of(self.tree_)}
 
     def from_state(self, stored: dict[str, Any]) -> Self:
         """Become the fitted model that `to_state` described, after checking it."""
-        return self._adopt(*state.restore(stored, regression=isinstance(self, RegressorMixin)))
-
-    def __sklearn_is_fitted__(self) -> bool:
-        return hasattr(self, "tree_")
-
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = tags.input_tags.string = True
-        return tags
+        self._recall(stored, classifies=isinstance(self, ClassifierMixin))
+        self.tree_ = state.restore(stored["tree"], self.schema_, self._classes)
+        return self
 
 
 class TreeClassifier(ClassifierMixin, BaseTree):
@@ -136,12 +103,12 @@ class TreeClassifier(ClassifierMixin, BaseTree):
     def predict(self, X: Any) -> np.ndarray:
         """Each row's most likely class. Columns are matched by name; unseen categories count as missing."""
         columns = self._encode(X)
-        return np.take(self._tree_classes, self.tree_.labels(columns, n_threads(self.n_jobs)))
+        return np.take(self._classes, self.tree_.labels(columns, n_threads(self.n_jobs)))
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """Each row's class shares, in the order of `classes_`."""
         columns = self._encode(X)
-        return self.tree_.answers(columns, n_threads(self.n_jobs))[:, np.argsort(self._tree_classes)]
+        return self.tree_.answers(columns, n_threads(self.n_jobs))[:, np.argsort(self._classes)]
 
 
 class TreeRegressor(RegressorMixin, BaseTree):

@@ -87,6 +87,7 @@ class C45Classifier(TreeClassifier):
             side_share=_SIDE_SHARE / target.n_declared,
             search_cost=1.0,
             gain_ratio=True,
+            most_copies=np.inf,
             many_values=many_values,
         )
         tree = collapse(grow_tree(training, rows, policy, at_training_value, threads))

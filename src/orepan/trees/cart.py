@@ -31,7 +31,8 @@ _SETTINGS = (
 )
 
 # Binary tests by plain gain. Less than half a row's worth of error is only slivers of rows with missing
-# values, and not worth a test; the tolerance is just above the rounding error of a scan.
+# values, and not worth a test; the tolerance is just above the rounding error of a scan. Without a limit on
+# copies, work would grow exponentially with depth where many cells are missing.
 CART_POLICY = Policy(
     entropy=False,
     nominal_test=SUBSET,
@@ -42,6 +43,7 @@ CART_POLICY = Policy(
     side_share=0.0,
     search_cost=0.0,
     gain_ratio=False,
+    most_copies=20.0,
     many_values=np.inf,
 )
 

@@ -1,13 +1,10 @@
-"""A fitted tree as plain data and arrays, and back."""
+"""A fitted tree as arrays, and back."""
 
 from typing import Any
 
 import numpy as np
 
-from orepan.errors import OrepanError
 from orepan.table.schema import Kind, Schema
-from orepan.table.text import plain
-from orepan.trees.describe import Describer
 from orepan.trees.kernels.layout import EACH, LEAF, SUBSET, THRESHOLD, Nodes
 from orepan.trees.tree import Tree
 
@@ -16,22 +13,13 @@ _REAL = ("threshold", "weight")
 _LAST_SECOND = 9e12  # microseconds since 1970 must fit in 64 bits
 
 
-def describe(fitted: Describer) -> dict[str, Any]:
-    classes = None if fitted.classes is None else [plain(value) for value in fitted.classes]
-    if classes and not all(isinstance(value, str | int | float) for value in classes):
-        raise OrepanError("Only classes that are text, numbers or booleans can be saved. Make the target text.")
-    arrays = {name: getattr(fitted.tree.nodes, name) for name in _WHOLE + _REAL}
-    tree = arrays | {"summary": fitted.tree.summary}
-    return {"schema": fitted.schema.to_plain(), "target": fitted.target_name, "classes": classes, "tree": tree}
+def arrays_of(tree: Tree) -> dict[str, np.ndarray]:
+    return {name: getattr(tree.nodes, name) for name in _WHOLE + _REAL} | {"summary": tree.summary}
 
 
-def restore(data: dict[str, Any], regression: bool) -> tuple[Tree, Schema, str, np.ndarray | None]:
-    """Raises ValueError, TypeError or LookupError on anything that `describe` could not have returned."""
-    schema, arrays = Schema.from_plain(data["schema"]), data["tree"]
-    classes = None
-    if not regression:
-        classes = np.array(data["classes"], dtype=object if isinstance(data["classes"][0], str) else None)
-        _require(classes.ndim == 1 and len(np.unique(classes)) == len(classes), "the classes")
+def restore(arrays: dict[str, np.ndarray], schema: Schema, classes: np.ndarray | None) -> Tree:
+    """Raises ValueError, TypeError or LookupError on anything that `arrays_of` could not have returned."""
+    regression = classes is None
     fields = {name: arrays[name].astype(np.int64, casting="safe") for name in _WHOLE}
     fields |= {name: arrays[name].astype(np.float64, casting="safe") for name in _REAL}
     summary = arrays["summary"].astype(np.float64, casting="safe", order="C")
@@ -41,7 +29,7 @@ def restore(data: dict[str, Any], regression: bool) -> tuple[Tree, Schema, str, 
     )
     _require(summary.shape[1:] == (2 if classes is None else len(classes),), "the leaves")
     _check(nodes, summary, schema, regression)
-    return Tree(nodes, summary, regression), schema, str(data["target"]), classes
+    return Tree(nodes, summary, regression)
 
 
 def _check(nodes: Nodes, summary: np.ndarray, schema: Schema, regression: bool) -> None:

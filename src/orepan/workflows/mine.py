@@ -6,11 +6,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-import pandas as pd
-
 from orepan._files import replacing
-from orepan.errors import OrepanError, count, quote
+from orepan.errors import count, quote
 from orepan.evaluation.folds import make_folds, predict_held_out
 from orepan.evaluation.leaks import likely_leaks
 from orepan.evaluation.scores import score
@@ -20,11 +17,10 @@ from orepan.reports.summaries import summarise_model, summarise_notes, summarise
 from orepan.table.options import ReadOptions
 from orepan.table.reading import Table, load_table, naming
 from orepan.table.roles import Choices, Problem, assign_roles
-from orepan.table.schema import WEIGHT_COLUMN, Column, Kind, Schema
+from orepan.table.schema import WEIGHT_COLUMN
 from orepan.table.source import Note
-from orepan.table.text import label, match
 from orepan.workflows.models import write_to
-from orepan.workflows.new_rows import read_new_rows
+from orepan.workflows.new_rows import read_test_rows
 from orepan.workflows.outputs import MODEL, REPORT, RUNS, check_unnamed, check_writable, results_folder
 from orepan.workflows.progress import Progress, silent, stepper
 from orepan.workflows.registry import find_method
@@ -69,7 +65,7 @@ def mine(
     model.habits_ = table.habits
     fitted = time.perf_counter()
     if test:
-        result, notes = _score_on_file(model, problem, table, test, reading)
+        result, notes = _score_on_file(model, problem, table, test)
     elif weights:
         result, notes = None, [Note(f"The rows are weighted by {quote(WEIGHT_COLUMN)}.")]
     else:
@@ -110,24 +106,7 @@ def _cross_validate(model: Any, problem: Problem, seed: int, progress: Progress)
     return result | {"source": f"{folds.count}-fold cross-validation"}, [note] if copies else []
 
 
-def _score_on_file(
-    model: Any, problem: Problem, table: Table, path: Path, reading: ReadOptions
-) -> tuple[dict[str, Any], list[Note]]:
-    name = str(problem.y.name)
-    target = Column.learn(name, table.frame[name], keep_unused=False)
-    shared = ReadOptions(missing=reading.missing, not_missing=reading.not_missing, encoding=reading.encoding)
-    rows = read_new_rows(path, Schema((*model.schema_.columns, target), named=True), shared, table.habits)
-    frame = rows.table.frame.dropna(subset=name)
-    if frame.empty:
-        raise OrepanError(f"{path.name}: no row has a value of {quote(name)}, so it cannot score the model.")
-    y = frame[name]
-    if not problem.regression:
-        classes = np.array([*problem.y.cat.categories], object)
-        labels = y.astype(str) if target.kind is Kind.NOMINAL else y.map(label)
-        places = np.array(match(labels, map(label, classes)))
-        y = pd.Series(np.where(places < 0, labels, classes[places]), dtype=object)
-    result = score(y, model.predict(frame), problem.y, weight=problem.weight) | {"source": f"the file {path.name}"}
-    notes = [Note(f"In {path.name}: {note.text}", note.example, note.column) for note in rows.notes]
-    if skipped := len(rows.table.frame) - len(frame):
-        notes.append(Note(f"In {path.name}: set aside {count(skipped, 'row')} with no target."))
+def _score_on_file(model: Any, problem: Problem, table: Table, path: Path) -> tuple[dict[str, Any], list[Note]]:
+    X, y, notes = read_test_rows(path, problem, table)
+    result = score(y, model.predict(X), problem.y, weight=problem.weight) | {"source": f"the file {path.name}"}
     return result, notes

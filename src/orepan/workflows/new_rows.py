@@ -9,12 +9,13 @@ import numpy as np
 import pandas as pd
 
 from orepan.errors import OrepanError, count, quote, some
+from orepan.evaluation.folds import seen_before
 from orepan.table.options import ReadOptions
 from orepan.table.reading import Table, naming, open_source, type_source
-from orepan.table.roles import refuse_infinite
+from orepan.table.roles import Problem, refuse_infinite
 from orepan.table.schema import Column, Schema
 from orepan.table.source import Note, Source
-from orepan.table.text import match
+from orepan.table.text import label, match
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,3 +70,24 @@ def _note_unseen(unseen: dict[str, Any]) -> Note:
     cells = count(unseen["cells"], "cell")
     text = f"{quote(unseen['column'])}: {cells} with a category unseen in training, taken as missing:"
     return Note(text, examples + (", and more." if unseen["cells"] > 3 else "."), unseen["column"])
+
+
+def read_test_rows(path: Path, problem: Problem, training: Table) -> tuple[pd.DataFrame, pd.Series, list[Note]]:
+    """The rows of a file that can score a model of `problem`: those with a target, less copies of its own."""
+    name = str(problem.y.name)
+    target = Column.learn(name, training.frame[name], keep_unused=False)
+    schema = Schema((*Schema.learn(problem.X).columns, target), named=True)
+    rows = read_new_rows(path, schema, ReadOptions(), training.habits)
+    X = rows.table.frame.dropna(subset=name)
+    if X.empty:
+        raise OrepanError(f"{path.name}: no row has a value of {quote(name)}, so it cannot score a model.")
+    y, notes = X.pop(name), rows.notes
+    if not problem.regression:
+        classes, labels = np.array([*problem.y.cat.categories], object), [label(value) for value in y]
+        places = np.array(match(labels, map(label, classes)))
+        y = pd.Series(np.where(places < 0, np.array(labels, object), classes[places]), X.index, object, name)
+    if (copied := seen_before(problem.X, problem.y, X, y)).all():
+        raise OrepanError(f"{path.name}: the model learns from all of its rows. Test on rows that it has not seen.")
+    for n, why in ((len(rows.table.frame) - len(X), "with no target"), (copied.sum(), "that training has too")):
+        notes += [Note(f"Set aside {count(n, 'row')} {why}.")] if n else []
+    return X[~copied], y[~copied], [replace(note, text=f"In {path.name}: {note.text}") for note in notes]

@@ -33,7 +33,7 @@ def predict(model_path: Path, path: Path, output: Path | None, reading: ReadOpti
     added = {"prediction": predicted}
     if is_classifier(model):
         added["confidence"] = pd.Series(model.predict_proba(rows.table.frame).max(axis=1).round(6))
-    frame, notes = cells_as_given(rows.source, reading, as_text, rows.table.habits), rows.notes
+    frame, notes = cells_as_given(rows.source, rows.table.frame, rows.table.lossy, as_text), rows.notes
     columns = {}
     for role, values in added.items():
         columns[role] = name = _free_name(role, frame.columns)

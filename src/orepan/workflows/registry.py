@@ -8,6 +8,7 @@ from sklearn.base import clone
 
 from orepan._settings import Setting
 from orepan.errors import OrepanError, quote, suggest
+from orepan.neighbors import KNNClassifier
 from orepan.trees import C45Classifier, CARTClassifier, CARTRegressor, CompactTreeClassifier
 
 # These names are written into model files, and never change.
@@ -16,6 +17,7 @@ MODEL_KINDS: dict[str, type] = {
     "cart-classifier": CARTClassifier,
     "cart-regressor": CARTRegressor,
     "compact-tree": CompactTreeClassifier,
+    "knn": KNNClassifier,
 }
 
 _OWN_OPTIONS = ("random_state", "n_jobs")  # set by --seed and --jobs
@@ -79,6 +81,7 @@ _METHODS = (
     ),
     Method("c45", "C4.5, with the trees of Weka's J48.", C45Classifier()),
     Method("cart", "CART: binary tests, fully grown unless told otherwise.", CARTClassifier(), CARTRegressor()),
+    Method("knn", "The class of the nearest rows. The model holds the table.", KNNClassifier()),
 )
 
 

@@ -3,12 +3,14 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from typing import NoReturn
+
 import numpy as np
 import pandas as pd
 
 from orepan.errors import OrepanError, count, quote, some
 from orepan.table.cells import markers
-from orepan.table.cells.dates import Dates, is_date
+from orepan.table.cells.dates import LAST_SHORT_YEAR, Dates, is_date
 from orepan.table.cells.labels import read_labels
 from orepan.table.cells.numbers import Numbers
 from orepan.table.options import ReadOptions
@@ -55,6 +57,9 @@ class _Typer:
         self.source, self.options, self.known, self.fallback = source, options, known, habits
         self.typed = Typed()
         self.extra = {marker.strip().lower() for marker in options.missing or ()}
+        self.extra_numbers = (
+            pd.to_numeric(pd.Series([*self.extra], dtype=object), errors="coerce").dropna().to_numpy(float)
+        )
         self.exempt = {marker.strip().lower() for marker in options.not_missing or ()}
         self.marked: dict[str, list[str]] = {}  # the columns in which each marker was found
         self.used: dict[str, list[str]] = {}  # the columns that each sentence of a note applies to
@@ -97,8 +102,7 @@ class _Typer:
         """A typed column less the values that the user calls missing."""
         if isinstance(column.dtype, pd.CategoricalDtype):
             return column.cat.remove_categories([c for c in column.cat.categories if c.lower() in self.extra])
-        numbers = pd.to_numeric(pd.Series(list(self.extra), dtype=object), errors="coerce")
-        return column.mask(column.isin(numbers)) if self.extra and column.dtype.kind == "f" else column
+        return column.mask(column.isin(self.extra_numbers)) if self.extra and column.dtype.kind == "f" else column
 
     def _learn_habit(self, habit: str, given: str | None, proofs: list[set[str]]) -> None:
         proved = {given} if given else set().union(*proofs)
@@ -116,6 +120,10 @@ class _Typer:
         found = {cell for cell in set(text[suspects].tolist()) if cell.lower() in missing}
         filled = np.ones(len(text), bool)
         filled[suspects] = [cell not in found for cell in text[suspects].tolist()]
+        if self.extra_numbers.size:  # -999 is also -999.0
+            values = numbers.values(readable, "," if numbers.decimals == {","} else ".")
+            found |= set(text[marked := np.isin(values, self.extra_numbers)].tolist())
+            filled &= ~marked
         draft = _Draft(name, text, numbers, filled, found - {""})
         if kind == Kind.NUMERIC:
             if (filled & ~readable).any() and not (filled & readable).any():
@@ -161,6 +169,8 @@ class _Typer:
             self._use("Decimal commas in {} (--decimal).", draft.name)
         if "%" in numbers.units:
             self._use("Percentages are read as shares, so 5% is 0.05, in {}.", draft.name)
+        elif numbers.units == [":"]:
+            self._use("Times are read as hours, so 8:30 is 8.5, in {}.", draft.name)
         readable = numbers.readable(self.options.decimal) & draft.filled
         self._note_strays(draft, readable, "number")
         return pd.Series(numbers.values(readable, decimal or "."))
@@ -170,7 +180,7 @@ class _Typer:
         mark = numbers.forms[numbers.codes[ambiguous.argmax()]].mark
         if known := self.typed.habits.get("decimal") or self.fallback.get("decimal"):
             return known
-        if mark == "." and self.source.separator != ";" and set(numbers.units) <= {"%"}:
+        if mark == "." and self.source.separator != ";" and not numbers.money:
             return "."
         if numbers.groups_thousands():
             return "." if mark == "," else ","
@@ -178,6 +188,17 @@ class _Typer:
 
     def _dates(self, draft: _Draft, dates: Dates) -> pd.Series:
         own, order = dates.orders, self.options.date_order
+        if not order and dates.year_may_lead:
+            others = (np.isnat(dates.values(other)[dates.readable]).any() for other in ("dmy", "mdy"))
+            order = "ymd" if all(others) else self.fallback.get("date_order")
+            if not order:
+                way_out = "Say which comes first: --date-order ymd, dmy or mdy."
+                self._refuse(draft, dates.readable, "may have the year first or last, as in", way_out)
+            self.typed.habits["date_order"] = order
+        if dates.short_years.any():
+            self._use(
+                f"Two-digit years run from {1901 + LAST_SHORT_YEAR} to {2000 + LAST_SHORT_YEAR} in {{}}.", draft.name
+            )
         if not order and len(own) == 1:
             order = next(iter(own))
         elif not order and not own:
@@ -219,7 +240,7 @@ class _Typer:
     def _use(self, sentence: str, name: str) -> None:
         self.used.setdefault(sentence, []).append(name)
 
-    def _refuse(self, draft: _Draft, where: np.ndarray, problem: str, way_out: str) -> None:
+    def _refuse(self, draft: _Draft, where: np.ndarray, problem: str, way_out: str) -> NoReturn:
         row = int(where.argmax())
         raise OrepanError(
             f"{quote(draft.name)} {problem} {quote(draft.text[row])} in {self.source.place(row)}. {way_out}"

@@ -8,7 +8,7 @@ import pandas as pd
 
 _MONTHS = "january february march april may june july august september october november december".split()  # noqa: SIM905
 _MONTH_NUMBER = {name[:n]: i for i, name in enumerate(_MONTHS, 1) for n in (3, 9)} | {"sept": 9}
-_LAST_SHORT_YEAR = 68  # as in POSIX, 68 is 2068 and 69 is 1969
+LAST_SHORT_YEAR = 39  # 39 is 2039, and 40 is 1940
 
 _WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? )?"
 _DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th)?"
@@ -88,6 +88,18 @@ class Dates:
         places = [i for i, first, other, _ in self._open() if first != other and max(first, other) <= 12]
         return np.isin(self.codes, places)
 
+    @property
+    def short_years(self) -> np.ndarray:
+        return np.array([isinstance(p, dict) and len(p["year"] or "") == 2 for p in self.parts], bool)[self.codes]
+
+    @property
+    def year_may_lead(self) -> bool:
+        """Whether all are like 24-01-15, and are dates with the year first too."""
+        dashed = [gap == "-" for *_, gap in self._open()]
+        if not (dashed and all(dashed) and (self.short_years == self.readable).all()):
+            return False
+        return bool((np.isnat(self.values("ymd")) != self.readable).all())
+
     def values(self, order: str) -> np.ndarray:
         """Moments, in UTC where a zone is given; NaT where the calendar has no such day."""
         texts = [_iso(parts, order) if isinstance(parts, dict) else parts for parts in self.parts]
@@ -104,7 +116,7 @@ def _iso(parts: Parts, order: str) -> str:
         else:
             day, month = (other, first) if order == "mdy" else (first, other)
     if len(year) == 2:
-        year = ("20" if int(year) <= _LAST_SHORT_YEAR else "19") + year
+        year = ("20" if int(year) <= LAST_SHORT_YEAR else "19") + year
     hour = int(parts["hour"] or 0)
     if parts["half"]:
         hour = hour % 12 + 12 * (parts["half"] == "pm")

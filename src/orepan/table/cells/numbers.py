@@ -1,4 +1,4 @@
-"""Numbers as people write them: either decimal mark, thousands, currencies and percentages.
+"""Numbers as people write them: either decimal mark, thousands, units, percentages and times of day.
 
 A cell's *shape* is its text with every digit made a 9, except a leading 0. A column has few shapes, so
 they are what is matched, and the cells are then converted in bulk.
@@ -17,9 +17,11 @@ _TO_SHAPE = bytes.maketrans(b"012345678\x01", b"9999999990")
 _MINUS = "\N{MINUS SIGN}"
 _GAP = " \N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}\N{THIN SPACE}'\N{RIGHT SINGLE QUOTATION MARK}"
 _CURRENCY = r"[$€£¥₹₽₩]|US\$|R\$|Kč|zł|kr\.?|Ft|USD|EUR|GBP|CHF|CZK|PLN"
+_MEASURE = r"[kcm]?m²?|[km]g|ml|lbs?|min|°[CF]?|[KMG]B|kWh?|km/h|mph|(?<= )(?:[ghls]|years|months|days)"
+_CLOCK = re.compile(r"[09]9?:99(?::99)?")
 _DRESSED = re.compile(
     rf"(?P<open>\()?(?P<sign>[-+{_MINUS}])?(?:(?P<before>{_CURRENCY})\s?)?(?P<inner>[-{_MINUS}(])?"
-    rf"(?P<body>[.,]?[09][09.,{_GAP}]*?(?:[eE][-+]?[09]+)?)(?:\s?(?P<after>%|{_CURRENCY}))?(?P<close>[-)])?"
+    rf"(?P<body>[.,]?[09][09.,{_GAP}]*?(?:[eE][-+]?[09]+)?)(?:\s?(?P<after>%|{_CURRENCY}|{_MEASURE}))?(?P<close>[-)])?"
 )
 _INFINITE = re.compile(rf"[-+{_MINUS}]?(?:inf|infinity|∞)", re.IGNORECASE)
 _FULL_WIDTH = re.compile("[\uff01-\uff5e]+")  # as East Asian keyboards type digits and signs
@@ -51,6 +53,8 @@ class Form(NamedTuple):
 def _form(shape: str) -> Form:
     if _INFINITE.fullmatch(shape):
         return Form(True, True, negative=shape[0] in f"-{_MINUS}", infinite=True)
+    if _CLOCK.fullmatch(shape):
+        return Form(True, True, unit=":")
     parts = _DRESSED.fullmatch(shape) if len(shape) < 400 else None
     if not parts:
         return Form()
@@ -119,6 +123,10 @@ class Numbers:
         return sorted({form.unit for form in self.forms if form.point or form.comma} - {""})
 
     @property
+    def money(self) -> bool:
+        return any(re.fullmatch(_CURRENCY, unit) for unit in self.units)
+
+    @property
     def are_codes(self) -> bool:
         """Whole numbers that would not survive as numbers: 00123, or too many digits."""
         if not all(form.digits for form in self.forms if form.point or form.comma):
@@ -142,7 +150,7 @@ class Numbers:
 
         Money has no third decimal. And a format that writes 987 bare would not pad 1,2 to 1,200.
         """
-        if self.units and self.units != ["%"]:
+        if self.money:
             return True
         bare = [form.digits for form in self.forms if form.digits]
         return bool(bare and max(bare) <= 3 and np.strings.endswith(self.text[self.ambiguous], "0").any())
@@ -158,6 +166,8 @@ class Numbers:
         return np.where(self.where("negative"), -values, values) + 0.0
 
     def _magnitudes(self, text: np.ndarray, mark: bytes) -> np.ndarray:
+        if ":" in self.units:
+            return np.array([_hours(cell) for cell in _joined(text).split("\0")])
         joined = _joined(text)
         for unit in sorted(self.units, key=len, reverse=True):
             joined = joined.replace(unit, "e-2" if unit == "%" else "")
@@ -167,6 +177,14 @@ class Numbers:
             return np.abs(np.array(cells, float))
         except ValueError:  # a trailing minus, or an exponent on a percentage
             return np.array([_magnitude(cell) for cell in cells])
+
+
+def _hours(cell: str) -> float:
+    """A bare number among times is a number of hours."""
+    try:
+        return sum(abs(float(part.replace(",", "."))) / 60**place for place, part in enumerate(cell.split(":")))
+    except ValueError:
+        return np.nan
 
 
 def _magnitude(cell: bytes) -> float:

@@ -64,7 +64,9 @@ def _detect(head: list[str]) -> str:
         if all(separator in re.sub(r'"[^"]*"', "", line) for line in later):
             return separator
     numbers = all(re.search(r"(^|\s)-?[\d.]+(\s|$)", line) for line in later)
-    return " " if numbers and {len(line.split()) for line in later} == {len(lines[0].split())} != {1} else "\0"
+    first, *rest = (len(re.findall(r'"[^"]*"|\S+', line)) for line in [lines[0], *later])
+    named = first > 1 and set(rest) in ({first}, {first + 1})
+    return " " if named and (numbers or lines[0].startswith('"')) else "\0"
 
 
 def _split(text: str, separator: str, skipped: int) -> Grid:
@@ -97,7 +99,14 @@ def _split(text: str, separator: str, skipped: int) -> Grid:
         part = blocks.pop(0)
         cells[start : start + len(part), : part.shape[1]] = part
         start += len(part)
+    # R names its rows, and leaves that column out of the header.
+    if separator in "\t " and fields[:1] == [width - 1] and set(fields[1:]) - {0} == {width} and _differ(cells[1:, 0]):
+        cells[0], fields[0] = ["row", *cells[0, :-1].tolist()], width
     return Grid(Cells(cells), np.array(ends[:-1]) + 1 + skipped, "line", np.array(fields))
+
+
+def _differ(text: np.ndarray) -> bool:
+    return 1 < len(set(text[text != ""].tolist())) == (text != "").sum()
 
 
 def _padded(rows: list[list[str]], width: int) -> np.ndarray:

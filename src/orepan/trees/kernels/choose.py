@@ -72,7 +72,7 @@ def score_columns(
         else:
             cut = scan_sorted(rows.entries[table.slot[column]], rows.weight, tally, search, policy)
         gain, unknown = cut.gain, search.weight - cut.known
-        if cut.tried == 0.0:
+        if cut.tried == 0.0 or (unknown > SMALL and len(rows.index) > policy.most_copies * search.weight):
             gain = -np.inf
         elif not (table.nominal[column] and policy.nominal_test == EACH):
             if policy.search_cost > 0.0:

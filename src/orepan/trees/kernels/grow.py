@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from orepan._arrays import floats, indices, integers, with_room
 from orepan._jit import allocating, kernel
-from orepan.trees.kernels.arrays import floats, indices, integers, with_room
 from orepan.trees.kernels.choose import HIGH, LOW, choose_column, score_columns, tally_classes, tally_numbers
 from orepan.trees.kernels.layout import EACH, SMALL, SUBSET, THRESHOLD, Policy, Ranked, Rows, Tally
 from orepan.trees.kernels.partition import assign_branches, partition

@@ -72,6 +72,7 @@ class Policy(NamedTuple):
     side_share: float  # each side of a numeric cut needs this share of the known weight, up to 25 rows
     search_cost: float  # bits charged for each doubling of the cuts that a column offered
     gain_ratio: bool
+    most_copies: float  # with this many rows for each unit of weight, no test may copy rows down both branches
     many_values: float  # a nominal column with this many categories stays out of the average gain
 
 

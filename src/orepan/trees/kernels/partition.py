@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from orepan._arrays import floats, indices, integers
 from orepan._jit import allocating, step
-from orepan.trees.kernels.arrays import floats, indices, integers
 from orepan.trees.kernels.layout import EACH, MISSING_RANK, POSITION, THRESHOLD, Ranked, Rows
 
 UNKNOWN = -1  # the branch of a row whose value is missing

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from orepan._arrays import floats, indices
 from orepan._jit import inline, kernel
-from orepan.trees.kernels.arrays import floats, indices
 from orepan.trees.kernels.layout import EACH, LEAF, SUBSET, THRESHOLD, Nodes
 
 BLENDED = -1  # in place of a leaf, for a row that met a missing value

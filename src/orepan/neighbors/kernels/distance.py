@@ -1,0 +1,98 @@
+"""Exact distances between rows of mixed columns.
+
+A *measure* is a distance before its root is taken. It is rounded to 36 bits, so that distances which
+are equal on paper, such as 5.1 - 5.0 and 5.0 - 4.9, are tied.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from orepan._jit import inline, kernel, step
+
+SQUARES, SUM, MAXIMUM = 2, 1, 0  # how the columns' distances are combined
+
+_DROPPED_BITS = 16
+
+
+class Ruler(NamedTuple):
+    """A metric as arrays. Rows hold numbers and category codes, with NaN where a cell is missing."""
+
+    power: int
+    nominal: np.ndarray  # for each column
+    scale: np.ndarray
+    cap: np.ndarray  # the most that two known values can be apart
+    gap: np.ndarray  # how far a missing value is from any other
+    first: np.ndarray  # each column's first line in `profile`; a nominal one has a line for each category
+    profile: np.ndarray  # lines x classes: the class shares that HVDM compares, or no classes
+
+
+@inline
+def rounded(measure: float) -> float:
+    bits = np.float64(measure).view(np.int64) + (1 << _DROPPED_BITS - 1)
+    return np.int64(bits >> _DROPPED_BITS << _DROPPED_BITS).view(np.float64)
+
+
+@inline
+def root(ruler: Ruler, measure: float) -> float:
+    return math.sqrt(measure) if ruler.power == SQUARES else measure
+
+
+@inline
+def _apart(a: float, b: float, scale: float, cap: float, gap: float) -> float:
+    apart = abs(a - b) * scale
+    return gap if apart != apart else min(apart, cap)
+
+
+@inline
+def _between_profiles(ruler: Ruler, column: int, a: float, b: float) -> float:
+    if a != a or b != b:
+        return 1.0
+    line_a, line_b, total = ruler.first[column] + np.int64(a), ruler.first[column] + np.int64(b), 0.0
+    for k in range(ruler.profile.shape[1]):
+        total += (ruler.profile[line_a, k] - ruler.profile[line_b, k]) ** 2
+    return total
+
+
+@inline
+def measure(ruler: Ruler, a: np.ndarray, b: np.ndarray) -> float:
+    total = 0.0
+    for j in range(len(a)):
+        apart = _apart(a[j], b[j], ruler.scale[j], ruler.cap[j], ruler.gap[j])
+        if ruler.profile.shape[1] and ruler.nominal[j]:
+            total += _between_profiles(ruler, j, a[j], b[j])
+        elif ruler.power == SQUARES:
+            total += apart * apart
+        else:
+            total = total + apart if ruler.power == SUM else max(total, apart)
+    return rounded(total)
+
+
+@step
+def measures_from(ruler: Ruler, point: np.ndarray, columns: np.ndarray, start: int, out: np.ndarray) -> None:
+    """`measure` from one point to `len(out)` rows from `start`. Stored as columns x rows, they vectorise."""
+    for i in range(len(out)):
+        out[i] = 0.0
+    for j in range(len(point)):
+        values, own, scale, cap, gap = columns[j, start:], point[j], ruler.scale[j], ruler.cap[j], ruler.gap[j]
+        if ruler.profile.shape[1] and ruler.nominal[j]:
+            for i in range(len(out)):
+                out[i] += _between_profiles(ruler, j, own, values[i])
+        elif ruler.power == SQUARES:
+            for i in range(len(out)):
+                apart = _apart(own, values[i], scale, cap, gap)
+                out[i] += apart * apart
+        else:
+            for i in range(len(out)):
+                apart = _apart(own, values[i], scale, cap, gap)
+                out[i] = out[i] + apart if ruler.power == SUM else max(out[i], apart)
+    for i in range(len(out)):
+        out[i] = rounded(out[i])
+
+
+@kernel
+def measure_pairs(ruler: Ruler, points: np.ndarray, others: np.ndarray, partner: np.ndarray, out: np.ndarray) -> None:
+    """From each point to `others[partner]`."""
+    for i in range(len(points)):
+        out[i] = measure(ruler, points[i], others[partner[i]])

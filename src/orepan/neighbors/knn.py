@@ -1,0 +1,132 @@
+"""The nearest-neighbour classifier."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.base import ClassifierMixin
+
+from orepan._settings import N_JOBS, Setting
+from orepan._threads import in_chunks, n_threads
+from orepan.neighbors.index import QUERIES_PER_TASK, Space
+from orepan.neighbors.kernels.vote import vote
+from orepan.neighbors.metrics import METRIC, Metric
+from orepan.table.estimator import TableEstimator
+from orepan.table.schema import Schema
+from orepan.table.target import encode_classes
+
+N_NEIGHBORS = Setting("n_neighbors", "How many nearest rows vote.", int, 1, 1_000)
+
+
+@dataclass(eq=False, repr=False)
+class KNNClassifier(ClassifierMixin, TableEstimator):
+    """k nearest neighbours (Cover and Hart 1967), by exact search over mixed columns with missing cells.
+
+    Every row tied at the k-th distance votes. A tied vote goes to the class with the nearest row, then to
+    the more frequent class, and then by class order, so the order of the rows never matters. A row of
+    weight 3 is three neighbours. The model, and its file, hold the training rows.
+
+    Parameters
+    ----------
+    n_neighbors : int, default=1
+    metric : {"heom", "hvdm", "euclidean", "manhattan", "chebyshev"}, default="heom"
+    n_jobs : int, optional
+        Threads to use; every core by default.
+
+    Examples
+    --------
+    >>> KNNClassifier().fit([[1, "red"], [9, "blue"]], ["a", "b"]).predict([[8, None]])
+    array(['b'], dtype=object)
+    """
+
+    n_neighbors: int = 1
+    metric: str = "heom"
+    n_jobs: int | None = None
+
+    settings = (N_NEIGHBORS, METRIC, N_JOBS)
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        return self._hold(*self._learn_metric(X, y, sample_weight))
+
+    def fit_reduced(self, whole: tuple[Any, Any, Any], reduced: tuple[Any, Any, Any]) -> Self:
+        """Learn the metric from the `whole` X, y and weights, but store only the `reduced` ones."""
+        metric, *_ = self._learn_metric(*whole)
+        frame, y, weight = self._training_rows(*reduced)
+        label = pd.Index(self._classes).get_indexer(y.astype(object))
+        return self._hold(metric, self.schema_.points(frame), label, weight)
+
+    def _learn_metric(self, X: Any, y: Any, sample_weight: Any) -> tuple[Metric, np.ndarray, np.ndarray, np.ndarray]:
+        frame, y, weight = self._training_rows(X, y, sample_weight)
+        schema, target = Schema.learn(frame), encode_classes(y)
+        points = schema.points(frame)
+        self._remember(schema, target.name, target.classes)
+        return Metric.learn(self.metric, schema, points, target.values, weight), points, target.values, weight
+
+    def _hold(self, metric: Metric, points: np.ndarray, label: np.ndarray, weight: np.ndarray) -> Self:
+        self.metric_, self._points, self._label, self._weight = metric, points, label, weight
+        self._space = Space.of(metric, points, 1)
+        # Equal rows are searched as one, and classes are renumbered in the order that wins a tie.
+        self._by_rank = np.argsort(-np.bincount(label, weight, len(self._classes)).round(9), kind="stable")
+        first, copy_of = distinct_rows(points, label)
+        self._voters = np.argsort(self._by_rank)[label[first]], np.bincount(copy_of, weight)
+        self._boxes = self._space.index(points if len(first) == len(points) else points[first]).boxes
+        return self
+
+    def _vote(self, X: Any) -> tuple[np.ndarray, np.ndarray]:
+        queries = np.ascontiguousarray(self._encode(X).T)
+        votes, winner = np.zeros((len(queries), len(self._classes))), np.zeros(len(queries), np.int64)
+
+        def part(rows: slice) -> None:
+            vote(self._boxes, *self._voters, int(self.n_neighbors), queries[rows], votes[rows], winner[rows])
+
+        in_chunks(part, len(queries), n_threads(self.n_jobs), QUERIES_PER_TASK)
+        return votes, winner
+
+    def predict(self, X: Any) -> np.ndarray:
+        winner = self._vote(X)[1]
+        return self._classes[self._by_rank[winner]]
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """Each class's share of the vote, in the order of `classes_`. The winner of a tie leads by a hair."""
+        votes, winner = self._vote(X)
+        votes[np.arange(len(votes)), winner] = votes.max(axis=1) * (1 + 1e-12)
+        return (votes / votes.sum(axis=1, keepdims=True))[:, np.argsort(self._classes[self._by_rank])]
+
+    def kneighbors(self, X: Any = None, n_neighbors: int | None = None) -> tuple[np.ndarray, np.ndarray]:
+        """The distances to the nearest training rows, and their numbers. Without X, each training row's others."""
+        N_NEIGHBORS.check(k := self.n_neighbors if n_neighbors is None else n_neighbors)
+        queries = None if X is None else np.ascontiguousarray(self._encode(X).T)
+        space = Space(self.metric_, self._space.ruler, self._space.lamp, n_threads(self.n_jobs))
+        found, measures = space.index(self._points).nearest(min(k, len(self._points) - (X is None)) or 1, queries)
+        return self.metric_.distance(measures), found
+
+    @property
+    def n_rows_(self) -> int:
+        return len(self._points)
+
+    def to_state(self) -> dict[str, Any]:
+        rows = {"points": self._points, "label": self._label.astype(np.int64), "weight": self._weight}
+        return self._remembered() | {"metric": self.metric_.to_state(), **rows}
+
+    def from_state(self, stored: dict[str, Any]) -> Self:
+        self._recall(stored, classifies=True)
+        points, weight = self.schema_.check_points(stored["points"]), np.array(stored["weight"], float)
+        label = stored["label"].astype(np.int64, casting="safe")
+        sound = ((label >= 0) & (label < len(self._classes)) & (weight > 0) & (weight < np.inf)).all()
+        if not (sound and len(points) and label.shape == weight.shape == (len(points),)):
+            raise ValueError("the rows do not add up")
+        return self._hold(Metric.from_state(stored["metric"], self.schema_), points, label, weight)
+
+
+def distinct_rows(points: np.ndarray, label: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The first of each set of equal rows of one class, and each row's set."""
+    code = pd.factorize(label)[0]
+    for values in points.T:
+        if code[-1] == len(code) - 1:  # Codes rise by first appearance, so all rows differ already.
+            break
+        own, distinct = pd.factorize(values, use_na_sentinel=False)
+        code = pd.factorize(code * len(distinct) + own)[0]
+    first = np.empty(code.max() + 1, np.int64)
+    first[code[::-1]] = np.arange(len(code))[::-1]
+    return first, code

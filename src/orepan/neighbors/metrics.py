@@ -1,0 +1,106 @@
+"""The five metrics, learned from a table."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from orepan._settings import Setting
+from orepan.errors import OrepanError
+from orepan.neighbors.kernels.distance import MAXIMUM, SQUARES, SUM, Ruler, measure_pairs
+from orepan.table.schema import Schema
+
+_POWERS = {"heom": SQUARES, "hvdm": SQUARES, "euclidean": SQUARES, "manhattan": SUM, "chebyshev": MAXIMUM}
+_SCALED = ("heom", "hvdm")
+_SIGMAS = 4  # HVDM's unit: 95% of a normal column lies within it
+
+METRIC = Setting("metric", "The distance between rows.", choices=tuple(_POWERS))
+
+
+@dataclass(frozen=True, eq=False)
+class Metric:
+    """HEOM and HVDM are those of Wilson and Martinez (1997, *Improved Heterogeneous Distance Functions*).
+
+    Under the unscaled metrics, two categories are 1 apart, and a missing number is its column's range
+    from any other. Points are rows x columns, as `Schema.encode` gives them when transposed.
+    """
+
+    name: str
+    schema: Schema
+    spread: np.ndarray  # for each numeric column: its range, or four standard deviations
+    profile: np.ndarray  # see Ruler
+
+    @classmethod
+    def learn(
+        cls, name: str, schema: Schema, points: np.ndarray, label: np.ndarray | None, weight: np.ndarray
+    ) -> "Metric":
+        first, by_class = _first_lines(schema), name == "hvdm" and any(c.nominal for c in schema.columns)
+        if by_class and label is None:
+            raise OrepanError("hvdm compares categories by their classes, and there are none. Use heom.")
+        spread = np.ones(len(schema.columns))
+        profile = np.zeros((first[-1], label.max() + 1 if by_class and label is not None else 0))
+        for j, column in enumerate(schema.columns):
+            known = ~np.isnan(points[:, j])
+            values = points[known, j]
+            if not column.nominal:
+                spread[j] = _spread(values, weight[known], name == "hvdm")
+            elif by_class and label is not None:
+                np.add.at(profile, (first[j] + values.astype(np.int64), label[known]), weight[known])
+        return cls(name, schema, spread, profile / np.maximum(profile.sum(axis=1, keepdims=True), 1e-300))
+
+    @property
+    def unit(self) -> float:
+        """The distance that a measure of 1 stands for: a power of two that keeps squares in range."""
+        return 1.0 if self.name in _SCALED else float(np.ldexp(1.0, np.frexp(self.spread.max())[1]))
+
+    @property
+    def ruler(self) -> Ruler:
+        nominal = np.array([column.nominal for column in self.schema.columns])
+        if self.name in _SCALED:
+            scale, gap = np.divide(1, self.spread, np.zeros(len(nominal)), where=self.spread > 1e-300), 1.0
+        else:
+            scale, gap = np.full(len(nominal), 1 / self.unit), self.spread / self.unit
+        cap, first = np.where(nominal, scale, np.inf), _first_lines(self.schema)
+        return Ruler(_POWERS[self.name], nominal, scale, cap, np.full(len(nominal), gap), first, self.profile)
+
+    def distance(self, measure: np.ndarray) -> np.ndarray:
+        return (np.sqrt(measure) if _POWERS[self.name] == SQUARES else measure) * self.unit
+
+    def measure(self, distance: float) -> float:
+        """The measure of a distance, a hair too large so that rows exactly that far are within it."""
+        return (distance / self.unit) ** max(_POWERS[self.name], 1) * (1 + 1e-10)
+
+    def between(self, points: np.ndarray, others: np.ndarray, partner: np.ndarray) -> np.ndarray:
+        """The measure from each point to `others[partner]`."""
+        measure_pairs(self.ruler, points, others, partner, out := np.empty(len(points)))
+        return out
+
+    def to_state(self) -> dict[str, Any]:
+        return {"name": self.name, "spread": self.spread, "profile": self.profile}
+
+    @classmethod
+    def from_state(cls, stored: dict[str, Any], schema: Schema) -> "Metric":
+        spread, profile = (np.array(stored[key], float) for key in ("spread", "profile"))
+        fits = spread.shape == (len(schema.columns),) and profile.ndim == 2 and len(profile) == _first_lines(schema)[-1]
+        sound = ((spread >= 0) & (spread < 1e308)).all() and ((profile >= 0) & (profile <= 1)).all()
+        if not (fits and sound and stored["name"] in _POWERS):
+            raise ValueError("the metric does not fit the columns")
+        return cls(stored["name"], schema, spread, profile)
+
+
+def _first_lines(schema: Schema) -> np.ndarray:
+    return np.cumsum([0, *(max(len(column.categories), 1) for column in schema.columns)])
+
+
+def _spread(values: np.ndarray, weight: np.ndarray, by_deviation: bool) -> float:
+    if not len(values):
+        return 0.0
+    if max(values.max(), -values.min()) > 1e300:
+        raise OrepanError("Distances cannot be measured between values of over 1e300. Rescale them.")
+    width = float(values.max() - values.min())
+    if not (by_deviation and width):
+        return width
+    shares = (values - values.min()) / width
+    return (
+        _SIGMAS * width * float(np.sqrt(np.average((shares - np.average(shares, weights=weight)) ** 2, weights=weight)))
+    )

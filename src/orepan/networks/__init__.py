@@ -1,0 +1,1 @@
+"""Models made of units or prototypes that learn by small steps."""

@@ -1,0 +1,25 @@
+"""All k-NN editing."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from orepan.neighbors.index import Space
+from orepan.neighbors.knn import N_NEIGHBORS
+from orepan.reduction.base import COMMON, Selector
+from orepan.reduction.neighborhoods import outvoted
+from orepan.reduction.rows import Rows
+
+
+@dataclass(eq=False, repr=False)
+class AllKNN(Selector):
+    """Remove the rows that their 1, 2, ... or k nearest neighbours misclassify (Tomek 1976)."""
+
+    n_neighbors: int = 3
+
+    settings = (N_NEIGHBORS, *COMMON)
+    edits = True
+
+    def _select(self, rows: Rows, space: Space) -> np.ndarray:
+        neighbours, _ = space.index(rows.points).nearest(self.n_neighbors)
+        return ~np.any([outvoted(rows.label, neighbours, k + 1) for k in range(self.n_neighbors)], axis=0)

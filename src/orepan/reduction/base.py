@@ -1,0 +1,188 @@
+"""What every reducer shares. A method supplies one hook: `_select` or `_generate`."""
+
+from dataclasses import dataclass
+from numbers import Integral, Real
+from typing import Any, ClassVar, Self
+
+import numpy as np
+import pandas as pd
+
+from orepan._settings import N_JOBS, RANDOM_STATE, Setting
+from orepan._threads import n_threads, thread_map
+from orepan.errors import OrepanError, count, quote
+from orepan.neighbors.index import Space
+from orepan.neighbors.metrics import METRIC
+from orepan.reduction.restoring import generated_rows, like_input, selected_rows
+from orepan.reduction.rows import Job, Rows
+from orepan.table.estimator import TableEstimator
+from orepan.table.schema import Schema
+from orepan.table.target import Target, check_target, encode_classes, encode_numbers
+
+KEEP = Setting("keep", "A share of the rows if a float, or a count if an int.", float, 0)
+TASK = Setting("task", "Whether a target of numbers holds classes.", choices=("auto", "classification", "regression"))
+COMMON = (METRIC, Setting("keep_classes", "Keep the most central row of a class that would vanish.", bool), N_JOBS)
+RANDOMISED = (RANDOM_STATE, *COMMON)
+
+_MANY_WHOLE_NUMBERS = 50  # more than this in a target, and more than the root of the rows, are a quantity
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class Reducer(TableEstimator):
+    """The base of all reducers.
+
+    Parameters
+    ----------
+    metric : {"heom", "hvdm", "euclidean", "manhattan", "chebyshev"}, default="heom"
+    keep_classes : bool, default=True
+        If a class would vanish, keep its most central row. False gives the paper's exact output.
+    n_jobs : int, optional
+        Threads to use; every core by default.
+
+    Attributes
+    ----------
+    sample_indices_ : array
+        The numbers of the rows that were kept, ascending. Absent if rows were generated.
+    sample_weight_ : array
+        How many rows of the input each row stands for.
+    """
+
+    metric: str = "heom"
+    keep_classes: bool = True
+    n_jobs: int | None = None
+
+    settings: ClassVar[tuple[Setting, ...]] = COMMON
+
+    def _reduce(self, rows: Rows, job: Job) -> Rows:
+        raise NotImplementedError
+
+    def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
+        self.fit_resample(X, y, sample_weight)
+        return self
+
+    def fit_resample(self, X: Any, y: Any = None, sample_weight: Any = None) -> tuple[Any, Any]:
+        """The reduced X and y, with the input's columns and units.
+
+        Weights count in centroids and add up in `sample_weight_`, but each row has one vote.
+        """
+        frame, weight = self._inputs(X, sample_weight)
+        series = None if y is None and not self._needs_classes else check_target(y, len(frame))
+        used = np.flatnonzero(weight > 0)
+        target = None if series is None else self._encode_target(series.iloc[used])
+        schema = Schema.learn(frame)
+        points = schema.points(frame)
+        rows = Rows(
+            points[used] if len(used) < len(frame) else points, np.zeros(len(used), np.int64), weight[used], used
+        )
+        if target is not None:
+            numeric = target.classes is None
+            label, value = (rows.label, target.values) if numeric else (target.values.astype(np.int64), None)
+            rows = Rows(rows.points, label, rows.weight, used, value)
+        has_classes = target is not None and target.classes is not None
+        reduced = self._reduce(rows, Job(schema, rows, has_classes, n_threads(self.n_jobs)))
+
+        self._remember(schema, "y" if target is None else target.name, None)
+        self.sample_weight_ = reduced.weight
+        self.__dict__.pop("sample_indices_", None)
+        if reduced.origin is not None:
+            self.sample_indices_ = reduced.origin
+            return selected_rows(X, frame, series, reduced.origin, y)
+        return like_input(X, y, *generated_rows(frame, series, schema, rows, reduced))
+
+    @property
+    def _needs_classes(self) -> bool:
+        return not hasattr(self, "task")
+
+    def _encode_target(self, y: pd.Series) -> Target:
+        task = "classification" if self._needs_classes else getattr(self, "task", "auto")
+        if task == "auto" and y.dtype.kind in "iuf":
+            quantity = (y % 1).any() or y.nunique() > max(_MANY_WHOLE_NUMBERS, len(y) ** 0.5)
+            task = "regression" if quantity else task
+        return encode_numbers(y) if task == "regression" else encode_classes(y)
+
+    def _lost_centres(self, rows: Rows, kept_labels: np.ndarray, space: Space) -> np.ndarray:
+        """The rows to bring back, so that no class vanishes."""
+        lost = ~np.isin(np.unique(rows.label), kept_labels)
+        return rows.class_centres(space)[lost] if self.keep_classes and lost.any() else np.empty(0, np.int64)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.required = self._needs_classes
+        return tags
+
+
+class Selector(Reducer):
+    """Keeps some of the rows. A kept row stands for the removed rows of its class to which it is nearest."""
+
+    # Nothing stands for the noise that an editor removes. And where rows were chosen for a vote of several
+    # neighbours, weights would change that vote.
+    edits: ClassVar[bool] = False
+
+    def _select(self, rows: Rows, space: Space) -> np.ndarray:
+        """True for each row to keep."""
+        raise NotImplementedError
+
+    def _reduce(self, rows: Rows, job: Job) -> Rows:
+        space = job.space(self.metric)
+        kept = self._select(rows, space)
+        kept[self._lost_centres(rows, rows.label[kept], space)] = True
+        alone = self.edits or getattr(self, "n_neighbors", 1) > 1
+        return rows.take(kept, None if alone else stood_for(rows, kept, space))
+
+
+class Generator(Reducer):
+    """Makes new rows: means in numeric columns, and modes in nominal ones."""
+
+    def _generate(self, rows: Rows, space: Space, job: Job) -> Rows:
+        raise NotImplementedError
+
+    def _reduce(self, rows: Rows, job: Job) -> Rows:
+        space = job.space(self.metric)
+        made = self._generate(rows, space, job)
+        if not len(back := self._lost_centres(rows, made.label, space)):
+            return made
+        # A row that comes back takes its weight from the nearest row that has enough.
+        weight = made.weight.copy()
+        for row, order in zip(back, space.index(made.points).nearest(len(made), rows.points[back])[0], strict=True):
+            weight[order[(weight[order] > rows.weight[row]).argmax()]] -= rows.weight[row]
+        points, label = np.vstack([made.points, rows.points[back]]), np.append(made.label, rows.label[back])
+        return Rows(points, label, np.append(np.where(weight > 0, weight, made.weight), rows.weight[back]), None)
+
+
+def stood_for(rows: Rows, kept: np.ndarray, space: Space) -> np.ndarray:
+    weight = np.where(kept, rows.weight, 0.0)
+
+    def hand_over(members: np.ndarray) -> None:
+        stay, go = members[kept[members]], members[~kept[members]]
+        if len(stay) and len(go):
+            heir = space.on_one_thread().index(rows.points[stay]).nearest(1, rows.points[go])[0][:, 0]
+            weight[stay] += np.bincount(heir, rows.weight[go], len(stay))
+
+    thread_map(hand_over, rows.by_class(), space.threads)
+    return weight[kept]
+
+
+def rows_wanted(keep: Any, rows: Rows, job: Job) -> int:
+    """A share is of the whole input, and is rounded up to one row for each class."""
+    n_classes = len(np.unique(rows.label))
+    if isinstance(keep, Integral):
+        if int(keep) < n_classes:
+            raise OrepanError(
+                f"keep={keep} is too few for {count(n_classes, 'class', 'classes')}. Keep a row for each."
+            )
+        return min(int(keep), len(rows))
+    if not (isinstance(keep, Real) and 0 < float(keep) <= 1):
+        raise OrepanError(f"keep must be a share up to 1.0 or a whole count, not {quote(keep)}.")
+    return min(max(round(float(keep) * len(job.rows)), n_classes), len(rows))
+
+
+def apportion(total: int, weights: np.ndarray, least: np.ndarray, most: np.ndarray) -> np.ndarray:
+    """Whole numbers between `least` and `most` that add up to `total`, as nearly in proportion as can be."""
+    low, high = 0.0, float((most / weights).max())
+    for _ in range(100):
+        middle = (low + high) / 2
+        low, high = (middle, high) if np.clip(middle * weights, least, most).sum() <= total else (low, middle)
+    exact = np.clip(low * weights, least, most)
+    shares = np.floor(exact + 1e-9).astype(np.int64)
+    order = np.argsort(np.where(shares < most, shares - exact, 1.0).round(9), kind="stable")
+    shares[order[: min(total, most.sum()) - shares.sum()]] += 1
+    return shares

@@ -1,0 +1,32 @@
+"""Prototypes that are trained to classify."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from orepan._settings import Setting
+from orepan.neighbors.index import Space
+from orepan.networks.refinement import refine
+from orepan.reduction.base import KEEP, RANDOMISED, Generator, rows_wanted
+from orepan.reduction.rows import Job, Rows
+from orepan.reduction.summarize import cluster_classes
+
+
+@dataclass(eq=False, repr=False)
+class Distill(Generator):
+    """Summarize, then move the prototypes so that 1-NN on them classifies the training rows well.
+
+    They are then no longer typical of their class, so they suit k-NN rather than other learners. Numbers
+    stay within their column's range, and categories do not move.
+    """
+
+    keep: float = 0.1
+    n_epochs: int = 60
+    random_state: int | None = 0
+
+    settings = (KEEP, Setting("n_epochs", "Passes over the rows.", int, 0, 10_000), *RANDOMISED)
+
+    def _generate(self, rows: Rows, space: Space, job: Job) -> Rows:
+        start = rows.merge(cluster_classes(rows, space, rows_wanted(self.keep, rows, job), self.random_state), space)
+        training, random = (rows.points, rows.label, rows.weight), np.random.default_rng(self.random_state)
+        return replace(start, points=refine(start.points, start.label, training, space, self.n_epochs, random))

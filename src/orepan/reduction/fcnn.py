@@ -1,0 +1,25 @@
+"""Fast condensed nearest neighbours."""
+
+import numpy as np
+
+from orepan.neighbors.index import Space
+from orepan.reduction.base import Selector
+from orepan.reduction.rows import Rows
+
+
+class FCNN(Selector):
+    """Start from each class's most central row, and let every kept row add the nearest row that it
+    misclassifies, until none does (Angiulli 2007). No random order is involved."""
+
+    def _select(self, rows: Rows, space: Space) -> np.ndarray:
+        kept, added = np.zeros(len(rows), bool), np.sort(rows.class_centres(space))
+        owner, apart = np.full(len(rows), len(rows)), np.full(len(rows), np.inf)
+        while len(added):
+            kept[added] = True
+            found, measures = (result[:, 0] for result in space.index(rows.points[added]).nearest(1, rows.points))
+            nearer = (measures < apart) | ((measures == apart) & (added[found] < owner))
+            owner[nearer], apart[nearer] = added[found[nearer]], measures[nearer]
+            wrong = np.flatnonzero((rows.label[owner] != rows.label) & ~kept)
+            wrong = wrong[np.argsort(apart[wrong], kind="stable")]
+            added = np.sort(wrong[np.unique(owner[wrong], return_index=True)[1]])
+        return kept

@@ -1,0 +1,31 @@
+"""Iterative case filtering."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from orepan.neighbors.index import Space
+from orepan.neighbors.knn import N_NEIGHBORS
+from orepan.reduction.base import COMMON, Selector
+from orepan.reduction.neighborhoods import local_sets, nearest_enemies, noisy
+from orepan.reduction.rows import Rows
+
+
+@dataclass(eq=False, repr=False)
+class ICF(Selector):
+    """After ENN, keep removing the rows that more rows could stand for than they stand for themselves
+    (Brighton and Mellish 2002)."""
+
+    n_neighbors: int = 3
+
+    settings = (N_NEIGHBORS, *COMMON)
+
+    def _select(self, rows: Rows, space: Space) -> np.ndarray:
+        kept = ~noisy(rows, space, self.n_neighbors)
+        while kept.any():
+            left = rows.take(kept)
+            reachable, coverage = local_sets(left, space, nearest_enemies(left, space)[1])
+            if not (surplus := reachable > coverage).any():
+                break
+            kept[np.flatnonzero(kept)[surplus]] = False
+        return kept

@@ -1,0 +1,114 @@
+"""What the splitting methods ask about one group of rows."""
+
+import math
+
+import numpy as np
+
+from orepan._arrays import floats, integers
+from orepan._jit import allocating, kernel, step
+from orepan.neighbors.kernels.distance import SQUARES, Ruler, measure, measures_from, root
+from orepan.reduction.kernels.centroids import centroid, centroids
+
+_SLACK = 1 + 1e-9  # for rounding in the triangle inequality
+_MOST_ROUNDS = 100
+
+
+@allocating
+def _columns(points: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    columns = floats(len(rows) * points.shape[1]).reshape(-1, len(rows))
+    for i in range(len(rows)):
+        for j in range(points.shape[1]):
+            columns[j, i] = points[rows[i], j]
+    return columns
+
+
+@kernel
+def radii(ruler: Ruler, points: np.ndarray, weight: np.ndarray, rows: np.ndarray, out: np.ndarray) -> bool:
+    """Write each row's distance to the centroid, and return whether any two rows differ."""
+    centre, differ = floats(points.shape[1]), False
+    centroid(ruler, points, weight, rows, floats(ruler.first[-1]), centre)
+    for i in range(len(rows)):
+        out[i] = root(ruler, measure(ruler, centre, points[rows[i]]))
+        for j in range(0 if differ else len(centre)):
+            a, b = points[rows[0], j], points[rows[i], j]
+            differ |= a != b and (a == a or b == b)
+    return differ
+
+
+@kernel
+def split_widest(ruler: Ruler, points: np.ndarray, rows: np.ndarray, radius: np.ndarray, far: np.ndarray) -> float:
+    """The measure between the two farthest rows. Sets `far` for the rows nearer to the second of them.
+
+    `rows` come by falling `radius`. No pair is farther apart than its two radii, so most are skipped.
+    """
+    columns, apart, other = _columns(points, rows), floats(len(rows)), floats(len(rows))
+    widest, first, second, stop = -1.0, rows[0], rows[0], len(rows)
+    for i in range(len(rows)):
+        while widest > 0 and stop > i + 1 and (radius[i] + radius[stop - 1]) * _SLACK < root(ruler, widest):
+            stop -= 1
+        if stop <= i + 1:
+            break
+        measures_from(ruler, points[rows[i]], columns, i + 1, apart[: stop - i - 1])
+        for j in range(i + 1, stop):
+            if apart[j - i - 1] >= widest:
+                low, high = min(rows[i], rows[j]), max(rows[i], rows[j])
+                if apart[j - i - 1] > widest or (low, high) < (first, second):
+                    widest, first, second = apart[j - i - 1], low, high
+    measures_from(ruler, points[first], columns, np.int64(0), apart)
+    measures_from(ruler, points[second], columns, np.int64(0), other)
+    for i in range(len(rows)):
+        far[i] = rows[i] == second or (rows[i] != first and other[i] < apart[i])
+    return widest
+
+
+@step
+def _total_distance(ruler: Ruler, measures: np.ndarray) -> float:
+    for i in range(len(measures) if ruler.power == SQUARES else 0):
+        measures[i] = math.sqrt(measures[i])
+    total = 0.0
+    for value in measures:
+        total += value
+    return total
+
+
+@kernel
+def sum_distances(
+    ruler: Ruler, points: np.ndarray, rows: np.ndarray, class_end: np.ndarray, first: int, stride: int
+) -> tuple[float, float]:
+    """From every `stride`-th row to the later ones: the sums within its class, and between classes.
+
+    `rows` come class by class, and `class_end` is where each one's class ends.
+    """
+    columns, apart, inside, between = _columns(points, rows), floats(256), 0.0, 0.0
+    for start in range(0, len(rows), len(apart)):  # A strip at a time stays in the cache.
+        stop = min(start + len(apart), len(rows))
+        for i in range(first, stop - 1, stride):
+            begin = max(start, i + 1)
+            measures_from(ruler, points[rows[i]], columns, begin, apart[: stop - begin])
+            own = max(0, min(class_end[i], stop) - begin)
+            inside += _total_distance(ruler, apart[:own])
+            between += _total_distance(ruler, apart[own : stop - begin])
+    return inside, between
+
+
+@kernel
+def settle(ruler: Ruler, points: np.ndarray, weight: np.ndarray, group: np.ndarray) -> None:
+    """k-means from the centroids of `group`, which it rewrites. A tie goes to the lower group."""
+    centres = floats((group.max() + 1) * points.shape[1]).reshape(-1, points.shape[1])
+    everyone, nearest, apart, least = integers(len(group)), integers(len(group)), floats(len(group)), floats(len(group))
+    for i in range(len(group)):
+        everyone[i] = i
+    columns = _columns(points, everyone)
+    for _ in range(_MOST_ROUNDS):
+        centroids(ruler, points, weight, group, centres)
+        for own in range(len(centres)):
+            measures_from(ruler, centres[own], columns, np.int64(0), apart)
+            for i in range(len(group)):
+                nearer = own == 0 or apart[i] < least[i]
+                nearest[i], least[i] = own if nearer else nearest[i], apart[i] if nearer else least[i]
+        moved = False
+        for i in range(len(group)):
+            moved |= group[i] != nearest[i]
+            group[i] = nearest[i]
+        if not moved:
+            return

@@ -1,0 +1,50 @@
+"""The union of several selectors."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from sklearn.base import clone
+
+from orepan.errors import OrepanError
+from orepan.reduction.all_knn import AllKNN
+from orepan.reduction.base import RANDOMISED, Reducer, stood_for
+from orepan.reduction.chain import Chain
+from orepan.reduction.cnn import CNN
+from orepan.reduction.drop import DROP3
+from orepan.reduction.enn import ENN
+from orepan.reduction.ib import IB3
+from orepan.reduction.rnn import RNN
+from orepan.reduction.rows import Job, Rows
+
+
+@dataclass(eq=False, repr=False)
+class MergeAll(Reducer):
+    """Keep the rows that any of `selectors` keeps, each with its own random order (Krkošková 2009).
+
+    By default they are AllKNN then CNN, AllKNN then RNN, ENN then IB3, and DROP3, all with this `metric`.
+    """
+
+    selectors: Sequence[Reducer] | None = None
+    random_state: int | None = 0
+
+    settings = RANDOMISED
+
+    def _members(self) -> list[Reducer]:
+        usual = [Chain([AllKNN(), CNN()]), Chain([AllKNN(), RNN()]), Chain([ENN(), IB3()]), DROP3()]
+        members, random = clone(list(self.selectors or usual)), np.random.default_rng(self.random_state)
+        for member in members:
+            for step in getattr(member, "steps", [member]):
+                if not self.selectors:
+                    step.set_params(metric=self.metric, keep_classes=self.keep_classes)
+                if hasattr(step, "random_state"):
+                    step.set_params(random_state=int(random.integers(2**32)))
+        return members
+
+    def _reduce(self, rows: Rows, job: Job) -> Rows:
+        kept, numbered = np.zeros(len(rows), bool), replace(rows, origin=np.arange(len(rows)))
+        for member in self._members():
+            if (chosen := Chain([member])._reduce(numbered, job).origin) is None:
+                raise OrepanError(f"MergeAll takes only methods that select rows, and {member} makes new ones.")
+            kept[chosen] = True
+        return rows.take(kept, stood_for(rows, kept, job.space(self.metric)))

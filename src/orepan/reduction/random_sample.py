@@ -1,0 +1,34 @@
+"""The baseline."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from orepan.reduction.base import KEEP, RANDOMISED, TASK, Reducer, apportion, rows_wanted
+from orepan.reduction.rows import Job, Rows
+
+
+@dataclass(eq=False, repr=False)
+class RandomSample(Reducer):
+    """A stratified random sample of `keep` rows. A numeric target is sampled evenly along its range.
+
+    `task` says whether a target of numbers holds classes. By default it does if they are whole and few.
+    """
+
+    keep: float = 0.1
+    task: str = "auto"
+    random_state: int | None = 0
+
+    settings = (KEEP, TASK, *RANDOMISED)
+
+    def _reduce(self, rows: Rows, job: Job) -> Rows:
+        random, classes = np.random.default_rng(self.random_state), rows.by_class()
+        sizes, weight = np.array(list(map(len, classes))), np.zeros(len(rows))
+        shares = apportion(rows_wanted(self.keep, rows, job), sizes, np.ones_like(sizes), sizes)
+        for members, n in zip(classes, shares, strict=True):
+            order = random.permutation(members)
+            if rows.value is not None:
+                order = order[np.argsort(rows.value[order], kind="stable")]
+            chosen = order[(np.arange(n) * len(order) + random.integers(len(order))) // n]
+            weight[chosen] = rows.weight[chosen] * (rows.weight[members].sum() / rows.weight[chosen].sum())
+        return rows.take(weight > 0, weight[weight > 0])

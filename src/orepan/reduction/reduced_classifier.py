@@ -1,0 +1,80 @@
+"""A classifier that learns from reduced rows."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import ClassifierMixin, clone
+from sklearn.utils.metaestimators import available_if
+from sklearn.utils.validation import check_is_fitted, has_fit_parameter
+
+from orepan.neighbors import KNNClassifier
+from orepan.reduction.distill import Distill
+from orepan.table.estimator import TableEstimator
+from orepan.table.frames import as_frame
+from orepan.table.target import encode_classes
+
+
+def fit_on_reduced(estimator: Any, whole: tuple[Any, Any, Any], reduced: tuple[Any, Any, Any]) -> Any:
+    """Each is X, y and weights. k-NN keeps the metric of the whole, under which the rows were chosen."""
+    if isinstance(estimator, KNNClassifier):
+        return estimator.fit_reduced(whole, reduced)
+    X, y, weight = reduced
+    if hasattr(estimator, "steps") and has_fit_parameter(estimator[-1], "sample_weight"):
+        return estimator.fit(X, y, **{f"{estimator.steps[-1][0]}__sample_weight": weight})
+    return estimator.fit(X, y, **({"sample_weight": weight} if has_fit_parameter(estimator, "sample_weight") else {}))
+
+
+@dataclass(eq=False, repr=False)
+class ReducedClassifier(ClassifierMixin, TableEstimator):
+    """Reduce the training rows, then fit `estimator` on them, with their weights if it takes any.
+
+    Parameters
+    ----------
+    reducer : reducer, default=Distill()
+    estimator : classifier, default=KNNClassifier() with the reducer's metric
+        A `KNNClassifier` learns its metric from all rows, and stores only the reduced ones.
+
+    Attributes
+    ----------
+    estimator_ : the fitted classifier
+    reducer_ : the fitted reducer; a model file does not hold it
+    n_rows_ : how many rows were kept
+    """
+
+    reducer: Any = None
+    estimator: Any = None
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        frame, y, weight = self._training_rows(X, y, sample_weight)
+        target, reducer = encode_classes(y), Distill() if self.reducer is None else clone(self.reducer)
+        if hasattr(reducer, "task"):
+            reducer.set_params(task="classification")
+        X_kept, y_kept = reducer.fit_resample(frame, y, weight)
+        usual = KNNClassifier(metric=reducer.metric)
+        estimator = usual if self.estimator is None else clone(self.estimator)
+        self.estimator_ = fit_on_reduced(estimator, (frame, y, weight), (X_kept, y_kept, reducer.sample_weight_))
+        self.reducer_, self.n_rows_ = reducer, len(y_kept)
+        self._remember(getattr(self.estimator_, "schema_", reducer.schema_), target.name, self.estimator_.classes_)
+        return self
+
+    def _columns(self, X: Any) -> Any:
+        check_is_fitted(self)
+        return self.schema_.select(as_frame(X), type(self).__name__)
+
+    def predict(self, X: Any) -> np.ndarray:
+        columns = self._columns(X)
+        return self.estimator_.predict(columns)
+
+    @available_if(lambda self: self.estimator is None or hasattr(self.estimator, "predict_proba"))
+    def predict_proba(self, X: Any) -> np.ndarray:
+        columns = self._columns(X)
+        return self.estimator_.predict_proba(columns)
+
+    def to_state(self) -> dict[str, Any]:
+        return {"estimator": self.estimator_, "rows": self.n_rows_}
+
+    def from_state(self, stored: dict[str, Any]) -> Self:
+        self.estimator_, self.n_rows_ = stored["estimator"], int(stored["rows"])
+        self._remember(self.estimator_.schema_, self.estimator_.target_name_, self.estimator_.classes_)
+        return self

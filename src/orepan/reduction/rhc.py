@@ -1,0 +1,27 @@
+"""Reduction through homogeneous clusters."""
+
+import numpy as np
+
+from orepan.neighbors.index import Space
+from orepan.reduction.base import Generator
+from orepan.reduction.kernels.groups import settle
+from orepan.reduction.rows import Job, Rows, groups_from, members_of
+
+
+class RHC(Generator):
+    """Run k-means from the class means, and again inside each mixed cluster, until all are pure; then give
+    their centroids (Ougiaroglou and Evangelidis 2012). A cluster that will not split gives its majority."""
+
+    def _generate(self, rows: Rows, space: Space, job: Job) -> Rows:
+        done, waiting = [], [np.arange(len(rows))]
+        while waiting:
+            members = waiting.pop()
+            label = rows.label[members]
+            if (label != label[0]).any():
+                group = np.unique(label, return_inverse=True)[1]
+                settle(space.ruler, rows.points[members], rows.weight[members], group)
+                if len(parts := members_of(group)) > 1:
+                    waiting += [members[part] for part in parts]
+                    continue
+            done.append(members)
+        return rows.merge(groups_from(done), space)

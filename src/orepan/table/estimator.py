@@ -1,0 +1,78 @@
+"""What every estimator shares: it takes raw tables, and checks its settings."""
+
+from typing import Any, ClassVar
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator
+from sklearn.utils.validation import check_is_fitted
+
+from orepan._settings import Setting
+from orepan.errors import OrepanError
+from orepan.table.frames import as_frame
+from orepan.table.schema import WEIGHT_COLUMN, Schema
+from orepan.table.target import check_target, check_weights
+
+
+class TableEstimator(BaseEstimator):
+    settings: ClassVar[tuple[Setting, ...]] = ()
+
+    def _check_settings(self) -> None:
+        for setting in self.settings:
+            setting.check(getattr(self, setting.name))
+
+    def _inputs(self, X: Any, sample_weight: Any) -> tuple[pd.DataFrame, np.ndarray]:
+        """The frame without its column of weights, and the weights."""
+        self._check_settings()
+        frame = as_frame(X)
+        if WEIGHT_COLUMN in frame.columns:
+            sample_weight = frame[WEIGHT_COLUMN] if sample_weight is None else sample_weight
+            frame = frame.drop(columns=WEIGHT_COLUMN)
+        if frame.empty:
+            raise OrepanError(f"X has the shape {frame.shape}: it needs at least one row and one column.")
+        return frame, check_weights(sample_weight, len(frame))
+
+    def _training_rows(self, X: Any, y: Any, sample_weight: Any) -> tuple[pd.DataFrame, pd.Series, np.ndarray]:
+        """The rows that have weight."""
+        frame, weight = self._inputs(X, sample_weight)
+        y, used = check_target(y, len(frame)), weight > 0
+        return (frame, y, weight) if used.all() else (frame[used], y[used], weight[used])
+
+    def _remember(self, schema: Schema, target_name: str, classes: np.ndarray | None) -> None:
+        """`classes` come in the order that breaks ties."""
+        self.schema_, self.target_name_ = schema, target_name
+        self._classes: Any = classes
+        self.n_features_in_ = len(schema.columns)
+        self.__dict__.pop("feature_names_in_", None)
+        if schema.named:
+            self.feature_names_in_ = np.array(schema.names, dtype=object)
+        if classes is not None:
+            self.classes_ = np.sort(classes)
+
+    def _remembered(self) -> dict[str, Any]:
+        """What `_remember` was given, for a model file."""
+        classes = None if self._classes is None else self._classes.tolist()
+        if classes and not all(isinstance(value, str | int | float) for value in classes):
+            raise OrepanError("Only classes that are text, numbers or booleans can be saved. Make the target text.")
+        return {"schema": self.schema_.to_plain(), "target": self.target_name_, "classes": classes}
+
+    def _recall(self, stored: dict[str, Any], classifies: bool) -> None:
+        classes = None
+        if classifies:
+            classes = np.array(stored["classes"], dtype=object if isinstance(stored["classes"][0], str) else None)
+            if classes.ndim != 1 or len(np.unique(classes)) != len(classes):
+                raise ValueError("the classes are not distinct")
+        self._remember(Schema.from_plain(stored["schema"]), str(stored["target"]), classes)
+
+    def _encode(self, X: Any) -> np.ndarray:
+        """Columns x rows."""
+        check_is_fitted(self)
+        return self.schema_.encode(as_frame(X), type(self).__name__)
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "schema_")
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.string = True
+        return tags
