@@ -4,6 +4,8 @@ import numpy as np
 import pandas as pd
 from hypothesis import strategies as st
 
+from orepan.table.schema import Schema
+
 
 @st.composite
 def mixed_tables(draw, most_rows=60, missing=(0.0, 0.0, 0.2), most_classes=3, regression=False):
@@ -28,3 +30,20 @@ def mixed_tables(draw, most_rows=60, missing=(0.0, 0.0, 0.2), most_classes=3, re
 
 def split(table):
     return table.iloc[:, :-1], table.iloc[:, -1]
+
+
+@st.composite
+def tied_tables(draw, most_rows=30, missing=(0.0, 0.15)):
+    """Like `mixed_tables`, with repeated rows whose classes may differ."""
+    X, y = draw(mixed_tables(most_rows, missing))
+    repeats = draw(st.lists(st.integers(0, len(y) - 1), max_size=4))
+    return pd.concat([X, X.iloc[repeats]], ignore_index=True), pd.concat([y, y[: len(repeats)]], ignore_index=True)
+
+
+metrics = st.sampled_from(["heom", "hvdm", "euclidean", "manhattan", "chebyshev"])
+
+
+def encoded(X, y):
+    """Points, which columns are nominal, and class codes."""
+    schema = Schema.learn(X)
+    return schema.points(X), [column.nominal for column in schema.columns], np.unique(y, return_inverse=True)[1]

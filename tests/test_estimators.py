@@ -10,10 +10,11 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 import orepan
 from orepan import OrepanError
 from orepan.datasets import load_penguins
-from orepan.workflows.registry import MODEL_KINDS
+from orepan.workflows.registry import MODEL_KINDS, REDUCER_KINDS
 
 ESTIMATORS = [kind() for kind in MODEL_KINDS.values()]
-RANDOMISED = ("CompactTreeClassifier",)
+REDUCERS = [kind() for kind in REDUCER_KINDS.values()]
+RANDOMISED = ("CompactTreeClassifier", "ReducedClassifier")
 every = pytest.mark.parametrize("estimator", ESTIMATORS, ids=lambda estimator: type(estimator).__name__)
 
 
@@ -23,7 +24,7 @@ def excused(estimator):
 
 
 @pytest.mark.filterwarnings("default")
-@parametrize_with_checks(ESTIMATORS, expected_failed_checks=excused)
+@parametrize_with_checks(ESTIMATORS + REDUCERS, expected_failed_checks=excused)
 def test_scikit_learn_checks(estimator, check):
     if "array_api" not in check.func.__name__:
         check(estimator)

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated, Any
 
-from orepan.cli.options import File, Jobs, Json, Model, Seed, Settings, option, pairs, with_choices, with_reading
+from orepan.cli.options import File, Jobs, Json, Model, Seed, Settings, Test, option, pairs, with_choices, with_reading
 from orepan.cli.running import progress_bar, show
 
 
@@ -18,7 +18,7 @@ def mine(
     ] = None,
     method: Annotated[str, option("--method", "-m", metavar="NAME", help="See `orepan methods`.")] = "compact",
     settings: Settings = None,
-    test: Annotated[Path | None, option(metavar="FILE", help="Score on this file, not by cross-validation.")] = None,
+    test: Test = None,
     seed: Seed = 0,
     jobs: Jobs = None,
     as_json: Json = False,
@@ -56,6 +56,7 @@ def methods(as_json: Json = False) -> None:
     """List the methods and their settings."""
     from orepan.reports.terminal import show_methods
     from orepan.workflows import registry
+    from orepan.workflows.reducers import describe_reducers
 
     summary = {"command": "methods", "methods": [method.describe() for method in registry.methods().values()]}
-    show(summary, as_json, show_methods)
+    show(summary | {"reducers": describe_reducers()}, as_json, show_methods)

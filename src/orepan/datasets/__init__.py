@@ -4,9 +4,19 @@ from pathlib import Path
 
 import pandas as pd
 
+from orepan.datasets.shapes import make_chessboard, make_gaussians, make_letters, make_teeth, make_whirl
 from orepan.table.reading import read_table
 
-__all__ = ["PENGUINS", "load_penguins", "load_weather"]
+__all__ = [
+    "PENGUINS",
+    "load_penguins",
+    "load_weather",
+    "make_chessboard",
+    "make_gaussians",
+    "make_letters",
+    "make_teeth",
+    "make_whirl",
+]
 
 PENGUINS = Path(__file__).with_name("penguins.csv")
 

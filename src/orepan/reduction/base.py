@@ -65,7 +65,7 @@ class Reducer(TableEstimator):
         Weights count in centroids and add up in `sample_weight_`, but each row has one vote.
         """
         frame, weight = self._inputs(X, sample_weight)
-        series = None if y is None and not self._needs_classes else check_target(y, len(frame))
+        series = None if y is None and self._task else check_target(y, len(frame))
         used = np.flatnonzero(weight > 0)
         target = None if series is None else self._encode_target(series.iloc[used])
         schema = Schema.learn(frame)
@@ -89,11 +89,12 @@ class Reducer(TableEstimator):
         return like_input(X, y, *generated_rows(frame, series, schema, rows, reduced))
 
     @property
-    def _needs_classes(self) -> bool:
-        return not hasattr(self, "task")
+    def _task(self) -> str | None:
+        """None for a method that needs classes."""
+        return getattr(self, "task", None)
 
     def _encode_target(self, y: pd.Series) -> Target:
-        task = "classification" if self._needs_classes else getattr(self, "task", "auto")
+        task = self._task
         if task == "auto" and y.dtype.kind in "iuf":
             quantity = (y % 1).any() or y.nunique() > max(_MANY_WHOLE_NUMBERS, len(y) ** 0.5)
             task = "regression" if quantity else task
@@ -106,7 +107,7 @@ class Reducer(TableEstimator):
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.target_tags.required = self._needs_classes
+        tags.target_tags.required = self._task is None
         return tags
 
 

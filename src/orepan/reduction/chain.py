@@ -21,6 +21,11 @@ class Chain(Reducer):
 
     steps: Sequence[Reducer] = ()
 
+    @property
+    def _task(self) -> str | None:
+        tasks = {step._task for step in self.steps}
+        return tasks.pop() if len(tasks) == 1 else None
+
     def _reduce(self, rows: Rows, job: Job) -> Rows:
         for step in self.steps:
             step._check_settings()

@@ -48,10 +48,12 @@ class ReducedClassifier(ClassifierMixin, TableEstimator):
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         frame, y, weight = self._training_rows(X, y, sample_weight)
         target, reducer = encode_classes(y), Distill() if self.reducer is None else clone(self.reducer)
-        if hasattr(reducer, "task"):
-            reducer.set_params(task="classification")
+        steps = getattr(reducer, "steps", [reducer])
+        for step in steps:
+            if hasattr(step, "task"):
+                step.set_params(task="classification")
         X_kept, y_kept = reducer.fit_resample(frame, y, weight)
-        usual = KNNClassifier(metric=reducer.metric)
+        usual = KNNClassifier(metric=[reducer, *steps][-1].metric)
         estimator = usual if self.estimator is None else clone(self.estimator)
         self.estimator_ = fit_on_reduced(estimator, (frame, y, weight), (X_kept, y_kept, reducer.sample_weight_))
         self.reducer_, self.n_rows_ = reducer, len(y_kept)

@@ -68,7 +68,9 @@ def like_input(X: Any, y: Any, frame: pd.DataFrame, series: pd.Series | None) ->
     columns = {
         name: _column(name, values, foreign.schema[name], foreign.implementation) for name, values in frame.items()
     }
-    return nw.from_dict(columns, backend=foreign.implementation).to_native(), target
+    return nw.from_dict(
+        {name: column.to_native() for name, column in columns.items()}, backend=foreign.implementation
+    ).to_native(), target
 
 
 def _foreign(X: Any) -> Any:

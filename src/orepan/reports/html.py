@@ -9,7 +9,7 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 import orepan
-from orepan.errors import count
+from orepan.errors import count, duration
 from orepan.trees.describe import percent, rounded
 
 _MARK = b'<meta name="generator" content="orepan'
@@ -20,7 +20,7 @@ _TEMPLATES = Path(__file__).with_name("templates")
 def _environment() -> Environment:
     loader = PackageLoader("orepan.reports")
     pages = Environment(loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
-    pages.filters.update(percent=percent, rounded=rounded, counted=count, grouped="{:,.0f}".format)
+    pages.filters.update(percent=percent, rounded=rounded, counted=count, duration=duration, grouped="{:,.0f}".format)
     return pages
 
 

@@ -148,3 +148,7 @@ def show_methods(summary: Summary) -> None:
         for (name, default, help_text), tasks in settings.items():
             only = f" ({tasks[0]})" if len(tasks) < len(method["tasks"]) else ""
             out.line((f"    {name}={default}", "cyan"), only, (f"  {help_text}", "dim"))
+    out.heading("reducers", "for `orepan reduce --method`, joined by +. Those with * take --keep")
+    for reducer in summary["reducers"]:
+        defaults = " ".join(f"{s['name']}={str(s['default']).lower()}" for s in reducer["settings"])
+        out.line((f"  {reducer['name'] + '*' * reducer['sized']:20}", "cyan"), (defaults, "dim"))

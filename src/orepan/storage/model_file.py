@@ -62,7 +62,7 @@ def _encode(value: Any, names: dict[type, str], parts: dict[str, bytes]) -> Any:
         name = getattr(value, "__name__", type(value).__name__)
         raise OrepanError(f"Cannot save {what} {quote(name)}: a model file holds orepan's own models, and no code.")
     settings = _encode(value.get_params(deep=False), names, parts)
-    fitted = any(name.endswith("_") and not name.startswith("_") for name in vars(value))
+    fitted = hasattr(value, "to_state") and hasattr(value, "schema_")
     return {
         "$kind": names[type(value)],
         "settings": settings,

@@ -33,7 +33,8 @@ def write_table(frame: Any, path: PathLike) -> None:
     Row labels are left out unless they have a name, and durations become seconds.
     The file appears whole or not at all.
     """
-    write_styled(as_frame(frame), Path(path).expanduser(), {})
+    with replacing(path := Path(path).expanduser()) as (temporary,):
+        write_as(as_frame(frame), path, temporary, {})
 
 
 def _flat(frame: pd.DataFrame) -> pd.DataFrame:
@@ -46,14 +47,14 @@ def _flat(frame: pd.DataFrame) -> pd.DataFrame:
     return frame
 
 
-def write_styled(frame: pd.DataFrame, path: Path, style: dict[str, str]) -> None:
-    """`style` is the `separator`, `encoding` and `decimal` mark, if the file is CSV."""
+def write_as(frame: pd.DataFrame, path: Path, temporary: Path, style: dict[str, str]) -> None:
+    """Write to `temporary` in the format of `path`. `style` is CSV's `separator`, `encoding` and `decimal`."""
     name = format_for(path)
     frame = _flat(frame)
     if path.suffix.lower() == ".tsv":
         style = style | {"separator": "\t"}
     extra = {"delimited": style, "arff": {"relation": path.stem}}.get(name, {})
-    with replacing(path) as (temporary,), naming(path):
+    with naming(path):
         if not frame.shape[1]:
             raise OrepanError("the table has no columns.")
         if (repeated := frame.columns.duplicated()).any():

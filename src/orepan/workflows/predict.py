@@ -7,13 +7,13 @@ from typing import Any
 import pandas as pd
 from sklearn.base import is_classifier
 
-from orepan._files import refuse_to_overwrite
+from orepan._files import refuse_to_overwrite, replacing
 from orepan.reports.summaries import summarise_notes
 from orepan.table.options import ReadOptions
 from orepan.table.passing import cells_as_given, style_of
 from orepan.table.source import Note
 from orepan.table.text import fold, label
-from orepan.table.writing import format_for, write_styled
+from orepan.table.writing import format_for, write_as
 from orepan.workflows.models import load
 from orepan.workflows.new_rows import read_new_rows
 from orepan.workflows.outputs import RUNS, check_writable, results_folder
@@ -43,7 +43,8 @@ def predict(model_path: Path, path: Path, output: Path | None, reading: ReadOpti
 
     with results_folder(output and output.parent, path) as folder:
         output = output or folder / "predictions.csv"
-        write_styled(frame, output, style_of(rows.source, rows.table.habits))
+        with replacing(output) as (temporary,):
+            write_as(frame, output, temporary, style_of(rows.source, rows.table.habits))
     counts = predicted.value_counts() if is_classifier(model) else {}
     return {
         "command": "predict",

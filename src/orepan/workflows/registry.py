@@ -6,6 +6,7 @@ from typing import Any
 
 from sklearn.base import clone
 
+from orepan import reduction
 from orepan._settings import Setting
 from orepan.errors import OrepanError, quote, suggest
 from orepan.neighbors import KNNClassifier
@@ -18,6 +19,11 @@ MODEL_KINDS: dict[str, type] = {
     "cart-regressor": CARTRegressor,
     "compact-tree": CompactTreeClassifier,
     "knn": KNNClassifier,
+    "reduced-classifier": reduction.ReducedClassifier,
+}
+# Reducers are stored only as the settings of a model.
+REDUCER_KINDS: dict[str, type] = {
+    name.lower(): getattr(reduction, name) for name in reduction.__all__ if name != "ReducedClassifier"
 }
 
 _OWN_OPTIONS = ("random_state", "n_jobs")  # set by --seed and --jobs

@@ -37,7 +37,7 @@ def add_gradient(
     """Climb the square root of the chance that a prototype of the row's own class wins it.
 
     Unlike the logarithm, the root gives up on a row deep among enemies, so wrong labels do little harm
-    (Zhang and Sabuncu 2018).
+    (Zhang and Sabuncu 2018). A row's pull is its gradient times the distance, so near rows pull no harder.
     """
     chance = floats(nearby.shape[1])
     for i in range(len(points)):

@@ -1,0 +1,70 @@
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.spatial.distance import cdist
+
+from orepan.neighbors import KNNClassifier
+from tests.naive.neighbors import Distance, vote
+from tests.tables import encoded, metrics, tied_tables
+
+
+@given(tied_tables(most_rows=150), metrics, st.integers(1, 5))
+def test_the_search_equals_brute_force(table, metric, k):
+    points, nominal, label = encoded(*table)
+    distance = Distance(metric, points, nominal, label)
+    distances, found = KNNClassifier(k, metric).fit(*table).kneighbors()
+    for i in range(0, len(points), 7):
+        expected = sorted((distance(points[i], other), j) for j, other in enumerate(points) if j != i)[:k]
+        assert found[i].tolist() == [j for _, j in expected]
+        np.testing.assert_allclose(distances[i], [d for d, _ in expected], rtol=1e-8, atol=1e-12)
+
+
+@given(tied_tables(), metrics, st.integers(1, 5))
+def test_the_vote_equals_the_naive_one_in_any_row_order(table, metric, k):
+    X, y = table
+    points, nominal, label = encoded(X, y)
+    distance, asked = (
+        Distance(metric, points, nominal, label),
+        X.apply(lambda c: c.iloc[::-1].array if c.name == "c0" else c * 3 if c.dtype.kind == "f" else c),
+    )
+    model = KNNClassifier(k, metric).fit(X[::-1], y[::-1])
+    expected = [vote([distance(row, p) for p in points], label, k) for row in model.schema_.points(asked)]
+    assert model.predict(asked).tolist() == model.classes_[expected].tolist()
+    assert model.predict_proba(asked).argmax(axis=1).tolist() == expected
+
+
+@pytest.mark.parametrize(
+    ("metric", "name"), [("euclidean", "euclidean"), ("manhattan", "cityblock"), ("chebyshev", "chebyshev")]
+)
+@pytest.mark.parametrize(("shape", "unit"), [((9_000, 3), 1e-200), ((300_000, 2), 1.0), ((300, 700), 1e200)])
+def test_deep_and_wide_tables_with_values_that_float32_cannot_tell_apart(metric, name, shape, unit):
+    X = np.random.default_rng(0).normal(size=shape)
+    X[:30] = 1000 + X[:30] * 1e-5
+    _, found = KNNClassifier(4, metric).fit(X * unit, np.arange(len(X)) % 2).kneighbors(X[:60] * unit)
+    assert np.array_equal(found, cdist(X[:60], X, name).argsort(axis=1)[:, :4])
+
+
+def test_many_categories():
+    random = np.random.default_rng(0)
+    X, y = (
+        pd.DataFrame({"c": random.integers(0, 300, 600).astype(str), "x": random.random(600)}),
+        random.integers(0, 2, 600),
+    )
+    points, nominal, label = encoded(X, y)
+    distance, found = Distance("heom", points, nominal, label), KNNClassifier().fit(X, y).kneighbors(X[:20], 4)[1]
+    assert found.tolist() == [
+        np.argsort([distance(row, p) for p in points], kind="stable")[:4].tolist() for row in points[:20]
+    ]
+
+
+def test_missing_cells_are_one_apart():
+    X = pd.DataFrame({"colour": ["red", "blue"], "size": [np.nan, np.nan]})
+    assert KNNClassifier().fit(X, ["a", "b"]).kneighbors()[0][0, 0] == pytest.approx(2**0.5)
+
+
+def test_distances_that_are_equal_on_paper_are_tied():
+    assert KNNClassifier().fit([[4.9], [5.1], [5.1], [0.0]], list("abba")).predict_proba([[5.0]])[0] == pytest.approx(
+        [1 / 3, 2 / 3]
+    )
