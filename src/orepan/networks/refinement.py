@@ -5,7 +5,7 @@ import numpy as np
 from orepan.neighbors.index import Space
 from orepan.networks.kernels.refinement import Learner, add_gradient, take_step
 
-# These were set on ten public tables other than those of the benchmark.
+# These were set on eight public tables other than those of the benchmark.
 _RIVALS = 8  # the nearest prototypes, which compete for a row
 _RATE = 0.3  # the first step, in typical distances from a row to its prototype
 _BATCH = 1_000
