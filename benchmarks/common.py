@@ -36,6 +36,11 @@ def continuous_table(n_rows: int, n_columns: int = 20) -> tuple[pd.DataFrame, pd
     return pd.DataFrame(X, columns=[f"x{j}" for j in range(n_columns)], copy=False), pd.Series(y, name="class")
 
 
+def coded(X: pd.DataFrame) -> pd.DataFrame:
+    """Categories as their codes: the fastest encoding for scikit-learn's trees."""
+    return X.apply(lambda values: values.cat.codes.where(values.notna()) if values.dtype == "category" else values)
+
+
 def best_seconds(work: Callable[..., object], *arguments: object, repeats: int = 5) -> float:
     """The least time of several runs, after one that warms up."""
     times = []

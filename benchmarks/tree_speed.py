@@ -11,6 +11,7 @@ from sklearn.tree import DecisionTreeClassifier
 import orepan
 from benchmarks.common import (
     best_seconds,
+    coded,
     continuous_table,
     geometric_mean,
     print_header,
@@ -33,13 +34,12 @@ def j48_seconds(X: pd.DataFrame, y: pd.Series) -> float:
 
 def measure(X: pd.DataFrame, y: pd.Series) -> list[tuple[float, float]]:
     """Our seconds and the peer's, for CART's fit, C4.5's fit and CART's prediction."""
-    # scikit-learn gets category codes, its fastest encoding, and making them is not timed.
-    coded = X.apply(lambda c: c.cat.codes.where(c.notna()) if c.dtype == "category" else c)
+    codes = coded(X)
     ours, theirs = CARTClassifier(), DecisionTreeClassifier(random_state=0)
     return [
-        (best_seconds(ours.fit, X, y), best_seconds(theirs.fit, coded, y.cat.codes, repeats=3)),
+        (best_seconds(ours.fit, X, y), best_seconds(theirs.fit, codes, y.cat.codes, repeats=3)),
         (best_seconds(C45Classifier().fit, X, y), j48_seconds(X, y)),
-        (best_seconds(ours.predict, X, repeats=20), best_seconds(theirs.predict, coded, repeats=20)),
+        (best_seconds(ours.predict, X, repeats=20), best_seconds(theirs.predict, codes, repeats=20)),
     ]
 
 

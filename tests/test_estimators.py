@@ -14,7 +14,7 @@ from orepan.workflows.registry import MODEL_KINDS, REDUCER_KINDS
 
 ESTIMATORS = [kind() for kind in MODEL_KINDS.values()]
 REDUCERS = [kind() for kind in REDUCER_KINDS.values()]
-RANDOMISED = ("CompactTreeClassifier", "ReducedClassifier")
+RANDOMISED = ("CompactTreeClassifier", "ForestClassifier", "ReducedClassifier")
 every = pytest.mark.parametrize("estimator", ESTIMATORS, ids=lambda estimator: type(estimator).__name__)
 
 

@@ -6,21 +6,23 @@ from typing import Any
 from orepan.errors import OrepanError
 
 __version__ = "0.1.0"
-__all__ = ["OrepanError", "load", "read_table", "save", "write_table"]
+__all__ = ["Method", "OrepanError", "Setting", "load", "read_table", "save", "write_table"]
 
 # Imported on first use: pandas and scikit-learn would add over a second to `orepan --help`.
-_FUNCTIONS = {
+_NAMES = {
     "read_table": "table.reading",
     "write_table": "table.writing",
     "save": "workflows.models",
     "load": "workflows.models",
+    "Method": "workflows.registry",
+    "Setting": "_settings",
 }
-_PACKAGES = ("datasets", "neighbors", "reduction", "stats", "trees")
+_PACKAGES = ("datasets", "export", "neighbors", "reduction", "stats", "trees")
 
 
 def __getattr__(name: str) -> Any:
-    if name in _FUNCTIONS:
-        return getattr(import_module(f"orepan.{_FUNCTIONS[name]}"), name)
+    if name in _NAMES:
+        return getattr(import_module(f"orepan.{_NAMES[name]}"), name)
     if name in _PACKAGES:
         return import_module(f"orepan.{name}")
     raise AttributeError(f"module 'orepan' has no attribute {name!r}")

@@ -38,6 +38,8 @@ def replacing(*paths: Path) -> Iterator[list[Path]]:
     temporaries: list[Path] = []
     try:
         targets = [path.resolve() for path in paths]
+        if len(set(targets)) < len(targets):
+            raise OrepanError(f"Two results would both be written to one of {', '.join(map(str, paths))}. Rename one.")
         for path, target in zip(paths, targets, strict=True):
             if target.exists() and not (target.is_file() and os.access(target, os.W_OK)):
                 raise OrepanError(f"Cannot write {path}: it is not a writable file. Name another output.")

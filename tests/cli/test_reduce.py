@@ -46,6 +46,21 @@ def test_max_loss_finds_a_small_set(cli):
     assert (summary["rows_kept"] < 10, summary["loss"]["value"] < 0.01) == (True, True)
 
 
+def test_a_large_count_is_measured_as_a_share(cli):
+    summary = cli.json("reduce", PENGUINS, "--method", "random", "--keep", "300")
+    assert (summary["rows_kept"], summary["scores"]["reduced"]["training_rows"]) == (300, 225)
+
+
+def test_a_summary_is_not_tested_on_its_own_source(cli):
+    cli("reduce", PENGUINS, "--method", "summarize", "--keep", "6", "-o", "s.csv")
+    assert "what was reduced" in cli.refuses("mine", "s.csv", "--test", PENGUINS)
+
+
+def test_a_class_of_one_row(cli, write):
+    table = write("x,y\n" + "".join(f"{i}.5,{'ab'[i == 7]}\n" for i in range(40)))
+    assert cli.json("reduce", table, "--for", "svm", "--method", "cnn")["classes"][1]["kept"] == 1
+
+
 def test_noise_stays_at_chance(cli):
     orepan.write_table(make_gaussians(600, noise=0.5), "t.csv")
     assert cli.json("reduce", "t.csv", "--method", "enn+distill", "--keep", "30%")["scores"]["reduced"]["value"] < 0.57
@@ -89,6 +104,7 @@ def test_text_stays_text_in_the_pictures(cli, visit):
         (["--method", "enn", "-t", "body_mass_g"], "needs classes"),
         (["--for", "smv"], "Did you mean 'svm'"),
         (["-o", "t.csv"], "never overwritten"),
+        (["-m", "cnn", "-o", "q.csv", "--model", "./q.csv"], "both be written"),
         (["-o", "t.doc"], "End its name in"),
     ],
 )

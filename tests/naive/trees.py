@@ -90,6 +90,8 @@ def answer(tree, row, node=0):
     value, children, weights = row[tree.nodes.column[node]], tree.children(node), tree.nodes.weight
     if value == value:
         return answer(tree, row, children[branch_function(tree, node)(value)])
+    if tree.nodes.on_missing[node] >= 0:
+        return answer(tree, row, children[tree.nodes.on_missing[node]])
     return sum(weights[child] / weights[node] * answer(tree, row, child) for child in children)
 
 

@@ -68,3 +68,7 @@ def test_distances_that_are_equal_on_paper_are_tied():
     assert KNNClassifier().fit([[4.9], [5.1], [5.1], [0.0]], list("abba")).predict_proba([[5.0]])[0] == pytest.approx(
         [1 / 3, 2 / 3]
     )
+
+
+def test_rows_without_weight_keep_their_numbers():
+    assert KNNClassifier().fit([[1], [2], [3]], list("abc"), [0, 1, 1]).kneighbors([[3]])[1].tolist() == [[2]]

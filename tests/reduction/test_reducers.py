@@ -177,3 +177,12 @@ def test_shapes(name, n_rows):
         KNNClassifier(5).fit(*split(make(3000))).score(*split(make(noise=noise, random_state=1))) for noise in (0, 0.2)
     )
     assert (clean > 0.85, noisy) == (True, pytest.approx(0.2 + 0.6 * clean, abs=0.04))
+
+
+def test_a_chain_passes_its_metric_on():
+    X, y = split(datasets.load_penguins())
+    model = ReducedClassifier(Chain([CNN()], metric="euclidean")).fit(X, y)
+    assert (model.estimator_.metric, model.n_rows_) == (
+        "euclidean",
+        len(CNN(metric="euclidean").fit(X, y).sample_indices_),
+    )

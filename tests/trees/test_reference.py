@@ -1,4 +1,5 @@
 import json
+import re
 from pathlib import Path
 
 import numpy as np
@@ -6,7 +7,7 @@ import pytest
 
 import orepan
 from benchmarks import common, compact_accuracy
-from orepan.trees import C45Classifier
+from orepan.trees import C45Classifier, ID3Classifier
 from tests.conftest import DATA
 from tests.tables import split
 
@@ -45,3 +46,19 @@ def test_the_compact_tree_matches_j48_with_half_its_leaves(shared, monkeypatch):
     assert len(ours) == 15
     assert ours.mean() >= theirs.mean()
     assert common.geometric_mean(leaves / their_leaves) <= 0.5
+
+
+@pytest.mark.parametrize("name", ["weather.nominal", "contact-lenses"])
+def test_id3_gives_the_trees_of_wekas(shared, name):
+    reference = json.loads((shared / f"reference/trees/{name}.json").read_text())
+    (X, y), id3 = split(orepan.read_table(shared / f"data/{name}.arff")), reference["id3"]
+    model = ID3Classifier().fit(X, y)
+    assert re.sub(r" \(.*", "", model.to_text()).split() == id3["tree"].split()
+    assert (model.get_n_leaves(), len(model.tree_)) == (id3["leaves"], id3["size"])
+    right = []
+    for fold in range(10):
+        test = np.array(reference["folds"]) == fold
+        model = ID3Classifier().fit(X[~test], y[~test])
+        filled = np.array([row.path[-1].evidence != "no rows" for row in model.explain(X[test])])
+        right.append(((model.predict(X[test]) == y[test]) & filled).sum())
+    assert right == id3["cv_fold_correct"]

@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 import orepan
-from orepan.cli import models, reducing
+from orepan.cli import models, reducing, trees
 from orepan.cli.running import refusing
 
 app = typer.Typer(
@@ -19,7 +19,16 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (models.mine, models.predict, reducing.reduce, models.methods):
+for command in (
+    models.mine,
+    models.predict,
+    reducing.reduce,
+    trees.trace,
+    trees.explain,
+    trees.edit,
+    trees.export,
+    models.methods,
+):
     app.command(no_args_is_help=command is not models.methods)(refusing(command))
 
 

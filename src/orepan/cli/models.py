@@ -3,7 +3,20 @@
 from pathlib import Path
 from typing import Annotated, Any
 
-from orepan.cli.options import File, Jobs, Json, Model, Seed, Settings, Test, option, pairs, with_choices, with_reading
+from orepan.cli.options import (
+    File,
+    Jobs,
+    Json,
+    Method,
+    Model,
+    Seed,
+    Settings,
+    Test,
+    option,
+    pairs,
+    with_choices,
+    with_reading,
+)
 from orepan.cli.running import progress_bar, show
 
 
@@ -16,7 +29,7 @@ def mine(
     output: Annotated[
         Path | None, option("--output", "-o", metavar="DIR", help="Folder for the results; a new one by default.")
     ] = None,
-    method: Annotated[str, option("--method", "-m", metavar="NAME", help="See `orepan methods`.")] = "compact",
+    method: Method = "compact",
     settings: Settings = None,
     test: Test = None,
     seed: Seed = 0,

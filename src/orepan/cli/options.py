@@ -28,6 +28,7 @@ Model = Annotated[Path, typer.Argument(metavar="MODEL", help="A model.orepan fil
 Json = Annotated[bool, option("--json", help="Print the result as JSON.")]
 Seed = Annotated[int, option(metavar="N", help="Seed for every random step.", min=0, max=2**32 - 1)]
 Jobs = Annotated[int | None, option(metavar="N", help="Threads to use; every core by default.", min=1, max=1024)]
+Method = Annotated[str, option("--method", "-m", metavar="NAME", help="See `orepan methods`.")]
 Test = Annotated[Path | None, option(metavar="FILE", help="Score on this file, not on held-out rows.")]
 Settings = Annotated[
     list[str] | None, option("--set", metavar="KEY=VALUE", help="A setting of the method; see `orepan methods`.")

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 from sklearn.base import clone
 
+from orepan.errors import OrepanError
 from orepan.evaluation.folds import make_folds
 from orepan.reduction.reduced_classifier import fit_on_reduced
 
@@ -42,6 +43,8 @@ class Plan:
         if self.keep is not None:
             [step for step in reducer.steps if hasattr(step, "keep")][-1].set_params(keep=self.keep)
         X, y = reducer.fit_resample(*rows)
+        if not len(y):
+            raise OrepanError(f"With these settings, {self.name} keeps no rows. Leave keep_classes on.")
         return (X, y, reducer.sample_weight_), getattr(reducer, "sample_indices_", None)
 
 

@@ -91,7 +91,7 @@ class Index:
         def part(chunk: slice) -> None:
             search.nearest_to_each(self.boxes, asked, order[chunk], own, found, measures)
 
-        in_chunks(part, len(asked), self.threads, QUERIES_PER_TASK)
+        in_chunks(part, len(asked), self.threads, QUERIES_PER_TASK // 2 if k > 4 else QUERIES_PER_TASK)
         return found, measures
 
     def count_nearer(self, radius: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

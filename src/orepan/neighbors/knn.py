@@ -9,6 +9,7 @@ from sklearn.base import ClassifierMixin
 
 from orepan._settings import N_JOBS, Setting
 from orepan._threads import in_chunks, n_threads
+from orepan.errors import OrepanError
 from orepan.neighbors.index import QUERIES_PER_TASK, Space
 from orepan.neighbors.kernels.vote import vote
 from orepan.neighbors.metrics import METRIC, Metric
@@ -47,7 +48,9 @@ class KNNClassifier(ClassifierMixin, TableEstimator):
     settings = (N_NEIGHBORS, METRIC, N_JOBS)
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        return self._hold(*self._learn_metric(X, y, sample_weight))
+        self._hold(*self._learn_metric(X, y, sample_weight))
+        self._numbers = np.flatnonzero(self._inputs(X, sample_weight)[1])
+        return self
 
     def fit_reduced(self, whole: tuple[Any, Any, Any], reduced: tuple[Any, Any, Any]) -> Self:
         """Learn the metric from the `whole` X, y and weights, but store only the `reduced` ones."""
@@ -65,7 +68,7 @@ class KNNClassifier(ClassifierMixin, TableEstimator):
 
     def _hold(self, metric: Metric, points: np.ndarray, label: np.ndarray, weight: np.ndarray) -> Self:
         self.metric_, self._points, self._label, self._weight = metric, points, label, weight
-        self._space = Space.of(metric, points, 1)
+        self._space, self._numbers = Space.of(metric, points, 1), np.arange(len(points))
         # Equal rows are searched as one, and classes are renumbered in the order that wins a tie.
         self._by_rank = np.argsort(-np.bincount(label, weight, len(self._classes)).round(9), kind="stable")
         first, copy_of = distinct_rows(points, label)
@@ -97,9 +100,11 @@ class KNNClassifier(ClassifierMixin, TableEstimator):
         """The distances to the nearest training rows, and their numbers. Without X, each training row's others."""
         N_NEIGHBORS.check(k := self.n_neighbors if n_neighbors is None else n_neighbors)
         queries = None if X is None else np.ascontiguousarray(self._encode(X).T)
+        if X is None and len(self._points) == 1:
+            raise OrepanError("The only training row has no neighbours.")
         space = Space(self.metric_, self._space.ruler, self._space.lamp, n_threads(self.n_jobs))
-        found, measures = space.index(self._points).nearest(min(k, len(self._points) - (X is None)) or 1, queries)
-        return self.metric_.distance(measures), found
+        found, measures = space.index(self._points).nearest(min(k, len(self._points) - (X is None)), queries)
+        return self.metric_.distance(measures), self._numbers[found]
 
     @property
     def n_rows_(self) -> int:

@@ -3,6 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from sklearn.base import clone
+
+from orepan.errors import OrepanError
 from orepan.reduction.base import Reducer
 from orepan.reduction.rows import Job, Rows
 
@@ -11,7 +14,8 @@ from orepan.reduction.rows import Job, Rows
 class Chain(Reducer):
     """Apply `steps` in turn: usually an editor, then a condenser.
 
-    Every step learns its metric from all rows, and a share to keep is a share of all rows.
+    Every step learns its metric from all rows, and a share to keep is a share of all rows. The chain's
+    own `metric` and `keep_classes`, if they are changed, override those of its steps.
 
     >>> from orepan.reduction import CNN, ENN
     >>> X, y = [[0], [1], [2], [3], [10], [11], [12], [1.5]], list("aaaabbbb")
@@ -21,13 +25,20 @@ class Chain(Reducer):
 
     steps: Sequence[Reducer] = ()
 
+    def _steps(self) -> list[Reducer]:
+        if not all(isinstance(step, Reducer) for step in self.steps):
+            raise OrepanError("A chain takes a list of reducers, such as [ENN(), CNN()].")
+        shared = {name: getattr(self, name) for name in ("metric", "keep_classes")}
+        shared = {name: value for name, value in shared.items() if value != getattr(Reducer, name)}
+        return [clone(step).set_params(**shared) for step in self.steps]
+
     @property
     def _task(self) -> str | None:
-        tasks = {step._task for step in self.steps}
+        tasks = {step._task for step in self._steps()}
         return tasks.pop() if len(tasks) == 1 else None
 
     def _reduce(self, rows: Rows, job: Job) -> Rows:
-        for step in self.steps:
+        for step in self._steps():
             step._check_settings()
             if len(rows):
                 rows = step._reduce(rows, job)

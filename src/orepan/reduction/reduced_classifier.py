@@ -53,7 +53,7 @@ class ReducedClassifier(ClassifierMixin, TableEstimator):
             if hasattr(step, "task"):
                 step.set_params(task="classification")
         X_kept, y_kept = reducer.fit_resample(frame, y, weight)
-        usual = KNNClassifier(metric=[reducer, *steps][-1].metric)
+        usual = KNNClassifier(metric=[reducer, *(reducer._steps() if hasattr(reducer, "steps") else ())][-1].metric)
         estimator = usual if self.estimator is None else clone(self.estimator)
         self.estimator_ = fit_on_reduced(estimator, (frame, y, weight), (X_kept, y_kept, reducer.sample_weight_))
         self.reducer_, self.n_rows_ = reducer, len(y_kept)

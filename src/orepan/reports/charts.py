@@ -10,8 +10,6 @@ import matplotlib
 from markupsafe import Markup
 from matplotlib.figure import Figure
 
-# The same as .c0 to .c9 in page.css.
-COLOURS = ["#3b7dd8", "#ee8a2b", "#2fa37a", "#c9508f", "#8a6fd1", "#d4b62c", "#4cb8d4", "#a0673f", "#d6524a", "#8590a0"]
 INK = "#7b8494"  # legible on light and dark
 
 _STYLE: Any = {

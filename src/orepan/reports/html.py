@@ -10,6 +10,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 import orepan
 from orepan.errors import count, duration
+from orepan.reports.trace import amounts, figure
 from orepan.trees.describe import percent, rounded
 
 _MARK = b'<meta name="generator" content="orepan'
@@ -20,7 +21,15 @@ _TEMPLATES = Path(__file__).with_name("templates")
 def _environment() -> Environment:
     loader = PackageLoader("orepan.reports")
     pages = Environment(loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
-    pages.filters.update(percent=percent, rounded=rounded, counted=count, duration=duration, grouped="{:,.0f}".format)
+    pages.filters.update(
+        percent=percent,
+        rounded=rounded,
+        counted=count,
+        figure=figure,
+        amounts=amounts,
+        duration=duration,
+        grouped="{:,.0f}".format,
+    )
     return pages
 
 

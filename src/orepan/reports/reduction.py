@@ -101,7 +101,8 @@ def findings_of(summary: Summary) -> list[Summary]:
     found = [_verdict(summary), (f"On unseen rows its {measure} is {reduced}, {comparison}.", False)]
     if hurt := _hurt_classes(scores):
         found.append((f"It finds far fewer rows of {some(hurt, 3)}.", True))
-    if moved := [result for result in summary["drift"] if result["means_moved"] or result["variances_moved"]]:
+    moved = [result for result in summary["drift"] if result["means_moved"] or result["variances_moved"]]
+    if moved and summary["rows_kept"] < summary["rows"]:
         what = " and ".join(kind for kind in ("means", "variances") if any(result[f"{kind}_moved"] for result in moved))
         found.append((f"The {what} of some columns moved, so do not take statistics from the reduced table.", False))
     return [{"text": text, "warning": warning} for text, warning in found]

@@ -12,9 +12,10 @@ from sklearn.decomposition import PCA
 
 from orepan.evaluation.reduction import Weighted
 from orepan.neighbors import KNNClassifier
-from orepan.reports.charts import COLOURS, INK, chart
+from orepan.reports.charts import INK, chart
 from orepan.reports.reduction import shown
 from orepan.table.dense import Dense
+from orepan.trees.describe import COLOURS
 
 _MOST_DOTS, _MOST_FOR_BOUNDARY, _GRID = 1_500, 50_000, 220
 

@@ -1,6 +1,5 @@
 """Tables, models and notes as plain data."""
 
-import heapq
 from collections.abc import Collection
 from typing import Any
 
@@ -13,7 +12,6 @@ from orepan.table.source import Note
 from orepan.table.text import label
 from orepan.trees.describe import Describer
 from orepan.trees.rules import Rule, rules_of
-from orepan.trees.tree import Tree
 
 MOST_NODES, MOST_DEPTH, MOST_RULES = 1_500, 60, 300
 _FIRST_VIEW = 119  # the nodes that are shown before anything is unfolded
@@ -46,23 +44,27 @@ def summarise_table(table: Table, problem: Problem) -> dict[str, Any]:
     }
 
 
-def summarise_model(model: Any) -> dict[str, Any]:
-    if not hasattr(model, "feature_importances_"):
-        return {"importance": []}
-    shares = zip(model.schema_.names, model.feature_importances_.tolist(), strict=True)
+def summarise_model(model: Any, names: list[str]) -> dict[str, Any]:
+    """What the model has of these: importances of the columns `names`, a tree, rules, an out-of-bag score."""
+    names = model.schema_.names if hasattr(model, "schema_") else names
+    shares = zip(names, np.asarray(getattr(model, "feature_importances_", ())).tolist(), strict=False)
     ranked = sorted(shares, key=lambda pair: -pair[1])
-    fitted = model.describer()
-    return {
-        "importance": [{"column": name, "share": share} for name, share in ranked if share > 0],
-        "tree": summarise_tree(fitted),
-        "rules": [_summarise_rule(fitted, rule) for rule in rules_of(fitted, MOST_RULES) if rule.rows],
-    }
+    summary: dict[str, Any] = {"importance": [{"column": name, "share": share} for name, share in ranked if share > 0]}
+    if np.isfinite(getattr(model, "oob_score_", np.nan)):
+        summary["oob_score"] = model.oob_score_
+    if hasattr(model, "describer"):
+        fitted = model.describer()
+        rules = [_summarise_rule(rule, fitted.classes) for rule in rules_of(fitted, MOST_RULES) if rule.rows]
+        return summary | {"tree": summarise_tree(fitted), "rules": rules}
+    if hasattr(model, "clauses_"):
+        summary["rules"] = [_summarise_rule(rule, model._classes) for rule in model.rules()]
+    return summary
 
 
 def summarise_tree(fitted: Describer) -> dict[str, Any]:
     """Nodes come depth first. Of a large tree, they are those that most rows pass."""
     tree = fitted.tree
-    listed, unfolded = _opened(tree, MOST_NODES), _opened(tree, _FIRST_VIEW)
+    listed, unfolded = tree.heaviest_part(MOST_NODES, MOST_DEPTH), tree.heaviest_part(_FIRST_VIEW, MOST_DEPTH)
     leaves = tree.over_leaves(np.ones(len(tree)))
     nodes = [
         {
@@ -85,31 +87,17 @@ def summarise_tree(fitted: Describer) -> dict[str, Any]:
     return {"leaves": tree.n_leaves, "depth": tree.depth, "classes": classes, "nodes": nodes}
 
 
-def _opened(tree: Tree, most: int) -> np.ndarray:
-    """The nodes to show the children of, heaviest first, so that about `most` nodes are shown."""
-    opened, shown, waiting = np.zeros(len(tree), bool), 1, [(0.0, 0, 0)]
-    while waiting:
-        _, node, depth = heapq.heappop(waiting)
-        children = tree.children(node)
-        if children and depth < MOST_DEPTH and (not node or shown + len(children) <= most):
-            opened[node] = True
-            shown += len(children)
-            for child in children:
-                heapq.heappush(waiting, (-tree.nodes.weight[child], child, depth + 1))
-    return opened
-
-
 def _largest_shares(shares: np.ndarray) -> list[list[float]]:
     """Pairs of a class and its share, for those large enough to draw."""
     return [[int(k), round(float(shares[k]), 4)] for k in np.flatnonzero(shares >= 0.005)]
 
 
-def _summarise_rule(fitted: Describer, rule: Rule) -> dict[str, Any]:
+def _summarise_rule(rule: Rule, classes: np.ndarray | None) -> dict[str, Any]:
     return {
         "conditions": list(map(str, rule.conditions)),
-        "prediction": fitted.prediction_text(rule.leaf),
-        "class": None if fitted.tree.regression else int(fitted.tree.label[rule.leaf]),
-        "evidence": fitted.evidence_text(rule.leaf),
+        "prediction": rule.answer,
+        "class": None if classes is None else classes.tolist().index(rule.prediction),
+        "evidence": rule.evidence,
         "rows": rule.rows,
         "coverage": rule.coverage,
         "accuracy": rule.accuracy,

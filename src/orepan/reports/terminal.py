@@ -70,8 +70,15 @@ def show_mine(summary: Summary) -> None:
     out.notes(summary)
     if "tree" in summary:
         show_tree(out, summary["tree"], f"Tree for {summary['target']}", summary["method"]["name"])
+    elif "rules" in summary:
+        out.heading(f"Rules for {summary['target']}", "the first that fits decides")
+        for rule in summary["rules"][:_MOST_LINES]:
+            premise = f"if {' and '.join(rule['conditions'])}: " if rule["conditions"] else "otherwise: "
+            out.line(f"  {premise}", (rule["prediction"], "bold green"), (f" ({rule['evidence']})", "dim"))
     if summary["score"]:
-        _show_score(out, summary["score"])
+        show_score(out, summary["score"])
+    if summary.get("oob_score") is not None:
+        out.line(f"  Out-of-bag accuracy {percent(summary['oob_score'], 1)}")
     out.findings(summary)
     out.files(summary)
 
@@ -94,7 +101,7 @@ def show_tree(out: Printer, tree: Summary, title: str, method: str) -> None:
         out.line((f"  ... and {count(len(visible) - _MOST_LINES, 'more branch', 'more branches')}", "dim"))
 
 
-def _show_score(out: Printer, score: Summary) -> None:
+def show_score(out: Printer, score: Summary) -> None:
     out.heading("Score", f"from {score['source']}")
     if score["measure"] != "accuracy":
         low, high = score["interval"]

@@ -105,7 +105,9 @@ def _decode(value: Any, kinds: Kinds, archive: zipfile.ZipFile, seen: set[str]) 
     if "$kind" not in fields:
         return fields
     if fields["$kind"] not in kinds:
-        raise OrepanError(f"it holds a model of the unknown kind {quote(fields['$kind'])}. Upgrade orepan.")
+        raise OrepanError(
+            f"it holds the unknown kind {quote(fields['$kind'])}. Upgrade orepan, or install its plug-in."
+        )
     model = kinds[fields["$kind"]](**fields["settings"])
     for setting in model.settings:
         setting.check(getattr(model, setting.name))

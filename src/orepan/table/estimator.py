@@ -42,12 +42,15 @@ class TableEstimator(BaseEstimator):
         """`classes` come in the order that breaks ties."""
         self.schema_, self.target_name_ = schema, target_name
         self._classes: Any = classes
+        self._describe_input(schema)
+        if classes is not None:
+            self.classes_ = np.sort(classes)
+
+    def _describe_input(self, schema: Schema) -> None:
         self.n_features_in_ = len(schema.columns)
         self.__dict__.pop("feature_names_in_", None)
         if schema.named:
             self.feature_names_in_ = np.array(schema.names, dtype=object)
-        if classes is not None:
-            self.classes_ = np.sort(classes)
 
     def _remembered(self) -> dict[str, Any]:
         """What `_remember` was given, for a model file."""

@@ -1,5 +1,6 @@
 """The names, kinds and categories of a model's columns, and the encoding of any table by them."""
 
+from collections import Counter
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property
@@ -10,7 +11,7 @@ import pandas as pd
 from pandas.api import types
 
 from orepan.errors import OrepanError, quote, some
-from orepan.table.text import label, match
+from orepan.table.text import fold, label, match
 
 DAY = 86_400.0
 WEIGHT_COLUMN = "orepan_weight"
@@ -105,6 +106,13 @@ class Column:
                 twin if place < 0 else place for place, twin in zip(match(labels, self.categories), twins, strict=True)
             ]
         return match(labels, self.categories)
+
+    def other_spellings(self) -> dict[str, int]:
+        """For exports: from folded text to its category. Other programs write 1 as 1.0, and True as 1."""
+        times = Counter(map(fold, self.categories))
+        folded = [text for text in [*times, *_TRUTHS] if times[text] < 2]
+        places = {text: place for text, place in zip(folded, self._places(folded), strict=True) if place >= 0}
+        return {f"{text}.0": place for text, place in places.items() if text.lstrip("-").isdecimal()} | places
 
     def _convert(self, values: pd.Series) -> np.ndarray:
         if isinstance(values.dtype, pd.CategoricalDtype):

@@ -1,19 +1,25 @@
 """What every tree estimator shares: checking the input, predicting, and describing itself."""
 
+from importlib import import_module
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from sklearn.base import ClassifierMixin, RegressorMixin
+import pandas as pd
+from sklearn.base import ClassifierMixin, RegressorMixin, clone
 from sklearn.utils.validation import check_is_fitted
 
 from orepan._threads import n_threads
 from orepan.table.estimator import TableEstimator
+from orepan.table.frames import as_frame
 from orepan.table.schema import Schema
 from orepan.table.target import Target, encode_classes, encode_numbers
 from orepan.trees import state
 from orepan.trees.describe import Describer
+from orepan.trees.explaining import Explanation, explain_tree
+from orepan.trees.log import Log
 from orepan.trees.ranking import Training, rank_table
 from orepan.trees.rules import RuleList, rules_of
+from orepan.trees.tracing import Trace, make_trace
 from orepan.trees.tree import Tree
 
 
@@ -23,11 +29,16 @@ class BaseTree(TableEstimator):
     _keeps_unused_categories: ClassVar[bool] = False
     n_jobs: int | None
 
-    def _build(self, training: Training, target: Target, threads: int) -> Tree:
+    def _build(self, training: Training, target: Target, threads: int, log: Log) -> Tree:
         raise NotImplementedError
 
     def _encode_target(self, y: Any) -> Target:
         raise NotImplementedError
+
+    def _unpruned(self, training: Training, target: Target, threads: int) -> Tree:
+        self._build(training, target, threads, log := Log())
+        assert log.grown is not None
+        return log.grown[0]
 
     def _prepare(self, X: Any, y: Any, sample_weight: Any) -> tuple[Training, Target]:
         frame, y, weight = self._training_rows(X, y, sample_weight)
@@ -50,7 +61,7 @@ class BaseTree(TableEstimator):
             How many rows each row stands for. By default the column `orepan_weight`, if X has it.
         """
         training, target = self._prepare(X, y, sample_weight)
-        self.tree_ = self._build(training, target, n_threads(self.n_jobs))
+        self.tree_ = self._build(training, target, n_threads(self.n_jobs), Log())
         self._remember(training.schema, target.name, target.classes)
         return self
 
@@ -68,9 +79,7 @@ class BaseTree(TableEstimator):
     def feature_importances_(self) -> np.ndarray:
         """Each column's share of the entropy, or squared error, that the tree's tests remove."""
         check_is_fitted(self)
-        removed = np.maximum(self.tree_.saved(self.tree_.impurity(entropy=True)), 0.0)
-        total = np.bincount(self.tree_.nodes.column, removed, minlength=self.n_features_in_)
-        return total / total.sum() if total.any() else total
+        return self.tree_.importances(len(self.schema_.columns))
 
     def describer(self) -> Describer:
         """The tree's branches and answers in the user's own words."""
@@ -80,6 +89,28 @@ class BaseTree(TableEstimator):
     def rules(self) -> RuleList:
         """One rule for each leaf, those that cover most training rows first."""
         return rules_of(self.describer())
+
+    def explain(self, X: Any) -> list[Explanation]:
+        """For each row: its path, the evidence at its end, and the smallest change that alters the answer."""
+        frame = self._tested(X)
+        return explain_tree(self.describer(), self.schema_.select(frame), self.schema_.encode(frame))
+
+    def trace(self, X: Any, y: Any, sample_weight: Any = None) -> Trace:
+        """Fit a copy of this learner, and return each step of its growing and pruning."""
+        copy, log = clone(self), Log(recording=True)
+        training, target = copy._prepare(X, y, sample_weight)
+        tree = copy._build(training, target, n_threads(self.n_jobs), log)
+        return make_trace(log, Describer(tree, training.schema, target.name, target.classes))
+
+    def _tested(self, X: Any) -> pd.DataFrame:
+        """The columns that the tree's tests read."""
+        check_is_fitted(self)
+        return as_frame(X)
+
+    def _repr_mimebundle_(self, **options: Any) -> dict[str, str]:
+        if not self.__sklearn_is_fitted__():
+            return super()._repr_mimebundle_(**options)
+        return {"text/plain": repr(self), "image/svg+xml": import_module("orepan.export").to_svg(self)}
 
     def to_text(self) -> str:
         """The tree as indented lines."""

@@ -1,5 +1,7 @@
 """C4.5."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from orepan._settings import N_JOBS, Setting
@@ -7,8 +9,10 @@ from orepan.table.target import Target
 from orepan.trees.base import TreeClassifier
 from orepan.trees.growing import NO_DEPTH_LIMIT, grow_tree
 from orepan.trees.kernels.layout import EACH, SMALL, Policy
+from orepan.trees.log import Log
 from orepan.trees.pessimistic import collapse, prune_pessimistically
 from orepan.trees.ranking import Training
+from orepan.trees.replay import Replay
 from orepan.trees.thresholds import at_training_value
 from orepan.trees.tree import Tree
 
@@ -17,6 +21,7 @@ _SIDE_SHARE = 0.1  # of a node's known weight for each class, on each side of a 
 _MANY_VALUES = 0.3  # categories for each row, from which a column's gain is too flattering to be averaged
 
 
+@dataclass(eq=False, repr=False)
 class C45Classifier(TreeClassifier):
     """C4.5, release 8 (Quinlan 1993, *C4.5: Programs for Machine Learning*).
 
@@ -32,6 +37,9 @@ class C45Classifier(TreeClassifier):
         Without it, only subtrees that lower no training error are cut.
     subtree_raising : bool, default=True
         Whether pruning may replace a test by its heaviest branch.
+    missing : {"blend", "heaviest", "branch"}, default="blend"
+        A missing value goes down every branch in part; or at prediction takes the heaviest; or has a branch
+        of its own, in the columns that lack values in training.
     n_jobs : int, optional
         Threads to use; every core by default.
 
@@ -49,30 +57,24 @@ class C45Classifier(TreeClassifier):
     |   windy = false: yes (3 rows, 100% right)
     """
 
+    confidence: float = 0.25
+    min_samples_leaf: float = 2
+    prune: bool = True
+    subtree_raising: bool = True
+    missing: str = "blend"
+    n_jobs: int | None = None
+
     settings = (
         Setting("confidence", "Smaller values prune more.", float, 1e-6, 0.5),
         Setting("min_samples_leaf", "Rows that at least two branches of a test must have.", float, 1),
         Setting("prune", "Prune by estimated errors.", bool),
         Setting("subtree_raising", "Let pruning replace a test by its heaviest branch.", bool),
+        Setting("missing", "Where a missing value goes.", choices=("blend", "heaviest", "branch")),
         N_JOBS,
     )
     _keeps_unused_categories = True
 
-    def __init__(
-        self,
-        confidence: float = 0.25,
-        min_samples_leaf: float = 2,
-        prune: bool = True,
-        subtree_raising: bool = True,
-        n_jobs: int | None = None,
-    ) -> None:
-        self.confidence = confidence
-        self.min_samples_leaf = min_samples_leaf
-        self.prune = prune
-        self.subtree_raising = subtree_raising
-        self.n_jobs = n_jobs
-
-    def _build(self, training: Training, target: Target, threads: int) -> Tree:
+    def _build(self, training: Training, target: Target, threads: int, log: Log) -> Tree:
         table, rows = training.ranked, training.rows
         many_values = _MANY_VALUES * float(rows.weight.sum()) - SMALL
         if (table.nominal & (table.n_values >= many_values)).all():
@@ -88,9 +90,12 @@ class C45Classifier(TreeClassifier):
             search_cost=1.0,
             gain_ratio=True,
             most_copies=np.inf,
+            missing_branch=self.missing == "branch",
             many_values=many_values,
         )
-        tree = collapse(grow_tree(training, rows, policy, at_training_value, threads))
+        tree = grow_tree(training, rows, policy, at_training_value, threads)
+        log.grew(tree, Replay(training, policy, at_training_value))
+        tree = collapse(tree, log)
         if self.prune:
-            return prune_pessimistically(tree, training, rows, self.confidence, self.subtree_raising)
-        return tree
+            tree = prune_pessimistically(tree, training, rows, self.confidence, self.subtree_raising, log)
+        return tree.toward_heaviest() if self.missing == "heaviest" else tree

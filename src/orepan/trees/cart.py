@@ -1,5 +1,6 @@
 """CART."""
 
+from dataclasses import dataclass
 from typing import Any, ClassVar
 
 import numpy as np
@@ -13,7 +14,9 @@ from orepan.trees.base import BaseTree, TreeClassifier, TreeRegressor
 from orepan.trees.cost_complexity import PruningPath
 from orepan.trees.growing import NO_DEPTH_LIMIT, grow_tree
 from orepan.trees.kernels.layout import ONE, SUBSET, Policy, Rows
+from orepan.trees.log import Log
 from orepan.trees.ranking import Training
+from orepan.trees.replay import Replay
 from orepan.trees.thresholds import near_midpoint
 from orepan.trees.tree import Tree
 
@@ -48,54 +51,51 @@ CART_POLICY = Policy(
 )
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class _CART(BaseTree):
-    settings: ClassVar[tuple[Setting, ...]] = _SETTINGS
+    max_depth: int | None = None
+    max_leaves: int | None = None
+    min_samples_leaf: float = 1
+    nominal_split: str = "subset"
+    ccp_alpha: float | str = 0.0
+    random_state: int | None = 0
+    n_jobs: int | None = None
 
-    def __init__(
-        self,
-        *,
-        max_depth: int | None = None,
-        max_leaves: int | None = None,
-        min_samples_leaf: float = 1,
-        nominal_split: str = "subset",
-        ccp_alpha: float | str = 0.0,
-        random_state: int | None = 0,
-        n_jobs: int | None = None,
-    ) -> None:
-        self.max_depth = max_depth
-        self.max_leaves = max_leaves
-        self.min_samples_leaf = min_samples_leaf
-        self.nominal_split = nominal_split
-        self.ccp_alpha = ccp_alpha
-        self.random_state = random_state
-        self.n_jobs = n_jobs
+    settings: ClassVar[tuple[Setting, ...]] = _SETTINGS
 
     @property
     def _entropy(self) -> bool:
         return False
 
-    def _grow(self, training: Training, rows: Rows, threads: int) -> Tree:
-        policy = CART_POLICY._replace(
+    @property
+    def _policy(self) -> Policy:
+        return CART_POLICY._replace(
             entropy=self._entropy,
             nominal_test=ONE if self.nominal_split == "one" else SUBSET,
             min_leaf=float(self.min_samples_leaf),
             max_depth=int(self.max_depth or NO_DEPTH_LIMIT),
         )
-        return grow_tree(training, rows, policy, near_midpoint, threads)
+
+    def _grow(self, training: Training, rows: Rows, threads: int) -> Tree:
+        return grow_tree(training, rows, self._policy, near_midpoint, threads)
+
+    def _unpruned(self, training: Training, target: Target, threads: int) -> Tree:
+        return self._grow(training, training.rows, threads)
 
     def _path(self, tree: Tree) -> PruningPath:
         return PruningPath.of(tree, tree.impurity(self._entropy))
 
-    def _build(self, training: Training, target: Target, threads: int) -> Tree:
+    def _build(self, training: Training, target: Target, threads: int, log: Log) -> Tree:
         tree = self._grow(training, training.rows, threads)
+        log.grew(tree, Replay(training, self._policy, near_midpoint))
         if self.ccp_alpha == 0 and tree.n_leaves <= (self.max_leaves or np.inf):
             return tree
         path = self._path(tree)
         alphas = path.candidates(self.max_leaves)
         if isinstance(self.ccp_alpha, str):
-            return path.at(self._cross_validate(training, alphas, threads))
+            return path.at(self._cross_validate(training, alphas, threads), log)
         capped = alphas[0] if tree.n_leaves > (self.max_leaves or np.inf) else 0.0
-        return path.at(max(self.ccp_alpha, capped))
+        return path.at(max(self.ccp_alpha, capped), log)
 
     def _cross_validate(self, training: Training, alphas: np.ndarray, threads: int) -> float:
         if len(alphas) == 1:
@@ -107,7 +107,7 @@ class _CART(BaseTree):
         def mean_losses(held_out: int) -> np.ndarray:
             tree = self._grow(training, training.subset(fold != held_out), 1)
             rows = np.flatnonzero(fold == held_out)
-            return self._path(tree).total(_held_out_loss(tree, training, rows), alphas) / weight[rows].sum()
+            return self._path(tree).total(held_out_loss(tree, training, rows), alphas) / weight[rows].sum()
 
         losses = np.array(thread_map(mean_losses, range(n_folds), threads))
         mean = losses.mean(axis=0)
@@ -126,7 +126,7 @@ class _CART(BaseTree):
         )
 
 
-def _held_out_loss(tree: Tree, training: Training, rows: np.ndarray) -> np.ndarray:
+def held_out_loss(tree: Tree, training: Training, rows: np.ndarray) -> np.ndarray:
     """What each node, as a leaf, would get wrong of `rows`: misclassified weight, or squared error."""
     if not tree.regression:
         counts = training.class_counts(tree, rows)
@@ -138,6 +138,7 @@ def _held_out_loss(tree: Tree, training: Training, rows: np.ndarray) -> np.ndarr
     return second - 2 * guess * first + guess * guess * weight
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class CARTClassifier(TreeClassifier, _CART):
     """CART for classes (Breiman, Friedman, Olshen and Stone 1984, *Classification and Regression Trees*).
 
@@ -169,30 +170,9 @@ class CARTClassifier(TreeClassifier, _CART):
     if x0 > 3 then y = b (2 rows, 100% right)
     """
 
-    settings = (Setting("criterion", "The impurity that tests lower.", choices=("gini", "entropy")), *_SETTINGS)
+    criterion: str = "gini"
 
-    def __init__(
-        self,
-        *,
-        criterion: str = "gini",
-        max_depth: int | None = None,
-        max_leaves: int | None = None,
-        min_samples_leaf: float = 1,
-        nominal_split: str = "subset",
-        ccp_alpha: float | str = 0.0,
-        random_state: int | None = 0,
-        n_jobs: int | None = None,
-    ) -> None:
-        self.criterion = criterion
-        super().__init__(
-            max_depth=max_depth,
-            max_leaves=max_leaves,
-            min_samples_leaf=min_samples_leaf,
-            nominal_split=nominal_split,
-            ccp_alpha=ccp_alpha,
-            random_state=random_state,
-            n_jobs=n_jobs,
-        )
+    settings = (Setting("criterion", "The impurity that tests lower.", choices=("gini", "entropy")), *_SETTINGS)
 
     @property
     def _entropy(self) -> bool:

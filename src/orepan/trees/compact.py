@@ -13,8 +13,10 @@ from orepan.trees.cart import CART_POLICY, MAX_LEAVES
 from orepan.trees.cost_complexity import PruningPath
 from orepan.trees.growing import grow_tree
 from orepan.trees.kernels.layout import Policy, Rows
+from orepan.trees.log import Log
 from orepan.trees.pessimistic import collapse
 from orepan.trees.ranking import CELLS_WORTH_THREADS, Training
+from orepan.trees.replay import Replay
 from orepan.trees.thresholds import near_midpoint
 from orepan.trees.tree import Tree
 
@@ -40,6 +42,7 @@ class _Rival:
     hits: np.ndarray  # prices x classes: the held-out weight that was classified right
 
 
+@dataclass(eq=False, repr=False)
 class CompactTreeClassifier(TreeClassifier):
     """The smallest tree that inner cross-validation cannot tell from the best.
 
@@ -68,14 +71,16 @@ class CompactTreeClassifier(TreeClassifier):
     flipper_length_mm > 206.5: Gentoo (130 rows, 94% right)
     """
 
+    max_leaves: int | None = None
+    random_state: int | None = 0
+    n_jobs: int | None = None
+
     settings = (MAX_LEAVES, RANDOM_STATE, N_JOBS)
 
-    def __init__(self, max_leaves: int | None = None, random_state: int | None = 0, n_jobs: int | None = None) -> None:
-        self.max_leaves = max_leaves
-        self.random_state = random_state
-        self.n_jobs = n_jobs
+    def _unpruned(self, training: Training, target: Target, threads: int) -> Tree:
+        return grow_tree(training, training.rows, _RIVALS[0], near_midpoint, threads)
 
-    def _build(self, training: Training, target: Target, threads: int) -> Tree:
+    def _build(self, training: Training, target: Target, threads: int, log: Log) -> Tree:
         weight = training.rows.weight
         total = max(float(weight.sum()), 1.0)
         steps = int(_PRICES_PER_DECADE * np.log10(total / _LEAST_PRICE))
@@ -92,11 +97,12 @@ class CompactTreeClassifier(TreeClassifier):
 
         paths = [_path(training, training.rows, policy, threads) for policy in _RIVALS]
         if all(len(path.tree) == 1 for path in paths):
-            return paths[0].tree
+            return _finish(training, 0, paths[0], np.inf, log)
         found = np.sum(thread_map(hits, range(n_tested), threads), axis=0)
         tested = np.bincount(target.values, weight * (fold < n_tested), training.ranked.n_classes)
         rivals = [_Rival(path, right) for path, right in zip(paths, found, strict=True)]
-        return _smallest_good(rivals, prices, tested, self.max_leaves or np.inf)
+        rival, price = _smallest_good(rivals, prices, tested, self.max_leaves or np.inf)
+        return _finish(training, rival, paths[rival], price, log)
 
 
 def _inner_folds(n_rows: int) -> tuple[int, int]:
@@ -115,7 +121,9 @@ def _hits(path: PruningPath, training: Training, tested: np.ndarray, prices: np.
     return path.total(counts * (path.tree.label[:, None] == np.arange(counts.shape[1])), prices)
 
 
-def _smallest_good(rivals: list[_Rival], prices: np.ndarray, tested: np.ndarray, max_leaves: float) -> Tree:
+def _smallest_good(
+    rivals: list[_Rival], prices: np.ndarray, tested: np.ndarray, max_leaves: float
+) -> tuple[int, float]:
     """Choose a rival and a price. `tested` is the held-out weight of each class."""
     hits = np.concatenate([rival.hits for rival in rivals])
     leaves = np.concatenate([rival.path.n_leaves(prices) for rival in rivals])
@@ -129,7 +137,15 @@ def _smallest_good(rivals: list[_Rival], prices: np.ndarray, tested: np.ndarray,
     lost = (hits[:, found] < _KEPT_SHARE * most[found]).sum(axis=1)
     lost += np.concatenate([_classes_left_out(rival.path, prices, found) for rival in rivals])
     rival, price = divmod(np.lexsort((errors, leaves, lost, ~good))[0], len(prices))
-    return collapse(rivals[rival].path.at(prices[price]))
+    return rival, prices[price]
+
+
+def _finish(training: Training, rival: int, path: PruningPath, price: float, log: Log) -> Tree:
+    if log.recording:  # The winner was not known while it grew.
+        tree = grow_tree(training, training.rows, _RIVALS[rival], near_midpoint, 1)
+        log.grew(tree, Replay(training, _RIVALS[rival], near_midpoint))
+        collapse(tree, log)
+    return collapse(path.at(price, log), log)
 
 
 def _classes_left_out(path: PruningPath, prices: np.ndarray, wanted: np.ndarray) -> np.ndarray:

@@ -17,23 +17,34 @@ class Condition:
     high: float = inf
     codes: frozenset[int] = frozenset()
     negated: bool = False
+    missing: bool = False  # only a missing value meets it
 
     def __and__(self, other: "Condition") -> "Condition":
+        if self.missing or other.missing:  # Below a known value, no row can lack it.
+            return self if self.missing == other.missing else Condition(self.column, low=inf)
         if not self.column.nominal:
             return replace(self, low=max(self.low, other.low), high=min(self.high, other.high))
         if self.negated and other.negated:
             return replace(self, codes=self.codes | other.codes)
         inside, rest = (other, self) if self.negated else (self, other)
-        return replace(inside, codes=inside.codes - rest.codes if rest.negated else inside.codes & rest.codes)
+        return replace(
+            inside,
+            low=max(self.low, other.low),
+            codes=inside.codes - rest.codes if rest.negated else inside.codes & rest.codes,
+        )
 
     def holds(self, values: np.ndarray) -> np.ndarray:
-        """Which encoded values meet the condition. A missing one does not."""
+        """Which encoded values meet the condition."""
+        if self.missing:
+            return np.isnan(values)
         if self.column.nominal:
             return (np.isin(values, list(self.codes)) != self.negated) & ~np.isnan(values)
         return (self.low < values) & (values <= self.high)
 
     def __str__(self) -> str:
         name, show = self.column.name, self.column.show
+        if self.missing or self.low == inf:
+            return f"{name} is missing" if self.missing else f"{name} is both known and missing"
         if self.column.nominal:
             return self._set_text()
         if self.low == -inf:

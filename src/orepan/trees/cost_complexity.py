@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from orepan.trees.kernels.weakest_link import weakest_links
+from orepan.trees.log import Log, Verdict
 from orepan.trees.tree import Tree
 
 _ROUNDING = 1e-9  # relative: prices this close are one step of the path
@@ -32,8 +33,26 @@ class PruningPath:
         prices = np.unique(self.price)
         return prices[np.concatenate([[True], np.diff(prices) > _ROUNDING * prices[1:]])]
 
-    def at(self, alpha: float) -> Tree:
+    def at(self, alpha: float, log: Log | None = None) -> Tree:
+        if log and log.recording:
+            self._record(alpha, log)
         return self.tree.cut(self.price <= alpha * (1 + 2 * _ROUNDING))
+
+    def _record(self, alpha: float, log: Log) -> None:
+        """The weakest links in turn, up to the first that holds."""
+        tree = self.tree
+        above = np.where(tree.parent < 0, np.inf, self.price[tree.parent])
+        links = np.flatnonzero(~tree.is_leaf & (self.price < above))
+        for node in links[np.argsort(self.price[links], kind="stable")]:
+            weak = self.price[node] <= alpha * (1 + 2 * _ROUNDING)
+            asked = {"the price of a leaf": alpha} if alpha < np.inf else {}
+            figures = {"cost that each of its leaves saves, for each training row": self.price[node], **asked}
+            reason = f"It is the weakest link, and its leaves save {'no more' if weak else 'more'} than their price."
+            log.verdicts.append(
+                Verdict(int(tree.numbers[node]), "cut" if weak else "keep", tree.summary[node], figures, reason)
+            )
+            if not weak:
+                return
 
     def total(self, values: np.ndarray, alphas: np.ndarray) -> np.ndarray:
         """For each alpha, the sum of `values` (one, or a row, for each node) over the leaves that remain."""

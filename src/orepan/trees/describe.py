@@ -11,6 +11,9 @@ from orepan.trees.conditions import Condition
 from orepan.trees.kernels.layout import EACH, THRESHOLD
 from orepan.trees.tree import Tree
 
+# Of classes, in every picture. They are .c0 to .c9 in the reports' page.css.
+COLOURS = ["#3b7dd8", "#ee8a2b", "#2fa37a", "#c9508f", "#8a6fd1", "#d4b62c", "#4cb8d4", "#a0673f", "#d6524a", "#8590a0"]
+
 
 @dataclass(frozen=True, eq=False)
 class Describer:
@@ -23,6 +26,8 @@ class Describer:
         """The test that leads to `node` from its parent."""
         nodes, parent = self.tree.nodes, self.tree.parent[node]
         column, branch = self.schema.columns[nodes.column[parent]], int(node - nodes.first_child[parent])
+        if branch == (len(column.categories) if nodes.test[parent] == EACH else 2):
+            return Condition(column, missing=True)
         if nodes.test[parent] == THRESHOLD:
             threshold = float(nodes.threshold[parent])
             return Condition(column, low=threshold) if branch else Condition(column, high=threshold)
@@ -75,10 +80,11 @@ class Describer:
             return f"{rows_text(weight)}, ±{rounded(self.spread(node), self.spread(0))}"
         return f"{rows_text(weight)}, {percent(self.tree.answer[node].max())} right"
 
-    def to_text(self) -> str:
+    def to_text(self, numbered: bool = False) -> str:
         lines = []
         for node, depth, path in self.walk():
-            line = "|   " * (depth - 1) + self.branch_text(node, path) if node else "always"
+            branch = self.branch_text(node, path) if node else "always"
+            line = "|   " * (depth - 1) + f"[{node}] " * numbered + branch
             if self.tree.is_leaf[node]:
                 lines.append(f"{line}: {self.prediction_text(node)} ({self.evidence_text(node)})")
             elif node:

@@ -27,23 +27,28 @@ Piece = tuple[np.ndarray, np.ndarray, int, int]
 def grow_tree(training: Training, rows: Rows, policy: Policy, placement: Placement, threads: int) -> Tree:
     """The whole tree that `policy` grows on `rows`."""
     records, members = _join(_grow_pieces(training.ranked, rows, policy, threads))
-    test, column, first_child, n_children, first_member, n_members, low, high = np.ascontiguousarray(
+    test, column, first_child, n_children, first_member, n_members, on_missing, low, high = np.ascontiguousarray(
         records[:, : kernel.WEIGHT].T, dtype=np.int64
     )
     threshold = np.zeros(len(records))
     cuts = np.flatnonzero(test == THRESHOLD)
     for j in np.unique(column[cuts]):
-        at, values = cuts[column[cuts] == j], training.values[j]
-        threshold[at] = placement(values, low[at], high[at])
-        if training.schema.columns[j].kind is Kind.DATE:
-            threshold[at] = on_whole_dates(threshold[at], values[low[at]])
+        at = cuts[column[cuts] == j]
+        threshold[at] = place_thresholds(training, j, low[at], high[at], placement)
     weight = records[:, kernel.WEIGHT].copy()
-    nodes = Nodes(test, column, first_child, n_children, first_member, n_members, threshold, weight, members)
+    nodes = Nodes(
+        test, column, first_child, n_children, first_member, n_members, on_missing, threshold, weight, members
+    )
     return Tree.reachable(nodes, records[:, kernel.SUMMARY :], regression=not training.ranked.n_classes)
 
 
+def place_thresholds(training: Training, j: int, low: np.ndarray, high: np.ndarray, placement: Placement) -> np.ndarray:
+    thresholds, dated = placement(training.values[j], low, high), training.schema.columns[j].kind is Kind.DATE
+    return on_whole_dates(thresholds, training.values[j][low]) if dated else thresholds
+
+
 @cache
-def _xlogx() -> np.ndarray:
+def xlogx_table() -> np.ndarray:
     x = np.arange(2.0**16)
     return x * np.log2(np.maximum(x, 1.0))
 
@@ -57,7 +62,7 @@ def _grow_pieces(table: Ranked, root: Rows, policy: Policy, threads: int) -> lis
         waiting = [(root, 0, 0)]
         while waiting:
             rows, *origin = waiting.pop()
-            records, members, left_over = kernel.grow(table, rows, policy, _xlogx(), n_rows, budget)
+            records, members, left_over, _ = kernel.grow(table, rows, policy, xlogx_table(), n_rows, budget)
             waiting += [(rows, len(pieces), node) for node, rows in left_over]
             pieces.append((records, members, origin[0], origin[1]))
         return pieces
@@ -67,14 +72,14 @@ def _grow_pieces(table: Ranked, root: Rows, policy: Policy, threads: int) -> lis
     with pool(threads) as executor:
 
         def start(rows: Rows, piece: int, node: int) -> None:
-            future = executor.submit(kernel.grow, table, rows, policy, _xlogx(), most_rows, budget)
+            future = executor.submit(kernel.grow, table, rows, policy, xlogx_table(), most_rows, budget)
             future.add_done_callback(lambda done: finished.put((done, piece, node)))
 
         start(root, 0, 0)
         started = 1
         while len(pieces) < started:
             done, *origin = finished.get()
-            records, members, left_over = done.result()
+            records, members, left_over, _ = done.result()
             started += len(left_over)
             while left_over:
                 node, rows = left_over.pop()

@@ -7,18 +7,33 @@ import numpy as np
 from orepan.trees.kernels import pessimistic as kernel
 from orepan.trees.kernels.layout import Nodes, Rows
 from orepan.trees.kernels.walk import Walk
+from orepan.trees.log import Log, Verdict
 from orepan.trees.ranking import Training
 from orepan.trees.tree import Tree
 
 _COLLAPSE_SLACK = 0.001
+_VERDICTS = {
+    kernel.KEPT: ("keep", "The subtree's estimate is the lowest, by more than 0.1."),
+    kernel.CUT: ("cut", "A leaf's estimate is within 0.1 of the others, or lower."),
+    kernel.RAISED: ("raise", "The heaviest branch alone is within 0.1 of the subtree, or lower. It is pruned again."),
+}
 
 
-def collapse(tree: Tree) -> Tree:
+def collapse(tree: Tree, log: Log | None = None) -> Tree:
     """Cut every subtree that makes no fewer training errors than its root."""
-    return tree.cut(tree.over_leaves(tree.errors) >= tree.errors - _COLLAPSE_SLACK)
+    below = tree.over_leaves(tree.errors)
+    cut = tree.cut(below >= tree.errors - _COLLAPSE_SLACK)
+    if log and log.recording:
+        for node in np.flatnonzero(np.isin(tree.numbers, cut.numbers[cut.is_leaf]) & ~tree.is_leaf):
+            figures = {"training errors as a leaf": tree.errors[node], "training errors of the subtree": below[node]}
+            reason = "The subtree makes no fewer training errors than a leaf would."
+            log.verdicts.append(Verdict(int(tree.numbers[node]), "cut", tree.summary[node], figures, reason))
+    return cut
 
 
-def prune_pessimistically(tree: Tree, training: Training, rows: Rows, confidence: float, raising: bool) -> Tree:
+def prune_pessimistically(
+    tree: Tree, training: Training, rows: Rows, confidence: float, raising: bool, log: Log
+) -> Tree:
     """Prune by the upper confidence limit on each leaf's errors. `rows` are those that grew the tree."""
     confidence = float(np.float32(confidence))  # as J48 holds it
     nodes = Nodes(*(field.copy() for field in tree.nodes))
@@ -37,7 +52,16 @@ def prune_pessimistically(tree: Tree, training: Training, rows: Rows, confidence
         confidence=confidence,
         z=NormalDist().inv_cdf(1 - confidence),
         raising=bool(raising),
-        complete=not any(np.isnan(training.columns[j]).any() for j in np.unique(nodes.column[~tree.is_leaf])),
+        complete=not training.ranked.gappy[nodes.column[~tree.is_leaf]].any(),
+        verdicts=np.zeros((3 * len(tree) * log.recording, 6 + tree.summary.shape[1])),
     )
     kernel.prune(nodes, walk, job)
-    return Tree.reachable(nodes, job.counts, regression=False)
+    for line in job.verdicts[1 : 1 + int(job.verdicts[:1, 0].sum())]:
+        node, verdict, heaviest = line[:3].astype(np.int64)
+        names = ("estimated errors as a leaf", "of the subtree", "of its heaviest branch, on all these rows")
+        figures = {name: value for name, value in zip(names, line[3:6], strict=True) if value < np.inf}
+        action, reason = _VERDICTS[verdict]
+        log.verdicts.append(
+            Verdict(int(tree.numbers[node]), action, line[6:], figures, reason, int(tree.numbers[heaviest]))
+        )
+    return Tree.reachable(nodes, job.counts, False, tree.numbers)

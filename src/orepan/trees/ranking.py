@@ -30,7 +30,7 @@ class Training:
         """The rows where `chosen` is true, still sorted."""
         entries = np.empty((len(self.rows.entries), int(chosen.sum()) + 1), np.int64)
         rank.select_entries(self.rows.entries, np.where(chosen, np.cumsum(chosen) - 1, -1), entries)
-        return Rows(self.rows.index[chosen], self.rows.weight[chosen], entries, 0)
+        return Rows(self.rows.index[chosen], self.rows.weight[chosen], entries, 0, 0)
 
     def class_counts(self, tree: Tree, rows: np.ndarray) -> np.ndarray:
         """Nodes x classes: the weight of `rows` that passes each node of `tree`."""
@@ -86,6 +86,15 @@ def rank_table(
         if code is not None:
             np.add(code, np.uint32(first_bin[j]), out=bins[:, slot[j]])
     ranked = Ranked(
-        nominal, n_values, counted, slot, first_bin, bins, int(n_bins.sum()), target.astype(float), n_classes
+        nominal,
+        n_values,
+        np.isnan(columns.min(axis=1)),
+        counted,
+        slot,
+        first_bin,
+        bins,
+        int(n_bins.sum()),
+        target.astype(float),
+        n_classes,
     )
-    return Training(schema, columns, ranked, values, Rows(np.arange(n_rows, dtype=np.uint32), weight, entries, 0))
+    return Training(schema, columns, ranked, values, Rows(np.arange(n_rows, dtype=np.uint32), weight, entries, 0, 0))

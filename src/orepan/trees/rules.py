@@ -1,6 +1,6 @@
 """A tree as rules: one for each leaf."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from orepan.stats import wilson_interval
 from orepan.trees.conditions import Condition
@@ -23,10 +23,14 @@ class Rule:
     accuracy: float | None
     interval: tuple[float, float] | None
     spread: float | None
-    text: str = field(repr=False)
+    target: str
+    answer: str  # the prediction as text
+    evidence: str
+    bare: str = "always"  # the word for a rule without conditions
 
     def __str__(self) -> str:
-        return self.text
+        premise = f"if {' and '.join(map(str, self.conditions))} then" if self.conditions else self.bare
+        return f"{premise} {self.target} = {self.answer} ({self.evidence})"
 
 
 class RuleList(list[Rule]):
@@ -51,7 +55,6 @@ def _rule(fitted: Describer, leaf: int, conditions: tuple[Condition, ...]) -> Ru
     tree = fitted.tree
     rows = float(tree.nodes.weight[leaf])
     accuracy = None if tree.regression or not rows else float(tree.answer[leaf].max())
-    premise = f"if {' and '.join(map(str, conditions))} then" if conditions else "always"
     return Rule(
         conditions=conditions,
         prediction=fitted.prediction(leaf),
@@ -61,5 +64,7 @@ def _rule(fitted: Describer, leaf: int, conditions: tuple[Condition, ...]) -> Ru
         accuracy=accuracy,
         interval=None if accuracy is None else wilson_interval(accuracy * rows, rows),
         spread=fitted.spread(leaf) if tree.regression else None,
-        text=f"{premise} {fitted.target_name} = {fitted.prediction_text(leaf)} ({fitted.evidence_text(leaf)})",
+        target=fitted.target_name,
+        answer=fitted.prediction_text(leaf),
+        evidence=fitted.evidence_text(leaf),
     )

@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 
 from orepan.table.schema import Kind, Schema
-from orepan.trees.kernels.layout import EACH, LEAF, SUBSET, THRESHOLD, Nodes
+from orepan.trees.kernels.layout import BLEND, EACH, LEAF, SUBSET, THRESHOLD, Nodes
 from orepan.trees.tree import Tree
 
-_WHOLE = ("test", "column", "n_children", "n_members", "members")
+_WHOLE = ("test", "column", "n_children", "n_members", "members", "on_missing")
 _REAL = ("threshold", "weight")
 _LAST_SECOND = 9e12  # microseconds since 1970 must fit in 64 bits
 
@@ -42,13 +42,16 @@ def _check(nodes: Nodes, summary: np.ndarray, schema: Schema, regression: bool) 
     dated = np.array([column.kind is Kind.DATE for column in schema.columns])[nodes.column]
     n_categories = np.array([len(column.categories) for column in schema.columns])[nodes.column]
     is_leaf, is_subset = nodes.test == LEAF, nodes.test == SUBSET
+    usual = np.where(nodes.test == EACH, n_categories, 2)
+    n_branches = nodes.n_children - (nodes.on_missing == usual)
+    _require(((nodes.on_missing >= BLEND) & (nodes.on_missing < nodes.n_children)).all(), "the missing values")
     sound = np.select(
         [is_leaf, nodes.test == THRESHOLD, nodes.test == EACH, is_subset],
         [
             nodes.n_children == 0,
-            (nodes.n_children == 2) & ~nominal & (~dated | (np.abs(nodes.threshold) < _LAST_SECOND)),
-            (nodes.n_children == n_categories) & (n_categories > 0) & nominal,
-            (nodes.n_children == 2) & nominal & (nodes.n_members > 0) & (nodes.n_members < n_categories),
+            (n_branches == 2) & ~nominal & (~dated | (np.abs(nodes.threshold) < _LAST_SECOND)),
+            (n_branches == n_categories) & (n_categories > 0) & nominal,
+            (n_branches == 2) & nominal & (nodes.n_members > 0) & (nodes.n_members < n_categories),
         ],
         default=False,
     )

@@ -1,14 +1,15 @@
 """The one tree structure that every learner returns."""
 
+import heapq
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from orepan._threads import thread_map
 from orepan.trees.kernels import route, shape
-from orepan.trees.kernels.layout import LEAF, SMALL, SUBSET, THRESHOLD, Nodes
+from orepan.trees.kernels.layout import BLEND, EACH, LEAF, SMALL, SUBSET, THRESHOLD, Nodes
 
 _ROWS_WORTH_THREADS = 25_000
 _ROWS_PER_TASK = 65_536
@@ -25,9 +26,10 @@ class Tree:
     nodes: Nodes
     summary: np.ndarray
     regression: bool
+    source: np.ndarray | None = None  # after pruning, each node's number in the tree as it was grown
 
     @classmethod
-    def reachable(cls, nodes: Nodes, summary: np.ndarray, regression: bool) -> "Tree":
+    def reachable(cls, nodes: Nodes, summary: np.ndarray, regression: bool, source: np.ndarray | None = None) -> "Tree":
         """The nodes that node 0 reaches, in the standard order, with nothing left of tests that were cut."""
         order = np.empty(len(nodes.test), np.int64)
         order = order[: shape.breadth_first(nodes.first_child, nodes.n_children, order)]
@@ -42,18 +44,19 @@ class Tree:
             n_children=n_children,
             first_member=first_member,
             n_members=n_members,
+            on_missing=np.where(test == LEAF, BLEND, nodes.on_missing[order]),
             threshold=np.where(test == THRESHOLD, nodes.threshold[order], 0.0),
             weight=nodes.weight[order],
             members=nodes.members[members],
         )
-        return cls(kept, summary[order], regression)
+        return cls(kept, summary[order], regression, None if source is None else source[order])
 
     def cut(self, at: np.ndarray) -> "Tree":
         """The tree with a leaf at every node where `at` is true."""
         nodes = self.nodes._replace(
             test=np.where(at, LEAF, self.nodes.test), n_children=np.where(at, 0, self.nodes.n_children)
         )
-        return Tree.reachable(nodes, self.summary, self.regression)
+        return Tree.reachable(nodes, self.summary, self.regression, self.numbers)
 
     def __len__(self) -> int:
         return len(self.summary)
@@ -66,6 +69,45 @@ class Tree:
         """The categories that take the first branch of a subset test."""
         first = self.nodes.first_member[node]
         return self.nodes.members[first : first + self.nodes.n_members[node]]
+
+    @property
+    def numbers(self) -> np.ndarray:
+        return np.arange(len(self)) if self.source is None else self.source
+
+    def missing_shares(self, node: int) -> np.ndarray:
+        """How much of a row that lacks the node's column goes to each child."""
+        children, branch = self.children(node), self.nodes.on_missing[node]
+        if branch == BLEND:
+            return self.nodes.weight[children.start : children.stop] / self.nodes.weight[node]
+        return (np.arange(len(children)) == branch).astype(float)
+
+    def branches(self, node: int, values: np.ndarray) -> np.ndarray:
+        """The branch of each value at `node`, or BLEND."""
+        if self.nodes.test[node] == THRESHOLD:
+            branch = values > self.nodes.threshold[node]
+        else:
+            branch = np.nan_to_num(values) if self.nodes.test[node] == EACH else ~np.isin(values, self.members(node))
+        return np.where(np.isnan(values), self.nodes.on_missing[node], branch).astype(np.int64)
+
+    def toward_heaviest(self) -> "Tree":
+        """The tree in which a missing value takes the heaviest branch, the first on a tie."""
+        order = np.lexsort((-self.nodes.weight[1:].round(6), self.parent[1:])) + 1
+        on_missing, first = self.nodes.on_missing.copy(), self.nodes.first_child[~self.is_leaf]
+        on_missing[~self.is_leaf] = order[first - 1] - first
+        return replace(self, nodes=self.nodes._replace(on_missing=on_missing))
+
+    def heaviest_part(self, most: int, deepest: float = np.inf) -> np.ndarray:
+        """The nodes to show the children of, heaviest first, so that about `most` nodes are shown."""
+        opened, shown, waiting = np.zeros(len(self), bool), 1, [(0.0, 0, 0)]
+        while waiting:
+            _, node, depth = heapq.heappop(waiting)
+            children = self.children(node)
+            if children and depth < deepest and (not node or shown + len(children) <= most):
+                opened[node] = True
+                shown += len(children)
+                for child in children:
+                    heapq.heappush(waiting, (-self.nodes.weight[child], child, depth + 1))
+        return opened
 
     @cached_property
     def is_leaf(self) -> np.ndarray:
@@ -118,6 +160,10 @@ class Tree:
         if tests.any():
             saved[tests] = cost[tests] - np.add.reduceat(cost, self.nodes.first_child[tests])
         return saved
+
+    def importances(self, n_columns: int) -> np.ndarray:
+        total = np.bincount(self.nodes.column, np.maximum(self.saved(self.impurity(entropy=True)), 0.0), n_columns)
+        return total / total.sum() if total.any() else total
 
     def over_leaves(self, values: np.ndarray) -> np.ndarray:
         """For each node, the sum of `values` over the leaves at or below it."""

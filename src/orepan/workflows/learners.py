@@ -6,6 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, clone, is_classifier
+from sklearn.dummy import DummyClassifier
 from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression, Ridge
@@ -25,7 +26,7 @@ _OUTSIDE = {
     "mlp": (MLPClassifier(), MLPRegressor()),
     "knn": (None, KNeighborsRegressor(1)),
 }
-_ALIASES = {"1nn": "knn", "1-nn": "knn", "forest": "random-forest", "logreg": "logistic", "linear": "logistic"}
+_ALIASES = {"1nn": "knn", "1-nn": "knn", "logreg": "logistic", "linear": "logistic"}
 _MOST_SVM_ROWS = 100_000
 
 
@@ -40,6 +41,7 @@ class OnDenseColumns(BaseEstimator):
         self.dense_, self.estimator_ = Dense.learn(X, weight), clone(self.estimator)
         if is_classifier(self.estimator):
             self.classes_, target = np.unique(np.asarray(y), return_inverse=True)
+            self.estimator_ = self.estimator_ if len(self.classes_) > 1 else DummyClassifier()
         else:
             self.centre_, self.spread_ = np.average(y, weights=weight), np.std(y) or 1.0
             target = (y - self.centre_) / self.spread_

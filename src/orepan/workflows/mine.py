@@ -13,17 +13,22 @@ from orepan.evaluation.leaks import likely_leaks
 from orepan.evaluation.scores import score
 from orepan.reports.findings import findings_of
 from orepan.reports.html import render
+from orepan.reports.overfitting import draw_overfitting
 from orepan.reports.summaries import summarise_model, summarise_notes, summarise_table
 from orepan.table.options import ReadOptions
 from orepan.table.reading import Table, load_table, naming
 from orepan.table.roles import Choices, Problem, assign_roles
 from orepan.table.schema import WEIGHT_COLUMN
 from orepan.table.source import Note
+from orepan.trees.base import BaseTree
+from orepan.trees.overfitting import overfitting_curve
 from orepan.workflows.models import write_to
 from orepan.workflows.new_rows import read_test_rows
 from orepan.workflows.outputs import MODEL, REPORT, RUNS, check_unnamed, check_writable, results_folder
 from orepan.workflows.progress import Progress, silent, stepper
-from orepan.workflows.registry import find_method
+from orepan.workflows.registry import find_method, model_kinds
+
+_ROWS_FOR_ONE_FOLD = 20_000
 
 
 @dataclass(frozen=True)
@@ -62,7 +67,6 @@ def mine(
     progress("Fitting", 0, 1)
     weights = {} if problem.weight is None else {"sample_weight": problem.weight}
     model = learning.estimator(problem.regression).fit(problem.X, problem.y, **weights)
-    model.habits_ = table.habits
     fitted = time.perf_counter()
     if test:
         result, notes = _score_on_file(model, problem, table, test)
@@ -71,6 +75,8 @@ def mine(
     else:
         result, notes = _cross_validate(model, problem, learning.seed, progress)
 
+    if not (savable := type(model) in model_kinds().values()):
+        notes.append(Note(f"The method {method.name} cannot be saved, so there is no model file."))
     summary = {
         "command": "mine",
         "file": path.name,
@@ -78,18 +84,35 @@ def mine(
         "method": {"name": method.name, "settings": _changed_settings(model, learning), "seed": learning.seed},
         "score": result,
         "leaks": likely_leaks(problem.X, problem.y, learning.seed),
-        **summarise_model(model),
+        **summarise_model(model, list(problem.X.columns)),
+        "overfitting": _overfitting(model, problem, learning.seed),
         "notes": summarise_notes(table.notes + problem.notes + notes, [*problem.X.columns, problem.y.name]),
     }
     summary["findings"] = findings_of(summary)
-    with results_folder(output, path) as folder, replacing(folder / REPORT, folder / MODEL) as (report, stored):
-        report.write_text(render("mine.html", summary), encoding="utf-8")
-        write_to(model, stored)
+    page = render(
+        "mine.html", summary | {"picture_of_overfitting": summary["overfitting"] and draw_overfitting(summary)}
+    )
+    with results_folder(output, path) as folder:
+        files = {"report": folder / REPORT} | ({"model": folder / MODEL} if savable else {})
+        with replacing(*files.values()) as (report, *stored):
+            report.write_text(page, encoding="utf-8")
+            for temporary in stored:
+                model.habits_ = table.habits
+                write_to(model, temporary)
     return summary | {
-        "files": {"report": str(folder / REPORT), "model": str(folder / MODEL)},
+        "files": {role: str(file) for role, file in files.items()},
         "read_and_fit_seconds": fitted - started,
         "seconds": time.perf_counter() - started,
     }
+
+
+def _overfitting(model: Any, problem: Problem, seed: int) -> dict[str, list[float]] | None:
+    if not isinstance(model, BaseTree) or problem.weight is not None:
+        return None
+    folds = make_folds(problem.X, problem.y, seed, count=5)
+    tests = [folds.of_row == fold for fold in range(folds.count if len(problem.y) <= _ROWS_FOR_ONE_FOLD else 1)]
+    curve = overfitting_curve(model, problem.X, problem.y, tests)
+    return curve if len(curve["leaves"]) > 1 else None
 
 
 def _changed_settings(model: Any, learning: Learning) -> dict[str, Any]:

@@ -7,9 +7,7 @@ from orepan._files import PathLike, existing_file, replacing
 from orepan.errors import OrepanError
 from orepan.storage.model_file import read_model, write_model
 from orepan.table.reading import naming
-from orepan.workflows.registry import MODEL_KINDS, REDUCER_KINDS
-
-_KINDS = MODEL_KINDS | REDUCER_KINDS
+from orepan.workflows.registry import REDUCER_KINDS, model_kinds
 
 
 def save(model: Any, path: PathLike) -> None:
@@ -21,15 +19,15 @@ def save(model: Any, path: PathLike) -> None:
 def write_to(model: Any, path: Path) -> None:
     if type(model) in REDUCER_KINDS.values():
         raise OrepanError("A reducer is no model. Save a ReducedClassifier, or write the reduced table.")
-    if type(model) in MODEL_KINDS.values() and not hasattr(model, "schema_"):
+    if hasattr(model, "to_state") and not hasattr(model, "schema_"):
         raise OrepanError(f"This {type(model).__name__} is not fitted. Call fit before saving it.")
-    write_model(model, getattr(model, "habits_", {}), path, _KINDS)
+    write_model(model, getattr(model, "habits_", {}), path, model_kinds())
 
 
 def load(path: PathLike) -> Any:
     """Read a model that `save` or `orepan mine` wrote. Nothing in the file is run."""
     path = existing_file(path)
     with naming(path):
-        model, habits = read_model(path, _KINDS)
+        model, habits = read_model(path, model_kinds())
     model.habits_ = habits
     return model

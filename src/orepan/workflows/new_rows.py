@@ -88,6 +88,19 @@ def read_test_rows(path: Path, problem: Problem, training: Table) -> tuple[pd.Da
         y = pd.Series(np.where(places < 0, np.array(labels, object), classes[places]), X.index, object, name)
     if (copied := seen_before(problem.X, problem.y, X, y)).all():
         raise OrepanError(f"{path.name}: the model learns from all of its rows. Test on rows that it has not seen.")
+    if not copied.any() and problem.weight is not None and _stands_for(problem, y):
+        raise OrepanError(
+            f"{path.name}: the weights add up to its very rows, so it is what was reduced. Test on others."
+        )
     for n, why in ((len(rows.table.frame) - len(X), "with no target"), (copied.sum(), "that training has too")):
         notes += [Note(f"Set aside {count(n, 'row')} {why}.")] if n else []
     return X[~copied], y[~copied], [replace(note, text=f"In {path.name}: {note.text}") for note in notes]
+
+
+def _stands_for(problem: Problem, y: pd.Series) -> bool:
+    """Whether the weights of each class are its rows in `y`."""
+    weights = pd.Series(problem.weight, problem.y.index)
+    if problem.regression:
+        return bool(np.isclose(weights.sum(), len(y)))
+    totals = weights.groupby(problem.y.astype(object)).sum()
+    return bool(np.allclose(totals, y.value_counts().reindex(totals.index, fill_value=0)))

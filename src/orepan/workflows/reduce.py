@@ -34,7 +34,7 @@ from orepan.workflows.reducers import applies, make_plan, parse_keep, suitable_m
 _USUAL_SHARE = 0.1
 _FEWEST_ROWS = 8
 _CURVE = (0.001, 0.005, 0.02, 0.05, 0.1, 0.2)
-_MOST_CURVE_ROWS = 10_000
+_MOST_CURVE_ROWS = 2_000
 
 
 @dataclass(frozen=True)
@@ -75,8 +75,8 @@ def reduce(
         problem = assign_roles(table, choices)
         _check_rows(problem, test)
     name, learner = find_learner(reducing.learner, problem.regression, len(problem.y), reducing.seed, reducing.n_jobs)
-    if model and (not hasattr(learner, "to_state") or model == output):
-        raise OrepanError(f"--model needs a file of its own, and one of orepan's methods, unlike {name}.")
+    if model and not hasattr(learner, "to_state"):
+        raise OrepanError(f"Here {name} is scikit-learn's, and --model cannot save it. Try --for compact or cart.")
     plans, rows, notes = _plans(reducing, name, problem), (problem.X, problem.y, problem.weight), problem.notes
     if "metric" in learner.get_params():
         learner.set_params(metric=plans[0].reducer.steps[-1].metric)
@@ -86,17 +86,20 @@ def reduce(
     else:
         splits = hold_out(learner, rows, reducing.seed)
 
-    # A small table is held out quarter by quarter, with a choice for each. The last choice is on all rows.
-    trainings = [split.train for split in splits] + [rows] * (len(splits) > 1)
     max_loss = None if reducing.max_loss is None else reducing.max_loss / 100
-    tries = len(trainings) * len(plans) * (1 if max_loss is None else len(usable_shares(problem.y)) // 2 + 2)
+    tries = len(splits) * len(plans) * (1 if max_loss is None else len(usable_shares(problem.y)) // 2 + 2)
     step = stepper(progress, "Choosing", tries)
-    chosen = [choose(learner, training, plans, max_loss, reducing.seed, step) for training in trainings]
+    chosen = [choose(learner, split.train, plans, max_loss, reducing.seed, step) for split in splits]
+    # Where each quarter was held out in turn, the largest size wins, and then the method chosen most often.
+    names = [choice.plan.name for choice in chosen]
+    final = max(chosen, key=lambda choice: (choice.plan.keep or 0, names.count(choice.plan.name)))
+    if len(varied := dict.fromkeys(f"{c.plan.name} at {100 * (c.plan.keep or 0):.3g}%" for c in chosen)) > 1:
+        notes = [*notes, Note(f"The scores are of a choice made for each held-out quarter: {', '.join(varied)}.")]
     chance = make_plan("randomsample", {}, None, problem.regression, reducing.seed, reducing.n_jobs)
-    measured = _measure(splits, chosen, chance, progress)
+    measured = _measure(splits, chosen, final.plan, chance, progress)
 
     progress("Reducing", 0, 1)
-    plan = chosen[-1].plan
+    plan = final.plan
     reduced, kept = plan.apply(rows)
     frame = _output_rows(table, problem, reduced, kept, as_text)
     if kept is None and problem.set_aside:
@@ -107,7 +110,7 @@ def reduce(
         **summarise_table(table, problem),
         "learner": name,
         "method": {"name": plan.name, "keep": plan.keep, "settings": dict(reducing.settings), "seed": reducing.seed},
-        "candidates": chosen[-1].scores,
+        "candidates": final.scores,
         "max_loss": max_loss,
         "rows_kept": len(frame),
         "generated": kept is None,
@@ -162,14 +165,15 @@ def _plans(reducing: Reducing, learner: str, problem: Problem) -> list[Plan]:
             raise OrepanError(
                 f"--keep {keep} is too few for {problem.y.nunique()} classes. For a share, write {keep}%."
             )
-        return [plan.at(keep) for plan in plans]
+        # As a share, a count also suits the parts of the table that are measured.
+        return [plan.at(min(keep / len(problem.y), 1.0) if isinstance(keep, int) else keep) for plan in plans]
     if reducing.keep is not None or reducing.max_loss is not None:
         raise OrepanError(f"{plans[0].name} finds its own size. Leave out --keep and --max-loss, or add +summarize.")
     return plans
 
 
-def _measure(splits: list[Split], chosen: list[Choice], chance: Plan, progress: Progress) -> dict[str, Any]:
-    n_rows, plan = len(splits[0].train[1]), chosen[-1].plan
+def _measure(splits: list[Split], chosen: list[Choice], plan: Plan, chance: Plan, progress: Progress) -> dict[str, Any]:
+    n_rows = len(splits[0].train[1])
     shares = [
         share
         for share in _CURVE
@@ -178,7 +182,7 @@ def _measure(splits: list[Split], chosen: list[Choice], chance: Plan, progress: 
     shares = [share for share in shares if 2 <= share * n_rows <= _MOST_CURVE_ROWS]
     step = stepper(progress, "Measuring", len(splits) + len(shares))
     reduced, sampled = [], []
-    for split, choice in zip(splits, chosen, strict=False):
+    for split, choice in zip(splits, chosen, strict=True):
         reduced.append(split.reduced(choice.plan))
         size = len(reduced[-1].rows[1])
         sampled.append(split.reduced(chance.at(size / len(split.train[1]))))
@@ -186,8 +190,9 @@ def _measure(splits: list[Split], chosen: list[Choice], chance: Plan, progress: 
     curve: dict[str, list[list[float]]] = {plan.name: [], chance.name: []}
     for share in shares:
         for rival in {plan.name: plan, chance.name: chance}.values():
-            outcomes = [split.reduced(rival.at(share)) for split in splits] if rival.sized else []
-            if outcomes:
+            if rival.sized:
+                known = all(choice.plan.name == rival.name and choice.plan.keep == share for choice in chosen)
+                outcomes = reduced if known else [split.reduced(rival.at(share)) for split in splits]
                 merit = np.concatenate([outcome.merit for outcome in outcomes])
                 curve[rival.name].append([len(outcomes[0].rows[1]) / n_rows, float(merit.mean())])
         step()

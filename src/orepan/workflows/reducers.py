@@ -54,7 +54,7 @@ def parse_keep(text: str) -> float:
     cleaned = text.strip().replace(",", ".")
     if re.fullmatch(r"\d{1,12}", cleaned) and int(cleaned):
         return int(cleaned)
-    if (found := re.fullmatch(r"(\d*\.?\d+) ?(%?)", cleaned)) and not re.fullmatch(r"[1-9]\d*,\d{3}", text):
+    if (found := re.fullmatch(r"(\d*\.?\d+) ?(%?)", cleaned)) and not re.fullmatch(r"[1-9]\d*[.,]\d{3}", text):
         share = float(found[1] + "e-2" * len(found[2]))
         if 0 < share <= 1:
             return share

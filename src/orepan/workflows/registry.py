@@ -1,23 +1,29 @@
 """The methods that the commands offer, and the kinds of model that can be saved."""
 
+import logging
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cache
+from importlib.metadata import entry_points
 from typing import Any
 
 from sklearn.base import clone
 
-from orepan import reduction
+from orepan import reduction, trees
 from orepan._settings import Setting
 from orepan.errors import OrepanError, quote, suggest
 from orepan.neighbors import KNNClassifier
-from orepan.trees import C45Classifier, CARTClassifier, CARTRegressor, CompactTreeClassifier
 
 # These names are written into model files, and never change.
 MODEL_KINDS: dict[str, type] = {
-    "c45": C45Classifier,
-    "cart-classifier": CARTClassifier,
-    "cart-regressor": CARTRegressor,
-    "compact-tree": CompactTreeClassifier,
+    "c45": trees.C45Classifier,
+    "cart-classifier": trees.CARTClassifier,
+    "cart-regressor": trees.CARTRegressor,
+    "compact-tree": trees.CompactTreeClassifier,
+    "forest": trees.ForestClassifier,
+    "id3": trees.ID3Classifier,
+    "rule-list": trees.RuleListClassifier,
+    "tdidt": trees.TDIDTClassifier,
     "knn": KNNClassifier,
     "reduced-classifier": reduction.ReducedClassifier,
 }
@@ -82,21 +88,48 @@ _METHODS = (
     Method(
         "compact",
         "The smallest tree that scores as well as the best.",
-        CompactTreeClassifier(),
-        CARTRegressor(ccp_alpha="1se", min_samples_leaf=3),
+        trees.CompactTreeClassifier(),
+        trees.CARTRegressor(ccp_alpha="1se", min_samples_leaf=3),
     ),
-    Method("c45", "C4.5, with the trees of Weka's J48.", C45Classifier()),
-    Method("cart", "CART: binary tests, fully grown unless told otherwise.", CARTClassifier(), CARTRegressor()),
+    Method("c45", "C4.5, with the trees of Weka's J48.", trees.C45Classifier()),
+    Method(
+        "cart", "CART: binary tests, fully grown unless told otherwise.", trees.CARTClassifier(), trees.CARTRegressor()
+    ),
+    Method("id3", "ID3: a branch for each category, and no pruning.", trees.ID3Classifier()),
+    Method("rules", "A short list of rules, in which the first that fits decides.", trees.RuleListClassifier()),
+    Method("forest", "A random forest: often more accurate, but not for reading.", trees.ForestClassifier()),
     Method("knn", "The class of the nearest rows. The model holds the table.", KNNClassifier()),
 )
 
 
+@cache
 def methods() -> dict[str, Method]:
-    return {method.name: method for method in _METHODS}
+    """Ours, and those that other packages offer through the entry point `orepan.methods`."""
+    known = {method.name: method for method in _METHODS}
+    for entry in sorted(entry_points(group="orepan.methods"), key=lambda entry: entry.name):
+        try:
+            method = entry.load()
+            if not isinstance(method, Method) or method.name.lower() in known:
+                raise TypeError("it must be an orepan.Method with a name of its own")
+        except Exception as error:  # One broken package must not take every command with it.
+            logging.getLogger("orepan").warning("Left out the plug-in %s: %s", entry.name, error)
+        else:
+            known[method.name.lower()] = method
+    return known
+
+
+def model_kinds() -> dict[str, type]:
+    """All that a model file can hold. A plug-in's model is stored under the name of its method."""
+    kinds = MODEL_KINDS | REDUCER_KINDS
+    for name, method in methods().items():
+        for task, estimator in (("classifier", method.classifier), ("regressor", method.regressor)):
+            if hasattr(estimator, "to_state") and type(estimator) not in kinds.values():
+                kinds[f"plug-in {name} {task}"] = type(estimator)
+    return kinds
 
 
 def find_method(name: str) -> Method:
-    known, key = methods(), name.strip().lower().replace(".", "")
+    known, key = methods(), name.strip().lower().replace("c4.5", "c45")
     if key not in known:
         raise OrepanError(f"There is no method {quote(name)}. {suggest(key, known)}")
     return known[key]

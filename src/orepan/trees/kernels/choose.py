@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from orepan._jit import step
-from orepan.trees.kernels.impurity import xlogx
+from orepan._jit import inline, step
+from orepan.trees.kernels.impurity import purity, term, xlogx
 from orepan.trees.kernels.layout import EACH, SMALL, Policy, Ranked, Rows, Search, Tally
 from orepan.trees.kernels.scan_counted import fill_histogram, scan_counted
 from orepan.trees.kernels.scan_sorted import scan_sorted
@@ -13,7 +13,7 @@ from orepan.trees.kernels.scan_sorted import scan_sorted
 AVERAGE_SLACK = 0.001  # C4.5 admits gains this far below the average
 
 # The fields of a row of `candidates`. Gain is per unit of weight, and -inf where a column offers no test.
-GAIN, RATIO, LOW, HIGH = range(4)
+GAIN, RATIO, LOW, HIGH, CHARGE, TRIED, FIELDS = range(7)
 
 
 @step
@@ -65,27 +65,81 @@ def score_columns(
     table: Ranked, rows: Rows, tally: Tally, search: Search, policy: Policy, candidates: np.ndarray
 ) -> None:
     """Write each column's best test to `candidates`."""
-    fill_histogram(table, rows, tally, search.channels)
+    if not policy.drawn:
+        fill_histogram(table, rows, tally, search.channels, np.int64(0), table.bins.shape[1])
     for column in range(len(table.slot)):
-        if table.counted[column]:
-            cut = scan_counted(table, column, tally, search, policy)
-        else:
-            cut = scan_sorted(rows.entries[table.slot[column]], rows.weight, tally, search, policy)
-        gain, unknown = cut.gain, search.weight - cut.known
-        if cut.tried == 0.0 or (unknown > SMALL and len(rows.index) > policy.most_copies * search.weight):
+        tally.deck[column], candidates[column, GAIN] = column, -np.inf
+    seed, usable, best = rows.seed, 0, -1
+    for turn in range(len(table.slot)):
+        if policy.drawn:
+            seed = next_seed(seed, np.int64(0))
+            other = turn + seed % (len(table.slot) - turn)
+            tally.deck[turn], tally.deck[other] = tally.deck[other], tally.deck[turn]
+        column = tally.deck[turn]
+        _score_column(table, column, rows, tally, search, policy, candidates[column])
+        if policy.drawn and candidates[column, GAIN] > -np.inf:
+            # Only the best so far stays, so that a tie goes to the first drawn and not to the first column.
+            better = best < 0 or candidates[column, GAIN] > candidates[best, GAIN] + search.margin / search.weight
+            loser, best = (best, column) if better else (column, best)
+            if loser >= 0:
+                candidates[loser, GAIN] = -np.inf
+            usable += 1
+            if usable == policy.drawn:
+                return
+
+
+@inline
+def next_seed(seed: int, branch: int) -> int:
+    """SplitMix64 (Steele and others 2014), less its sign bit."""
+    bits = np.uint64(seed) + np.uint64(branch + 1) * np.uint64(0x9E3779B97F4A7C15)
+    bits = (bits ^ bits >> np.uint64(30)) * np.uint64(0xBF58476D1CE4E5B9)
+    bits = (bits ^ bits >> np.uint64(27)) * np.uint64(0x94D049BB133111EB)
+    return np.int64((bits ^ bits >> np.uint64(31)) >> np.uint64(1))
+
+
+@inline
+def _score_column(
+    table: Ranked, column: int, rows: Rows, tally: Tally, search: Search, policy: Policy, candidate: np.ndarray
+) -> None:
+    slot = table.slot[column]
+    if table.counted[column]:
+        if policy.drawn:
+            fill_histogram(table, rows, tally, search.channels, slot, slot + 1)
+        cut = scan_counted(table, column, tally, search, policy)
+    else:
+        cut = scan_sorted(rows.entries[slot], rows.weight, tally, search, policy)
+    gain, charge, unknown = cut.gain, 0.0, search.weight - cut.known
+    copies = unknown > SMALL and not policy.missing_branch
+    if unknown > SMALL and policy.missing_branch and cut.tried:
+        gain += _gain_of_knowing(tally, search, cut.known, policy)
+    if cut.tried == 0.0 or (copies and len(rows.index) > policy.most_copies * search.weight):
+        gain = -np.inf
+    elif not (table.nominal[column] and policy.nominal_test == EACH):
+        charge = policy.search_cost * math.log2(cut.tried) if policy.search_cost else 0.0
+        gain -= charge
+        # A test that gains nothing can open the way for the next (as in XOR), but not if it also
+        # had to pay, or would copy rows down both branches.
+        if gain <= search.margin and (policy.search_cost > 0.0 or copies):
             gain = -np.inf
-        elif not (table.nominal[column] and policy.nominal_test == EACH):
-            if policy.search_cost > 0.0:
-                gain -= policy.search_cost * math.log2(cut.tried)
-            # A test that gains nothing can open the way for the next (as in XOR), but not if it also
-            # had to pay, or would copy rows down both branches.
-            if gain <= search.margin and (policy.search_cost > 0.0 or unknown > SMALL):
-                gain = -np.inf
-        candidates[column, GAIN] = gain / search.weight
-        candidates[column, LOW], candidates[column, HIGH] = cut.low, cut.high
-        if policy.gain_ratio:
-            split_info = xlogx(search.weight, tally.xlogx) - cut.branches - xlogx(unknown, tally.xlogx)
-            candidates[column, RATIO] = gain / split_info if split_info > SMALL else 0.0
+    candidate[GAIN], candidate[CHARGE], candidate[TRIED] = gain / search.weight, charge / search.weight, cut.tried
+    candidate[LOW], candidate[HIGH] = cut.low, cut.high
+    if policy.gain_ratio:
+        split_info = xlogx(search.weight, tally.xlogx) - cut.branches - xlogx(unknown, tally.xlogx)
+        candidate[RATIO] = gain / split_info if split_info > SMALL else 0.0
+
+
+@step
+def _gain_of_knowing(tally: Tally, search: Search, known: float, policy: Policy) -> float:
+    """The gain of parting the rows that have the column, which a scan leaves in `tally.known`, from the rest."""
+    have = lack = both = 0.0
+    for channel in range(search.channels):
+        have += term(tally.known[channel], policy.entropy, tally.xlogx)
+        lack += term(tally.total[channel] - tally.known[channel], policy.entropy, tally.xlogx)
+        both += term(tally.total[channel], policy.entropy, tally.xlogx)
+    parts = purity(have, known, policy.entropy, tally.xlogx) + purity(
+        lack, search.weight - known, policy.entropy, tally.xlogx
+    )
+    return parts - purity(both, search.weight, policy.entropy, tally.xlogx)
 
 
 @step
@@ -105,7 +159,7 @@ def choose_column(table: Ranked, search: Search, policy: Policy, candidates: np.
         if candidates[column, GAIN] > -np.inf and not many:
             total += candidates[column, GAIN]
             valid += 1
-    best = 0.0
+    best = policy.least_ratio
     for column in range(len(candidates) if valid else 0):
         good = candidates[column, GAIN] >= total / valid - AVERAGE_SLACK
         if good and candidates[column, RATIO] > best + policy.tolerance:

@@ -4,25 +4,27 @@ import numpy as np
 
 from orepan._arrays import floats, indices, integers, with_room
 from orepan._jit import allocating, kernel
-from orepan.trees.kernels.choose import HIGH, LOW, choose_column, score_columns, tally_classes, tally_numbers
-from orepan.trees.kernels.layout import EACH, SMALL, SUBSET, THRESHOLD, Policy, Ranked, Rows, Tally
+from orepan.trees.kernels.choose import FIELDS, HIGH, LOW, choose_column, score_columns, tally_classes, tally_numbers
+from orepan.trees.kernels.layout import BLEND, EACH, SMALL, SUBSET, THRESHOLD, Policy, Ranked, Rows, Tally
 from orepan.trees.kernels.partition import assign_branches, partition
 
 # The fields of a node's record. From SUMMARY on: its class weights, or its mean and squared error.
-TEST, COLUMN, FIRST_CHILD, N_CHILDREN, FIRST_MEMBER, N_MEMBERS, LOW_RANK, HIGH_RANK, WEIGHT, SUMMARY = range(10)
+TEST, COLUMN, FIRST_CHILD, N_CHILDREN, FIRST_MEMBER, N_MEMBERS, ON_MISSING, LOW_RANK, HIGH_RANK = range(9)
+WEIGHT, SUMMARY = 9, 10
 
 
 @kernel
 def grow(
     table: Ranked, root: Rows, policy: Policy, xlogx: np.ndarray, most_rows: int, budget: int
-) -> tuple[np.ndarray, np.ndarray, list[tuple[int, Rows]]]:
+) -> tuple[np.ndarray, np.ndarray, list[tuple[int, Rows]], tuple[np.ndarray, np.ndarray]]:
     """The records of the nodes from `root` down, their subsets, and the nodes left for other calls.
 
     A node is left if it has over `most_rows` rows, or once `budget` rows have been searched. That is
-    what spreads the work over threads, and lets Ctrl-C through.
+    what spreads the work over threads, and lets Ctrl-C through. Last come the candidates and their
+    subsets at the last node searched, which with a budget of 0 is the root.
     """
     tally = _workspace(table, len(root.index), xlogx)
-    candidates = floats(4 * len(table.slot)).reshape(-1, 4)
+    candidates = floats(FIELDS * len(table.slot)).reshape(-1, FIELDS)
     branch, place, outside = integers(len(root.index)), indices(len(root.index)), integers(table.n_bins)
     width = SUMMARY + (table.n_classes if table.n_classes else 2)
     records, members = floats(64 * width), floats(len(table.slot))
@@ -66,16 +68,18 @@ def grow(
                     members[n_members] = value
                     n_members += 1
             record[FIRST_MEMBER], record[N_MEMBERS] = first, low
+        unknown = n_branches if policy.missing_branch and table.gappy[column] else BLEND
+        n_branches, record[ON_MISSING] = max(n_branches, unknown + 1), unknown
         record[TEST], record[COLUMN], record[FIRST_CHILD], record[N_CHILDREN] = (test, column, n_nodes, n_branches)
 
-        assign_branches(table, rows, column, test, low, outside, branch)
+        assign_branches(table, rows, column, test, low, outside, unknown, branch)
         children = partition(rows, branch, n_branches, place)
         for b in range(n_branches):
             if len(children[b].index):
                 stack.append((n_nodes + b, children[b]))
         n_nodes += n_branches
         records = with_room(records, n_nodes * width)
-    return records[: n_nodes * width].reshape(-1, width), members[:n_members], left_over
+    return records[: n_nodes * width].reshape(-1, width), members[:n_members], left_over, (candidates, tally.members)
 
 
 @allocating
@@ -93,5 +97,6 @@ def _workspace(table: Ranked, n_rows: int, xlogx: np.ndarray) -> Tally:
         present=indices(n_bins + channels),
         key=floats(n_bins),
         members=indices(n_bins),
+        deck=integers(len(table.slot)),
         xlogx=xlogx,
     )

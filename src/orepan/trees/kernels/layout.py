@@ -11,6 +11,8 @@ EACH = 2  # one branch for each category
 SUBSET = 3  # branch 0 takes the node's members, branch 1 every other category
 ONE = 4  # only while searching: a subset of one category
 
+BLEND = -1  # a missing value goes down every branch, in proportion to their weights
+
 # An entry of a sorted column packs `rank << 32 | position of the row in its node`.
 POSITION = 0xFFFFFFFF
 MISSING_RANK = 0x7FFFFFFF
@@ -28,6 +30,7 @@ class Nodes(NamedTuple):
     n_children: np.ndarray
     first_member: np.ndarray
     n_members: np.ndarray
+    on_missing: np.ndarray  # the branch that a missing value takes, or BLEND
     threshold: np.ndarray
     weight: np.ndarray
     members: np.ndarray  # the categories of all subset tests, ascending within each
@@ -42,6 +45,7 @@ class Ranked(NamedTuple):
 
     nominal: np.ndarray  # for each column
     n_values: np.ndarray
+    gappy: np.ndarray  # whether it has missing cells
     counted: np.ndarray
     slot: np.ndarray  # its place among the counted columns, or among the sorted ones
     first_bin: np.ndarray
@@ -58,6 +62,7 @@ class Rows(NamedTuple):
     weight: np.ndarray
     entries: np.ndarray  # sorted columns x (rows + 1): the spare place lets partitions write without asking
     depth: int
+    seed: int  # for the node's random columns; its children's seeds follow from it
 
 
 class Policy(NamedTuple):
@@ -74,6 +79,9 @@ class Policy(NamedTuple):
     gain_ratio: bool
     most_copies: float  # with this many rows for each unit of weight, no test may copy rows down both branches
     many_values: float  # a nominal column with this many categories stays out of the average gain
+    least_ratio: float = 0.0  # the winner's gain ratio must be above this
+    missing_branch: bool = False  # in a column with missing cells, they get a last branch of their own
+    drawn: int = 0  # if not 0, each node searches only this many usable columns, drawn at random
 
 
 class Tally(NamedTuple):
@@ -94,6 +102,7 @@ class Tally(NamedTuple):
     present: np.ndarray  # the values of one column that occur in the node
     key: np.ndarray  # for each of its values, what to order by
     members: np.ndarray  # from each nominal column's first bin on, its best subset
+    deck: np.ndarray  # the columns, to be shuffled
     xlogx: np.ndarray  # x log2 x for whole x
 
 

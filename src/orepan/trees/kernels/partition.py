@@ -4,26 +4,25 @@ import numpy as np
 
 from orepan._arrays import floats, indices, integers
 from orepan._jit import allocating, step
-from orepan.trees.kernels.layout import EACH, MISSING_RANK, POSITION, THRESHOLD, Ranked, Rows
-
-UNKNOWN = -1  # the branch of a row whose value is missing
+from orepan.trees.kernels.choose import next_seed
+from orepan.trees.kernels.layout import BLEND, EACH, MISSING_RANK, POSITION, THRESHOLD, Ranked, Rows
 
 
 @step
 def assign_branches(
-    table: Ranked, rows: Rows, column: int, test: int, low: int, outside: np.ndarray, branch: np.ndarray
+    table: Ranked, rows: Rows, column: int, test: int, low: int, outside: np.ndarray, unknown: int, branch: np.ndarray
 ) -> None:
-    """Write each row's branch. For a subset, `outside` is 0 at its members and 1 elsewhere."""
+    """Write each row's branch, or `unknown`. For a subset, `outside` is 0 at its members and 1 elsewhere."""
     slot = table.slot[column]
     if not table.counted[column]:
         for entry in rows.entries[slot, : len(rows.index)]:
             rank = entry >> 32
-            branch[entry & POSITION] = UNKNOWN if rank == MISSING_RANK else rank > low
+            branch[entry & POSITION] = unknown if rank == MISSING_RANK else rank > low
         return
     for i in range(len(rows.index)):
         rank = table.bins[rows.index[i], slot] - table.first_bin[column]
         if rank == table.n_values[column]:
-            branch[i] = UNKNOWN
+            branch[i] = unknown
         elif test == THRESHOLD:
             branch[i] = rank > low
         else:
@@ -39,7 +38,7 @@ def partition(rows: Rows, branch: np.ndarray, n_branches: int, place: np.ndarray
     for b in range(n_branches):
         n = size[b] + unknown if size[b] else 0
         entries = np.empty((len(rows.entries), n + 1), np.int64)
-        children.append(Rows(indices(n), floats(n), entries, rows.depth + 1))
+        children.append(Rows(indices(n), floats(n), entries, rows.depth + 1, next_seed(rows.seed, b + 1)))
 
     if n_branches == 2:
         _halve(rows, branch, place, share, children[0], children[1])
@@ -58,7 +57,7 @@ def partition(rows: Rows, branch: np.ndarray, n_branches: int, place: np.ndarray
                 entries[slot, i] = buffer[start[b] + i]
     order = integers(unknown)
     for i in range(len(rows.index)):
-        if branch[i] == UNKNOWN:
+        if branch[i] == BLEND:
             order[place[i]] = i
         else:
             buffer[start[branch[i]] + place[i]] = i
@@ -77,14 +76,14 @@ def _place_rows(weight: np.ndarray, branch: np.ndarray, size: np.ndarray, share:
 
     The unknown rows come first, so that a row has the same place in every child that it reaches.
     """
-    for i in range(len(weight)):  # UNKNOWN indexes the spare last element of `size` and `share`.
+    for i in range(len(weight)):  # BLEND indexes the spare last element of `size` and `share`.
         place[i] = size[branch[i]]
         size[branch[i]] += 1
         share[branch[i]] += weight[i]
-    unknown, known = size[UNKNOWN], 0.0
+    unknown, known = size[BLEND], 0.0
     if unknown:
         for i in range(len(weight)):
-            place[i] += 0 if branch[i] == UNKNOWN else unknown
+            place[i] += 0 if branch[i] == BLEND else unknown
         for b in range(len(share) - 1):
             known += share[b]
         for b in range(len(share) - 1):
@@ -96,7 +95,7 @@ def _place_rows(weight: np.ndarray, branch: np.ndarray, size: np.ndarray, share:
 def _halve(rows: Rows, branch: np.ndarray, place: np.ndarray, share: np.ndarray, left: Rows, right: Rows) -> None:
     for i in range(len(rows.index)):
         at = place[i]
-        if branch[i] == UNKNOWN:
+        if branch[i] == BLEND:
             left.index[at] = right.index[at] = rows.index[i]
             left.weight[at], right.weight[at] = rows.weight[i] * share[0], rows.weight[i] * share[1]
         else:
@@ -128,7 +127,7 @@ def _spread(
     for entry in entries:
         row = entry & POSITION
         own = branch[row]
-        for b in range(len(cursor)) if own == UNKNOWN else range(own, own + 1):
+        for b in range(len(cursor)) if own == BLEND else range(own, own + 1):
             if start[b + 1] > start[b]:
                 buffer[cursor[b]] = entry - row + place[row]
                 cursor[b] += 1

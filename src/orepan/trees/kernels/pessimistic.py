@@ -12,6 +12,9 @@ from orepan.trees.kernels.walk import Walk, enter, leave
 LENIENCE = 0.1  # C4.5 takes the simpler tree unless it is worse by more than this many errors
 
 
+KEPT, CUT, RAISED = range(3)
+
+
 class Pruning(NamedTuple):
     label: np.ndarray
     counts: np.ndarray  # nodes x classes, rewritten as rows are redistributed
@@ -22,6 +25,7 @@ class Pruning(NamedTuple):
     z: float  # the normal quantile of 1 - confidence
     raising: bool
     complete: bool  # no cell is missing
+    verdicts: np.ndarray  # room to record each decision, after a first line that counts them; or none
 
 
 @step
@@ -83,15 +87,22 @@ def _settle(nodes: Nodes, walk: Walk, job: Pruning, node: int, depth: int) -> bo
     raised = _if_raised(nodes, walk, job, node, heaviest, depth) if job.raising else np.inf
 
     job.errors[node] = as_tree
-    if as_leaf <= min(as_tree, raised) + LENIENCE + SMALL:
+    cut = as_leaf <= min(as_tree, raised) + LENIENCE + SMALL
+    verdict = CUT if cut else RAISED if raised <= as_tree + LENIENCE + SMALL else KEPT
+    if len(job.verdicts) and job.verdicts[0, 0] + 1 < len(job.verdicts):
+        job.verdicts[0, 0] += 1
+        line = job.verdicts[np.int64(job.verdicts[0, 0])]
+        line[0], line[1], line[2], line[3], line[4], line[5] = node, verdict, heaviest, as_leaf, as_tree, raised
+        for k in range(job.counts.shape[1]):
+            line[6 + k] = job.counts[node, k]
+    if verdict == CUT:
         nodes.test[node], nodes.n_children[node], job.errors[node] = LEAF, 0, as_leaf
-    elif raised <= as_tree + LENIENCE + SMALL:
-        for field in (nodes.test, nodes.column, nodes.first_child, nodes.n_children):
+    elif verdict == RAISED:
+        for field in (nodes.test, nodes.column, nodes.first_child, nodes.n_children, nodes.on_missing):
             field[node] = field[heaviest]
         nodes.threshold[node] = nodes.threshold[heaviest]
         nodes.first_member[node], nodes.n_members[node] = (nodes.first_member[heaviest], nodes.n_members[heaviest])
-        return True
-    return False
+    return verdict == RAISED
 
 
 @step

@@ -4,7 +4,7 @@ import numpy as np
 
 from orepan._arrays import floats, indices
 from orepan._jit import inline, kernel
-from orepan.trees.kernels.layout import EACH, LEAF, SUBSET, THRESHOLD, Nodes
+from orepan.trees.kernels.layout import BLEND, EACH, LEAF, SUBSET, THRESHOLD, Nodes
 
 BLENDED = -1  # in place of a leaf, for a row that met a missing value
 _SIGNPOST = np.dtype(
@@ -88,6 +88,10 @@ def reach(nodes: Nodes, posts: np.ndarray, columns: np.ndarray, row: int, found:
         value, first = columns[posts[node].column, np.uint64(row)], posts[node].first_child
         if value == value:
             found[n], share[n] = _child(nodes, posts, np.int64(node), value), part
+            n += posts[node].inner
+            continue
+        if nodes.on_missing[node] != BLEND:
+            found[n], share[n] = first + nodes.on_missing[node], part
             n += posts[node].inner
             continue
         for child in range(first, first + nodes.n_children[node]):

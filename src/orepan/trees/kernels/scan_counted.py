@@ -12,13 +12,13 @@ MOST_ORDERS = 8
 
 
 @step
-def fill_histogram(table: Ranked, rows: Rows, tally: Tally, channels: int) -> None:
-    """Count all counted columns at once: a row's bins share a cache line, and never hit the same cell."""
+def fill_histogram(table: Ranked, rows: Rows, tally: Tally, channels: int, first: int, stop: int) -> None:
+    """Count a range of the counted columns at once: a row's bins share a cache line, and never hit the same cell."""
     bins, cells, bin_weight = table.bins, tally.cells, tally.bin_weight
     width = np.uint64(channels)
     for i in range(len(rows.index)):
         row, label, amount, weight = rows.index[i], np.uint64(tally.label[i]), tally.amount[i], rows.weight[i]
-        for slot in range(bins.shape[1]):
+        for slot in range(np.uint64(first), np.uint64(stop)):
             at = bins[row, slot]
             cells[at * width + label] += amount
             bin_weight[at] += weight

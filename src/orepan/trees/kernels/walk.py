@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from orepan._jit import step
-from orepan.trees.kernels.layout import SMALL, Nodes
+from orepan.trees.kernels.layout import BLEND, SMALL, Nodes
 from orepan.trees.kernels.route import branch_of
 
 
@@ -35,8 +35,9 @@ def enter(nodes: Nodes, walk: Walk, node: int) -> int:
     unknown = 0
     for i in range(start, stop):
         row = walk.spare[i] = walk.index[i]
-        if values[row] == values[row]:
-            child = walk.branch[i] = first + branch_of(nodes, node, values[row])
+        branch = branch_of(nodes, node, values[row]) if values[row] == values[row] else nodes.on_missing[node]
+        if branch != BLEND:
+            child = walk.branch[i] = first + branch
             walk.stop[child] += 1
             walk.share[child] += walk.weight[row]
         else:

@@ -1,0 +1,187 @@
+"""A model as PMML 4.4."""
+
+import math
+import re
+from typing import Any
+from xml.sax.saxutils import quoteattr
+
+import numpy as np
+
+import orepan
+from orepan.errors import OrepanError, quote
+from orepan.export.parts import Factor, leaves_of, tested_columns, trees_of, unwrapped
+from orepan.table.schema import BLANK, Column, Kind
+from orepan.table.text import label
+from orepan.trees.conditions import Condition
+from orepan.trees.describe import Describer
+from orepan.trees.kernels.layout import BLEND
+from orepan.trees.tree import most_likely
+
+_NOT_XML = re.compile("[^\t\n\r\x20-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
+_NUDGE = 1e-11  # for each place in the order of classes, so that a scorer breaks ties as the model does
+
+
+def to_pmml(model: Any) -> str:
+    """A TreeModel for a classification tree or a rule list, and otherwise a sum over leaves.
+
+    A TreeModel cannot blend numbers, nor the trees of a forest, where a value is missing.
+    """
+    model = unwrapped(model, "PMML")
+    columns, trees, target = tested_columns(model), trees_of(model), model.target_name_
+    for column in columns:
+        if column.kind is Kind.DATE:
+            raise OrepanError(
+                f"PMML scorers disagree on dates, such as {quote(column.name)}. Make it a number, or export to sql."
+            )
+    while target in model.schema_.names:
+        target += "_"
+    classes = None if model._classes is None else list(map(label, model._classes))
+    fields = [_data_field(c.name, c.categories if c.nominal else None) for c in columns] + [
+        _data_field(target, classes)
+    ]
+    schema = _tag("MiningSchema", *map(_mining_field, columns), _tag("MiningField", name=target, usageType="target"))
+    if classes and not trees:
+        body = _rule_model(model, schema, classes)
+    elif classes and len(trees) == 1:
+        body = _tree_model(trees[0], schema, classes)
+    else:
+        body = _sum_model(model, schema, classes)
+    header = _tag("Header", _tag("Application", name="orepan", version=orepan.__version__))
+    text = _tag(
+        "PMML", header, _tag("DataDictionary", *fields), body, xmlns="http://www.dmg.org/PMML-4_4", version="4.4"
+    )
+    if found := _NOT_XML.search(text):
+        raise OrepanError(
+            f"XML cannot hold the character {found[0]!a} that a name or a category has. Export to python."
+        )
+    return f'<?xml version="1.0" encoding="UTF-8"?>\n{text}\n'
+
+
+def _opening(tag: str, /, **attributes: object) -> str:
+    return "<" + " ".join([tag, *(f"{name}={quoteattr(str(value))}" for name, value in attributes.items())])
+
+
+def _tag(tag: str, /, *children: str, **attributes: object) -> str:
+    return _opening(tag, **attributes) + (">\n" + "\n".join(children) + f"\n</{tag}>" if children else "/>")
+
+
+def _data_field(name: str, values: Any) -> str:
+    if values is None:
+        return _tag("DataField", name=name, optype="continuous", dataType="double")
+    return _tag(
+        "DataField",
+        *(_tag("Value", value=value) for value in values),
+        name=name,
+        optype="categorical",
+        dataType="string",
+    )
+
+
+def _mining_field(column: Column) -> str:
+    blank = {"missingValueReplacement": BLANK} if BLANK in column.categories else {}
+    return _tag("MiningField", name=column.name, invalidValueTreatment="asMissing", **blank)
+
+
+def _joined(operator: str, predicates: list[str]) -> str:
+    return predicates[0] if len(predicates) == 1 else _tag("CompoundPredicate", *predicates, booleanOperator=operator)
+
+
+def _predicate(c: Condition) -> str:
+    def compare(operator: str, value: object) -> str:
+        return _tag("SimplePredicate", field=c.column.name, operator=operator, value=value)
+
+    if c.missing:
+        return _tag("SimplePredicate", field=c.column.name, operator="isMissing")
+    if c.column.nominal:  # An Array would need quoting that scorers read differently.
+        tests = [compare("notEqual" if c.negated else "equal", c.column.categories[code]) for code in sorted(c.codes)]
+        return _joined("and" if c.negated else "or", tests)
+    bounds = (("greaterThan", c.low), ("lessOrEqual", c.high))
+    return _joined("and", [compare(operator, bound) for operator, bound in bounds if math.isfinite(bound)])
+
+
+def _node(predicate: str, shares: np.ndarray, weight: float, classes: list[str]) -> str:
+    """Its opening, up to its children."""
+    nudged = shares * (1 - _NUDGE * np.arange(len(classes)))
+    spread = (
+        _tag("ScoreDistribution", value=name, recordCount=share * weight, confidence=own, probability=own)
+        for name, share, own in zip(classes, shares.tolist(), nudged.tolist(), strict=True)
+    )
+    return "\n".join(
+        [_opening("Node", score=classes[most_likely(shares[None])[0]], recordCount=weight) + ">", predicate, *spread]
+    )
+
+
+def _tree_model(fitted: Describer, schema: str, classes: list[str]) -> str:
+    tree, lines, depth_before = fitted.tree, [], -1
+    for node, depth, _ in fitted.walk():
+        predicate, parent = _tag("True"), tree.parent[node]
+        if node:
+            predicate = _predicate(condition := fitted.condition(node))
+            if tree.nodes.on_missing[parent] != BLEND and not condition.missing:
+                taken = tree.children(parent)[tree.nodes.on_missing[parent]] == node
+                predicate = _joined("surrogate", [predicate, _tag("True" if taken else "False")])
+        lines += ["</Node>"] * (depth_before - depth + 1)
+        lines.append(_node(predicate, tree.answer[node], float(tree.nodes.weight[node]), classes))
+        depth_before = depth
+    lines += ["</Node>"] * (depth_before + 1)
+    return _tag("TreeModel", schema, *lines, functionName="classification", missingValueStrategy="weightedConfidence")
+
+
+def _rule_model(model: Any, schema: str, classes: list[str]) -> str:
+    """A root whose children are the rules: the first that is true wins, and a missing value is false."""
+    weights = model.counts_.sum(axis=1).tolist()
+    rules = [
+        _node(_joined("and", list(map(_predicate, clause.conditions)) or [_tag("True")]), shares, weight, classes)
+        + "</Node>"
+        for clause, shares, weight in zip(model.clauses_, model.answers_, weights, strict=True)
+    ]
+    root = _node(_tag("True"), model.counts_.sum(axis=0) / sum(weights), sum(weights), classes)
+    return _tag(
+        "TreeModel", schema, root, *rules, "</Node>", functionName="classification", missingValueStrategy="none"
+    )
+
+
+def _apply(function: str, *arguments: str) -> str:
+    return _tag("Apply", *arguments, function=function)
+
+
+def _constant(value: float | str) -> str:
+    text = quoteattr(str(value))[1:-1].replace("&quot;", '"')
+    return f'<Constant dataType="{"string" if isinstance(value, str) else "double"}">{text}</Constant>'
+
+
+def _factor(factor: Factor) -> str:
+    c = factor.condition
+    field, known = _tag("FieldRef", field=c.column.name), _constant(0.0)
+    if not factor.impossible and c.column.nominal:
+        labels = (_constant(c.column.categories[code]) for code in sorted(c.codes))
+        known = _apply("if", _apply("isNotIn" if c.negated else "isIn", field, *labels), _constant(1.0), known)
+    elif not factor.impossible:
+        known = _constant(1.0)
+        for function, bound in (("greaterThan", c.low), ("lessOrEqual", c.high)):
+            if math.isfinite(bound):
+                known = _apply("if", _apply(function, field, _constant(bound)), known, _constant(0.0))
+    return _apply("if", _apply("isMissing", field), _constant(factor.if_missing), known)
+
+
+def _sum_model(model: Any, schema: str, classes: list[str] | None) -> str:
+    """A derived field for the share of the row that reaches each leaf, and a linear model on those."""
+    fields, prefix = [], "leaf_"
+    terms: list[list[str]] = [[] for _ in range(len(classes or ()) or 1)]
+    while any(name.startswith(prefix) for name in [*model.schema_.names, model.target_name_]):
+        prefix += "_"
+    for i, (factors, answer) in enumerate(leaves_of(model)):
+        share = _apply("product", _constant(1.0), *map(_factor, factors))
+        fields.append(_tag("DerivedField", share, name=f"{prefix}{i}", optype="continuous", dataType="double"))
+        for k in answer.nonzero()[0]:
+            terms[k].append(
+                _tag("NumericPredictor", name=f"{prefix}{i}", coefficient=float(answer[k] * (1 - _NUDGE * k)))
+            )
+    named = [{"targetCategory": name} for name in classes] if classes else [{}]
+    tables = (_tag("RegressionTable", *own, intercept=0.0, **name) for own, name in zip(terms, named, strict=True))
+    kind = (
+        {"functionName": "classification", "normalizationMethod": "simplemax"}
+        if classes
+        else {"functionName": "regression"}
+    )
+    return _tag("RegressionModel", schema, _tag("LocalTransformations", *fields), *tables, **kind)

@@ -1,0 +1,186 @@
+"""A model as one SELECT.
+
+Nothing nests with the tree's depth, as SQLite's parser overflows at about 50 levels. Each leaf is a flat
+product with a factor for each column, and a class's score is a balanced sum of its leaves.
+"""
+
+import math
+import sqlite3
+from collections.abc import Callable, Sequence
+from contextlib import closing
+from dataclasses import dataclass
+from typing import Any
+
+from orepan.errors import OrepanError, quote, suggest
+from orepan.export.parts import Factor, leaves_of, tested_columns, unwrapped
+from orepan.table.schema import BLANK, Column, Kind
+from orepan.table.text import label, plain
+from orepan.trees.conditions import Condition
+from orepan.trees.kernels.layout import SMALL
+
+_GROUP = 20  # terms in a bracket, or arguments of a call
+_MOST_FACTORS, _MOST_CLASSES, _MOST_COLUMNS = 200_000, 500, 900
+
+
+@dataclass(frozen=True)
+class Dialect:
+    """`{}` stands for a column."""
+
+    number: str
+    seconds: str
+    greatest: str
+    fence: str = ""  # stops the planner from copying a subquery's expressions into each use
+
+
+_DOUBLE = "NULLIF(CAST({} AS DOUBLE PRECISION), CAST('NaN' AS DOUBLE PRECISION))"
+DIALECTS = {
+    "sqlite": Dialect(
+        "CAST(NULLIF({}, '') AS REAL)",
+        "ROUND((julianday({}) - 2440587.5) * 86400000) / 1000.0",
+        "MAX",
+        " LIMIT -1 OFFSET 0",
+    ),
+    "duckdb": Dialect(_DOUBLE, "epoch_us(CAST({} AS TIMESTAMP)) / 1e6", "GREATEST"),
+    "postgres": Dialect(
+        _DOUBLE, "CAST(EXTRACT(EPOCH FROM CAST({} AS TIMESTAMP)) AS DOUBLE PRECISION)", "GREATEST", " OFFSET 0"
+    ),
+}
+
+
+def to_sql(model: Any, table: str = "data", dialect: str = "sqlite") -> str:
+    """A SELECT of the columns of `table`, then `prediction` and, for classes, `confidence`.
+
+    `dialect` is "sqlite", "duckdb" or "postgres". A dot in `table` ends the name of its schema.
+    """
+    name = dialect.lower().replace("postgresql", "postgres")
+    if name not in DIALECTS:
+        raise OrepanError(f"There is no dialect {quote(dialect)}. {suggest(name, DIALECTS)}")
+    return _Writer(unwrapped(model, "SQL"), name).select(table)
+
+
+def _name(text: str) -> str:
+    return '"' + text.replace('"', '""') + '"'
+
+
+def _balanced(terms: Sequence[str], join: Callable[[Sequence[str]], str]) -> str:
+    while len(terms) > 1:
+        groups = (terms[start : start + _GROUP] for start in range(0, len(terms), _GROUP))
+        terms = [join(group) if len(group) > 1 else group[0] for group in groups]
+    return terms[0]
+
+
+class _Writer:
+    def __init__(self, model: Any, dialect: str) -> None:
+        self.model, self.name, self.dialect = model, dialect, DIALECTS[dialect]
+        self.columns = tested_columns(model)
+        self.alias = {column.name: f"orepan_x{j}" for j, column in enumerate(self.columns)}
+        self.numbers: dict[float, str] = {}
+        self.classes = [] if model._classes is None else [plain(value) for value in model._classes]
+        if len(self.classes) > _MOST_CLASSES or len(self.columns) > _MOST_COLUMNS:
+            raise OrepanError(
+                f"SQL takes {_MOST_CLASSES} classes and {_MOST_COLUMNS} columns at most. Export to python."
+            )
+        if dialect != "postgres" and len({name.lower() for name in model.schema_.names}) < len(model.schema_.names):
+            raise OrepanError(f"{dialect} cannot tell apart columns that differ only in letter case. Rename one.")
+
+    def select(self, table: str) -> str:
+        source = ".".join(map(_name, table.split("."))) + " AS t"
+        inputs = ",\n".join(f"  {self._encoded(c)} AS {self.alias[c.name]}" for c in self.columns) or "1 AS orepan_x"
+        scores = ",\n".join(f"  {score} AS orepan_s{k}" for k, score in enumerate(self._scores()))
+        names = [f"orepan_s{k}" for k in range(len(self.classes))]
+        best = _balanced(names or ["orepan_s0"], lambda group: f"{self.dialect.greatest}({', '.join(group)})")
+        outputs = {"prediction": "orepan_s0"}
+        if self.classes:
+            picks = (
+                f"WHEN {s} >= orepan_best - {SMALL} THEN {self._constant(c)}"
+                for s, c in zip(names, self.classes, strict=True)
+            )
+            outputs = {"prediction": f"CASE {' '.join(picks)} END", "confidence": "orepan_best"}
+        listed = ", ".join(f"{value} AS {name}" for name, value in outputs.items())
+        if self.name == "duckdb":
+            helpers = ", ".join([*(self.alias.values() or ["orepan_x"]), *(names or ["orepan_s0"]), "orepan_best"])
+            stages = f"(SELECT *,\n{scores}\nFROM (SELECT t.*,\n{inputs}\nFROM {source}))"
+            text = f"SELECT * EXCLUDE ({helpers}), {listed}\nFROM (SELECT *, {best} AS orepan_best FROM {stages})"
+        else:
+            fence = self.dialect.fence
+            stages = f"(SELECT\n{scores}\nFROM (SELECT\n{inputs}{fence}) AS inputs{fence}) AS scores"
+            stages = f"FROM (SELECT *, {best} AS orepan_best FROM {stages}{fence}) AS ranked"
+            text = f"SELECT t.*, answer.* FROM {source} CROSS JOIN LATERAL (SELECT {listed}\n{stages}) AS answer"
+            if self.name == "sqlite":  # It has no lateral join.
+                each = ",\n".join(f"(SELECT {value}\n{stages}) AS {name}" for name, value in outputs.items())
+                text = f"SELECT t.*,\n{each}\nFROM {source}"
+        if "\0" in text:
+            raise OrepanError("SQL cannot hold the NUL character that a name or a category has. Export to python.")
+        return text + "\n"
+
+    def _encoded(self, column: Column) -> str:
+        """A number, or a category's code. An unseen category is NULL."""
+        value = f"t.{_name(column.name)}"
+        if not column.nominal:
+            return (self.dialect.seconds if column.kind is Kind.DATE else self.dialect.number).format(value)
+        value = f"CAST({value} AS TEXT)"
+        if BLANK in column.categories:
+            value = f"COALESCE(NULLIF({value}, ''), '{BLANK}')"
+        exact = " ".join(f"WHEN {self._constant(text)} THEN {code}" for code, text in enumerate(column.categories))
+        loose = [f"WHEN {self._constant(text)} THEN {code}" for text, code in column.other_spellings().items()]
+        otherwise = f" ELSE CASE LOWER(TRIM({value})) {' '.join(loose)} END" if loose else ""
+        return f"CASE {value} {exact}{otherwise} END"
+
+    def _scores(self) -> list[str]:
+        if hasattr(self.model, "clauses_"):
+            *tests, _ = (" AND ".join(map(self._holds, clause.conditions)) for clause in self.model.clauses_)
+            return [self._first_fitting(tests, shares) for shares in self.model.answers_.T.tolist()]
+        terms: list[list[str]] = [[] for _ in range(max(len(self.classes), 1))]
+        size = 0
+        for factors, answer in leaves_of(self.model):
+            product = list(map(self._factor, factors))
+            for k in answer.nonzero()[0]:
+                terms[k].append(" * ".join([self._number(answer[k]), *product]))
+                if (size := size + len(product)) > _MOST_FACTORS:
+                    raise OrepanError(
+                        "The model is too large for one SQL statement. Fit a smaller one, or export to python."
+                    )
+        return [
+            _balanced(own or [self._number(0.0)], lambda group: "(" + "\n    + ".join(group) + ")") for own in terms
+        ]
+
+    def _first_fitting(self, tests: list[str], shares: list[float]) -> str:
+        picks = " ".join(f"WHEN {test} THEN {self._number(share)}" for test, share in zip(tests, shares, strict=False))
+        return f"CASE {picks} ELSE {self._number(shares[-1])} END" if picks else self._number(shares[-1])
+
+    def _factor(self, factor: Factor) -> str:
+        known = "" if factor.impossible else f"WHEN {self._holds(factor.condition)} THEN 1 "
+        missing = f"WHEN {self.alias[factor.condition.column.name]} IS NULL THEN {self._number(factor.if_missing)}"
+        return f"CASE {known}{missing} ELSE 0 END"
+
+    def _holds(self, c: Condition) -> str:
+        value = self.alias[c.column.name]
+        if c.column.nominal:
+            return f"{value} {'NOT ' * c.negated}IN ({', '.join(map(str, sorted(c.codes)))})"
+        bounds = ((">", c.low), ("<=", c.high))
+        return " AND ".join(f"{value} {sign} {self._number(bound)}" for sign, bound in bounds if math.isfinite(bound))
+
+    def _number(self, value: float) -> str:
+        """Exactly this double. A bare literal would be a decimal in DuckDB and PostgreSQL."""
+        if (value := float(value)) not in self.numbers:
+            self.numbers[value] = _for_sqlite(value) if self.name == "sqlite" else f"'{value!r}'::float8"
+        return self.numbers[value]
+
+    def _constant(self, value: object) -> str:
+        if isinstance(value, bool | int | float):
+            return str(value).upper()
+        text = label(value).replace("'", "''")
+        return "E'" + text.replace("\\", "\\\\") + "'" if self.name == "postgres" and "\\" in text else f"'{text}'"
+
+
+def _for_sqlite(value: float) -> str:
+    """SQLite reads some decimals one bit off. Those are written as a whole number times powers of two."""
+    with closing(sqlite3.connect(":memory:")) as database:
+        if database.execute(f"SELECT {value!r}").fetchone() == (value,):
+            return repr(value)
+    mantissa, exponent = math.frexp(value)
+    shift = exponent - 53
+    steps = [min(abs(shift) - done, 62) for done in range(0, abs(shift), 62)]
+    return (
+        f"({int(mantissa * 2**53)} * 1.0" + "".join(f" {'*' if shift > 0 else '/'} {2**step}" for step in steps) + ")"
+    )

@@ -1,0 +1,166 @@
+"""Change a tree by hand, and score it only on rows that were set aside first."""
+
+from collections.abc import Sequence
+from copy import copy
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.base import clone, is_classifier
+
+from orepan._threads import n_threads
+from orepan.errors import OrepanError, quote, suggest
+from orepan.stats.folds import deal_folds
+from orepan.table.frames import as_frame
+from orepan.table.schema import Kind, Schema
+from orepan.table.target import check_target
+from orepan.table.text import label, match
+from orepan.trees.base import BaseTree
+from orepan.trees.cart import CARTClassifier, CARTRegressor
+from orepan.trees.log import Log
+from orepan.trees.ranking import Training, rank_table
+from orepan.trees.splits import Split, Weighted, assemble, graft, split_at
+from orepan.trees.tree import Tree
+
+
+@dataclass(frozen=True, eq=False)
+class HeldOut:
+    X: pd.DataFrame
+    y: pd.Series
+
+
+class TreeEditor:
+    """Sets a quarter of the rows aside, fits `learner` on the others, and takes edits.
+
+    Nodes are numbered level by level, as `to_text` shows, and an edit renumbers those after it. `held_out`
+    marks other rows to set aside.
+
+    Examples
+    --------
+    >>> from orepan.datasets import load_penguins
+    >>> from orepan.trees import C45Classifier
+    >>> X = load_penguins()
+    >>> editor = TreeEditor(C45Classifier(), X.drop(columns="species"), X["species"])
+    >>> editor.force(0, "island").cut(1).to_text().splitlines()[0]  # doctest: +ELLIPSIS
+    '[1] island = Biscoe: Gentoo (...)'
+    """
+
+    def __init__(self, learner: BaseTree, X: Any, y: Any, held_out: Any = None, random_state: int | None = 0) -> None:
+        frame = as_frame(X)
+        y = check_target(y, len(frame))
+        if held_out is None:
+            strata = pd.factorize(y)[0] if is_classifier(learner) else y.to_numpy()
+            held_out = deal_folds(strata, 4, np.random.default_rng(random_state)) == 0
+        if (aside := np.asarray(held_out, bool)).all() or not aside.any():
+            raise OrepanError("Editing needs some rows to learn from, and some to set aside.")
+        self.held_out = HeldOut(frame[aside], y[aside])
+        self._training, self._target = learner._prepare(frame[~aside], y[~aside], None)
+        self._history = [clone(learner).fit(frame[~aside], y[~aside])]
+
+    @property
+    def model(self) -> BaseTree:
+        """The tree as it now stands: it predicts, saves and exports like any other."""
+        return self._history[-1]
+
+    def score(self) -> float:
+        """Accuracy, or R squared, on the rows that were set aside."""
+        return float(self.model.score(self.held_out.X, self.held_out.y))
+
+    def to_text(self) -> str:
+        return self.model.describer().to_text(numbered=True)
+
+    def undo(self) -> "TreeEditor":
+        del self._history[max(1, len(self._history) - 1) :]
+        return self
+
+    def cut(self, node: int) -> "TreeEditor":
+        """Make `node` a leaf."""
+        return self._adopt(self.model.tree_.cut(np.arange(len(self.model.tree_)) == self._checked(node)))
+
+    def force(
+        self, node: int, column: str, threshold: Any = None, categories: Sequence[Any] | None = None
+    ) -> "TreeEditor":
+        """Test `column` at `node`, and let the learner grow and prune each branch anew.
+
+        A numeric column is cut at `threshold`, or else at its best. A nominal one sends `categories` one way
+        and the rest another, or else gets a branch for each.
+        """
+        rows, training = self._rows_at(self._checked(node)), self._training
+        split = self._split(rows, column, threshold, categories)
+        n_branches = split.n_branches(training.schema.columns[split.column])
+        parts = rows.parts(split.branches(training.columns[split.column, rows.index]), n_branches)
+        if sum(len(part.index) > 0 for part in parts) < 2:
+            raise OrepanError(f"That test on {quote(column)} does not part the rows at node {node}. Try another.")
+        nodes, regression = [rows, *parts], not training.ranked.n_classes
+        weights, summary = [own.weight.sum() for own in nodes], np.array([own.summary(training) for own in nodes])
+        stump = assemble([split, *[None] * n_branches], [n_branches, *[0] * n_branches], weights, summary, regression)
+        if getattr(self.model, "missing", None) == "heaviest":
+            stump = stump.toward_heaviest()
+        for child, part in enumerate(parts, 1):
+            if len(part.index):
+                stump = graft(stump, child, self._grow(self.model, part, training.schema, slice(None)))
+        return self._adopt(graft(self.model.tree_, node, stump))
+
+    def _adopt(self, tree: Tree) -> "TreeEditor":
+        self._history.append(copy(self.model))
+        self.model.tree_ = tree
+        return self
+
+    def _checked(self, node: int) -> int:
+        if not 0 <= node < len(self.model.tree_):
+            raise OrepanError(f"There is no node {node}. The tree has nodes 0 to {len(self.model.tree_) - 1}.")
+        return node
+
+    def _rows_at(self, node: int) -> Weighted:
+        tree, training, path = self.model.tree_, self._training, [node]
+        while path[-1]:
+            path.append(tree.parent[path[-1]])
+        rows = Weighted(training.rows.index, training.rows.weight)
+        for parent, child in zip(path[:0:-1], path[-2::-1], strict=True):
+            values = training.columns[tree.nodes.column[parent], rows.index]
+            learned_whole = getattr(self.model, "missing", None) == "branch"
+            branch = tree.branches(parent, values) if learned_whole else split_at(tree, parent).branches(values)
+            rows = rows.parts(branch, len(tree.children(parent)))[tree.children(parent).index(child)]
+        return rows
+
+    def _grow(self, learner: BaseTree, rows: Weighted, schema: Schema, columns: Any) -> Tree:
+        whole, threads = self._training, n_threads(learner.n_jobs)
+        target = replace(self._target, values=self._target.values[rows.index])
+        values = whole.columns[columns].take(rows.index, axis=1)
+        part: Training = rank_table(schema, values, target.values, whole.ranked.n_classes, rows.weight, threads)
+        return learner._build(part, target, threads, Log())
+
+    def _split(self, rows: Weighted, name: str, threshold: Any, categories: Sequence[Any] | None) -> Split:
+        schema = self._training.schema
+        if (j := match([name], schema.names)[0]) < 0:
+            raise OrepanError(f"There is no column {quote(name)}. {suggest(name, schema.names)}")
+        column = schema.columns[j]
+        if (threshold if column.nominal else categories) is not None:
+            raise OrepanError(
+                f"{quote(name)} is {column.kind}, so it takes {'categories' if column.nominal else 'a threshold'}."
+            )
+        if column.nominal:
+            labels = [categories] if isinstance(categories, str) else list(map(label, categories or ()))
+            for text, code in zip(labels, codes := match(labels, column.categories), strict=True):
+                if code < 0:
+                    raise OrepanError(
+                        f"{quote(name)} has no category {quote(text)}. {suggest(text, column.categories)}"
+                    )
+            return Split(j, members=tuple(sorted(set(codes))))
+        if threshold is not None:
+            try:
+                column.encode(pd.Series([threshold], dtype=object), value := np.empty(1))
+            except OrepanError:
+                wanted = "date such as 2024-01-31" if column.kind is Kind.DATE else "number"
+                raise OrepanError(
+                    f"The threshold on {quote(name)} must be a {wanted}, not {quote(threshold)}."
+                ) from None
+            return Split(j, float(value[0]))
+        stump = (
+            CARTClassifier(criterion="entropy", max_depth=1)
+            if is_classifier(self.model)
+            else CARTRegressor(max_depth=1)
+        )
+        best = self._grow(stump, rows, Schema((column,), True), [j]) if len(rows.index) else None
+        return Split(j, np.inf if best is None or len(best) == 1 else float(best.nodes.threshold[0]))

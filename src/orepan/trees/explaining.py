@@ -1,0 +1,182 @@
+"""Why one row got its answer."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from itertools import chain, islice
+from math import inf
+
+import numpy as np
+import pandas as pd
+
+from orepan.errors import count, printable, quote
+from orepan.table.schema import Column, Schema
+from orepan.table.text import label, plain
+from orepan.trees.changes import Box, Change, ChangeFinder
+from orepan.trees.conditions import Condition
+from orepan.trees.describe import Describer, percent, rounded
+from orepan.trees.kernels.layout import BLEND
+from orepan.trees.rules import RuleList
+from orepan.trees.tree import most_likely
+
+_MOST_LINES = 60
+_MOST_BOXES = 20_000
+
+
+@dataclass(frozen=True)
+class Passage:
+    """A node that the row reaches, and the `share` of the row that does. Only a leaf has an `answer`."""
+
+    node: int
+    depth: int
+    condition: str
+    because: str
+    share: float
+    answer: str | None = None
+    evidence: str = ""
+
+    def __str__(self) -> str:
+        end = "" if self.answer is None else f": {self.answer} ({self.evidence})"
+        return f"{'|   ' * self.depth}{self.condition}{self.because and f' [{self.because}]'}{end}"
+
+
+@dataclass(frozen=True, repr=False)
+class Explanation:
+    """`shares` are the classes' probabilities. After `changes`, the answer would be `otherwise`."""
+
+    prediction: object
+    headline: str
+    shares: dict[str, float]
+    path: list[Passage]
+    changes: list[Change]
+    otherwise: str | None
+
+    @property
+    def advice(self) -> str:
+        if not self.changes:
+            return "No change of the inputs was found that alters the answer."
+        parts = (
+            c.condition if c.condition.endswith((f" {c.shown}", "missing")) else f"{c.condition} (such as {c.shown})"
+            for c in self.changes
+        )
+        return f"The answer would be {self.otherwise} with {' and '.join(parts)}."
+
+    def __repr__(self) -> str:
+        more = [f"... and {len(self.path) - _MOST_LINES:,} more"] * (len(self.path) > _MOST_LINES)
+        return "\n".join(map(printable, [self.headline, *map(str, self.path[:_MOST_LINES]), *more, self.advice]))
+
+
+# From a row's number and its encoded values to its path.
+Paths = Callable[[int, np.ndarray], list[Passage]]
+
+
+def _explain(
+    schema: Schema,
+    classes: np.ndarray | None,
+    shares_of: Callable[[np.ndarray], np.ndarray],
+    boxes: Iterator[Box],
+    paths: Paths,
+    columns: np.ndarray,
+) -> list[Explanation]:
+    def answers(rows: np.ndarray) -> np.ndarray:
+        return shares_of(rows)[:, 0] if classes is None else most_likely(shares_of(rows))
+
+    def text(answer: float) -> str:
+        return rounded(answer, answer / 100) if classes is None else label(classes[int(answer)])
+
+    finder, explanations = ChangeFinder(schema, islice(boxes, _MOST_BOXES), answers), []
+    for i, (row, answer, shares) in enumerate(zip(columns.T, answers(columns), shares_of(columns), strict=True)):
+        changes, changed = finder.smallest(row)
+        otherwise = text(answers(changed[:, None].copy())[0]) if changes else None
+        prediction, headline, named = float(answer), f"The answer is {text(answer)}.", {}
+        if classes is not None:
+            prediction, named = plain(classes[answer]), dict(zip(map(label, classes), shares.tolist(), strict=True))  # type: ignore[assignment]
+            headline = f"The answer is {text(answer)}, with {percent(shares[answer])}."
+        explanations.append(Explanation(prediction, headline, named, paths(i, row), changes, otherwise))
+    return explanations
+
+
+def _value_text(column: Column, encoded: float, raw: object) -> str:
+    if encoded == encoded:
+        return f"it is {column.show(encoded)}"
+    return "it is missing" if pd.isna(raw) else f"{quote(label(raw))} was not seen in training"
+
+
+def _leaf_boxes(fitted: Describer) -> Iterator[Box]:
+    walk = fitted.walk(fitted.tree.heaviest_part(2 * _MOST_BOXES))
+    return (
+        tuple(path.values()) for node, _, path in walk if fitted.tree.is_leaf[node] and fitted.tree.nodes.weight[node]
+    )
+
+
+def explain_tree(fitted: Describer, frame: pd.DataFrame, columns: np.ndarray) -> list[Explanation]:
+    tree = fitted.tree
+
+    def path(i: int, row: np.ndarray) -> list[Passage]:
+        passages, waiting = [], [(0, -1, "", 1.0)]
+        while waiting:
+            node, depth, because, share = waiting.pop()
+            condition = str(fitted.condition(node)) if node else "all rows"
+            if tree.is_leaf[node]:
+                end = fitted.prediction_text(node), fitted.evidence_text(node)
+                passages.append(Passage(node, max(depth, 0), condition, because, share, *end))
+                continue
+            passages += [Passage(node, depth, condition, because, share)] * bool(node)
+            j = tree.nodes.column[node]
+            because = _value_text(fitted.schema.columns[j], row[j], frame.iloc[i, j])
+            if (branch := tree.branches(node, row[[j]])[0]) != BLEND:
+                waiting.append((tree.children(node)[branch], depth + 1, because, share))
+                continue
+            for child, part in reversed(
+                list(zip(tree.children(node), tree.missing_shares(node).tolist(), strict=True))
+            ):
+                waiting += [(child, depth + 1, f"{because}, so {percent(part)} goes here", share * part)] * (part > 0)
+        return passages
+
+    return _explain(fitted.schema, fitted.classes, tree.answers, _leaf_boxes(fitted), path, columns)
+
+
+def explain_forest(
+    trees: list[Describer], shares_of: Callable[[np.ndarray], np.ndarray], columns: np.ndarray
+) -> list[Explanation]:
+    classes, votes = trees[0].classes, np.array([fitted.tree.labels(columns) for fitted in trees])
+    assert classes is not None
+
+    def path(i: int, row: np.ndarray) -> list[Passage]:
+        tally = sorted(zip(*np.unique(votes[:, i], return_counts=True), strict=True), key=lambda pair: -pair[1])
+        return [
+            Passage(0, 0, count(n, "tree"), "", n / len(trees), label(classes[k]), percent(n / len(trees)))
+            for k, n in tally
+        ]
+
+    boxes = islice(chain.from_iterable(map(_leaf_boxes, trees)), _MOST_BOXES // 4)
+    return _explain(trees[0].schema, classes, shares_of, boxes, path, columns)
+
+
+def explain_rules(
+    rules: RuleList,
+    first_fitting: Callable[[np.ndarray], np.ndarray],
+    answers: np.ndarray,
+    classes: np.ndarray,
+    schema: Schema,
+    frame: pd.DataFrame,
+    columns: np.ndarray,
+) -> list[Explanation]:
+    def path(i: int, row: np.ndarray) -> list[Passage]:
+        rule = rules[first_fitting(row[:, None])[0]]
+        places = [schema.names.index(c.column.name) for c in rule.conditions]
+        steps = [
+            Passage(rule.leaf, 1, str(c), _value_text(c.column, row[j], frame.iloc[i, j]), 1.0)
+            for c, j in zip(rule.conditions, places, strict=True)
+        ]
+        title = f"rule {rule.leaf + 1} is the first that fits" if steps else "no rule fits, so the default decides"
+        return [Passage(rule.leaf, 0, title, "", 1.0, rule.answer, rule.evidence), *steps]
+
+    escapes = ((other,) for rule in rules for c in rule.conditions for other in _opposites(c))
+    boxes = chain((rule.conditions for rule in rules), escapes)
+    return _explain(schema, classes, lambda rows: answers[first_fitting(rows)], boxes, path, columns)
+
+
+def _opposites(c: Condition) -> list[Condition]:
+    if c.column.nominal:
+        return [Condition(c.column, codes=c.codes, negated=not c.negated)]
+    return [Condition(c.column, high=c.low)] * (c.low > -inf) + [Condition(c.column, low=c.high)] * (c.high < inf)

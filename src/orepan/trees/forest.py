@@ -1,0 +1,139 @@
+"""Random forests."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import ClassifierMixin
+from sklearn.utils.validation import check_is_fitted
+
+from orepan._settings import N_JOBS, RANDOM_STATE, Setting
+from orepan._threads import in_chunks, n_threads, thread_map
+from orepan.table.estimator import TableEstimator
+from orepan.table.schema import Schema
+from orepan.table.target import encode_classes
+from orepan.trees import state
+from orepan.trees.cart import CART_POLICY
+from orepan.trees.describe import Describer
+from orepan.trees.explaining import Explanation, explain_forest
+from orepan.trees.growing import grow_tree
+from orepan.trees.ranking import rank_table
+from orepan.trees.thresholds import near_midpoint
+from orepan.trees.tree import Tree, most_likely
+
+_ROWS_PER_TASK = 8_192
+
+
+@dataclass(eq=False, repr=False)
+class ForestClassifier(ClassifierMixin, TableEstimator):
+    """Bagged CART trees that search a few random columns at each node (Breiman 2001, *Random Forests*).
+
+    Parameters
+    ----------
+    n_estimators : int, default=100
+    max_features : int or "sqrt", default="sqrt"
+        How many columns that offer a test are searched at each node.
+    min_samples_leaf : float, default=1
+    random_state : int or None, default=0
+    n_jobs : int, optional
+        Threads to use; every core by default.
+
+    Attributes
+    ----------
+    oob_score_ : float
+        The accuracy on each row of the trees that did not draw it. It is NaN if there is no such row.
+    feature_importances_ : array
+        Each column's share of the entropy that tests remove, averaged over the trees.
+    """
+
+    n_estimators: int = 100
+    max_features: int | str = "sqrt"
+    min_samples_leaf: float = 1
+    random_state: int | None = 0
+    n_jobs: int | None = None
+
+    settings = (
+        Setting("n_estimators", "How many trees.", int, 1, 10_000),
+        Setting("max_features", "Columns searched at each node.", int, 1, 10**6, ("sqrt",)),
+        Setting("min_samples_leaf", "Rows that each branch must have.", float, 1),
+        RANDOM_STATE,
+        N_JOBS,
+    )
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        frame, y, weight = self._training_rows(X, y, sample_weight)
+        schema, target, threads = Schema.learn(frame), encode_classes(y), n_threads(self.n_jobs)
+        assert target.classes is not None
+        training = rank_table(schema, schema.encode(frame), target.values, len(target.classes), weight, threads)
+        drawn = int(len(schema.columns) ** 0.5) if self.max_features == "sqrt" else int(self.max_features)
+        policy = CART_POLICY._replace(min_leaf=float(self.min_samples_leaf), drawn=drawn)
+
+        def bag(seed: int) -> np.ndarray:
+            """A row of weight 3 has three chances."""
+            random = np.random.default_rng(seed)
+            if (weight == 1).all():
+                return np.bincount(random.integers(len(weight), size=len(weight)), minlength=len(weight))
+            return random.multinomial(max(round(weight.sum()), 1), weight / weight.sum())
+
+        def grow(seed: int) -> Tree:
+            times = bag(seed)
+            rows = training.subset(times > 0)._replace(weight=times[times > 0].astype(float), seed=seed)
+            return grow_tree(training, rows, policy, near_midpoint, 1)
+
+        seeds = np.random.default_rng(self.random_state).integers(2**62, size=self.n_estimators).tolist()
+        self.trees_ = thread_map(grow, seeds, threads)
+
+        def votes_of(part: slice) -> np.ndarray:
+            votes = np.zeros((len(weight), training.ranked.n_classes), np.int32)
+            for tree, seed in zip(self.trees_[part], seeds[part], strict=True):
+                rows = np.flatnonzero(bag(seed) == 0)
+                votes[rows, tree.labels(training.columns.take(rows, axis=1))] += 1
+            return votes
+
+        votes = sum(in_chunks(votes_of, len(self.trees_), threads, -(-len(self.trees_) // threads)))
+        judged, right = np.any(votes, axis=1), np.argmax(votes, axis=1) == target.values
+        self.oob_score_ = float(np.average(right[judged], weights=weight[judged])) if judged.any() else np.nan
+        self._remember(schema, target.name, target.classes)
+        return self
+
+    def _shares(self, columns: np.ndarray) -> np.ndarray:
+        def part(rows: slice) -> np.ndarray:
+            own = np.ascontiguousarray(columns[:, rows])
+            return sum((tree.answers(own) for tree in self.trees_), np.zeros(1)) / len(self.trees_)
+
+        return np.vstack(in_chunks(part, max(columns.shape[1], 1), n_threads(self.n_jobs), _ROWS_PER_TASK))
+
+    def predict(self, X: Any) -> np.ndarray:
+        shares = self._shares(self._encode(X))
+        return self._classes[most_likely(shares)]
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """The mean of the trees' class shares, in the order of `classes_`."""
+        return self._shares(self._encode(X))[:, np.argsort(self._classes)]
+
+    @property
+    def feature_importances_(self) -> np.ndarray:
+        check_is_fitted(self)
+        total = np.sum([tree.importances(self.n_features_in_) for tree in self.trees_], axis=0)
+        return total / (total.sum() or 1.0)
+
+    def describers(self) -> list[Describer]:
+        check_is_fitted(self)
+        return [Describer(tree, self.schema_, self.target_name_, self._classes) for tree in self.trees_]
+
+    def explain(self, X: Any) -> list[Explanation]:
+        """For each row: the trees' votes, and a small change that alters the answer."""
+        columns = self._encode(X)
+        return explain_forest(self.describers(), self._shares, columns)
+
+    def to_state(self) -> dict[str, Any]:
+        score = None if np.isnan(self.oob_score_) else self.oob_score_
+        return self._remembered() | {"trees": list(map(state.arrays_of, self.trees_)), "oob_score": score}
+
+    def from_state(self, stored: dict[str, Any]) -> Self:
+        self._recall(stored, classifies=True)
+        self.trees_ = [state.restore(arrays, self.schema_, self._classes) for arrays in stored["trees"]]
+        self.oob_score_ = np.nan if stored["oob_score"] is None else float(stored["oob_score"])
+        if not self.trees_:
+            raise ValueError("the forest has no trees")
+        return self

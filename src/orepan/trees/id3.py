@@ -1,0 +1,66 @@
+"""ID3."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from orepan._settings import N_JOBS, RANDOM_STATE, Setting
+from orepan.table.target import Target
+from orepan.trees.base import TreeClassifier
+from orepan.trees.cart import CART_POLICY
+from orepan.trees.growing import grow_tree
+from orepan.trees.kernels.layout import EACH
+from orepan.trees.log import Log
+from orepan.trees.ranking import Training
+from orepan.trees.replay import Replay
+from orepan.trees.thresholds import near_midpoint
+from orepan.trees.tree import Tree
+
+
+@dataclass(eq=False, repr=False)
+class ID3Classifier(TreeClassifier):
+    """ID3 (Quinlan 1986, *Induction of Decision Trees*): split until a node is pure or no test is left.
+
+    A nominal column gets a branch for each category, and an empty branch takes its parent's majority.
+    Beyond the paper, a numeric column is cut in two, and missing values are blended as in C4.5.
+
+    Parameters
+    ----------
+    criterion : {"gain", "gain_ratio", "random"}, default="gain"
+        The gain ratio is compared among the tests of at least average gain.
+    random_state : int or None, default=0
+        Seed for the criterion "random".
+    n_jobs : int, optional
+        Threads to use; every core by default.
+
+    Examples
+    --------
+    >>> from orepan.datasets import load_weather
+    >>> table = load_weather()
+    >>> print(ID3Classifier().trace(table.drop(columns="play"), table["play"]).steps[0])
+    all rows: Test outlook. It has the highest gain, 0.247. Next is humidity, with 0.152.
+    """
+
+    criterion: str = "gain"
+    random_state: int | None = 0
+    n_jobs: int | None = None
+
+    settings = (
+        Setting("criterion", "How a test is chosen.", choices=("gain", "gain_ratio", "random")),
+        RANDOM_STATE,
+        N_JOBS,
+    )
+    _keeps_unused_categories = True
+
+    def _build(self, training: Training, target: Target, threads: int, log: Log) -> Tree:
+        policy = CART_POLICY._replace(
+            entropy=True,
+            nominal_test=EACH,
+            gain_ratio=self.criterion == "gain_ratio",
+            least_ratio=-1.0,
+            drawn=int(self.criterion == "random"),
+        )
+        seed = int(np.random.default_rng(self.random_state).integers(2**62))
+        tree = grow_tree(training, training.rows._replace(seed=seed), policy, near_midpoint, threads)
+        log.grew(tree, Replay(training, policy, near_midpoint, seed))
+        return tree

@@ -1,0 +1,151 @@
+"""A short ordered list of rules."""
+
+from dataclasses import dataclass
+from math import inf
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import ClassifierMixin
+from sklearn.utils.validation import check_is_fitted
+
+from orepan.stats import wilson_interval
+from orepan.table.estimator import TableEstimator
+from orepan.table.frames import as_frame
+from orepan.table.text import label, plain
+from orepan.trees.c45 import C45Classifier
+from orepan.trees.conditions import Condition
+from orepan.trees.describe import Describer, percent, rows_text
+from orepan.trees.explaining import Explanation, explain_rules
+from orepan.trees.log import Log
+from orepan.trees.rules import Rule, RuleList
+from orepan.trees.simplifying import Clause, covered, simplify
+from orepan.trees.tree import most_likely
+
+_NO_ROWS = 1e-9  # gives a default rule that no training row reaches its class
+
+
+@dataclass(eq=False, repr=False)
+class RuleListClassifier(ClassifierMixin, TableEstimator):
+    """C4.5's rules, simplified into a short list in which the first that fits decides (Quinlan 1993).
+
+    Each rule of the unpruned tree drops the conditions that it can spare. The rules are ordered by
+    reliability, and those that save few errors go. A missing value meets no condition.
+
+    Parameters
+    ----------
+    confidence : float, default=0.25
+        Smaller values drop more conditions.
+    min_samples_leaf : float, default=2
+        As in `C45Classifier`.
+
+    Examples
+    --------
+    >>> RuleListClassifier().fit([[1], [2], [3], [7], [8]], list("aaabb")).rules()
+    if x0 > 3 then y = b (2 rows, 100% right)
+    otherwise y = a (3 rows, 100% right)
+    """
+
+    confidence: float = 0.25
+    min_samples_leaf: float = 2
+    n_jobs: int | None = None
+
+    settings = tuple(s for s in C45Classifier.settings if s.name in ("confidence", "min_samples_leaf", "n_jobs"))
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        self._check_settings()
+        grower = C45Classifier(min_samples_leaf=self.min_samples_leaf, prune=False, n_jobs=self.n_jobs)
+        training, target = grower._prepare(X, y, sample_weight)
+        fitted = Describer(grower._build(training, target, 1, Log()), training.schema, target.name, target.classes)
+        classes, weight = target.values.astype(np.int64), training.rows.weight
+        self.clauses_ = simplify(fitted, training.columns, classes, weight, self.confidence)
+        self._remember(training.schema, target.name, target.classes)
+        self.counts_ = np.zeros((len(self.clauses_), training.ranked.n_classes))
+        np.add.at(self.counts_, (self._first_fitting(training.columns), classes), weight)
+        if not self.counts_[-1].any():
+            self.counts_[-1, self.clauses_[-1].label] = _NO_ROWS
+        return self
+
+    def _first_fitting(self, columns: np.ndarray) -> np.ndarray:
+        named, first = dict(zip(self.schema_.names, columns, strict=True)), np.zeros(columns.shape[1], np.int64)
+        for place in reversed(range(len(self.clauses_))):
+            first[covered(self.clauses_[place].conditions, named, len(first))] = place
+        return first
+
+    @property
+    def answers_(self) -> np.ndarray:
+        """Rules x classes: the class shares of the training rows that each rule decides."""
+        return self.counts_ / self.counts_.sum(axis=1, keepdims=True)
+
+    def _shares(self, columns: np.ndarray) -> np.ndarray:
+        return self.answers_[self._first_fitting(columns)]
+
+    def predict(self, X: Any) -> np.ndarray:
+        shares = self._shares(self._encode(X))
+        return self._classes[most_likely(shares)]
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        return self._shares(self._encode(X))[:, np.argsort(self._classes)]
+
+    def rules(self) -> RuleList:
+        """In the order in which they are tried. The figures count the training rows that each decides."""
+        check_is_fitted(self)
+        rules = RuleList()
+        for place, (clause, own) in enumerate(zip(self.clauses_, most_likely(self.answers_), strict=True)):
+            rows, accuracy = round(float(self.counts_[place].sum()), 6), float(self.answers_[place, own])
+            evidence = f"{rows_text(rows)}, {percent(accuracy)} right" if rows else "no rows"
+            words = self.target_name_, label(self._classes[own]), evidence, "otherwise"
+            coverage, interval = rows / float(self.counts_.sum()), wilson_interval(accuracy * rows, rows)
+            rules.append(
+                Rule(
+                    clause.conditions,
+                    plain(self._classes[own]),
+                    place,
+                    rows,
+                    coverage,
+                    accuracy,
+                    interval,
+                    None,
+                    *words,
+                )
+            )
+        return rules
+
+    def explain(self, X: Any) -> list[Explanation]:
+        """For each row: the rule that decides, and a small change that alters the answer."""
+        columns = self._encode(X)
+        frame = self.schema_.select(as_frame(X))
+        return explain_rules(
+            self.rules(), self._first_fitting, self.answers_, self._classes, self.schema_, frame, columns
+        )
+
+    def to_state(self) -> dict[str, Any]:
+        def stored(c: Condition) -> dict[str, Any]:
+            low, high = (None if abs(bound) == inf else bound for bound in (c.low, c.high))
+            return {
+                "column": self.schema_.names.index(c.column.name),
+                "low": low,
+                "high": high,
+                "categories": sorted(c.codes),
+            }
+
+        return self._remembered() | {
+            "rules": [list(map(stored, c.conditions)) for c in self.clauses_],
+            "counts": self.counts_,
+        }
+
+    def from_state(self, stored: dict[str, Any]) -> Self:
+        def condition(c: dict[str, Any]) -> Condition:
+            column, codes = self.schema_.columns[c["column"]], frozenset(map(int, c["categories"]))
+            low, high = (float(bound if c[key] is None else c[key]) for key, bound in (("low", -inf), ("high", inf)))
+            if column.nominal != bool(codes) or not codes <= set(range(len(column.categories))) or not low < high:
+                raise ValueError("a condition does not fit its column")
+            return Condition(column, low, high, codes)
+
+        self._recall(stored, classifies=True)
+        self.counts_, rules = np.array(stored["counts"], float), stored["rules"]
+        sound = (self.counts_ >= 0).all() and np.isfinite(self.counts_).all() and self.counts_.any(axis=1).all()
+        if rules[-1] or not sound or self.counts_.shape != (len(rules), len(self._classes)):
+            raise ValueError("the rules do not add up")
+        labels = most_likely(self.answers_).tolist()
+        self.clauses_ = [Clause(tuple(map(condition, rule)), own) for rule, own in zip(rules, labels, strict=True)]
+        return self
