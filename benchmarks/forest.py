@@ -4,6 +4,7 @@ import json
 from pathlib import Path
 
 import numpy as np
+from sklearn.base import clone
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.model_selection import PredefinedSplit, cross_val_score
 
@@ -14,11 +15,12 @@ from orepan.trees import ForestClassifier
 def main() -> None:
     with_peers_at_their_best()
     ours, theirs = ForestClassifier(), RandomForestClassifier(random_state=0, n_jobs=-1)
-    print_header("100 trees on", "seconds, with the out-of-bag score", "scikit-learn, without", "ratio")
+    print_header("100 trees on", "seconds, with the out-of-bag score", "ratio to scikit-learn without it", "and with it")
     for name in ("letter", "magic"):
         X, y = public_table(f"{name}.parquet")
         own, peer = best_seconds(ours.fit, X, y, repeats=3), best_seconds(theirs.fit, X, y.cat.codes, repeats=3)
-        print_row(name, f"{own:.2f}", f"{peer:.2f}", f"{peer / own:.1f}x")
+        scored = best_seconds(clone(theirs).set_params(oob_score=True).fit, X, y.cat.codes, repeats=3)
+        print_row(name, f"{own:.2f}", f"{peer / own:.1f}x", f"{scored / own:.1f}x")
 
     scores = []
     for path in sorted((DATA / "reference" / "trees").glob("*.json")):

@@ -25,7 +25,7 @@ def mixed_tables(draw, most_rows=60, missing=(0.0, 0.0, 0.2), most_classes=3, re
         return pd.DataFrame(columns), pd.Series(signal, name="y")
     n_classes = draw(st.integers(2, most_classes))
     codes = signal.argsort().argsort() * n_classes // n
-    return pd.DataFrame(columns), pd.Series(np.array(list("abcdefgh"))[codes], name="y")
+    return pd.DataFrame(columns), pd.Series(np.array(list("abcdefghijkl"))[codes], name="y")
 
 
 def split(table):

@@ -1,7 +1,7 @@
 """The one place that calls `numba.njit`.
 
 Kernels release the GIL and run on `orepan._threads`. They never use `prange`, which aborts the
-process when two threads enter it, nor `fastmath`, under which `isnan` is always false.
+process when two threads enter it, nor full `fastmath`, under which `isnan` is always false.
 """
 
 import hashlib
@@ -51,6 +51,11 @@ def step(function: Function) -> Function:
 def inline(function: Function) -> Function:
     """A `step` for an inner loop, compiled into its callers."""
     return numba.njit(no_cpython_wrapper=True, _nrt=False, forceinline=True, **_OPTIONS)(function)
+
+
+def summing(function: Function) -> Function:
+    """An `inline` whose sums may be taken in any order, so that they vectorise."""
+    return numba.njit(no_cpython_wrapper=True, _nrt=False, forceinline=True, fastmath={"reassoc"}, **_OPTIONS)(function)
 
 
 class _Announcer(event.Listener):

@@ -48,7 +48,8 @@ def test_a_plain_estimator_is_a_plug_in_and_a_broken_one_is_left_out(cli, monkey
 
 def test_the_trace_page_works_by_keyboard(cli, visit):
     orepan.write_table(load_weather().rename(columns={"windy": "</script><b>"}), "w.arff")
-    assert "outlook      0.694  0.247       1.577  0.156" in cli("trace", "w.arff", "--method", "c45", "-o", "t.html")
+    text = cli("trace", "w.arff", "--method", "c45", "-o", "t.html")
+    assert "outlook 0.694 0.247 1.577 0.156" in " ".join(text.split())
     page = visit("t.html")
     step, nodes = page.locator("[data-part=step]:visible"), page.locator(".outline li:visible")
     assert (step.locator("h2").inner_text(), nodes.count()) == ("Test outlook", 4)

@@ -70,15 +70,15 @@ def run_python(model, X):
     return list(map(module["predict"], rows)), shares
 
 
-def run_pmml(model, X):
+def run_pmml(model, X, as_tree=False):
     from pypmml import Model
 
-    scorer = Model.fromString(export.to_pmml(model))
+    scorer = Model.fromString(export.to_pmml(model, as_tree))
     results = [
         dict(scorer.predict({name: value for name, value in row.items() if value is not None})) for row in records(X)
     ]
     predicted = [next(value for name, value in result.items() if name.startswith("predicted")) for result in results]
-    return predicted, []
+    return predicted, [result["probability"] for result in results if "probability" in result]
 
 
 @pytest.fixture(params=["sqlite", "duckdb", "postgres", "python", "pmml"], scope="session")

@@ -24,6 +24,7 @@ from orepan.trees import (
     RuleListClassifier,
 )
 from tests.conftest import need
+from tests.export.conftest import run_pmml
 from tests.tables import mixed_tables
 
 NAMES = ["R&D <5", 'say "x"', "select", "O'Neil $x\\ ž"]
@@ -67,11 +68,20 @@ def test_exports_agree_with_predict(scorer, model, data, unit):
     assert_agrees(scorer, model, hard_rows(model, X))
 
 
+@settings(max_examples=12)
+@given(mixed_tables(missing=(0.0,)), st.sampled_from(["blend", "heaviest"]))
+def test_pmml_as_a_tree_agrees_where_nothing_is_blended(table, missing):
+    need(shutil.which("java"), "Java")
+    model = C45Classifier(missing=missing).fit(*table)
+    rows = hard_rows(model, table[0]) if missing == "heaviest" else table[0]
+    assert_agrees(lambda model, X: run_pmml(model, X, as_tree=True), model, rows)
+
+
 def test_known_cases(scorer):
     X = pd.DataFrame({"x": [20250130, 20250131, 20250132, 20250133]})
     assert scorer(CARTClassifier().fit(X, list("aaab")), X)[0] == list("aaab")
     model = CARTClassifier().fit(pd.DataFrame({"x": [0] * 6 + [1] * 4}), list("aaaabbbbbb"))
-    assert scorer(model, pd.DataFrame({"x": [np.nan]})) in ((["b"], [pytest.approx(0.6)]), (["b"], []))
+    assert scorer(model, pd.DataFrame({"x": [np.nan]})) == (["b"], [pytest.approx(0.6)])
 
 
 def test_a_tree_200_levels_deep(scorer):

@@ -44,7 +44,7 @@ def test_cart_takes_the_best_split_at_every_node(table, criterion, counted, weig
     assert_best_splits(fit(CARTClassifier(criterion=criterion), X, y, counted, weight), X, list(y), weight, criterion)
 
 
-@given(mixed_tables(most_classes=6), counted_limits)
+@given(mixed_tables(most_classes=12), counted_limits)
 def test_cart_takes_the_best_threshold_among_many_classes(table, counted):
     X, y = table[0].select_dtypes("number").assign(k=1.0), table[1]
     assert_best_splits(fit(CARTClassifier(), X, y, counted), X, list(y), np.ones(len(y)), "gini")

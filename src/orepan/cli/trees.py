@@ -96,7 +96,8 @@ def export(
         Path | None, option("--output", "-o", metavar="OUT", help="Its ending names the format; printed by default.")
     ] = None,
     form: Annotated[
-        str | None, option("--to", "--format", metavar="FORMAT", help="sql, python, pmml, dot, svg, rules or csv.")
+        str | None,
+        option("--to", "--format", metavar="FORMAT", help="sql, python, pmml, pmml-tree, dot, svg, rules or csv."),
     ] = None,
     table: Annotated[str, option(metavar="NAME", help="The table that the SQL reads.")] = "data",
     dialect: Annotated[str, option(metavar="NAME", help="sqlite, duckdb or postgres.")] = "sqlite",

@@ -21,10 +21,11 @@ _NOT_XML = re.compile("[^\t\n\r\x20-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
 _NUDGE = 1e-11  # for each place in the order of classes, so that a scorer breaks ties as the model does
 
 
-def to_pmml(model: Any) -> str:
-    """A TreeModel for a classification tree or a rule list, and otherwise a sum over leaves.
+def to_pmml(model: Any, as_tree: bool = False) -> str:
+    """A TreeModel for a rule list, and for a tree or forest a RegressionModel that sums over its leaves.
 
-    A TreeModel cannot blend numbers, nor the trees of a forest, where a value is missing.
+    With `as_tree`, a classification tree is a TreeModel, which viewers can draw. Scorers then differ on rows
+    with missing values: pypmml's `weightedConfidence` stops at the first, and ignores the tests below it.
     """
     model = unwrapped(model, "PMML")
     columns, trees, target = tested_columns(model), trees_of(model), model.target_name_
@@ -42,7 +43,9 @@ def to_pmml(model: Any) -> str:
     schema = _tag("MiningSchema", *map(_mining_field, columns), _tag("MiningField", name=target, usageType="target"))
     if classes and not trees:
         body = _rule_model(model, schema, classes)
-    elif classes and len(trees) == 1:
+    elif as_tree and not (classes and len(trees) == 1):
+        raise OrepanError("A TreeModel cannot blend numbers, or hold a forest. Export it as plain pmml.")
+    elif as_tree and classes:
         body = _tree_model(trees[0], schema, classes)
     else:
         body = _sum_model(model, schema, classes)
@@ -145,17 +148,17 @@ def _apply(function: str, *arguments: str) -> str:
     return _tag("Apply", *arguments, function=function)
 
 
-def _constant(value: float | str) -> str:
-    text = quoteattr(str(value))[1:-1].replace("&quot;", '"')
-    return f'<Constant dataType="{"string" if isinstance(value, str) else "double"}">{text}</Constant>'
+def _constant(value: float) -> str:
+    return f'<Constant dataType="double">{value}</Constant>'
 
 
 def _factor(factor: Factor) -> str:
     c = factor.condition
     field, known = _tag("FieldRef", field=c.column.name), _constant(0.0)
     if not factor.impossible and c.column.nominal:
-        labels = (_constant(c.column.categories[code]) for code in sorted(c.codes))
-        known = _apply("if", _apply("isNotIn" if c.negated else "isIn", field, *labels), _constant(1.0), known)
+        labels = (c.column.categories[code] for code in sorted(c.codes))
+        known = _apply("sum", known, *(_tag("NormDiscrete", field=c.column.name, value=text) for text in labels))
+        known = _apply("-", _constant(1.0), known) if c.negated else known
     elif not factor.impossible:
         known = _constant(1.0)
         for function, bound in (("greaterThan", c.low), ("lessOrEqual", c.high)):

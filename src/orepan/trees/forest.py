@@ -1,6 +1,7 @@
 """Random forests."""
 
 from dataclasses import dataclass
+from threading import Lock
 from typing import Any, Self
 
 import numpy as np
@@ -68,29 +69,19 @@ class ForestClassifier(ClassifierMixin, TableEstimator):
         drawn = int(len(schema.columns) ** 0.5) if self.max_features == "sqrt" else int(self.max_features)
         policy = CART_POLICY._replace(min_leaf=float(self.min_samples_leaf), drawn=drawn)
 
-        def bag(seed: int) -> np.ndarray:
-            """A row of weight 3 has three chances."""
-            random = np.random.default_rng(seed)
-            if (weight == 1).all():
-                return np.bincount(random.integers(len(weight), size=len(weight)), minlength=len(weight))
-            return random.multinomial(max(round(weight.sum()), 1), weight / weight.sum())
+        votes, voting = np.zeros((len(weight), len(target.classes)), np.int32), Lock()
 
         def grow(seed: int) -> Tree:
-            times = bag(seed)
+            times = _bag(weight, seed)
             rows = training.subset(times > 0)._replace(weight=times[times > 0].astype(float), seed=seed)
-            return grow_tree(training, rows, policy, near_midpoint, 1)
+            tree, left_out = grow_tree(training, rows, policy, near_midpoint, 1), np.flatnonzero(times == 0)
+            labels = tree.labels(training.columns.take(left_out, axis=1))
+            with voting:
+                votes[left_out, labels] += 1
+            return tree
 
         seeds = np.random.default_rng(self.random_state).integers(2**62, size=self.n_estimators).tolist()
         self.trees_ = thread_map(grow, seeds, threads)
-
-        def votes_of(part: slice) -> np.ndarray:
-            votes = np.zeros((len(weight), training.ranked.n_classes), np.int32)
-            for tree, seed in zip(self.trees_[part], seeds[part], strict=True):
-                rows = np.flatnonzero(bag(seed) == 0)
-                votes[rows, tree.labels(training.columns.take(rows, axis=1))] += 1
-            return votes
-
-        votes = sum(in_chunks(votes_of, len(self.trees_), threads, -(-len(self.trees_) // threads)))
         judged, right = np.any(votes, axis=1), np.argmax(votes, axis=1) == target.values
         self.oob_score_ = float(np.average(right[judged], weights=weight[judged])) if judged.any() else np.nan
         self._remember(schema, target.name, target.classes)
@@ -137,3 +128,11 @@ class ForestClassifier(ClassifierMixin, TableEstimator):
         if not self.trees_:
             raise ValueError("the forest has no trees")
         return self
+
+
+def _bag(weight: np.ndarray, seed: int) -> np.ndarray:
+    """How often each row is drawn. A row of weight 3 has three chances."""
+    random = np.random.default_rng(seed)
+    if (weight == 1).all():
+        return np.bincount(random.integers(len(weight), size=len(weight)), minlength=len(weight))
+    return random.multinomial(max(round(weight.sum()), 1), weight / weight.sum())

@@ -3,11 +3,11 @@
 from collections.abc import Callable
 from functools import cache
 from queue import SimpleQueue
+from typing import Any
 
 import numpy as np
 
 from orepan._threads import pool
-from orepan.table.schema import Kind
 from orepan.trees.kernels import grow as kernel
 from orepan.trees.kernels.layout import THRESHOLD, Nodes, Policy, Ranked, Rows
 from orepan.trees.ranking import CELLS_WORTH_THREADS, Training
@@ -18,7 +18,7 @@ NO_DEPTH_LIMIT = 2**62
 _PIECES_PER_THREAD = 4
 _CELLS_PER_PIECE = 50_000_000  # about a quarter of a second, after which Ctrl-C is heard
 
-# From a column's values, and the ranks on either side of each cut, to thresholds.
+# From the columns' values, and the places in them on either side of each cut, to thresholds.
 Placement = Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray]
 # A piece's records and subsets, and the piece and node that its root stands for.
 Piece = tuple[np.ndarray, np.ndarray, int, int]
@@ -32,9 +32,7 @@ def grow_tree(training: Training, rows: Rows, policy: Policy, placement: Placeme
     )
     threshold = np.zeros(len(records))
     cuts = np.flatnonzero(test == THRESHOLD)
-    for j in np.unique(column[cuts]):
-        at = cuts[column[cuts] == j]
-        threshold[at] = place_thresholds(training, j, low[at], high[at], placement)
+    threshold[cuts] = place_thresholds(training, column[cuts], low[cuts], high[cuts], placement)
     weight = records[:, kernel.WEIGHT].copy()
     nodes = Nodes(
         test, column, first_child, n_children, first_member, n_members, on_missing, threshold, weight, members
@@ -42,9 +40,13 @@ def grow_tree(training: Training, rows: Rows, policy: Policy, placement: Placeme
     return Tree.reachable(nodes, records[:, kernel.SUMMARY :], regression=not training.ranked.n_classes)
 
 
-def place_thresholds(training: Training, j: int, low: np.ndarray, high: np.ndarray, placement: Placement) -> np.ndarray:
-    thresholds, dated = placement(training.values[j], low, high), training.schema.columns[j].kind is Kind.DATE
-    return on_whole_dates(thresholds, training.values[j][low]) if dated else thresholds
+def place_thresholds(
+    training: Training, column: Any, low: np.ndarray, high: np.ndarray, placement: Placement
+) -> np.ndarray:
+    """For cuts between the ranks `low` and `high`, of one column or of one each."""
+    low, high = low + training.first_value[column], high + training.first_value[column]
+    thresholds, dated = placement(training.values, low, high), training.dated[column]
+    return np.where(dated, on_whole_dates(thresholds, training.values[low]), thresholds) if dated.any() else thresholds
 
 
 @cache
@@ -90,6 +92,8 @@ def _grow_pieces(table: Ranked, root: Rows, policy: Policy, threads: int) -> lis
 
 def _join(pieces: list[Piece]) -> tuple[np.ndarray, np.ndarray]:
     """One list of records, with each piece's root copied to the node that it stands for."""
+    if len(pieces) == 1:
+        return pieces[0][0], pieces[0][1].astype(np.int64)
     offsets, n_nodes, n_members = [], 0, 0
     for records, members, _, _ in pieces:
         offsets.append(n_nodes)

@@ -1,12 +1,13 @@
 """Turn an encoded table into ranks, once, for any number of trees."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from orepan._threads import thread_map
 from orepan.errors import OrepanError
-from orepan.table.schema import Schema
+from orepan.table.schema import Kind, Schema
 from orepan.trees.kernels import rank
 from orepan.trees.kernels.layout import Ranked, Rows
 from orepan.trees.tree import Tree
@@ -23,8 +24,13 @@ class Training:
     schema: Schema
     columns: np.ndarray
     ranked: Ranked
-    values: list[np.ndarray]  # for each numeric column, the value of each rank
+    values: np.ndarray  # the value of each rank of each numeric column, end to end
+    first_value: np.ndarray  # where each column's start, and the last one's end
     rows: Rows
+
+    @cached_property
+    def dated(self) -> np.ndarray:
+        return np.array([column.kind is Kind.DATE for column in self.schema.columns])
 
     def subset(self, chosen: np.ndarray) -> Rows:
         """The rows where `chosen` is true, still sorted."""
@@ -97,4 +103,12 @@ def rank_table(
         target.astype(float),
         n_classes,
     )
-    return Training(schema, columns, ranked, values, Rows(np.arange(n_rows, dtype=np.uint32), weight, entries, 0, 0))
+    first_value = np.cumsum([0, *map(len, values)])
+    return Training(
+        schema,
+        columns,
+        ranked,
+        np.concatenate(values),
+        first_value,
+        Rows(np.arange(n_rows, dtype=np.uint32), weight, entries, 0, 0),
+    )

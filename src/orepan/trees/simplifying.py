@@ -11,7 +11,7 @@ from orepan.trees.rules import rules_of
 
 _MOST_RULES = 500  # of the tree's, the widest
 _SAMPLE_ROWS = 50_000
-_ERRORS_PER_CONDITION = 0.5  # that a rule must save, to be worth reading
+_ERRORS_PER_CONDITION = 1.0  # that a rule must save, to be worth reading
 
 
 @dataclass(frozen=True)

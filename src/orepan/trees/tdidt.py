@@ -169,8 +169,8 @@ class TDIDTClassifier(TreeClassifier):
 
 def _cuts(training: Training, j: int, rows: Weighted) -> list[tuple[Split, np.ndarray]]:
     values, width = training.columns[j, rows.index], training.ranked.n_classes
-    known = ~np.isnan(values)
-    ranks, place = np.unique(np.searchsorted(training.values[j], values[known]), return_inverse=True)
+    known, distinct = ~np.isnan(values), training.values[training.first_value[j] : training.first_value[j + 1]]
+    ranks, place = np.unique(np.searchsorted(distinct, values[known]), return_inverse=True)
     cells = place * width + training.ranked.target[rows.index[known]].astype(np.int64)
     left = np.bincount(cells, rows.weight[known], len(ranks) * width).reshape(-1, width).cumsum(axis=0)
     at = np.unique(np.linspace(0, len(ranks) - 2, _MOST_CUTS if len(ranks) > 1 else 0).round().astype(np.int64))

@@ -12,8 +12,11 @@ _EXACT_POWERS = 22  # 10^22 is the largest power of ten that a float holds exact
 
 def at_training_value(values: np.ndarray, low: np.ndarray, high: np.ndarray) -> np.ndarray:
     """C4.5's choice: the largest value in the whole training set that is not above the midpoint."""
-    below = np.searchsorted(values, values[low] / 2 + values[high] / 2, side="right") - 1
-    return values[np.clip(below, low, high - 1)]
+    middle = values[low] / 2 + values[high] / 2
+    while (high - low > 1).any():  # A bisection for each cut, as the values rise only within a column.
+        probe = (low + high) // 2
+        low, high = np.where(values[probe] <= middle, (probe, high), (low, probe))
+    return values[low]
 
 
 def near_midpoint(values: np.ndarray, low: np.ndarray, high: np.ndarray) -> np.ndarray:

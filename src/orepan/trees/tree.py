@@ -49,7 +49,7 @@ class Tree:
             weight=nodes.weight[order],
             members=nodes.members[members],
         )
-        return cls(kept, summary[order], regression, None if source is None else source[order])
+        return cls(kept, summary.take(order, axis=0), regression, None if source is None else source[order])
 
     def cut(self, at: np.ndarray) -> "Tree":
         """The tree with a leaf at every node where `at` is true."""
@@ -140,7 +140,8 @@ class Tree:
     @cached_property
     def label(self) -> np.ndarray:
         """The class that each node predicts."""
-        return most_likely(self.answer)
+        shape.likeliest(self.summary, self.nodes.weight, self.parent, label := np.empty(len(self), np.int64))
+        return label
 
     @property
     def errors(self) -> np.ndarray:
@@ -186,7 +187,7 @@ class Tree:
     def _predict(
         self, columns: np.ndarray, threads: int, at_leaf: np.ndarray, of_blend: Callable[[np.ndarray], np.ndarray]
     ) -> np.ndarray:
-        n, posts, answer = columns.shape[1], self._signposts, self.answer
+        n, posts = columns.shape[1], self._signposts
         out = np.empty((n, *at_leaf.shape[1:]), at_leaf.dtype)
 
         def part(start: int) -> None:
@@ -194,8 +195,8 @@ class Tree:
             route.find_leaves(self.nodes, posts, columns, start, leaf)
             out[start : start + size] = at_leaf[leaf]
             if len(blended := start + np.flatnonzero(leaf == route.BLENDED)):
-                mixed = np.zeros((len(blended), answer.shape[1]))
-                route.blend(self.nodes, posts, columns, blended, answer, mixed)
+                mixed = np.zeros((len(blended), self.answer.shape[1]))
+                route.blend(self.nodes, posts, columns, blended, self.answer, mixed)
                 out[blended] = of_blend(mixed)
 
         threads = threads if n > _ROWS_WORTH_THREADS else 1

@@ -16,7 +16,7 @@ AVERAGE_SLACK = 0.001  # C4.5 admits gains this far below the average
 GAIN, RATIO, LOW, HIGH, CHARGE, TRIED, FIELDS = range(7)
 
 
-@step
+@inline
 def tally_classes(table: Ranked, rows: Rows, tally: Tally, policy: Policy, summary: np.ndarray) -> Search:
     """Write the weight of each class to `summary`. No channels means that the node is pure."""
     weight = heaviest = 0.0
@@ -142,7 +142,7 @@ def _gain_of_knowing(tally: Tally, search: Search, known: float, policy: Policy)
     return parts - purity(both, search.weight, policy.entropy, tally.xlogx)
 
 
-@step
+@inline
 def choose_column(table: Ranked, search: Search, policy: Policy, candidates: np.ndarray) -> int:
     """The winner among `candidates`, the first on a tie, or -1."""
     winner = -1

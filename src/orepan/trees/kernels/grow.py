@@ -6,11 +6,12 @@ from orepan._arrays import floats, indices, integers, with_room
 from orepan._jit import allocating, kernel
 from orepan.trees.kernels.choose import FIELDS, HIGH, LOW, choose_column, score_columns, tally_classes, tally_numbers
 from orepan.trees.kernels.layout import BLEND, EACH, SMALL, SUBSET, THRESHOLD, Policy, Ranked, Rows, Tally
-from orepan.trees.kernels.partition import assign_branches, partition
+from orepan.trees.kernels.partition import assign_branches, halve, partition
 
 # The fields of a node's record. From SUMMARY on: its class weights, or its mean and squared error.
 TEST, COLUMN, FIRST_CHILD, N_CHILDREN, FIRST_MEMBER, N_MEMBERS, ON_MISSING, LOW_RANK, HIGH_RANK = range(9)
 WEIGHT, SUMMARY = 9, 10
+_FIRST_RECORDS = 8_192
 
 
 @kernel
@@ -27,8 +28,8 @@ def grow(
     candidates = floats(FIELDS * len(table.slot)).reshape(-1, FIELDS)
     branch, place, outside = integers(len(root.index)), indices(len(root.index)), integers(table.n_bins)
     width = SUMMARY + (table.n_classes if table.n_classes else 2)
-    records, members = floats(64 * width), floats(len(table.slot))
-    n_nodes, n_members = 1, 0
+    records, members = floats(min(len(root.index) // 2 + 2, _FIRST_RECORDS) * width), floats(len(table.slot))
+    n_nodes, n_members, size, share = 1, 0, integers(3), floats(3)
 
     stack = [(0, root)]
     left_over = [stack[0] for _ in range(0)]
@@ -73,12 +74,17 @@ def grow(
         record[TEST], record[COLUMN], record[FIRST_CHILD], record[N_CHILDREN] = (test, column, n_nodes, n_branches)
 
         assign_branches(table, rows, column, test, low, outside, unknown, branch)
-        children = partition(rows, branch, n_branches, place)
-        for b in range(n_branches):
-            if len(children[b].index):
-                stack.append((n_nodes + b, children[b]))
+        if n_branches == 2:
+            left, right = halve(rows, branch, place, size, share)
+            stack.append((n_nodes, left))
+            stack.append((n_nodes + 1, right))
+        else:
+            for b, child in enumerate(partition(rows, branch, n_branches, place)):
+                if len(child.index):
+                    stack.append((n_nodes + b, child))
         n_nodes += n_branches
-        records = with_room(records, n_nodes * width)
+        if len(records) < n_nodes * width:
+            records = with_room(records, n_nodes * width)
     return records[: n_nodes * width].reshape(-1, width), members[:n_members], left_over, (candidates, tally.members)
 
 

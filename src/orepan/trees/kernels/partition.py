@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from orepan._arrays import floats, indices, integers
-from orepan._jit import allocating, step
+from orepan._arrays import floats, integers
+from orepan._jit import allocating, inline, step
 from orepan.trees.kernels.choose import next_seed
 from orepan.trees.kernels.layout import BLEND, EACH, MISSING_RANK, POSITION, THRESHOLD, Ranked, Rows
 
 
-@step
+@inline
 def assign_branches(
     table: Ranked, rows: Rows, column: int, test: int, low: int, outside: np.ndarray, unknown: int, branch: np.ndarray
 ) -> None:
@@ -30,21 +30,30 @@ def assign_branches(
 
 
 @allocating
+def _room(rows: Rows, n: int, branch: int) -> Rows:
+    entries = np.empty((len(rows.entries), n + 1), np.int64) if len(rows.entries) else rows.entries
+    return Rows(np.empty(n, np.uint32), np.empty(n), entries, rows.depth + 1, next_seed(rows.seed, branch + 1))
+
+
+@allocating
+def halve(rows: Rows, branch: np.ndarray, place: np.ndarray, size: np.ndarray, share: np.ndarray) -> tuple[Rows, Rows]:
+    """`partition` for two branches, which both have rows. `size` and `share` are room for three numbers."""
+    for b in range(3):
+        size[b], share[b] = 0, 0.0
+    unknown = _place_rows(rows.weight, branch, size, share, place)
+    left, right = _room(rows, size[0] + unknown, np.int64(0)), _room(rows, size[1] + unknown, np.int64(1))
+    _halve(rows, branch, place, share, left, right)
+    return left, right
+
+
+@allocating
 def partition(rows: Rows, branch: np.ndarray, n_branches: int, place: np.ndarray) -> list[Rows]:
     """Each branch's rows. Unknown ones go down every branch that has rows, with its share of the weight."""
     size, share = integers(n_branches + 1), floats(n_branches + 1)
     unknown = _place_rows(rows.weight, branch, size, share, place)
-    children = []
-    for b in range(n_branches):
-        n = size[b] + unknown if size[b] else 0
-        entries = np.empty((len(rows.entries), n + 1), np.int64)
-        children.append(Rows(indices(n), floats(n), entries, rows.depth + 1, next_seed(rows.seed, b + 1)))
+    children = [_room(rows, size[b] + unknown if size[b] else 0, b) for b in range(n_branches)]
 
-    if n_branches == 2:
-        _halve(rows, branch, place, share, children[0], children[1])
-        return children
-
-    # Many branches: spread each list over one buffer, then copy its runs out.
+    # Spread each list over one buffer, then copy its runs out.
     start, cursor = integers(n_branches + 1), integers(n_branches)
     for b in range(n_branches):
         start[b + 1] = start[b] + len(children[b].index)
@@ -70,7 +79,7 @@ def partition(rows: Rows, branch: np.ndarray, n_branches: int, place: np.ndarray
     return children
 
 
-@step
+@inline
 def _place_rows(weight: np.ndarray, branch: np.ndarray, size: np.ndarray, share: np.ndarray, place: np.ndarray) -> int:
     """Number the rows within their branches, and return how many are unknown.
 
@@ -91,7 +100,7 @@ def _place_rows(weight: np.ndarray, branch: np.ndarray, size: np.ndarray, share:
     return unknown
 
 
-@step
+@inline
 def _halve(rows: Rows, branch: np.ndarray, place: np.ndarray, share: np.ndarray, left: Rows, right: Rows) -> None:
     for i in range(len(rows.index)):
         at = place[i]

@@ -2,16 +2,17 @@
 
 import numpy as np
 
-from orepan._jit import step
+from orepan._jit import inline, step, summing
 from orepan.trees.kernels.impurity import least_side, purity, term, xlogx
 from orepan.trees.kernels.layout import EACH, ONE, SMALL, Cut, Policy, Ranked, Rows, Search, Tally
 
 # With more than two classes no single order of categories is sure to hold the best subset. They are
 # ordered by their share of each class in turn, for at most this many of the heaviest classes.
 MOST_ORDERS = 8
+_WIDE = 8  # classes, from which vector sums pay
 
 
-@step
+@inline
 def fill_histogram(table: Ranked, rows: Rows, tally: Tally, channels: int, first: int, stop: int) -> None:
     """Count a range of the counted columns at once: a row's bins share a cache line, and never hit the same cell."""
     bins, cells, bin_weight = table.bins, tally.cells, tally.bin_weight
@@ -24,7 +25,7 @@ def fill_histogram(table: Ranked, rows: Rows, tally: Tally, channels: int, first
             bin_weight[at] += weight
 
 
-@step
+@inline
 def scan_counted(table: Ranked, column: int, tally: Tally, search: Search, policy: Policy) -> Cut:
     """Search one column, and leave its part of the histogram empty for the next node."""
     first, channels = table.first_bin[column], search.channels
@@ -59,7 +60,7 @@ def scan_counted(table: Ranked, column: int, tally: Tally, search: Search, polic
     return Cut(gain, cut.tried, cut.low, cut.high, known, cut.branches)
 
 
-@step
+@inline
 def _best_prefix(order: np.ndarray, known: float, least: float, tally: Tally, search: Search, policy: Policy) -> Cut:
     """The best way to send the first `low` bins of `order` left. Its `gain` is a bare score."""
     cells, left, table, entropy, channels = (tally.cells, tally.left, tally.xlogx, policy.entropy, search.channels)
@@ -71,7 +72,9 @@ def _best_prefix(order: np.ndarray, known: float, least: float, tally: Tally, se
         on_left += tally.bin_weight[order[i]]
         start = np.uint64(order[i] * channels)
         sum_left = sum_right = 0.0
-        for channel in range(channels):
+        if not entropy and channels >= _WIDE:
+            sum_left, sum_right = _add_squares(cells[start : start + np.uint64(channels)], left, tally.known)
+        for channel in range(channels if entropy or channels < _WIDE else 0):
             amount = left[channel] + cells[start + np.uint64(channel)]
             left[channel] = amount
             sum_left += term(amount, entropy, table)
@@ -84,6 +87,17 @@ def _best_prefix(order: np.ndarray, known: float, least: float, tally: Tally, se
                 best, best_size, best_left = score, i + 1, on_left
     branches = xlogx(best_left, table) + xlogx(known - best_left, table) if policy.gain_ratio else 0.0
     return Cut(best, float(tried), best_size, 0, known, branches)
+
+
+@summing
+def _add_squares(cells: np.ndarray, left: np.ndarray, known: np.ndarray) -> tuple[float, float]:
+    """Move a bin to the left, and return both sides' sums of squares. Their rounding is within the tolerance."""
+    sum_left = sum_right = 0.0
+    for channel in range(len(cells)):
+        left[channel] += cells[channel]
+        sum_left += left[channel] ** 2
+        sum_right += (known[channel] - left[channel]) ** 2
+    return sum_left, sum_right
 
 
 @step

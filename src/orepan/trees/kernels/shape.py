@@ -3,6 +3,7 @@
 import numpy as np
 
 from orepan._jit import kernel
+from orepan.trees.kernels.layout import SMALL
 
 
 @kernel
@@ -23,3 +24,15 @@ def sum_up(parent: np.ndarray, values: np.ndarray) -> None:
     """Add each node's value to all of its ancestors."""
     for node in range(len(parent) - 1, 0, -1):
         values[parent[node]] += values[node]
+
+
+@kernel
+def likeliest(summary: np.ndarray, weight: np.ndarray, parent: np.ndarray, label: np.ndarray) -> None:
+    """Each node's first class with the largest share, rounding errors aside. An empty leaf has its parent's."""
+    for node in range(len(label)):
+        most, own = 0.0, 0
+        for count in summary[node]:
+            most = max(most, count)
+        while summary[node, own] < most - SMALL * weight[node]:
+            own += 1
+        label[node] = own if weight[node] > SMALL or not node else label[parent[node]]
