@@ -15,7 +15,9 @@ from orepan.trees import ForestClassifier
 def main() -> None:
     with_peers_at_their_best()
     ours, theirs = ForestClassifier(), RandomForestClassifier(random_state=0, n_jobs=-1)
-    print_header("100 trees on", "seconds, with the out-of-bag score", "ratio to scikit-learn without it", "and with it")
+    print_header(
+        "100 trees on", "seconds, with the out-of-bag score", "ratio to scikit-learn without it", "and with it"
+    )
     for name in ("letter", "magic"):
         X, y = public_table(f"{name}.parquet")
         own, peer = best_seconds(ours.fit, X, y, repeats=3), best_seconds(theirs.fit, X, y.cat.codes, repeats=3)

@@ -24,8 +24,8 @@ class Training:
     schema: Schema
     columns: np.ndarray
     ranked: Ranked
-    values: np.ndarray  # the value of each rank of each numeric column, end to end
-    first_value: np.ndarray  # where each column's start, and the last one's end
+    values: np.ndarray  # the value of each rank of each numeric column
+    first_value: np.ndarray  # where each column's start
     rows: Rows
 
     @cached_property
@@ -72,10 +72,15 @@ def rank_table(
     slot = np.where(counted, np.cumsum(counted), np.cumsum(~counted)) - 1
     entries = np.empty((int((~counted).sum()), n_rows + 1), np.int64)
 
+    room = np.where(counted, list(map(len, values)), n_rows)
+    first_value, joined = np.cumsum(room) - room, np.empty(room.sum())
+    for j in np.flatnonzero(counted):
+        joined[first_value[j] :][: room[j]] = values[j]
+
     def sort(j: int) -> None:
-        distinct = np.empty(n_rows)
         order = np.argsort(np.fmin(columns[j], np.inf))  # NumPy's vectorised sort gives up on NaN.
-        values[j] = distinct[: rank.pack_entries(columns[j], order, entries[slot[j]], distinct)].copy()
+        values[j] = joined[first_value[j] :]
+        values[j] = values[j][: rank.pack_entries(columns[j], order, entries[slot[j]], values[j])]
 
     thread_map(sort, np.flatnonzero(~counted).tolist(), threads)
 
@@ -103,12 +108,6 @@ def rank_table(
         target.astype(float),
         n_classes,
     )
-    first_value = np.cumsum([0, *map(len, values)])
     return Training(
-        schema,
-        columns,
-        ranked,
-        np.concatenate(values),
-        first_value,
-        Rows(np.arange(n_rows, dtype=np.uint32), weight, entries, 0, 0),
+        schema, columns, ranked, joined, first_value, Rows(np.arange(n_rows, dtype=np.uint32), weight, entries, 0, 0)
     )

@@ -169,7 +169,7 @@ class TDIDTClassifier(TreeClassifier):
 
 def _cuts(training: Training, j: int, rows: Weighted) -> list[tuple[Split, np.ndarray]]:
     values, width = training.columns[j, rows.index], training.ranked.n_classes
-    known, distinct = ~np.isnan(values), training.values[training.first_value[j] : training.first_value[j + 1]]
+    known, distinct = ~np.isnan(values), training.values[training.first_value[j] :][: training.ranked.n_values[j]]
     ranks, place = np.unique(np.searchsorted(distinct, values[known]), return_inverse=True)
     cells = place * width + training.ranked.target[rows.index[known]].astype(np.int64)
     left = np.bincount(cells, rows.weight[known], len(ranks) * width).reshape(-1, width).cumsum(axis=0)
