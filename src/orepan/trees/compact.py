@@ -95,10 +95,10 @@ class CompactTreeClassifier(TreeClassifier):
             grow_threads = threads if n_tested == 1 else 1
             return [_hits(_path(training, rows, p, grow_threads), training, tested, prices) for p in _RIVALS]
 
-        paths = [_path(training, training.rows, policy, threads) for policy in _RIVALS]
-        if all(len(path.tree) == 1 for path in paths):
-            return _finish(training, 0, paths[0], np.inf, log)
+        if n_folds < 2:
+            return _finish(training, 0, _path(training, training.rows, _RIVALS[0], 1), np.inf, log)
         found = np.sum(thread_map(hits, range(n_tested), threads), axis=0)
+        paths = [_path(training, training.rows, policy, threads) for policy in _RIVALS]
         tested = np.bincount(target.values, weight * (fold < n_tested), training.ranked.n_classes)
         rivals = [_Rival(path, right) for path, right in zip(paths, found, strict=True)]
         rival, price = _smallest_good(rivals, prices, tested, self.max_leaves or np.inf)

@@ -74,7 +74,7 @@ def rank_table(
 
     room = np.where(counted, list(map(len, values)), n_rows)
     first_value, joined = np.cumsum(room) - room, np.empty(room.sum())
-    for j in np.flatnonzero(counted):
+    for j in np.flatnonzero(counted).tolist():
         joined[first_value[j] :][: room[j]] = values[j]
 
     def sort(j: int) -> None:
