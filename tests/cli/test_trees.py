@@ -97,3 +97,11 @@ def test_refusals(cli):
     assert "An edit is like" in cli.refuses("edit", PENGUINS, "--at", "root")
     assert "Did you mean 'postgres'" in cli.refuses("export", "model.orepan", "--to", "sql", "--dialect", "postgre")
     assert "never overwritten" in cli.refuses("export", "model.orepan", "--to", "sql", "-o", "model.orepan")
+
+
+@pytest.mark.parametrize(
+    "test", ["town = Paris, TX", 'town not in {"Paris, TX", Brno}', "town != Paris, TX", "age > 30"]
+)
+def test_edits_are_written_as_the_tree_prints_them(cli, write, test):
+    table = write("town;age;y\n" + "Paris, TX;20;a\nBrno;40;b\nCheb;35;b\n" * 8)
+    assert cli.json("edit", table, "--at", "0:cut", "--at", f"0:{test}")["score"]["value"] == 1

@@ -24,7 +24,7 @@ from orepan.trees import (
     RuleListClassifier,
 )
 from tests.conftest import need
-from tests.export.conftest import run_pmml
+from tests.export.conftest import run_pmml, run_python
 from tests.tables import mixed_tables
 
 NAMES = ["R&D <5", 'say "x"', "select", "O'Neil $x\\ ž"]
@@ -140,3 +140,12 @@ def test_pictures_and_rules_keep_text_as_text():
 def test_what_a_format_cannot_express_is_refused(function, model, message):
     with pytest.raises(OrepanError, match=message):
         function(model.fit(pd.DataFrame({"x\0": [0, 1]}), ["a", "b"]))
+
+
+def test_a_prefix_and_durations():
+    X = pd.DataFrame({"wait": pd.to_timedelta([1, 2, 9], "h")})
+    model = CARTClassifier().fit(X, list("aab"))
+    assert run_python(model, X)[0] == list("aab")
+    with duckdb.connect() as database:
+        database.execute("CREATE TABLE data AS SELECT 0 AS wait, 'old' AS prediction")
+        assert database.execute(export.to_sql(model, dialect="duckdb", prefix="new_")).df()["new_prediction"][0] == "a"

@@ -177,3 +177,9 @@ def test_the_overfitting_curve():
         1 - CARTClassifier().fit(X[~test], y[~test]).score(X[test], y[test])
     )
     assert min(curve["validation"]) < curve["validation"][-1] - 0.02
+
+
+def test_a_forced_test_keeps_the_branch_for_missing_values():
+    X, y = pd.DataFrame({"x": [1.0] * 20 + [2.0] * 30 + [np.nan] * 20}), list("a" * 20 + "b" * 30 + "c" * 20)
+    assert TreeEditor(C45Classifier(missing="branch"), X, y).force(0, "x", threshold=1).score() == 1
+    assert "takes the heaviest" in repr(C45Classifier(missing="heaviest").fit(X, y).explain(X[-1:])[0])

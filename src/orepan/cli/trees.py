@@ -101,11 +101,12 @@ def export(
     ] = None,
     table: Annotated[str, option(metavar="NAME", help="The table that the SQL reads.")] = "data",
     dialect: Annotated[str, option(metavar="NAME", help="sqlite, duckdb or postgres.")] = "sqlite",
+    prefix: Annotated[str, option(metavar="TEXT", help="Put before the names of the SQL's new columns.")] = "",
 ) -> None:
     """Write a model as SQL, Python, PMML, a picture or rules."""
     from orepan.workflows.exporting import export_model
 
-    text = export_model(model, output, form, table, dialect)
+    text = export_model(model, output, form, table, dialect, prefix)
     if output:
         print(f"Wrote {printable(str(output))}")
     else:

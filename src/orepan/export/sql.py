@@ -19,7 +19,7 @@ from orepan.trees.conditions import Condition
 from orepan.trees.kernels.layout import SMALL
 
 _GROUP = 20  # terms in a bracket, or arguments of a call
-_MOST_FACTORS, _MOST_CLASSES, _MOST_COLUMNS = 200_000, 500, 900
+_MOST_FACTORS, _MOST_CLASSES, _MOST_COLUMNS = 50_000, 500, 900
 
 
 @dataclass(frozen=True)
@@ -47,15 +47,16 @@ DIALECTS = {
 }
 
 
-def to_sql(model: Any, table: str = "data", dialect: str = "sqlite") -> str:
+def to_sql(model: Any, table: str = "data", dialect: str = "sqlite", prefix: str = "") -> str:
     """A SELECT of the columns of `table`, then `prediction` and, for classes, `confidence`.
 
-    `dialect` is "sqlite", "duckdb" or "postgres". A dot in `table` ends the name of its schema.
+    `dialect` is "sqlite", "duckdb" or "postgres". A dot in `table` ends the name of its schema. `prefix`
+    goes before the new columns' names, for a table that has such columns already.
     """
     name = dialect.lower().replace("postgresql", "postgres")
     if name not in DIALECTS:
         raise OrepanError(f"There is no dialect {quote(dialect)}. {suggest(name, DIALECTS)}")
-    return _Writer(unwrapped(model, "SQL"), name).select(table)
+    return _Writer(unwrapped(model, "SQL"), name).select(table, prefix)
 
 
 def _name(text: str) -> str:
@@ -83,7 +84,7 @@ class _Writer:
         if dialect != "postgres" and len({name.lower() for name in model.schema_.names}) < len(model.schema_.names):
             raise OrepanError(f"{dialect} cannot tell apart columns that differ only in letter case. Rename one.")
 
-    def select(self, table: str) -> str:
+    def select(self, table: str, prefix: str) -> str:
         source = ".".join(map(_name, table.split("."))) + " AS t"
         inputs = ",\n".join(f"  {self._encoded(c)} AS {self.alias[c.name]}" for c in self.columns) or "1 AS orepan_x"
         scores = ",\n".join(f"  {score} AS orepan_s{k}" for k, score in enumerate(self._scores()))
@@ -96,6 +97,7 @@ class _Writer:
                 for s, c in zip(names, self.classes, strict=True)
             )
             outputs = {"prediction": f"CASE {' '.join(picks)} END", "confidence": "orepan_best"}
+        outputs = {_name(prefix + name): value for name, value in outputs.items()}
         listed = ", ".join(f"{value} AS {name}" for name, value in outputs.items())
         if self.name == "duckdb":
             helpers = ", ".join([*(self.alias.values() or ["orepan_x"]), *(names or ["orepan_s0"]), "orepan_best"])

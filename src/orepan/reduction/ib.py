@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from orepan._settings import Setting
+from orepan._threads import pool
 from orepan.neighbors.index import Space
 from orepan.reduction.base import RANDOMISED, Selector
 from orepan.reduction.cnn import condense
@@ -50,5 +51,6 @@ class IB3(Selector):
         seeds = round(self.seed_fraction * n)
         trial = Trial(random.permutation(n), random.random(n), seeds, float(self.z_accept), float(self.z_drop))
         kept, acceptable = space.index(rows.points, on=False), np.zeros(n, bool)
-        ib3(kept.boxes, kept.among(acceptable).boxes, rows.label, trial, acceptable)
+        with pool(1) as executor:  # It is one long call, and only a waiting thread hears Ctrl-C.
+            executor.submit(ib3, kept.boxes, kept.among(acceptable).boxes, rows.label, trial, acceptable).result()
         return acceptable

@@ -70,7 +70,7 @@ def _verdict(summary: Summary) -> list[str]:
 def _knowledge(summary: Summary) -> list[str]:
     target, found = quote(summary["target"]), []
     if top := [quote(item["column"]) for item in summary["importance"][:3] if item["share"] >= 0.05]:
-        found.append(f"{target} depends most on {', then '.join(top)}.")
+        found.append(f"To predict {target}, the model leans most on {', then '.join(top)}.")
     if "tree" not in summary:
         return found
     leaves = summary["tree"]["leaves"]

@@ -1,6 +1,5 @@
 """Change a tree by hand, and score it only on rows that were set aside first."""
 
-from collections.abc import Sequence
 from copy import copy
 from dataclasses import dataclass, replace
 from typing import Any
@@ -18,8 +17,9 @@ from orepan.table.target import check_target
 from orepan.table.text import label, match
 from orepan.trees.base import BaseTree
 from orepan.trees.cart import CARTClassifier, CARTRegressor
+from orepan.trees.kernels.layout import BLEND
 from orepan.trees.log import Log
-from orepan.trees.ranking import Training, rank_table
+from orepan.trees.ranking import rank_table
 from orepan.trees.splits import Split, Weighted, assemble, graft, split_at
 from orepan.trees.tree import Tree
 
@@ -47,13 +47,15 @@ class TreeEditor:
     """
 
     def __init__(self, learner: BaseTree, X: Any, y: Any, held_out: Any = None, random_state: int | None = 0) -> None:
+        if not isinstance(learner, BaseTree):
+            raise OrepanError(f"Only a learner of one tree can be edited, not {type(learner).__name__}.")
         frame = as_frame(X)
         y = check_target(y, len(frame))
         if held_out is None:
             strata = pd.factorize(y)[0] if is_classifier(learner) else y.to_numpy()
             held_out = deal_folds(strata, 4, np.random.default_rng(random_state)) == 0
-        if (aside := np.asarray(held_out, bool)).all() or not aside.any():
-            raise OrepanError("Editing needs some rows to learn from, and some to set aside.")
+        if (aside := np.asarray(held_out, bool)).shape != (len(frame),) or aside.all() or not aside.any():
+            raise OrepanError("Editing needs rows to learn from and rows to set aside: held_out has a flag for each.")
         self.held_out = HeldOut(frame[aside], y[aside])
         self._training, self._target = learner._prepare(frame[~aside], y[~aside], None)
         self._history = [clone(learner).fit(frame[~aside], y[~aside])]
@@ -78,9 +80,7 @@ class TreeEditor:
         """Make `node` a leaf."""
         return self._adopt(self.model.tree_.cut(np.arange(len(self.model.tree_)) == self._checked(node)))
 
-    def force(
-        self, node: int, column: str, threshold: Any = None, categories: Sequence[Any] | None = None
-    ) -> "TreeEditor":
+    def force(self, node: int, column: str, threshold: Any = None, categories: Any = None) -> "TreeEditor":
         """Test `column` at `node`, and let the learner grow and prune each branch anew.
 
         A numeric column is cut at `threshold`, or else at its best. A nominal one sends `categories` one way
@@ -89,12 +89,16 @@ class TreeEditor:
         rows, training = self._rows_at(self._checked(node)), self._training
         split = self._split(rows, column, threshold, categories)
         n_branches = split.n_branches(training.schema.columns[split.column])
-        parts = rows.parts(split.branches(training.columns[split.column, rows.index]), n_branches)
+        branch, on_missing = split.branches(training.columns[split.column, rows.index]), BLEND
+        if getattr(self.model, "missing", None) == "branch" and training.ranked.gappy[split.column]:
+            branch[branch == BLEND], on_missing, n_branches = n_branches, n_branches, n_branches + 1
+        parts = rows.parts(branch, n_branches)
         if sum(len(part.index) > 0 for part in parts) < 2:
             raise OrepanError(f"That test on {quote(column)} does not part the rows at node {node}. Try another.")
         nodes, regression = [rows, *parts], not training.ranked.n_classes
         weights, summary = [own.weight.sum() for own in nodes], np.array([own.summary(training) for own in nodes])
         stump = assemble([split, *[None] * n_branches], [n_branches, *[0] * n_branches], weights, summary, regression)
+        stump.nodes.on_missing[0] = on_missing
         if getattr(self.model, "missing", None) == "heaviest":
             stump = stump.toward_heaviest()
         for child, part in enumerate(parts, 1):
@@ -128,10 +132,11 @@ class TreeEditor:
         whole, threads = self._training, n_threads(learner.n_jobs)
         target = replace(self._target, values=self._target.values[rows.index])
         values = whole.columns[columns].take(rows.index, axis=1)
-        part: Training = rank_table(schema, values, target.values, whole.ranked.n_classes, rows.weight, threads)
+        part = rank_table(schema, values, target.values, whole.ranked.n_classes, rows.weight, threads)
+        part.ranked.gappy[:] = whole.ranked.gappy[columns]  # The same columns get a branch for missing values.
         return learner._build(part, target, threads, Log())
 
-    def _split(self, rows: Weighted, name: str, threshold: Any, categories: Sequence[Any] | None) -> Split:
+    def _split(self, rows: Weighted, name: str, threshold: Any, categories: Any) -> Split:
         schema = self._training.schema
         if (j := match([name], schema.names)[0]) < 0:
             raise OrepanError(f"There is no column {quote(name)}. {suggest(name, schema.names)}")
@@ -141,7 +146,7 @@ class TreeEditor:
                 f"{quote(name)} is {column.kind}, so it takes {'categories' if column.nominal else 'a threshold'}."
             )
         if column.nominal:
-            labels = [categories] if isinstance(categories, str) else list(map(label, categories or ()))
+            labels = [] if categories is None else list(map(label, np.array(categories, object).ravel()))
             for text, code in zip(labels, codes := match(labels, column.categories), strict=True):
                 if code < 0:
                     raise OrepanError(

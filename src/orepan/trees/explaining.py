@@ -124,7 +124,11 @@ def explain_tree(fitted: Describer, frame: pd.DataFrame, columns: np.ndarray) ->
             j = tree.nodes.column[node]
             because = _value_text(fitted.schema.columns[j], row[j], frame.iloc[i, j])
             if (branch := tree.branches(node, row[[j]])[0]) != BLEND:
-                waiting.append((tree.children(node)[branch], depth + 1, because, share))
+                child = tree.children(node)[branch]
+                heaviest = row[j] != row[j] and not fitted.condition(child).missing
+                waiting.append(
+                    (child, depth + 1, because + ", so it takes the heaviest branch" * bool(heaviest), share)
+                )
                 continue
             for child, part in reversed(
                 list(zip(tree.children(node), tree.missing_shares(node).tolist(), strict=True))

@@ -129,17 +129,17 @@ class TDIDTClassifier(TreeClassifier):
         """Each column's best test, if it has two branches of a whole row, with its score on the known rows."""
         _, criterion = self._criterion()
         for j, column in enumerate(training.schema.columns):
-            options = [(Split(j), Split(j).counts(training, rows)[0])] if column.nominal else _cuts(training, j, rows)
-            usable = (
-                (split, counts[counts.any(axis=1)])
-                for split, counts in options
-                if (counts.sum(axis=1) > 1 - 1e-6).sum() > 1
-            )
-            scores = {split: criterion(counts) for split, counts in usable}
-            if scores := {
-                split: float(score) for split, score in scores.items() if score is not None and score == score
-            }:
-                yield next(pair for pair in scores.items() if pair[1] >= max(scores.values()) - _ROUNDING)
+            if column.nominal:
+                counts = Split(j).counts(training, rows)[0]
+                thresholds, stack = [None], counts[None, counts.any(axis=1)]
+            else:
+                thresholds, stack = _cuts(training, j, rows)
+            usable = np.flatnonzero((stack.sum(axis=2) > 1 - 1e-6).sum(axis=1) > 1)
+            ours = criterion in _CRITERIA.values()
+            scores = np.array(criterion(stack[usable]) if ours else [criterion(stack[i]) for i in usable], float)
+            if not np.isnan(scores).all():
+                best = int((scores >= np.nanmax(scores) - _ROUNDING).argmax())
+                yield Split(j, thresholds[usable[best]]), float(scores[best])
 
     def _search(
         self, training: Training, rows: Weighted, scored: dict[Split, float], winner: Split | None, pure: bool
@@ -167,7 +167,8 @@ class TDIDTClassifier(TreeClassifier):
         return tree.cut(cut)
 
 
-def _cuts(training: Training, j: int, rows: Weighted) -> list[tuple[Split, np.ndarray]]:
+def _cuts(training: Training, j: int, rows: Weighted) -> tuple[list[Any], np.ndarray]:
+    """Thresholds, and the counts for each: cuts x 2 x classes."""
     values, width = training.columns[j, rows.index], training.ranked.n_classes
     known, distinct = ~np.isnan(values), training.values[training.first_value[j] :][: training.ranked.n_values[j]]
     ranks, place = np.unique(np.searchsorted(distinct, values[known]), return_inverse=True)
@@ -175,6 +176,4 @@ def _cuts(training: Training, j: int, rows: Weighted) -> list[tuple[Split, np.nd
     left = np.bincount(cells, rows.weight[known], len(ranks) * width).reshape(-1, width).cumsum(axis=0)
     at = np.unique(np.linspace(0, len(ranks) - 2, _MOST_CUTS if len(ranks) > 1 else 0).round().astype(np.int64))
     thresholds = place_thresholds(training, j, ranks[at], ranks[at + 1], near_midpoint)
-    return [
-        (Split(j, t), np.array([left[i], left[-1] - left[i]])) for i, t in zip(at, thresholds.tolist(), strict=True)
-    ]
+    return thresholds.tolist(), np.stack([left[at], left[-1:] - left[at]], axis=1)

@@ -22,10 +22,10 @@ _SUFFIXES = {
 }
 
 
-def export_model(path: Path, output: Path | None, form: str | None, table: str, dialect: str) -> str:
+def export_model(path: Path, output: Path | None, form: str | None, table: str, dialect: str, prefix: str) -> str:
     """The text, in the format `form` or that of the `output`'s name. By default it is the rules."""
     writers: dict[str, Callable[[Any], str]] = {
-        "sql": lambda model: export.to_sql(model, table, dialect),
+        "sql": lambda model: export.to_sql(model, table, dialect, prefix),
         "python": export.to_python,
         "pmml": export.to_pmml,
         "pmml-tree": lambda model: export.to_pmml(model, as_tree=True),

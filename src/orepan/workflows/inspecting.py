@@ -1,5 +1,6 @@
 """Watch a tree grow, ask about one row, or edit a tree."""
 
+import csv
 import re
 from dataclasses import asdict
 from pathlib import Path
@@ -23,6 +24,7 @@ from orepan.workflows.models import load, save
 from orepan.workflows.new_rows import read_new_rows
 from orepan.workflows.outputs import check_unnamed, results_folder
 
+_TEST = re.compile(r"(?P<column>.+?)\s*(?P<sign>[<>!]=|[<>=]| (?:not )?in (?=\{))\s*(?P<value>.+)")
 _EDIT = re.compile(r"\s*(?P<node>\d{1,9})\s*:\s*(?P<test>.+?)\s*")
 
 
@@ -84,7 +86,7 @@ def explain(model_path: Path, path: Path, row: int, reading: ReadOptions) -> dic
 def edit(
     path: Path, output: Path | None, reading: ReadOptions, choices: Choices, learning: Learning, edits: list[str]
 ) -> dict[str, Any]:
-    """Each edit is `NODE:cut`, or `NODE:` and a column, `column <= number` or `column = a,b`."""
+    """Each edit is `NODE:cut`, or `NODE:` and a column, or a condition as a tree prints it."""
     table, problem, learner, summary = _start(path, reading, choices, learning)
     if problem.weight is not None:
         raise OrepanError(f"{path.name}: it has {quote(WEIGHT_COLUMN)}, so its own rows cannot score an edit.")
@@ -117,9 +119,14 @@ def _apply(editor: TreeEditor, text: str) -> None:
     node, test = int(found["node"]), found["test"]
     if test.lower() == "cut":
         editor.cut(node)
-    elif test in editor.model.schema_.names or "=" not in test:
+    elif test in editor.model.schema_.names or not (parts := _TEST.fullmatch(test)):
         editor.force(node, test)
-    elif (column := test.partition("=")[0]).endswith("<"):
-        editor.force(node, column[:-1].strip(), threshold=test.partition("=")[2].strip())
+    elif parts["sign"] in ("<=", ">"):
+        editor.force(node, parts["column"], threshold=parts["value"])
+    elif parts["sign"] in ("<", ">="):
+        raise OrepanError(f"A threshold parts <= from >, so write one of those in {quote(text)}.")
     else:
-        editor.force(node, column.strip(), categories=[part.strip() for part in test.partition("=")[2].split(",")])
+        values = parts["value"].removeprefix("{").removesuffix("}") if parts["sign"].endswith("in ") else parts["value"]
+        whole = any(values in column.categories for column in editor.model.schema_.columns)
+        listed = [values] if whole else next(csv.reader([values], skipinitialspace=True))
+        editor.force(node, parts["column"], categories=listed)
