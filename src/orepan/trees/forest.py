@@ -69,12 +69,14 @@ class ForestClassifier(ClassifierMixin, TableEstimator):
         drawn = int(len(schema.columns) ** 0.5) if self.max_features == "sqrt" else int(self.max_features)
         policy = CART_POLICY._replace(min_leaf=float(self.min_samples_leaf), drawn=drawn)
 
+        # Whole counts are exact in float32, which halves the forest's memory.
+        dtype = float if training.ranked.gappy.any() or weight.sum() >= 2**24 else np.float32
         votes, voting = np.zeros((len(weight), len(target.classes)), np.int32), Lock()
 
         def grow(seed: int) -> Tree:
             times = _bag(weight, seed)
-            rows = training.subset(times > 0)._replace(weight=times[times > 0].astype(float), seed=seed)
-            tree, left_out = grow_tree(training, rows, policy, near_midpoint, 1), np.flatnonzero(times == 0)
+            rows = training.subset(times > 0)._replace(weight=times.compress(times > 0).astype(float), seed=seed)
+            tree, left_out = grow_tree(training, rows, policy, near_midpoint, 1, dtype), np.flatnonzero(times == 0)
             labels = tree.labels(training.columns.take(left_out, axis=1))
             with voting:
                 votes[left_out, labels] += 1

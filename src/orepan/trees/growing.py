@@ -24,8 +24,10 @@ Placement = Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray]
 Piece = tuple[np.ndarray, np.ndarray, int, int]
 
 
-def grow_tree(training: Training, rows: Rows, policy: Policy, placement: Placement, threads: int) -> Tree:
-    """The whole tree that `policy` grows on `rows`."""
+def grow_tree(
+    training: Training, rows: Rows, policy: Policy, placement: Placement, threads: int, dtype: type = float
+) -> Tree:
+    """The whole tree that `policy` grows on `rows`, with its summary as `dtype`."""
     records, members = _join(_grow_pieces(training.ranked, rows, policy, threads))
     test, column, first_child, n_children, first_member, n_members, on_missing, low, high = np.ascontiguousarray(
         records[:, : kernel.WEIGHT].T, dtype=np.int64
@@ -37,7 +39,9 @@ def grow_tree(training: Training, rows: Rows, policy: Policy, placement: Placeme
     nodes = Nodes(
         test, column, first_child, n_children, first_member, n_members, on_missing, threshold, weight, members
     )
-    return Tree.reachable(nodes, records[:, kernel.SUMMARY :], regression=not training.ranked.n_classes)
+    return Tree.reachable(
+        nodes, records[:, kernel.SUMMARY :].astype(dtype, copy=False), regression=not training.ranked.n_classes
+    )
 
 
 def place_thresholds(

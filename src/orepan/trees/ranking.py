@@ -35,8 +35,9 @@ class Training:
     def subset(self, chosen: np.ndarray) -> Rows:
         """The rows where `chosen` is true, still sorted."""
         entries = np.empty((len(self.rows.entries), int(chosen.sum()) + 1), np.int64)
-        rank.select_entries(self.rows.entries, np.where(chosen, np.cumsum(chosen) - 1, -1), entries)
-        return Rows(self.rows.index[chosen], self.rows.weight[chosen], entries, 0, 0)
+        if len(entries):
+            rank.select_entries(self.rows.entries, np.where(chosen, np.cumsum(chosen) - 1, -1), entries)
+        return Rows(self.rows.index.compress(chosen), self.rows.weight.compress(chosen), entries, 0, 0)
 
     def class_counts(self, tree: Tree, rows: np.ndarray) -> np.ndarray:
         """Nodes x classes: the weight of `rows` that passes each node of `tree`."""

@@ -14,7 +14,7 @@ _LAST_SECOND = 9e12  # microseconds since 1970 must fit in 64 bits
 
 
 def arrays_of(tree: Tree) -> dict[str, np.ndarray]:
-    return {name: getattr(tree.nodes, name) for name in _WHOLE + _REAL} | {"summary": tree.summary}
+    return {name: getattr(tree.nodes, name) for name in _WHOLE + _REAL} | {"summary": np.asarray(tree.summary, float)}
 
 
 def restore(arrays: dict[str, np.ndarray], schema: Schema, classes: np.ndarray | None) -> Tree:

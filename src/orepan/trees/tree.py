@@ -49,7 +49,7 @@ class Tree:
             weight=nodes.weight[order],
             members=nodes.members[members],
         )
-        return cls(kept, summary.take(order, axis=0), regression, None if source is None else source[order])
+        return cls(kept, summary[order], regression, None if source is None else source[order])
 
     def cut(self, at: np.ndarray) -> "Tree":
         """The tree with a leaf at every node where `at` is true."""
