@@ -93,10 +93,10 @@ def rank_table(
             f"{MOST_HISTOGRAM_CELLS:,}. Leave out the columns with most categories."
         )
     first_bin = np.cumsum(n_bins) - n_bins
-    bins = np.empty((n_rows, int(counted.sum())), np.uint32)
+    bins = np.empty((n_rows, int(counted.sum())), np.uint16 if n_bins.sum() < 2**16 else np.uint32)
     for j, code in enumerate(codes):
         if code is not None:
-            np.add(code, np.uint32(first_bin[j]), out=bins[:, slot[j]])
+            np.add(code, np.uint32(first_bin[j]), out=bins[:, slot[j]], casting="unsafe")
     ranked = Ranked(
         nominal,
         n_values,

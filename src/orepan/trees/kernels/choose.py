@@ -60,7 +60,7 @@ def tally_numbers(table: Ranked, rows: Rows, tally: Tally, policy: Policy, summa
     return Search(1 if squared_error > 0.0 else 0, weight, policy.tolerance * squared_error)
 
 
-@step
+@inline
 def score_columns(
     table: Ranked, rows: Rows, tally: Tally, search: Search, policy: Policy, candidates: np.ndarray
 ) -> None:
@@ -73,7 +73,7 @@ def score_columns(
     for turn in range(len(table.slot)):
         if policy.drawn:
             seed = next_seed(seed, np.int64(0))
-            other = turn + seed % (len(table.slot) - turn)
+            other = turn + ((seed >> 31) * (len(table.slot) - turn) >> 32)
             tally.deck[turn], tally.deck[other] = tally.deck[other], tally.deck[turn]
         column = tally.deck[turn]
         _score_column(table, column, rows, tally, search, policy, candidates[column])

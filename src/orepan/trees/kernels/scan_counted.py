@@ -31,14 +31,14 @@ def scan_counted(table: Ranked, column: int, tally: Tally, search: Search, polic
     first, channels = table.first_bin[column], search.channels
     missing = first + table.n_values[column]
     n = 0
-    for at in range(first, missing):
-        tally.present[n] = at
+    for at in range(np.uint64(first), np.uint64(missing)):
+        tally.present[np.uint64(n)] = at
         n += tally.bin_weight[at] > 0.0
     present = tally.present[:n]
 
     known, terms = search.weight - tally.bin_weight[missing], 0.0
     for channel in range(channels):
-        tally.known[channel] = tally.total[channel] - tally.cells[missing * channels + channel]
+        tally.known[channel] = tally.total[channel] - tally.cells[np.uint64(missing * channels + channel)]
         terms += term(tally.known[channel], policy.entropy, tally.xlogx)
 
     if n < 2:
@@ -54,8 +54,9 @@ def scan_counted(table: Ranked, column: int, tally: Tally, search: Search, polic
     tally.present[n] = missing
     for at in tally.present[: n + 1]:
         tally.bin_weight[at] = 0.0
-        for channel in range(channels):
-            tally.cells[at * channels + channel] = 0.0
+        start = np.uint64(at * channels)
+        for channel in range(np.uint64(channels)):
+            tally.cells[start + channel] = 0.0
     gain = cut.gain - purity(terms, known, policy.entropy, tally.xlogx)
     return Cut(gain, cut.tried, cut.low, cut.high, known, cut.branches)
 
