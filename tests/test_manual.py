@@ -31,8 +31,8 @@ def test_examples(page, cli):
         else:
             printed = cli(*arguments)
         assert not [line for line in shown if line.strip().removesuffix("...") not in printed], printed
-    session = doctest.DocTestParser().get_doctest("\n".join(blocks(page, "pycon")), {}, page.name, str(page), 0)
-    assert not doctest.DocTestRunner(optionflags=doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE).run(session).failed
+    examples = doctest.DocTestParser().get_doctest("\n".join(blocks(page, "pycon")), {}, page.name, str(page), 0)
+    assert not doctest.DocTestRunner(optionflags=doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE).run(examples).failed
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
