@@ -8,14 +8,14 @@ from orepan.neighbors.index import Space, aligned
 from orepan.neighbors.kernels.lanes import LANES
 from orepan.neighbors.kernels.search import NOBODY
 from orepan.neighbors.knn import N_NEIGHBORS
-from orepan.reduction.base import RANDOMISED, Selector
+from orepan.reduction.base import RANDOMISED, Reducer
 from orepan.reduction.kernels.cnn import Condensing, absorb
 from orepan.reduction.neighborhoods import in_turns
-from orepan.reduction.rows import Rows
+from orepan.reduction.rows import Job, Rows
 
 
-def condense(rows: Rows, space: Space, order: np.ndarray, k: int, once: bool = False) -> np.ndarray:
-    """True for each row that is kept."""
+def condense(rows: Rows, space: Space, order: np.ndarray, k: int, once: bool = False) -> tuple[np.ndarray, np.ndarray]:
+    """True for each row that is kept, and for the others their nearest kept row when they were last seen."""
     n, (shadows, blur) = len(rows), space.shadows(rows.points)
     n_blocks = -(-n // LANES)
     job = Condensing(
@@ -35,11 +35,11 @@ def condense(rows: Rows, space: Space, order: np.ndarray, k: int, once: bool = F
         before = n_kept
         for part in in_turns(order, 5_000):
             n_kept = absorb(space.ruler, job, part, n_kept)
-    return job.compared < 0
+    return job.compared < 0, job.found[:, 0]
 
 
 @dataclass(eq=False, repr=False)
-class CNN(Selector):
+class CNN(Reducer):
     """In random order, keep each row that the kept rows misclassify, until a pass adds none (Hart 1968)."""
 
     n_neighbors: int = 1
@@ -47,5 +47,9 @@ class CNN(Selector):
 
     settings = (N_NEIGHBORS, *RANDOMISED)
 
-    def _select(self, rows: Rows, space: Space) -> np.ndarray:
-        return condense(rows, space, np.random.default_rng(self.random_state).permutation(len(rows)), self.n_neighbors)
+    def _reduce(self, rows: Rows, job: Job) -> Rows:
+        """No class can vanish. With one neighbour, each row's nearest is of its class, and is known already."""
+        order = np.random.default_rng(self.random_state).permutation(len(rows))
+        kept, nearest = condense(rows, job.space(self.metric), order, self.n_neighbors)
+        handed = np.bincount(nearest[~kept], rows.weight[~kept], len(rows)) * (self.n_neighbors == 1)
+        return rows.take(kept, (rows.weight + handed)[kept])

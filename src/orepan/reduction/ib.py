@@ -22,7 +22,7 @@ class IB2(Selector):
     settings = RANDOMISED
 
     def _select(self, rows: Rows, space: Space) -> np.ndarray:
-        return condense(rows, space, np.random.default_rng(self.random_state).permutation(len(rows)), 1, once=True)
+        return condense(rows, space, np.random.default_rng(self.random_state).permutation(len(rows)), 1, once=True)[0]
 
 
 @dataclass(eq=False, repr=False)

@@ -22,7 +22,7 @@ class RNN(Selector):
 
     def _select(self, rows: Rows, space: Space) -> np.ndarray:
         order = np.random.default_rng(self.random_state).permutation(len(rows))
-        kept = condense(rows, space, order, 1)
+        kept, _ = condense(rows, space, order, 1)
         index = space.index(rows.points, on=kept)
         chain = linked(index.nearest(1, rows.points)[0].ravel(), len(rows))
         for part in in_turns(order[kept[order]], 1_000):
