@@ -3,45 +3,29 @@
 from pathlib import Path
 from typing import Annotated, Any
 
-from orepan.cli.options import (
-    File,
-    Jobs,
-    Json,
-    Method,
-    Model,
-    Seed,
-    Settings,
-    Test,
-    option,
-    pairs,
-    with_choices,
-    with_reading,
-)
+from orepan.cli.options import File, Json, Model, Test, option, with_choices, with_learning, with_reading
 from orepan.cli.running import progress_bar, show
 
 
 @with_reading
 @with_choices
+@with_learning
 def mine(
     file: File,
     reading: Any,
     choices: Any,
+    learning: Any,
     output: Annotated[
         Path | None, option("--output", "-o", metavar="DIR", help="Folder for the results; a new one by default.")
     ] = None,
-    method: Method = "compact",
-    settings: Settings = None,
     test: Test = None,
-    seed: Seed = 0,
-    jobs: Jobs = None,
     as_json: Json = False,
 ) -> None:
     """Learn a small tree from a table, score it honestly, and write a report and a model."""
     with progress_bar() as progress:
         from orepan.reports.terminal import show_mine
-        from orepan.workflows.mine import Learning, mine
+        from orepan.workflows.mine import mine
 
-        learning = Learning(method, pairs(settings, "--set"), seed, jobs)
         summary = mine(file, output, reading, choices, learning, test, progress)
     show(summary, as_json, show_mine)
 

@@ -79,7 +79,15 @@ def _choices(
     return Choices(target, task, ignore or (), use or ())
 
 
-def _group(name: str, build: Callable[..., Any], panel: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
+def _learning(method: Method = "compact", settings: Settings = None, seed: Seed = 0, jobs: Jobs = None) -> Any:
+    from orepan.workflows.mine import Learning
+
+    return Learning(method, pairs(settings, "--set"), seed, jobs)
+
+
+def _group(
+    name: str, build: Callable[..., Any], panel: str | None = None
+) -> Callable[[Callable[..., None]], Callable[..., None]]:
     """A decorator that gives a command the options of `build`, and passes it the result as `name`."""
     members = inspect.signature(build).parameters
     for member in members.values():
@@ -101,4 +109,5 @@ def _group(name: str, build: Callable[..., Any], panel: str) -> Callable[[Callab
 
 
 with_reading = _group("reading", _reading, "Reading the file (decided for you unless given)")
+with_learning = _group("learning", _learning)
 with_choices = _group("choices", _choices, "Columns")

@@ -4,46 +4,29 @@ import sys
 from pathlib import Path
 from typing import Annotated, Any
 
-from orepan.cli.options import (
-    File,
-    Jobs,
-    Json,
-    Method,
-    Model,
-    Seed,
-    Settings,
-    option,
-    pairs,
-    with_choices,
-    with_reading,
-)
+from orepan.cli.options import File, Json, Model, option, with_choices, with_learning, with_reading
 from orepan.cli.running import progress_bar, show
 from orepan.errors import printable
 
 
 @with_reading
 @with_choices
+@with_learning
 def trace(
     file: File,
     reading: Any,
     choices: Any,
+    learning: Any,
     output: Annotated[Path | None, option("--output", "-o", metavar="OUT", help="An .html file, or a folder.")] = None,
-    method: Method = "compact",
-    settings: Settings = None,
     steps: Annotated[int, option(metavar="N", help="How many steps to print.", min=0)] = 20,
-    seed: Seed = 0,
-    jobs: Jobs = None,
     as_json: Json = False,
 ) -> None:
     """Replay, step by step, how a tree is grown and pruned."""
     with progress_bar():
         from orepan.reports.trace import show_trace
         from orepan.workflows import inspecting
-        from orepan.workflows.mine import Learning
 
-        summary = inspecting.trace(
-            file, output, reading, choices, Learning(method, pairs(settings, "--set"), seed, jobs)
-        )
+        summary = inspecting.trace(file, output, reading, choices, learning)
     show(summary, as_json, lambda summary: show_trace(summary, steps))
 
 
@@ -64,28 +47,24 @@ def explain(
 
 @with_reading
 @with_choices
+@with_learning
 def edit(
     file: File,
     reading: Any,
     choices: Any,
+    learning: Any,
     edits: Annotated[
         list[str] | None,
         option("--at", metavar="NODE:EDIT", help="3:cut, 0:age, '0:age <= 30' or '2:town = Brno,Cheb'."),
     ] = None,
     output: Annotated[Path | None, option("--output", "-o", metavar="MODEL", help="Save the edited tree.")] = None,
-    method: Method = "compact",
-    settings: Settings = None,
-    seed: Seed = 0,
-    jobs: Jobs = None,
     as_json: Json = False,
 ) -> None:
     """Force other tests on a tree or cut it, and score it on rows that were set aside first."""
     with progress_bar():
         from orepan.reports.questions import show_edit
         from orepan.workflows import inspecting
-        from orepan.workflows.mine import Learning
 
-        learning = Learning(method, pairs(settings, "--set"), seed, jobs)
         summary = inspecting.edit(file, output, reading, choices, learning, edits or [])
     show(summary, as_json, show_edit)
 

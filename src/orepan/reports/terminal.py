@@ -30,11 +30,11 @@ class Printer:
         self.line()
         self.line((text, "bold"), (aside and f"  {aside}", "dim"))
 
-    def table(self, header: Sequence[str], rows: Iterable[Sequence[str]], left: int = 1) -> None:
-        """The first `left` columns are text, and the others are numbers."""
+    def table(self, header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+        """The first column is text, and the others are numbers."""
         table = Table(box=None, padding=(0, 0, 0, 2), header_style="dim")
         for j, name in enumerate(header):
-            table.add_column(Text(printable(name)), justify="left" if j < left else "right", overflow="fold")
+            table.add_column(Text(printable(name)), justify="right" if j else "left", overflow="fold")
         for row in rows:
             table.add_row(*(Text(printable(cell)) for cell in row))
         self.console.print(table)

@@ -54,4 +54,4 @@ def find_totals(labels: list[np.ndarray], amounts: list[Cells]) -> np.ndarray:
 
 def _values(cells: Cells) -> np.ndarray:
     numbers = Numbers.scan(np.strings.strip(cells.text), cells.native)
-    return numbers.values(numbers.readable(None), "," if numbers.decimals == {","} else ".")
+    return numbers.values(numbers.readable(None))

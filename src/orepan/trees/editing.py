@@ -124,7 +124,7 @@ class TreeEditor:
         for parent, child in zip(path[:0:-1], path[-2::-1], strict=True):
             values = training.columns[tree.nodes.column[parent], rows.index]
             learned_whole = getattr(self.model, "missing", None) == "branch"
-            branch = tree.branches(parent, values) if learned_whole else split_at(tree, parent).branches(values)
+            branch = split_at(tree, parent).branches(values, tree.nodes.on_missing[parent] if learned_whole else BLEND)
             rows = rows.parts(branch, len(tree.children(parent)))[tree.children(parent).index(child)]
         return rows
 

@@ -16,6 +16,7 @@ from orepan.trees.conditions import Condition
 from orepan.trees.describe import Describer, percent, rounded
 from orepan.trees.kernels.layout import BLEND
 from orepan.trees.rules import RuleList
+from orepan.trees.splits import split_at
 from orepan.trees.tree import most_likely
 
 _MOST_LINES = 60
@@ -123,7 +124,7 @@ def explain_tree(fitted: Describer, frame: pd.DataFrame, columns: np.ndarray) ->
             passages += [Passage(node, depth, condition, because, share)] * bool(node)
             j = tree.nodes.column[node]
             because = _value_text(fitted.schema.columns[j], row[j], frame.iloc[i, j])
-            if (branch := tree.branches(node, row[[j]])[0]) != BLEND:
+            if (branch := split_at(tree, node).branches(row[[j]], tree.nodes.on_missing[node])[0]) != BLEND:
                 child = tree.children(node)[branch]
                 heaviest = row[j] != row[j] and not fitted.condition(child).missing
                 waiting.append(

@@ -55,12 +55,12 @@ class Split:
     def n_branches(self, column: Column) -> int:
         return len(column.categories) if self.threshold is None and not self.members else 2
 
-    def branches(self, values: np.ndarray) -> np.ndarray:
+    def branches(self, values: np.ndarray, on_missing: int = BLEND) -> np.ndarray:
         if self.threshold is not None:
             branch = values > self.threshold
         else:
             branch = ~np.isin(values, self.members) if self.members else np.nan_to_num(values)
-        return np.where(np.isnan(values), BLEND, branch).astype(np.int64)
+        return np.where(np.isnan(values), on_missing, branch).astype(np.int64)
 
     def counts(self, training: Training, rows: Weighted) -> tuple[np.ndarray, np.ndarray]:
         """Branches x classes, and the same for the rows that lack the column. In regression, weight and sum."""

@@ -7,9 +7,9 @@ from functools import cached_property
 
 import numpy as np
 
-from orepan._threads import thread_map
+from orepan._threads import in_chunks
 from orepan.trees.kernels import route, shape
-from orepan.trees.kernels.layout import BLEND, EACH, LEAF, SMALL, SUBSET, THRESHOLD, Nodes
+from orepan.trees.kernels.layout import BLEND, LEAF, SMALL, SUBSET, THRESHOLD, Nodes
 
 _ROWS_WORTH_THREADS = 25_000
 _ROWS_PER_TASK = 65_536
@@ -80,14 +80,6 @@ class Tree:
         if branch == BLEND:
             return self.nodes.weight[children.start : children.stop] / self.nodes.weight[node]
         return (np.arange(len(children)) == branch).astype(float)
-
-    def branches(self, node: int, values: np.ndarray) -> np.ndarray:
-        """The branch of each value at `node`, or BLEND."""
-        if self.nodes.test[node] == THRESHOLD:
-            branch = values > self.nodes.threshold[node]
-        else:
-            branch = np.nan_to_num(values) if self.nodes.test[node] == EACH else ~np.isin(values, self.members(node))
-        return np.where(np.isnan(values), self.nodes.on_missing[node], branch).astype(np.int64)
 
     def toward_heaviest(self) -> "Tree":
         """The tree in which a missing value takes the heaviest branch, the first on a tie."""
@@ -190,10 +182,11 @@ class Tree:
         n, posts = columns.shape[1], self._signposts
         out = np.empty((n, *at_leaf.shape[1:]), at_leaf.dtype)
 
-        def part(start: int) -> None:
+        def part(rows: slice) -> None:
+            start = rows.start
             leaf = np.zeros(min(size, n - start), np.int64)
             route.find_leaves(self.nodes, posts, columns, start, leaf)
-            out[start : start + size] = at_leaf[leaf]
+            out[rows] = at_leaf[leaf]
             if len(blended := start + np.flatnonzero(leaf == route.BLENDED)):
                 mixed = np.zeros((len(blended), self.answer.shape[1]))
                 route.blend(self.nodes, posts, columns, blended, self.answer, mixed)
@@ -201,7 +194,7 @@ class Tree:
 
         threads = threads if n > _ROWS_WORTH_THREADS else 1
         size = min(_ROWS_PER_TASK, n // threads + 1)
-        thread_map(part, range(0, n, size), threads)
+        in_chunks(part, n, threads, size)
         return out
 
     def deposit(self, columns: np.ndarray, rows: np.ndarray, load: np.ndarray) -> np.ndarray:

@@ -26,7 +26,7 @@ from orepan.workflows.models import write_to
 from orepan.workflows.new_rows import read_test_rows
 from orepan.workflows.outputs import MODEL, REPORT, RUNS, check_unnamed, check_writable, results_folder
 from orepan.workflows.progress import Progress, silent, stepper
-from orepan.workflows.registry import find_method, model_kinds
+from orepan.workflows.registry import find_method, model_kinds, setting_name
 
 _ROWS_FOR_ONE_FOLD = 20_000
 
@@ -116,7 +116,7 @@ def _overfitting(model: Any, problem: Problem, seed: int) -> dict[str, list[floa
 
 
 def _changed_settings(model: Any, learning: Learning) -> dict[str, Any]:
-    given = {key.strip().lower().replace("-", "_") for key in learning.settings}
+    given = set(map(setting_name, learning.settings))
     return {key: value for key, value in model.get_params().items() if key in given}
 
 

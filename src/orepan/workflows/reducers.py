@@ -7,7 +7,7 @@ from typing import Any
 from orepan import reduction
 from orepan.errors import OrepanError, quote, suggest
 from orepan.evaluation.reduction import Plan
-from orepan.workflows.registry import REDUCER_KINDS, configure, describe_settings
+from orepan.workflows.registry import REDUCER_KINDS, configure, describe_settings, setting_name
 
 _TEMPLATES = {name: cls() for name, cls in REDUCER_KINDS.items() if name != "chain"}
 _TEMPLATES["medoids"] = reduction.Summarize(real_rows=True)
@@ -38,7 +38,7 @@ def make_plan(
 
 
 def applies(key: str, reducer: str) -> bool:
-    step, _, setting = key.strip().lower().replace("-", "_").rpartition(".")
+    step, _, setting = setting_name(key).rpartition(".")
     return step in ("", reducer) and setting in _TEMPLATES[reducer].get_params() and setting not in _SET_ELSEWHERE
 
 

@@ -65,11 +65,15 @@ def _settings_of(estimator: Any) -> dict[str, Setting]:
     return {setting.name: setting for setting in getattr(estimator, "settings", ())}
 
 
+def setting_name(typed: str) -> str:
+    return typed.strip().lower().replace("-", "_")
+
+
 def configure(template: Any, name: str, settings: Mapping[str, str], seed: int, n_jobs: int | None) -> Any:
     known, values = _settings_of(template), dict(zip(_OWN_OPTIONS, (seed, n_jobs), strict=True))
     values = {key: value for key, value in values.items() if key in template.get_params()}
     for key, text in settings.items():
-        key = key.strip().lower().replace("-", "_")
+        key = setting_name(key)
         if key not in known:
             raise OrepanError(f"The method {name} has no setting {quote(key)}. {suggest(key, known)}")
         values[key] = known[key].parse(text)

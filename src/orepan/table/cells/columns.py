@@ -120,7 +120,7 @@ class _Typer:
         filled = np.ones(len(text), bool)
         filled[suspects] = [cell not in found for cell in text[suspects].tolist()]
         if self.extra_numbers.size:  # -999 is also -999.0
-            values = numbers.values(readable, "," if numbers.decimals == {","} else ".")
+            values = numbers.values(readable)
             found |= set(text[marked := np.isin(values, self.extra_numbers)].tolist())
             filled &= ~marked
         draft = _Draft(name, text, numbers, filled, found - {""})

@@ -155,8 +155,9 @@ class Numbers:
         bare = [form.digits for form in self.forms if form.digits]
         return bool(bare and max(bare) <= 3 and np.strings.endswith(self.text[self.ambiguous], "0").any())
 
-    def values(self, readable: np.ndarray, decimal: str) -> np.ndarray:
+    def values(self, readable: np.ndarray, decimal: str | None = None) -> np.ndarray:
         """Floats, with NaN where not `readable`. `decimal` settles the cells that fit both marks."""
+        decimal = decimal or ("," if self.decimals == {","} else ".")
         infinite = self.where("infinite")
         by_comma = ~self.native & (self.where("comma") if decimal == "," else ~self.where("point"))
         values = np.where(readable & infinite, np.inf, np.nan)
