@@ -10,6 +10,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 import orepan
 from orepan import OrepanError
 from orepan.datasets import load_penguins
+from orepan.networks.base import Network
 from orepan.workflows.registry import MODEL_KINDS, REDUCER_KINDS
 
 ESTIMATORS = [kind() for kind in MODEL_KINDS.values()]
@@ -19,7 +20,7 @@ every = pytest.mark.parametrize("estimator", ESTIMATORS, ids=lambda estimator: t
 
 
 def excused(estimator):
-    randomised = type(estimator).__name__ in RANDOMISED
+    randomised = type(estimator).__name__ in RANDOMISED or isinstance(estimator, Network)
     return {"check_sample_weight_equivalence_on_dense_data": "randomised"} if randomised else {}
 
 

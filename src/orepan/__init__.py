@@ -17,7 +17,7 @@ _NAMES = {
     "Method": "workflows.registry",
     "Setting": "_settings",
 }
-_PACKAGES = ("datasets", "export", "neighbors", "reduction", "stats", "trees")
+_PACKAGES = ("datasets", "export", "neighbors", "networks", "reduction", "stats", "trees")
 
 
 def __getattr__(name: str) -> Any:

@@ -9,13 +9,13 @@ import numpy as np
 
 from orepan.errors import OrepanError, quote
 
-_TYPES: dict[type, Any] = {bool: (bool, np.bool_), int: Integral, float: Real}
+_TYPES: dict[type, Any] = {bool: (bool, np.bool_), int: Integral, float: Real, str: str}
 _WORDS = {"true": True, "yes": True, "false": False, "no": False, "none": None}
 
 
 @dataclass(frozen=True)
 class Setting:
-    """A parameter that takes a `kind` of value from `low` to `high`, or one of `choices`."""
+    """A parameter that takes a `kind` of value from `low` to `high`, or one of `choices`; or `many` of them."""
 
     name: str
     help: str
@@ -23,6 +23,7 @@ class Setting:
     low: float = -inf
     high: float = inf
     choices: tuple[str | None, ...] = ()
+    many: bool = False
 
     @property
     def allowed(self) -> str:
@@ -30,29 +31,57 @@ class Setting:
         options = [str(choice).lower() for choice in self.choices]
         if self.kind is bool:
             options += ["true", "false"]
+        elif self.kind is str:
+            options.insert(0, "text")
         elif self.kind:
             low = f" from {self.low:g}" if self.low > -inf else ""
             high = f" to {self.high:.10g}" if self.high < inf else ""
             options.insert(0, ("a whole number" if self.kind is int else "a number") + low + high)
-        return " or ".join(options)
+        return " or ".join(options) + (", or several with commas between" if self.many else "")
 
     def check(self, value: Any) -> None:
+        several = self.many and isinstance(value, list | tuple | np.ndarray) and len(value)
+        for item in value if several else [value]:
+            self._check_one(item)
+
+    def _check_one(self, value: Any) -> None:
         if (value is None or isinstance(value, str)) and value in self.choices:
             return
         typed = self.kind and isinstance(value, _TYPES[self.kind])
-        if not (typed and self.low <= value <= self.high and value != inf):
+        if not (typed and (self.kind is str or (self.low <= value <= self.high and abs(value) != inf))):
             raise OrepanError(f"{self.name} must be {self.allowed}, not {quote(value)}.")
 
     def parse(self, text: str) -> Any:
         """The value that a user means by `text`."""
+        if not self.many:
+            return self._parse_one(text)
+        values = tuple(map(self._parse_one, text.split(",")))
+        return None if values == (None,) else values
+
+    def _parse_one(self, text: str) -> Any:
         word = text.strip().lower()
+        if self.kind is str:
+            return None if word == "none" and None in self.choices else text.strip()
         try:
-            value = self.kind(word) if self.kind in (int, float) else _WORDS.get(word, word)
+            value = (
+                self.kind(word)
+                if self.kind in (int, float)
+                else word
+                if word in self.choices
+                else _WORDS.get(word, word)
+            )
         except ValueError:
             value = None if word == "none" else word
         self.check(value)
         return value
 
 
+def setting_text(value: Any) -> str:
+    """A value as a user would type it."""
+    if isinstance(value, list | tuple):
+        return ",".join(map(setting_text, value))
+    return value if isinstance(value, str) else str(value).lower()
+
+
 N_JOBS = Setting("n_jobs", "Threads to use; none means every core.", int, choices=(None,))
-RANDOM_STATE = Setting("random_state", "Seed for the inner folds.", int, 0, 2**32 - 1, (None,))
+RANDOM_STATE = Setting("random_state", "Seed for every random step.", int, 0, 2**32 - 1, (None,))

@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager
 from functools import cache
-from threading import RLock
-from typing import TypeVar
+from threading import Lock
+from typing import Any, TypeVar
 
 from joblib import cpu_count
 from threadpoolctl import ThreadpoolController
@@ -14,7 +14,6 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 _cores = cache(cpu_count)
-_LIMITING = RLock()  # Two threads that limit at once could restore each other's limit.
 
 
 def n_threads(n_jobs: int | None) -> int:
@@ -54,11 +53,28 @@ def _native_pools() -> ThreadpoolController:
     return ThreadpoolController()
 
 
+class _BlasLimit:
+    """BLAS has one limit for the whole process: the first thread to need it sets it, and the last restores it."""
+
+    lock, users = Lock(), 0
+    limiter: Any = None
+
+
 @contextmanager
 def one_blas_thread() -> Iterator[None]:
     """BLAS and OpenMP workers keep spinning after a call, and would take the cores from our own threads."""
-    with _LIMITING, _native_pools().limit(limits=1):
-        yield
+    with _BlasLimit.lock:
+        if not _BlasLimit.users:
+            _BlasLimit.limiter = _native_pools().select(user_api="blas").limit(limits=1)
+        _BlasLimit.users += 1
+    try:
+        with one_openmp_thread():
+            yield
+    finally:
+        with _BlasLimit.lock:
+            _BlasLimit.users -= 1
+            if not _BlasLimit.users:
+                _BlasLimit.limiter.restore_original_limits()
 
 
 def one_openmp_thread() -> AbstractContextManager[object]:

@@ -76,13 +76,15 @@ def export(
     ] = None,
     form: Annotated[
         str | None,
-        option("--to", "--format", metavar="FORMAT", help="sql, python, pmml, pmml-tree, dot, svg, rules or csv."),
+        option(
+            "--to", "--format", metavar="FORMAT", help="sql, python, pmml, pmml-tree, dot, svg, rules, csv or formula."
+        ),
     ] = None,
     table: Annotated[str, option(metavar="NAME", help="The table that the SQL reads.")] = "data",
     dialect: Annotated[str, option(metavar="NAME", help="sqlite, duckdb or postgres.")] = "sqlite",
     prefix: Annotated[str, option(metavar="TEXT", help="Put before the names of the SQL's new columns.")] = "",
 ) -> None:
-    """Write a model as SQL, Python, PMML, a picture or rules."""
+    """Write a model as SQL, Python, PMML, a picture, rules or a formula."""
     from orepan.workflows.exporting import export_model
 
     text = export_model(model, output, form, table, dialect, prefix)

@@ -18,7 +18,10 @@ def unwrapped(model: Any, format_name: str, computes: bool = True) -> Any:
     """The tree, forest or rule list in `model`. A format that `computes` cannot call the user's tests."""
     model = getattr(model, "estimator_", model)
     if not isinstance(model, BaseTree | ForestClassifier | RuleListClassifier):
-        raise OrepanError(f"Only trees, forests and rule lists export to {format_name}, not {type(model).__name__}.")
+        hint = " Export its formula instead." if hasattr(model, "formula") else ""
+        raise OrepanError(
+            f"Only trees, forests and rule lists export to {format_name}, not {type(model).__name__}.{hint}"
+        )
     if not hasattr(model, "schema_"):
         raise OrepanError(f"This {type(model).__name__} is not fitted. Call fit before exporting it.")
     if computes and getattr(model, "tests", None) is not None:

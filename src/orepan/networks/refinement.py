@@ -1,4 +1,4 @@
-"""Move prototypes so that the nearest one classifies the training rows well."""
+"""Move prototypes so that the nearest one classifies the training rows well. Distill and LVQ share the descent."""
 
 import numpy as np
 
@@ -13,6 +13,30 @@ _FEWEST_STEPS = 5  # in an epoch
 _ROWS_PER_PROTOTYPE, _AMPLE_ROWS = 50, 20_000  # an epoch of a larger table is a sample
 
 
+class Descent:
+    """Adam with a cosine schedule. It moves `prototypes` in place, within the range of `points`.
+
+    Steps are measured in each column times its `scale`, and a column whose scale is 0 stays as it is.
+    """
+
+    def __init__(
+        self, prototypes: np.ndarray, labels: np.ndarray, points: np.ndarray, scale: np.ndarray, n_steps: int
+    ) -> None:
+        moments = np.zeros_like(prototypes), np.zeros(len(prototypes))
+        self.learner = Learner(prototypes, labels, *moments, np.fmin.reduce(points), np.fmax.reduce(points))
+        self.gradient, self._scale, self._n_steps, self._done = np.zeros_like(prototypes), scale, n_steps, 0
+
+    @property
+    def pace(self) -> float:
+        """Falls from 1 to 0."""
+        return (1 + np.cos(np.pi * self._done / self._n_steps)) / 2
+
+    def step(self, rate: float) -> None:
+        """Climb `gradient`, and clear it."""
+        take_step(self._scale, self.learner, self.gradient, rate * self.pace, self._done + 1)
+        self._done += 1
+
+
 def refine(
     prototypes: np.ndarray,
     labels: np.ndarray,
@@ -21,19 +45,19 @@ def refine(
     n_epochs: int,
     random: np.random.Generator,
 ) -> np.ndarray:
-    """Adam on random batches of the `training` points, labels and weights, with a cosine schedule."""
+    """Descend a soft nearest-neighbour loss on random batches of the `training` points, labels and weights."""
     points, label, weight = training
-    prototypes, weight = prototypes.copy(), weight / weight.mean()
-    moments = np.zeros_like(prototypes), np.zeros(len(prototypes))
-    learner = Learner(prototypes, labels, *moments, np.fmin.reduce(points), np.fmax.reduce(points))
-    gradient, k, unit = np.zeros_like(prototypes), min(_RIVALS, len(prototypes)), 0.0
+    prototypes, weight, k, unit = prototypes.copy(), weight / weight.mean(), min(_RIVALS, len(prototypes)), 0.0
     batch = min(len(points), max(_BATCH, len(prototypes)))
     epoch = min(len(points), max(_ROWS_PER_PROTOTYPE * len(prototypes), _AMPLE_ROWS))
-    n_steps = n_epochs * max(epoch // batch, _FEWEST_STEPS)
-    for step in range(n_steps):
+    n_steps, ruler = n_epochs * max(epoch // batch, _FEWEST_STEPS), space.ruler
+    descent = Descent(prototypes, labels, points, np.where(ruler.nominal, 0.0, ruler.scale), n_steps)
+    for _ in range(n_steps):
         rows = random.integers(len(points), size=batch)
         nearby, measures = space.index(prototypes).nearest(k, points[rows])
         unit = unit or float(np.median(space.metric.distance(measures[:, 0]))) / space.metric.unit
-        add_gradient(space.ruler, learner, points[rows], label[rows], weight[rows], nearby, measures, gradient)
-        take_step(space.ruler, learner, gradient, _RATE * unit * (1 + np.cos(np.pi * step / n_steps)) / 2, step + 1)
+        add_gradient(
+            ruler, descent.learner, points[rows], label[rows], weight[rows], nearby, measures, descent.gradient
+        )
+        descent.step(_RATE * unit)
     return prototypes

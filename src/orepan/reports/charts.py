@@ -7,8 +7,13 @@ from collections.abc import Callable
 from typing import Any
 
 import matplotlib
+import numpy as np
 from markupsafe import Markup
 from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+
+from orepan.errors import printable
+from orepan.table.schema import DAY
 
 INK = "#7b8494"  # legible on light and dark
 
@@ -34,8 +39,22 @@ def chart(draw: Callable[[Any], None], width: float = 5.0, height: float = 3.4) 
         figure.savefig(
             svg := io.StringIO(),
             format="svg",
+            dpi=144,
             transparent=True,
             metadata=dict.fromkeys(("Date", "Creator", "Format", "Type")),
         )
     text = svg.getvalue()
     return Markup(re.sub(r' xmlns(:\w+)?="[^"]*"', "", text[text.index("<svg") :], count=2))
+
+
+def clipped(text: str, longest: int = 40) -> str:
+    """A user's text, short enough for a label."""
+    text = printable(text)
+    return text if len(text) <= longest else text[: longest - 1] + "…"
+
+
+def date_axis(axis: Any) -> None:
+    """Label seconds since 1970 as dates."""
+    unit = "D" if np.ptp(axis.get_view_interval()) > 5 * DAY else "m"
+    axis.set_major_locator(MaxNLocator(3))
+    axis.set_major_formatter(lambda seconds, _: str(np.datetime64(int(seconds), "s").astype(f"M8[{unit}]")))

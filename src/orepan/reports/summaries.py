@@ -56,7 +56,7 @@ def summarise_model(model: Any, names: list[str]) -> dict[str, Any]:
         fitted = model.describer()
         rules = [_summarise_rule(rule, fitted.classes) for rule in rules_of(fitted, MOST_RULES) if rule.rows]
         return summary | {"tree": summarise_tree(fitted), "rules": rules}
-    if hasattr(model, "clauses_"):
+    if hasattr(model, "clauses_") or getattr(model, "rule_tree_", None):
         summary["rules"] = [_summarise_rule(rule, model._classes) for rule in model.rules()]
     return summary
 

@@ -2,19 +2,21 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from itertools import accumulate
 from typing import Any
 
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from orepan._settings import setting_text
 from orepan.errors import count, printable, quote, some
 from orepan.reports.findings import baseline_answer
 from orepan.trees.describe import percent, rounded
 
 Summary = dict[str, Any]
 
-_MOST_LINES, _MOST_CLASSES, _LONGEST_BRANCH = 120, 30, 200
+_MOST_LINES, _MOST_CLASSES, _LONGEST_BRANCH, _LONGEST_FORMULA = 120, 30, 200, 3_000
 
 
 class Printer:
@@ -70,8 +72,11 @@ def show_mine(summary: Summary) -> None:
     out.notes(summary)
     if "tree" in summary:
         show_tree(out, summary["tree"], f"Tree for {summary['target']}", summary["method"]["name"])
-    elif "rules" in summary:
-        out.heading(f"Rules for {summary['target']}", "the first that fits decides")
+    if "network" in summary:
+        show_network(out, summary)
+    if "rules" in summary and "tree" not in summary:
+        aside = "a simpler picture of the prototypes" if "network" in summary else "the first that fits decides"
+        out.heading(f"Rules for {summary['target']}", aside)
         for rule in summary["rules"][:_MOST_LINES]:
             premise = f"if {' and '.join(rule['conditions'])}: " if rule["conditions"] else "otherwise: "
             out.line(f"  {premise}", (rule["prediction"], "bold green"), (f" ({rule['evidence']})", "dim"))
@@ -81,6 +86,30 @@ def show_mine(summary: Summary) -> None:
         out.line(f"  Out-of-bag accuracy {percent(summary['oob_score'], 1)}")
     out.findings(summary)
     out.files(summary)
+
+
+def show_network(out: Printer, summary: Summary) -> None:
+    network, target = summary["network"], summary["target"]
+    if "formula" in network:
+        out.heading(
+            f"Formula for {target}", f"{count(network['units'], 'unit')} in {count(network['models'], 'model')}"
+        )
+        if len(network["formula"]) <= _LONGEST_FORMULA:
+            for line in network["formula"].splitlines()[2:]:
+                out.line((f"  {line}", "dim" if line.startswith("#") else ""))
+        else:
+            out.line(("  Too long for here: see the report, or `orepan export MODEL --to formula`.", "dim"))
+    if prototypes := network.get("prototypes"):
+        names, rows = prototypes["columns"], prototypes["rows"]
+        shown = max(1, sum(end <= out.console.width - 22 for end in accumulate(max(len(n), 8) + 2 for n in names)))
+        whole = shown == len(names) and len(rows) <= _MOST_CLASSES
+        out.heading(f"Prototypes for {target}", "" if whole else "in part; the report has more")
+        cells = [[row["answer"], f"{row['rows']:,}", *row["cells"][:shown]] for row in rows[:_MOST_CLASSES]]
+        out.table(["", "rows", *names[:shown]], cells)
+    if chart := network.get("map"):
+        out.heading("Map", f"{chart['rows']} x {chart['columns']}, drawn in the report")
+        errors = rounded(chart["quantization_error"], 0), percent(chart["topographic_error"], 1)
+        out.line(f"  Quantisation error {errors[0]}; topographic error {errors[1]}")
 
 
 def show_tree(out: Printer, tree: Summary, title: str, method: str) -> None:
@@ -148,7 +177,7 @@ def show_methods(summary: Summary) -> None:
             for setting in described:
                 key = (
                     setting["name"],
-                    str(setting["default"]).lower(),
+                    setting_text(setting["default"]),
                     f"{setting['help']} Takes {setting['allowed']}.",
                 )
                 settings.setdefault(key, []).append(task)
@@ -157,5 +186,5 @@ def show_methods(summary: Summary) -> None:
             out.line((f"    {name}={default}", "cyan"), only, (f"  {help_text}", "dim"))
     out.heading("reducers", "for `orepan reduce --method`, joined by +. Those with * take --keep")
     for reducer in summary["reducers"]:
-        defaults = " ".join(f"{s['name']}={str(s['default']).lower()}" for s in reducer["settings"])
+        defaults = " ".join(f"{s['name']}={setting_text(s['default'])}" for s in reducer["settings"])
         out.line((f"  {reducer['name'] + '*' * reducer['sized']:20}", "cyan"), (defaults, "dim"))

@@ -110,7 +110,8 @@ def _decode(value: Any, kinds: Kinds, archive: zipfile.ZipFile, seen: set[str]) 
         )
     model = kinds[fields["$kind"]](**fields["settings"])
     for setting in model.settings:
-        setting.check(getattr(model, setting.name))
+        setting.check(value := getattr(model, setting.name))
+        setattr(model, setting.name, tuple(value) if isinstance(value, list) else value)
     return model if fields["state"] is None else model.from_state(fields["state"])
 
 

@@ -98,6 +98,11 @@ class Column:
                 "Make it a number, or leave it missing."
             )
 
+    def decode(self, values: np.ndarray) -> Any:
+        if self.nominal:
+            return pd.Categorical.from_codes(np.nan_to_num(values, nan=-1).astype(np.int64), list(self.categories))
+        return np.rint(values * 1e6).astype("M8[us]") if self.kind is Kind.DATE else values
+
     def _places(self, labels: list[str]) -> list[int]:
         """Files and frames trade True and False for 1 and 0."""
         if {text.lower() for text in self.categories} <= _TRUTHS.keys():
@@ -205,6 +210,14 @@ class Schema:
     def points(self, frame: pd.DataFrame) -> np.ndarray:
         """The table as float64, rows x columns."""
         return np.ascontiguousarray(self.encode(frame).T)
+
+    def decode(self, points: np.ndarray) -> pd.DataFrame:
+        """The table that `points` stand for."""
+        return pd.DataFrame({c.name: c.decode(values) for c, values in zip(self.columns, points.T, strict=True)})
+
+    def like_input(self, points: np.ndarray) -> Any:
+        """`decode`, but an array where the columns had no names."""
+        return self.decode(points) if self.named else self.decode(points).to_numpy()
 
     def check_points(self, stored: np.ndarray) -> np.ndarray:
         """A copy of points from a model file. Raises ValueError unless `points` could have returned them."""

@@ -23,7 +23,7 @@ _SUFFIXES = {
 
 
 def export_model(path: Path, output: Path | None, form: str | None, table: str, dialect: str, prefix: str) -> str:
-    """The text, in the format `form` or that of the `output`'s name. By default it is the rules."""
+    """The text, in the format `form` or that of the `output`'s name. By default: rules, or a formula."""
     writers: dict[str, Callable[[Any], str]] = {
         "sql": lambda model: export.to_sql(model, table, dialect, prefix),
         "python": export.to_python,
@@ -31,6 +31,7 @@ def export_model(path: Path, output: Path | None, form: str | None, table: str, 
         "pmml-tree": lambda model: export.to_pmml(model, as_tree=True),
         "dot": export.to_dot,
         "svg": export.to_svg,
+        "formula": _formula,
         "rules": export.to_rules,
         "csv": lambda model: export.to_rules(model, as_csv=True),
     }
@@ -38,12 +39,20 @@ def export_model(path: Path, output: Path | None, form: str | None, table: str, 
         raise OrepanError(
             f"Cannot tell which format {output} should have. Give --to, or end it in {', '.join(_SUFFIXES)}."
         )
-    form = (form or (_SUFFIXES[output.suffix.lower()] if output else "rules")).lower()
+    model, usual = load(path), _SUFFIXES.get(output.suffix.lower()) if output else "rules"
+    has_formula = hasattr(getattr(model, "estimator_", model), "formula")
+    form = (form or ("formula" if has_formula and usual in ("rules", "python") else str(usual))).lower()
     if form not in writers:
         raise OrepanError(f"There is no format {quote(form)}. {suggest(form, writers)}")
-    text = writers[form](load(path))
+    text = writers[form](model)
     if output:
         refuse_to_overwrite(output, [path])
         with replacing(output) as (temporary,):
             temporary.write_text(text, encoding="utf-8", newline="")
     return text
+
+
+def _formula(model: Any) -> str:
+    if not hasattr(model := getattr(model, "estimator_", model), "formula"):
+        raise OrepanError(f"Only GAME and GMDH models have a formula, not {type(model).__name__}.")
+    return model.formula() + "\n"

@@ -13,6 +13,8 @@ from orepan.evaluation.leaks import likely_leaks
 from orepan.evaluation.scores import score
 from orepan.reports.findings import findings_of
 from orepan.reports.html import render
+from orepan.reports.network_pictures import pictures_of_network
+from orepan.reports.networks import summarise_network
 from orepan.reports.overfitting import draw_overfitting
 from orepan.reports.summaries import summarise_model, summarise_notes, summarise_table
 from orepan.table.options import ReadOptions
@@ -85,13 +87,14 @@ def mine(
         "score": result,
         "leaks": likely_leaks(problem.X, problem.y, learning.seed),
         **summarise_model(model, list(problem.X.columns)),
+        **summarise_network(model, problem.X),
         "overfitting": _overfitting(model, problem, learning.seed),
         "notes": summarise_notes(table.notes + problem.notes + notes, [*problem.X.columns, problem.y.name]),
     }
     summary["findings"] = findings_of(summary)
-    page = render(
-        "mine.html", summary | {"picture_of_overfitting": summary["overfitting"] and draw_overfitting(summary)}
-    )
+    pictures = pictures_of_network(summary["network"]) if "network" in summary else {}
+    pictures["overfitting"] = summary["overfitting"] and draw_overfitting(summary)
+    page = render("mine.html", summary | {"pictures": pictures})
     with results_folder(output, path) as folder:
         files = {"report": folder / REPORT} | ({"model": folder / MODEL} if savable else {})
         with replacing(*files.values()) as (report, *stored):

@@ -20,7 +20,7 @@ from orepan.workflows.outputs import RUNS, check_writable, results_folder
 
 
 def predict(model_path: Path, path: Path, output: Path | None, reading: ReadOptions) -> dict[str, Any]:
-    """Write the file's own columns, then `prediction` and, for classes, `confidence`."""
+    """Write the file's columns, then `prediction`, a class's `confidence` and an ensemble's `credibility`."""
     started = time.perf_counter()
     model = load(model_path)
     as_text = output is None or format_for(output) == "delimited"
@@ -33,6 +33,8 @@ def predict(model_path: Path, path: Path, output: Path | None, reading: ReadOpti
     added = {"prediction": predicted}
     if is_classifier(model):
         added["confidence"] = pd.Series(model.predict_proba(rows.table.frame).max(axis=1).round(6))
+    if hasattr(inner := getattr(model, "estimator_", model), "credibility") and inner.n_models > 1:
+        added["credibility"] = pd.Series(inner.credibility(rows.table.frame).round(6))
     frame, notes = cells_as_given(rows.source, rows.table.frame, rows.table.lossy, as_text), rows.notes
     columns = {}
     for role, values in added.items():

@@ -9,7 +9,7 @@ from typing import Any
 
 from sklearn.base import clone
 
-from orepan import reduction, trees
+from orepan import networks, reduction, trees
 from orepan._settings import Setting
 from orepan.errors import OrepanError, quote, suggest
 from orepan.neighbors import KNNClassifier
@@ -26,6 +26,15 @@ MODEL_KINDS: dict[str, type] = {
     "tdidt": trees.TDIDTClassifier,
     "knn": KNNClassifier,
     "reduced-classifier": reduction.ReducedClassifier,
+    "backprop": networks.BackpropClassifier,
+    "game-classifier": networks.GAMEClassifier,
+    "game-regressor": networks.GAMERegressor,
+    "gmdh-classifier": networks.GMDHClassifier,
+    "gmdh-regressor": networks.GMDHRegressor,
+    "lvq": networks.LVQClassifier,
+    "rbf": networks.RBFClassifier,
+    "som": networks.SOM,
+    "som-classifier": networks.SOMClassifier,
 }
 # Reducers are stored only as the settings of a model.
 REDUCER_KINDS: dict[str, type] = {
@@ -103,6 +112,21 @@ _METHODS = (
     Method("rules", "A short list of rules, in which the first that fits decides.", trees.RuleListClassifier()),
     Method("forest", "A random forest: often more accurate, but not for reading.", trees.ForestClassifier()),
     Method("knn", "The class of the nearest rows. The model holds the table.", KNNClassifier()),
+    Method(
+        "game",
+        "An ensemble of evolved formulas, which says how far to trust it.",
+        networks.GAMEClassifier(),
+        networks.GAMERegressor(),
+    ),
+    Method("gmdh", "A formula: layers of quadratics.", networks.GMDHClassifier(), networks.GMDHRegressor()),
+    Method(
+        "combi", "A formula: one short polynomial.", networks.GMDHClassifier("combi"), networks.GMDHRegressor("combi")
+    ),
+    Method("lvq", "A few prototype rows for each class.", networks.LVQClassifier()),
+    Method("grlvq", "Prototypes, the relevance of each column, and rules.", networks.LVQClassifier("grlvq")),
+    Method("som", "A Kohonen map of the table, coloured by class.", networks.SOMClassifier()),
+    Method("rbf", "A network of radial basis functions.", networks.RBFClassifier()),
+    Method("backprop", "A multilayer perceptron.", networks.BackpropClassifier()),
 )
 
 

@@ -62,17 +62,17 @@ def add_gradient(
 
 
 @kernel
-def take_step(ruler: Ruler, learner: Learner, gradient: np.ndarray, rate: float, step: int) -> None:
+def take_step(scale: np.ndarray, learner: Learner, gradient: np.ndarray, rate: float, step: int) -> None:
     early_mean, early_square = 1 - _MOMENTUM**step, 1 - _MEMORY**step
     for own in range(len(gradient)):
         size = 0.0
         for j in range(gradient.shape[1]):
-            size += 0.0 if ruler.nominal[j] else gradient[own, j] ** 2
+            size += gradient[own, j] ** 2 if scale[j] > 0 else 0.0
         learner.square[own] += (1 - _MEMORY) * (size - learner.square[own])
         pace = rate / early_mean / (math.sqrt(learner.square[own] / early_square) + _FLOOR)
         for j in range(gradient.shape[1]):
             learner.mean[own, j] += (1 - _MOMENTUM) * (gradient[own, j] - learner.mean[own, j])
             gradient[own, j], value = 0.0, learner.prototypes[own, j]
-            if not ruler.nominal[j] and ruler.scale[j] > 0 and value == value:
-                value += pace * learner.mean[own, j] / ruler.scale[j]
+            if scale[j] > 0 and value == value:
+                value += pace * learner.mean[own, j] / scale[j]
                 learner.prototypes[own, j] = max(learner.low[j], min(learner.high[j], value))

@@ -1,0 +1,92 @@
+"""The networks beside scikit-learn's MLP and MiniSom: `python -m benchmarks.networks`."""
+
+import json
+import time
+import warnings
+
+import numpy as np
+from minisom import MiniSom
+from sklearn.ensemble import RandomForestRegressor
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.linear_model import LinearRegression
+from sklearn.model_selection import KFold, PredefinedSplit, cross_val_score
+from sklearn.neural_network import MLPClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+from benchmarks.common import DATA, best_seconds, print_header, print_row, public_table, with_peers_at_their_best
+from orepan import networks
+
+TABLES = ("iris.arff", "glass.arff", "ionosphere.arff", "diabetes.arff", "ecoli.arff", "satimage.parquet")
+MLP = make_pipeline(StandardScaler(), MLPClassifier(random_state=0))
+CLASSIFIERS = {
+    "scikit-learn's MLP": MLP,
+    "GAME": networks.GAMEClassifier(),
+    "GMDH": networks.GMDHClassifier(),
+    "GLVQ": networks.LVQClassifier(),
+    "GRLVQ": networks.LVQClassifier("grlvq"),
+    "RBF": networks.RBFClassifier(),
+    "backpropagation": networks.BackpropClassifier(),
+}
+
+
+def accuracy() -> None:
+    names, peer = [file.split(".")[0] for file in TABLES], 0.0
+    print_header("accuracy on", *names, "mean", "time, as a ratio to the MLP's")
+    for name, model in CLASSIFIERS.items():
+        model.fit(*public_table(TABLES[0]))
+        scores, seconds = [], 0.0
+        for file, table in zip(TABLES, names, strict=True):
+            folds = PredefinedSplit(json.loads((DATA / "reference" / "trees" / f"{table}.json").read_text())["folds"])
+            (X, y), start = public_table(file), time.perf_counter()
+            scores.append(100 * cross_val_score(model, X, y.cat.codes, cv=folds, error_score="raise").mean())
+            seconds += time.perf_counter() - start
+        peer = peer or seconds
+        print_row(name, *(f"{score:.1f}" for score in scores), f"{np.mean(scores):.2f}", f"{seconds / peer:.2f}")
+
+
+def regression() -> None:
+    X, y = public_table("mandarin.txt")
+    models = {
+        "GAME": networks.GAMERegressor(),
+        "GMDH": networks.GMDHRegressor(),
+        "a linear model": LinearRegression(),
+        "a forest": RandomForestRegressor(random_state=0, n_jobs=-1),
+    }
+    folds = KFold(5, shuffle=True, random_state=0)
+    scores = (f"{name} {cross_val_score(model, X, y, cv=folds).mean():.3f}" for name, model in models.items())
+    print(f"\nR-squared on mandarin, over five folds: {', '.join(scores)}.")
+
+
+def niching() -> None:
+    found = {
+        on: np.mean([networks.GAMEClassifier(niching=on).fit(*public_table(file)).variety_ for file in TABLES])
+        for on in (True, False)
+    }
+    print(f"Variety of GAME's last generations: {found[True]:.2f} with niching, {found[False]:.2f} without.")
+
+
+def speed() -> None:
+    X, y = public_table("satimage.parquet")
+    own, peer = best_seconds(networks.LVQClassifier().fit, X, y), best_seconds(MLP.fit, X, y.cat.codes, repeats=1)
+    print(f"GLVQ fits satimage in {own:.2f} s, {peer / own:.0f}x as fast as the MLP.")
+
+    points, ours = StandardScaler().fit_transform(X), networks.SOM(20, 20)
+    theirs = MiniSom(20, 20, points.shape[1], sigma=3, random_seed=0)
+    peer = best_seconds(lambda: theirs.train(points, 10 * len(points), random_order=True), repeats=1)
+    own = best_seconds(ours.fit, points)
+    print(
+        f"A 20 x 20 map takes {own:.2f} s, {peer / own:.0f}x as fast as MiniSom. The mean distance to the winner is "
+        f"{ours.quantization_error_:.3f}, and the topographic error {ours.topographic_error_:.3f}."
+    )
+
+
+def main() -> None:
+    with_peers_at_their_best()
+    warnings.simplefilter("ignore", ConvergenceWarning)
+    for part in (accuracy, regression, niching, speed):
+        part()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,128 @@
+"""A multilayer perceptron, trained by backpropagation."""
+
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from orepan._settings import Setting
+from orepan.errors import OrepanError
+from orepan.networks.base import COMMON, NetworkClassifier, checked
+from orepan.networks.perceptron import Perceptron, Schedule
+from orepan.networks.rows import Rows
+
+_MOST_WEIGHTS = 10_000_000
+
+
+@dataclass(eq=False, repr=False)
+class BackpropClassifier(NetworkClassifier):
+    """Hidden layers under a softmax, trained with momentum (Rumelhart, Hinton and Williams 1986).
+
+    Parameters
+    ----------
+    hidden_layer_sizes : int or tuple of int, default=(100,)
+    activation : {"tanh", "sigmoid", "saturating"}, default="tanh"
+        A saturating unit is linear from -1 to 1, and level beyond.
+    learning_rate : float, default=0.1
+        It falls to 0 over `n_epochs`.
+    momentum : float, default=0.9
+    weight_decay : float, default=1
+        Half of this times the squared weights is added to the loss, which is summed over the rows.
+    batch_size : int, default=64
+    learn_steepness : bool, default=False
+        Let each hidden neuron learn a factor on its input.
+    n_epochs, target_error, least_change : default=100, 0, 0
+        Training stops after so many passes, at so low a cross-entropy, or when no weight moves more in a pass.
+    validation_share, patience : default=0, 20
+        Hold this share out. Stop when its loss has not fallen for `patience` passes, and go back to the best.
+
+    Attributes
+    ----------
+    learning_curve_, validation_curve_ : the cross-entropy after each pass
+    stopped_by_ : "epochs", "error", "weight change" or "validation"
+    coefs_, intercepts_, steepness_ : lists of arrays, one for each layer
+    """
+
+    hidden_layer_sizes: int | tuple[int, ...] = (100,)
+    activation: str = "tanh"
+    learning_rate: float = 0.1
+    momentum: float = 0.9
+    weight_decay: float = 1.0
+    batch_size: int = 64
+    learn_steepness: bool = False
+    n_epochs: int = 100
+    target_error: float = 0.0
+    least_change: float = 0.0
+    validation_share: float = 0.0
+    patience: int = 20
+
+    settings = (
+        Setting("hidden_layer_sizes", "Neurons in each hidden layer.", int, 1, 10_000, many=True),
+        Setting("activation", "The hidden neurons' function.", choices=("tanh", "sigmoid", "saturating")),
+        Setting("learning_rate", "The first step.", float, 1e-6, 10),
+        Setting("momentum", "The share of a step that the next one repeats.", float, 0, 0.999),
+        Setting("weight_decay", "The cost of large weights.", float, 0, 1_000),
+        Setting("batch_size", "Rows for one step.", int, 1),
+        Setting("learn_steepness", "Let each hidden neuron learn its steepness.", bool),
+        Setting("n_epochs", "The most passes over the rows.", int, 1, 100_000),
+        Setting("target_error", "Stop at this cross-entropy.", float, 0),
+        Setting("least_change", "Stop when no weight moves more in a pass.", float, 0),
+        Setting("validation_share", "Hold this share out, and stop when it no longer gains.", float, 0, 0.5),
+        Setting("patience", "Passes to wait for such a gain.", int, 1),
+        *COMMON,
+    )
+
+    @property
+    def _sizes(self) -> list[int]:
+        return [len(self._dense), *np.atleast_1d(self.hidden_layer_sizes).tolist(), len(self._classes)]
+
+    def _learn(self, rows: Rows, random: np.random.Generator) -> None:
+        if (n_weights := sum(a * b for a, b in pairwise(self._sizes))) > _MOST_WEIGHTS:
+            raise OrepanError(f"That is {n_weights:,} weights, over the limit of {_MOST_WEIGHTS:,}. Use fewer neurons.")
+        self._network = Perceptron(self._sizes, self.activation, "softmax", self.learn_steepness)
+        self._network.randomise(random)
+        training, validation = rows, None
+        if self.validation_share:
+            fold = rows.held_out(min(len(rows), 100), random)
+            training, validation = rows.split((fold >= 0) & (fold < self.validation_share * min(len(rows), 100)))
+        stops = self.n_epochs, self.target_error, self.least_change, self.patience
+        schedule = Schedule(self.learning_rate, self.momentum, self.weight_decay / len(rows), self.batch_size, *stops)
+        self._curves, self.stopped_by_ = self._network.train(training, validation, schedule, random)
+        self.feature_importances_ = self._importances(self._chances, rows)
+
+    def _scores(self, points: np.ndarray) -> np.ndarray:
+        return self._network.scores(points)
+
+    @property
+    def learning_curve_(self) -> np.ndarray:
+        return self._curves[:, 0]
+
+    @property
+    def validation_curve_(self) -> np.ndarray | None:
+        return self._curves[:, 1] if self._curves.shape[1] > 1 else None
+
+    @property
+    def coefs_(self) -> list[np.ndarray]:
+        return [weights for weights, _, _ in self._network.layers]
+
+    @property
+    def intercepts_(self) -> list[np.ndarray]:
+        return [bias for _, bias, _ in self._network.layers]
+
+    @property
+    def steepness_(self) -> list[np.ndarray]:
+        return [steepness for _, _, steepness in self._network.layers[:-1]]
+
+    def _learned(self) -> dict[str, Any]:
+        return {
+            "parameters": self._network.parameters,
+            "curves": self._curves,
+            "stopped_by": self.stopped_by_,
+            "importances": self.feature_importances_,
+        }
+
+    def _restore(self, stored: dict[str, Any]) -> None:
+        self._network = Perceptron.restored(stored["parameters"], self._sizes, self.activation, "softmax")
+        self._curves, self.stopped_by_ = checked(stored["curves"], -1, -1), str(stored["stopped_by"])
+        self.feature_importances_ = checked(stored["importances"], self.n_features_in_)

@@ -1,0 +1,201 @@
+"""GAME: the Group of Adaptive Models Evolution."""
+
+from dataclasses import dataclass
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.special import softmax
+from sklearn.base import clone
+
+from orepan._settings import N_JOBS, Setting
+from orepan.errors import OrepanError
+from orepan.networks.base import COMMON, checked
+from orepan.networks.growing import Layer, grow
+from orepan.networks.inductive import (
+    FOLDS,
+    MAX_LAYERS,
+    MOST_ROWS,
+    N_SURVIVORS,
+    POLISH,
+    ROWS_PER_UNIT,
+    Inductive,
+    InductiveClassifier,
+    InductiveRegressor,
+)
+from orepan.networks.kernels import evolution
+from orepan.networks.kernels.evolution import DICE, Population
+from orepan.networks.kernels.units import MOST_INPUTS, MOST_SQUARED, POLYNOMIAL
+from orepan.networks.rows import Rows
+from orepan.networks.units import KINDS, Unit, UnitNetwork
+
+_URN, _EARLIER = 1_000, 0.2  # lots for columns; and as a share of those, for the last layer's units and for all
+_UNLIKE = 0.4  # how far a survivor is from those before it
+
+
+@dataclass(eq=False, repr=False)
+class _GAME(Inductive):
+    n_models: int = 5
+    units: tuple[str, ...] = KINDS
+    max_layers: int = 12
+    population: int = 16
+    n_generations: int = 10
+    n_survivors: int = 3
+    niching: bool = True
+    rows_per_unit: int | None = 300
+    reducer: Any = None
+    polish: bool = True
+
+    settings = (
+        Setting("n_models", "Models in the ensemble. One gives the shortest formula.", int, 1, 100),
+        Setting("units", "The types of unit that compete.", choices=KINDS, many=True),
+        MAX_LAYERS,
+        Setting("population", "Units that evolve in a layer.", int, 2, 1_000),
+        Setting("n_generations", "Generations for each layer.", int, 0, 1_000),
+        N_SURVIVORS,
+        Setting("niching", "Let a child compete only with the parent that it resembles.", bool),
+        ROWS_PER_UNIT,
+        POLISH,
+        N_JOBS,
+        *COMMON,
+    )
+
+    def _build(self, rows: Rows, random: np.random.Generator) -> list[UnitNetwork]:
+        splits = []
+        for m in range(self.n_models):
+            if not m % FOLDS:
+                sample = rows.sample(MOST_ROWS, random)
+                fold = sample.held_out(FOLDS, random)
+            training, validation = sample.split(fold == m % FOLDS)
+            splits.append((self._reduced(training), validation, sample))
+        varieties: list[float] = []
+
+        def search(layer: Layer) -> tuple[Population, list[int]]:
+            units = self._evolve(layer)
+            pairs = list(combinations(range(min(self.population, 16)), 2))
+            varieties.append(sum(evolution.unlike(units, a, b) for a, b in pairs[::5]) / len(pairs[::5]))
+            return units, self._survivors(units)
+
+        def build(
+            training: Rows, validation: Rows, logistic: bool, random: np.random.Generator
+        ) -> tuple[list[Unit], list[float]]:
+            size = self.rows_per_unit if self.reducer is None else None
+            return grow(training, validation, logistic, search, self.max_layers, size, random)
+
+        networks = self._networks(splits, build, self.polish, random)
+        self.variety_ = float(np.mean(sorted(varieties)))
+        return networks
+
+    def _reduced(self, rows: Rows) -> Rows:
+        if self.reducer is None:
+            return rows
+        reducer = clone(self.reducer)
+        target = pd.Categorical(rows.target) if rows.has_classes else rows.target
+        points, target = reducer.fit_resample(rows.points, target, rows.weight)
+        return Rows(np.array(points, float, order="C"), np.array(target, rows.target.dtype), reducer.sample_weight_)
+
+    def _evolve(self, layer: Layer) -> Population:
+        random, units, most = layer.random, layer.population(self.population + 1), min(layer.number, MOST_INPUTS)
+        kinds, urn = np.array([KINDS.index(name) for name in np.atleast_1d(self.units)]), _urn(layer)
+        units.kind[:] = random.choice(kinds, len(units.kind))
+        for u, drawn in enumerate(random.choice(urn, (self.population, most)).tolist()):
+            size = min(most, MOST_SQUARED) if units.kind[u] == POLYNOMIAL else most
+            inputs = sorted({*(layer.survivors[:1] + drawn)[: size - u % max(size - 1, 1)]})
+            units.inputs[u, : len(inputs)], units.n_inputs[u] = inputs, len(inputs)
+        evolution.try_all(layer.trial, units, random.random((self.population, DICE)))
+        dice = random.random((self.population * self.n_generations, DICE))
+        evolution.evolve(layer.trial, units, kinds, urn, most, self.niching, dice)
+        return units
+
+    def _survivors(self, units: Population) -> list[int]:
+        """The best unit, and good ones unlike it."""
+        chosen: list[int] = []
+        for u in np.argsort(units.error[:-1], kind="stable").tolist():
+            if not self.niching or all(evolution.unlike(units, u, other) > _UNLIKE for other in chosen):
+                chosen.append(u)
+            if len(chosen) == self.n_survivors:
+                break
+        return chosen
+
+    def _learn(self, rows: Rows, random: np.random.Generator) -> None:
+        super()._learn(rows, random)
+        self._unit = self._spread if not rows.has_classes else 0.5
+
+    def _members(self, points: np.ndarray) -> np.ndarray:
+        raise NotImplementedError
+
+    def member_answers(self, X: Any) -> np.ndarray:
+        """Models x rows: each model's own answer; or models x rows x `classes_`: its chances."""
+        return self._each_part(X, lambda points: self._members(points).swapaxes(0, 1)).swapaxes(0, 1)
+
+    def spread(self, X: Any) -> np.ndarray:
+        """For each row, the standard deviation of the models' answers, or of their most disputed chance."""
+        if self.n_models < 2:
+            raise OrepanError("One model cannot disagree with itself. Set n_models to 2 or more.")
+        return self._each_part(X, lambda points: np.atleast_3d(self._members(points)).std(axis=0).max(axis=1))
+
+    def credibility(self, X: Any) -> np.ndarray:
+        """From 1, where the models agree, to 0, where they differ as much as the target itself does."""
+        return (1 - self.spread(X) / (self._unit or 1.0)).clip(0, 1)
+
+    def _learned(self) -> dict[str, Any]:
+        return super()._learned() | {"unit": self._unit, "variety": self.variety_}
+
+    def _restore(self, stored: dict[str, Any]) -> None:
+        super()._restore(stored)
+        self._unit, self.variety_ = float(checked(stored["unit"])), float(checked(stored["variety"]))
+
+
+def _urn(layer: Layer) -> np.ndarray:
+    """Inputs to draw from: promising columns more often than others, and earlier survivors."""
+    appeal = layer.appeal
+    chance = np.where(appeal < 0, 1e-12, appeal + appeal.clip(0).mean() / 2 + 1e-6)
+    columns = 1 + layer.random.choice(len(appeal), _URN, p=chance / chance.sum())
+    earlier = np.arange(len(appeal) + 1, len(layer.trial.training.values))
+    if not len(earlier):
+        return columns
+    return np.concatenate(
+        [columns, np.resize(earlier, int(_URN * _EARLIER)), np.resize(layer.survivors, int(_URN * _EARLIER))]
+    )
+
+
+class GAMEClassifier(InductiveClassifier, _GAME):
+    """`GAMERegressor` for classes: each has a model of its log odds, and the largest wins."""
+
+    def _members(self, points: np.ndarray) -> np.ndarray:
+        return softmax(self._as_scores(self._outputs(points)), axis=2)[:, :, np.argsort(self._classes)]
+
+
+class GAMERegressor(InductiveRegressor, _GAME):
+    """An ensemble of networks whose units evolve, layer by layer (Kordik 2006).
+
+    In each layer, a genetic algorithm chooses the units' types and inputs: columns, or any earlier survivor.
+    A unit is fitted alone, and judged by its error and its number of terms.
+
+    Parameters
+    ----------
+    n_models : int, default=5
+        Each is validated on another third of the rows. Their `spread` gives a prediction's `credibility`.
+    units : tuple of str, default=all
+        Of "linear", "polynomial", "sigmoid", "exponential", "sine", "gaussian" and "rational".
+    max_layers : int, default=12
+        Growth also stops when two layers in a row gain little.
+    population, n_generations, n_survivors : int, default=16, 10, 3
+    niching : bool, default=True
+        Deterministic crowding, and survivors that are unlike each other. Otherwise the best simply win.
+    rows_per_unit : int or None, default=300
+        The random rows that a candidate is fitted on. Survivors are fitted again on all.
+    reducer : reducer, optional
+        Fit units on its rows instead, such as those of `Summarize(200)`.
+    polish : bool, default=True
+        At the end, fit each model's units together on all rows.
+
+    Attributes
+    ----------
+    feature_importances_ : each column's share of how far the answers move when it is shuffled
+    variety_ : how unlike the units of a layer's last generation are, from 0 to 1
+    """
+
+    def _members(self, points: np.ndarray) -> np.ndarray:
+        return self._outputs(points)[:, :, 0]

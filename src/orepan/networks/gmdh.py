@@ -1,0 +1,113 @@
+"""The Group Method of Data Handling."""
+
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+
+from orepan._settings import N_JOBS, Setting
+from orepan.networks.base import COMMON
+from orepan.networks.combi import combi
+from orepan.networks.growing import Layer, grow
+from orepan.networks.inductive import (
+    FOLDS,
+    MAX_LAYERS,
+    MOST_ROWS,
+    N_SURVIVORS,
+    POLISH,
+    Inductive,
+    InductiveClassifier,
+    InductiveRegressor,
+)
+from orepan.networks.kernels import evolution
+from orepan.networks.kernels.evolution import DICE, Population
+from orepan.networks.kernels.units import POLYNOMIAL
+from orepan.networks.rows import Rows
+from orepan.networks.units import Unit, UnitNetwork
+from orepan.table.dense import Dense
+
+_MOST_PAIRED = 40  # of more columns, each layer pairs the most promising
+_ROWS_PER_UNIT = 1_000  # to choose the pairs; the survivors are fitted on all
+
+
+@dataclass(eq=False, repr=False)
+class _GMDH(Inductive):
+    algorithm: str = "mia"
+    max_layers: int = 12
+    n_survivors: int = 5
+    polish: bool = True
+    degree: int = 3
+    max_terms: int = 30
+
+    settings = (
+        Setting("algorithm", "Layers of quadratic units, or one sparse polynomial.", choices=("mia", "combi")),
+        MAX_LAYERS,
+        N_SURVIVORS,
+        POLISH,
+        Setting("degree", "For combi: the most factors in a term.", int, 1, 6),
+        Setting("max_terms", "For combi: the most terms.", int, 1, 200),
+        N_JOBS,
+        *COMMON,
+    )
+
+    def _working_scales(self, plain: Dense) -> Dense:
+        """A polynomial is sparse only in the user's own numbers."""
+        return plain if self.algorithm == "combi" else self._dense
+
+    def _build(self, rows: Rows, random: np.random.Generator) -> list[UnitNetwork]:
+        rows = rows.sample(MOST_ROWS, random)
+        splits = [(*rows.split(rows.held_out(FOLDS, random) == 0), rows)]
+        if self.algorithm == "combi":
+            return self._networks(splits, self._combi, False, random)
+        return self._networks(splits, self._mia, self.polish, random)
+
+    def _combi(
+        self, training: Rows, validation: Rows, logistic: bool, random: np.random.Generator
+    ) -> tuple[list[Unit], list[float]]:
+        return combi(training, validation, logistic, self.degree, self.max_terms)
+
+    def _mia(
+        self, training: Rows, validation: Rows, logistic: bool, random: np.random.Generator
+    ) -> tuple[list[Unit], list[float]]:
+        return grow(training, validation, logistic, self._best_pairs, self.max_layers, _ROWS_PER_UNIT, random)
+
+    def _best_pairs(self, layer: Layer) -> tuple[Population, list[int]]:
+        """After the first layer, a survivor is paired with another, or with a column."""
+        order = np.argsort(-layer.appeal, kind="stable")[: max(1, min(_MOST_PAIRED, (layer.appeal >= 0).sum()))]
+        inputs = sorted([*(order + 1).tolist(), *layer.survivors])
+        pairs = [pair for pair in combinations(inputs, 2) if not layer.survivors or pair[1] in layer.survivors]
+        units = layer.population(len(pairs) or 1)
+        units.kind[:], units.n_inputs[:], units.inputs[:, :2] = POLYNOMIAL, min(len(inputs), 2), pairs or inputs
+        evolution.try_all(layer.trial, units, np.zeros((len(units.kind), DICE)))
+        return units, np.argsort(units.error, kind="stable")[: self.n_survivors].tolist()
+
+
+class GMDHClassifier(InductiveClassifier, _GMDH):
+    """`GMDHRegressor` for classes: each has a model of its log odds, and the largest wins."""
+
+
+class GMDHRegressor(InductiveRegressor, _GMDH):
+    """Polynomial models that grow only while validation rows reward it (Ivakhnenko 1971).
+
+    Parameters
+    ----------
+    algorithm : {"mia", "combi"}, default="mia"
+        MIA fits a quadratic of each pair of inputs, keeps the best, freezes them and adds another layer.
+        COMBI searches for one polynomial with ever more terms, and takes the smallest that is as good as the best.
+    max_layers : int, default=12
+    n_survivors : int, default=5
+    polish : bool, default=True
+        For MIA: at the end, fit all units together on all rows.
+    degree : int, default=3
+    max_terms : int, default=30
+        The limits of COMBI's polynomial.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> X = pd.DataFrame(np.random.default_rng(0).uniform(1, 5, (90, 3)), columns=["width", "height", "noise"])
+    >>> print(GMDHRegressor("combi").fit(X, 1 + 2 * X.width * X.height).formula())  # doctest: +ELLIPSIS
+    from numpy import clip
+    <BLANKLINE>
+    y = clip(1 + 2*width*height, ...)
+    """

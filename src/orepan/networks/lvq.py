@@ -1,0 +1,212 @@
+"""Learning vector quantisation."""
+
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.utils.validation import check_is_fitted
+
+from orepan._settings import Setting
+from orepan.errors import OrepanError
+from orepan.networks.base import COMMON, NetworkClassifier, checked, fit_sharpness
+from orepan.networks.centres import START, class_centres
+from orepan.networks.distances import squared_distances, two_nearest
+from orepan.networks.kernels.lvq import GLVQ, LVQ1, LVQ3, LVQ21, Codebook, Rule, apply_rule
+from orepan.networks.refinement import Descent
+from orepan.networks.rows import Rows
+from orepan.trees import CARTClassifier
+from orepan.trees.rules import RuleList
+
+_RULES = {"lvq1": LVQ1, "lvq2.1": LVQ21, "lvq3": LVQ3, "glvq": GLVQ, "rlvq": LVQ1, "grlvq": GLVQ}
+_WITH_RELEVANCE = ("rlvq", "grlvq")
+_RATES = {LVQ1: 0.03, LVQ21: 0.01, LVQ3: 0.03, GLVQ: 0.2}
+_RELEVANCE_RATE = 0.02
+_BATCH, _FEWEST_STEPS, _MOST_STEPS = 200, 5, 100  # the last two in an epoch
+_MOST_PROTOTYPES = 10_000
+_CALIBRATING_ROWS = 2_000
+_RELEVANT = 0.9  # rules test the columns that hold this share of the relevance
+
+
+@dataclass(eq=False, repr=False)
+class LVQClassifier(NetworkClassifier):
+    """A few prototypes for each class, trained so that the nearest one gives a row's class.
+
+    Parameters
+    ----------
+    rule : {"glvq", "grlvq", "lvq1", "lvq2.1", "lvq3", "rlvq"}, default="glvq"
+        LVQ1, 2.1 and 3 are Kohonen's (1990), and GLVQ is Sato and Yamada's (1995). RLVQ (Bojer and others 2001) and
+        GRLVQ (Hammer and Villmann 2002) add a relevance for each column to LVQ1 and GLVQ.
+    prototypes_per_class : int, default=3
+    n_epochs : int, default=30
+    learning_rate : float, optional
+        The first step; by default one that suits the rule. It falls to 0.
+    start : {"kmeans", "random", "som"}, default="kmeans"
+    window, stabilizer, slope : float
+        The w of LVQ2.1 and LVQ3; LVQ3's epsilon; the steepness of GLVQ's sigmoid.
+
+    Attributes
+    ----------
+    prototypes_ : frame, or array if the columns had no names
+        In the user's units, and within each column's range. Their classes are `prototype_labels_`.
+    relevances_ : array
+        One for each column, adding up to 1. A category's is the mean over its values.
+
+    Examples
+    --------
+    >>> model = LVQClassifier(prototypes_per_class=1).fit([[0], [2], [10], [12]], list("aabb"))
+    >>> model.predict([[3], [9]])
+    array(['a', 'b'], dtype=object)
+    """
+
+    rule: str = "glvq"
+    prototypes_per_class: int = 3
+    n_epochs: int = 30
+    learning_rate: float | None = None
+    start: str = "kmeans"
+    window: float = 0.25
+    stabilizer: float = 0.2
+    slope: float = 10.0
+
+    settings = (
+        Setting("rule", "How the prototypes learn.", choices=tuple(_RULES)),
+        Setting("prototypes_per_class", "Prototypes for each class.", int, 1, 1_000),
+        Setting("n_epochs", "Passes over the rows.", int, 0, 10_000),
+        Setting("learning_rate", "The first step; none suits the rule.", float, 1e-6, 1, (None,)),
+        START,
+        Setting("window", "For lvq2.1 and lvq3: how near the border a row must be.", float, 0, 1),
+        Setting("stabilizer", "For lvq3: the share of a step for two right prototypes.", float, 0, 1),
+        Setting("slope", "For glvq and grlvq: higher heeds only rows near the border.", float, 0.01, 100),
+        *COMMON,
+    )
+
+    def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
+        super().fit(X, y, sample_weight)
+        self.rule_tree_ = (
+            self._mimic(*self._training_rows(X, y, sample_weight)) if self.rule in _WITH_RELEVANCE else None
+        )
+        return self
+
+    def _learn(self, rows: Rows, random: np.random.Generator) -> None:
+        wanted = np.minimum(np.bincount(rows.target), self.prototypes_per_class)
+        if wanted.sum() > _MOST_PROTOTYPES:
+            raise OrepanError(
+                f"That is {wanted.sum():,} prototypes, over the limit of {_MOST_PROTOTYPES:,}. Use fewer."
+            )
+        varied = np.ptp(rows.points, axis=0) > 0
+        self._book = Codebook(*class_centres(rows, wanted, self.start, random), varied / max(varied.sum(), 1))
+        self.learning_curve_ = self._train(rows, random)
+        sample, self._sharpness = rows.sample(_CALIBRATING_ROWS, random), 1.0
+        self._sharpness = fit_sharpness(self._scores(sample.points), sample)
+
+    def _train(self, rows: Rows, random: np.random.Generator) -> np.ndarray:
+        """Returns the share of rows missed in each epoch."""
+        book, kind, source = self._book, _RULES[self.rule], self._dense.source
+        rule = Rule(kind, (1 - self.window) / (1 + self.window), float(self.stabilizer), float(self.slope))
+        batch, rate = min(_BATCH, len(rows)), self.learning_rate or _RATES[kind]
+        steps, missed = int(np.clip(len(rows) // batch, _FEWEST_STEPS, _MOST_STEPS)), np.zeros(self.n_epochs)
+        descent = Descent(book.prototypes, book.label, rows.points, np.ones(len(source)), self.n_epochs * steps)
+        stride = float(np.median(two_nearest(rows.sample(1_000, random).points, book.prototypes)[1].mean(axis=1)))
+        for epoch in range(self.n_epochs):
+            for drawn in rows.draws(steps * batch, random).reshape(steps, batch):
+                points, label, shifts, pace = (
+                    rows.points[drawn],
+                    rows.target[drawn],
+                    np.zeros(len(source)),
+                    descent.pace,
+                )
+                if kind == GLVQ:
+                    missed[epoch] += apply_rule(rule, book, points, label, stride, descent.gradient, shifts)
+                    descent.step(rate * stride)
+                else:
+                    missed[epoch] += apply_rule(rule, book, points, label, rate * pace, book.prototypes, shifts)
+                    descent.step(0.0)
+                if self.rule in _WITH_RELEVANCE:
+                    book.relevance[:] = shifted(book.relevance, shifts, source, _RELEVANCE_RATE * pace)
+        return missed / (steps * batch)
+
+    def _mimic(self, frame: pd.DataFrame, y: pd.Series, weight: np.ndarray) -> CARTClassifier:
+        """A tree on the relevant columns that parts the rows as the prototypes do. It counts their true classes."""
+        order = np.argsort(-self.relevances_, kind="stable")
+        relevant = np.sort(order[: 1 + np.searchsorted(np.cumsum(self.relevances_[order]), _RELEVANT)])
+        table = frame.set_axis(self.schema_.names, axis=1).iloc[:, relevant]
+        tree = CARTClassifier(max_leaves=max(2, len(self._book.label)), min_samples_leaf=max(2, weight.sum() / 200))
+        tree.fit(table, pd.factorize(self.predict(frame))[0], weight)
+        load = (
+            pd.Index(self._classes).get_indexer(y.astype(object))[:, None] == np.arange(len(self._classes))
+        ) * weight[:, None]
+        counted = replace(tree.tree_, summary=tree.tree_.deposit(tree._encode(table), np.arange(len(y)), load))
+        tree.tree_ = counted.cut(counted.errors <= counted.over_leaves(counted.errors) + 1e-9)
+        tree._remember(tree.schema_, self.target_name_, self._classes)
+        return tree
+
+    def rules(self) -> RuleList:
+        """For rlvq and grlvq: if-then rules on the most relevant columns, at most one for each prototype.
+
+        They are a simpler picture of the model, and `predict` does not use them.
+        """
+        check_is_fitted(self)
+        if self.rule_tree_ is None:
+            raise OrepanError("Rules are drawn from the columns' relevances. Fit with rule='grlvq'.")
+        return self.rule_tree_.rules()
+
+    def _squares(self, points: np.ndarray) -> np.ndarray:
+        root = np.sqrt(self._book.relevance)
+        return squared_distances(points * root, self._book.prototypes * root)
+
+    def _scores(self, points: np.ndarray) -> np.ndarray:
+        firsts = np.searchsorted(self._book.label, np.arange(len(self._classes)))
+        nearest = np.minimum.reduceat(self._squares(points), firsts, axis=1)
+        return -self._sharpness * np.log(nearest / (nearest.max(axis=1, keepdims=True) + 1e-300) + 1e-30)
+
+    def winners(self, X: Any) -> np.ndarray:
+        """The number of each row's nearest prototype."""
+        return self._each_part(X, lambda points: self._squares(points).argmin(axis=1))
+
+    @property
+    def prototypes_(self) -> Any:
+        check_is_fitted(self)
+        return self.schema_.like_input(self._dense.decode(self._book.prototypes))
+
+    @property
+    def prototype_labels_(self) -> np.ndarray:
+        return self._classes[self._book.label]
+
+    @property
+    def relevances_(self) -> np.ndarray:
+        means = np.bincount(self._dense.source, self._book.relevance) / np.bincount(self._dense.source)
+        return means / means.sum() if means.any() else np.full(len(means), 1 / len(means))
+
+    @property
+    def feature_importances_(self) -> np.ndarray:
+        if self.rule not in _WITH_RELEVANCE:
+            raise AttributeError("Only rlvq and grlvq learn which columns matter.")
+        return self.relevances_
+
+    def _learned(self) -> dict[str, Any]:
+        return self._book._asdict() | {
+            "sharpness": self._sharpness,
+            "curve": self.learning_curve_,
+            "tree": self.rule_tree_,
+        }
+
+    def _restore(self, stored: dict[str, Any]) -> None:
+        label, width = stored["label"].astype(np.int64, casting="safe"), len(self._dense)
+        if not np.array_equal(np.unique(label), np.arange(len(self._classes))) or (np.diff(label) < 0).any():
+            raise ValueError("the prototypes do not fit the classes")
+        relevance = checked(stored["relevance"], width).clip(0)
+        self._book = Codebook(checked(stored["prototypes"], len(label), width), label, relevance)
+        self._sharpness, self.rule_tree_ = float(checked(stored["sharpness"])), stored["tree"]
+        self.learning_curve_ = np.array(stored["curve"], float)
+
+
+def shifted(relevance: np.ndarray, shifts: np.ndarray, source: np.ndarray, rate: float) -> np.ndarray:
+    """Relevances after a step of the size `rate`, by factors, so that they stay positive. They add up to 1.
+
+    The values of a category move together.
+    """
+    shifts = np.bincount(source, shifts)[source]
+    shifts = shifts - relevance @ shifts
+    size = np.sqrt(relevance @ shifts**2)
+    moved = relevance * np.exp((rate * shifts / size).clip(-1, 1)) if size > 0 else relevance
+    return moved / (moved.sum() or 1.0)

@@ -1,0 +1,68 @@
+"""The rows that a network learns from, and samples of them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from orepan.stats.folds import deal_folds
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    points: np.ndarray  # rows x dense columns
+    target: np.ndarray  # numbers, or whole places among the classes
+    weight: np.ndarray
+
+    def __len__(self) -> int:
+        return len(self.target)
+
+    def __getitem__(self, chosen: np.ndarray | slice) -> "Rows":
+        return Rows(self.points[chosen], self.target[chosen], self.weight[chosen])
+
+    @classmethod
+    def joined(cls, first: "Rows", second: "Rows") -> "Rows":
+        points = np.vstack([first.points, second.points])
+        return cls(points, np.append(first.target, second.target), np.append(first.weight, second.weight))
+
+    @property
+    def has_classes(self) -> bool:
+        return self.target.dtype.kind == "i"
+
+    def evened(self) -> "Rows":
+        """With weights that average 1."""
+        return Rows(self.points, self.target, self.weight / self.weight.mean())
+
+    def sample(self, size: int, random: np.random.Generator) -> "Rows":
+        """At most `size` rows that stand for all. Rare classes get more than their share, at a lower weight."""
+        if len(self) <= size:
+            return self
+        interest = (
+            np.bincount(self.target, self.weight)[self.target] ** -0.5 if self.has_classes else np.ones(len(self))
+        )
+        chosen, weight = priority_sample(self.weight, interest, size, random)
+        return Rows(self.points[chosen], self.target[chosen], weight).evened()
+
+    def held_out(self, n_folds: int, random: np.random.Generator) -> np.ndarray:
+        """Each row's fold, or -1 for the only row of a class, which must be learned from."""
+        fold = deal_folds(self.target, n_folds, random)
+        return np.where(np.bincount(self.target)[self.target] > 1, fold, -1) if self.has_classes else fold
+
+    def split(self, held: np.ndarray) -> tuple["Rows", "Rows"]:
+        """Training and validation rows. Where there are too few, all are both."""
+        return (self[~held], self[held]) if 0 < held.sum() < len(self) else (self, self)
+
+    def draws(self, size: int, random: np.random.Generator) -> np.ndarray:
+        """The numbers of rows in a random order, each as often as its weight says."""
+        edges = np.cumsum(self.weight)
+        marks = (np.arange(size) + random.random()) * (edges[-1] / size)
+        return random.permutation(np.searchsorted(edges, marks, side="right").clip(max=len(self) - 1))
+
+
+def priority_sample(
+    weight: np.ndarray, interest: np.ndarray, size: int, random: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray]:
+    """Rows drawn by weight times interest, with the weights that undo that bias (Duffield, Lund and Thorup 2007)."""
+    priority = weight * interest / (1 - random.random(len(weight)))
+    order = np.argsort(-priority)
+    chosen = random.permutation(order[:size])
+    return chosen, np.maximum(weight[chosen], (priority[order[size]] if size < len(order) else 0) / interest[chosen])

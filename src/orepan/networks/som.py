@@ -1,0 +1,249 @@
+"""Kohonen's self-organising map."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.base import TransformerMixin
+from sklearn.utils.validation import check_is_fitted
+
+from orepan._settings import Setting
+from orepan.errors import OrepanError
+from orepan.networks.base import COMMON, Network, NetworkClassifier, checked
+from orepan.networks.distances import two_nearest
+from orepan.networks.grid import GRIDS, NEIGHBORHOODS, Grid, reach
+from orepan.networks.kernels.som import train_online
+from orepan.networks.rows import Rows
+
+MOST_UNITS = 4_096
+_LARGEST_USUAL_SIDE = 20
+_STAGES = 20  # in an epoch: radius and rate change between them
+_FEWEST_STEPS_PER_UNIT, _MOST_STEPS_PER_UNIT = 5, 250  # in an epoch, which otherwise has a step for each row
+_LAST_RATE = 0.02  # a share of the first
+_FIRST_RADIUS = 0.2  # of the map's side
+_SHRINKING = 2.5  # the radius falls fast at first, as order comes sooner than fit
+_MEASURED_ROWS = 1_000  # for the learning curve
+_PRIOR_ROWS = 1.0  # what the neighbours count for in a unit's classes
+
+
+@dataclass(eq=False, repr=False)
+class Map(Network):
+    """What `SOM` and `SOMClassifier` share."""
+
+    rows: int | None = None
+    columns: int | None = None
+    n_epochs: int = 10
+    grid: str = "square"
+    neighborhood: str = "gaussian"
+    training: str = "online"
+    learning_rate: float = 0.3
+    radius: float | None = None
+    final_radius: float = 0.85
+    conscience: bool = False
+    start: str = "pca"
+
+    settings = (
+        Setting("rows", "Rows of units; none suits the table's size.", int, 1, MOST_UNITS, (None,)),
+        Setting("columns", "Columns of units; none for as many as rows.", int, 1, MOST_UNITS, (None,)),
+        Setting("n_epochs", "Passes over the rows.", int, 0, 10_000),
+        Setting("grid", "How the units lie.", choices=GRIDS),
+        Setting("neighborhood", "How the winner's pull falls with distance.", choices=NEIGHBORHOODS),
+        Setting("training", "Row by row, or all rows at once.", choices=("online", "batch")),
+        Setting("learning_rate", "The first step of online training.", float, 1e-6, 1),
+        Setting("radius", "The first radius, in units; none suits the map's size.", float, 0.01, choices=(None,)),
+        Setting("final_radius", "The last radius. Smaller fits closer, and keeps less order.", float, 0.01),
+        Setting("conscience", "In online training, frequent winners sit out.", bool),
+        Setting("start", "On the first two principal components, or at random rows.", choices=("pca", "random")),
+        *COMMON,
+    )
+
+    def _learn(self, rows: Rows, random: np.random.Generator) -> None:
+        side = self.rows or self.columns or min(_LARGEST_USUAL_SIDE, max(2, round((5 * len(rows) ** 0.5) ** 0.5)))
+        self.grid_ = grid = Grid(self.grid, side, self.columns or side)
+        if len(grid) > MOST_UNITS:
+            raise OrepanError(f"A map of {len(grid):,} units is over the limit of {MOST_UNITS:,}. Use a smaller one.")
+        self._weights, curve = self.train(grid, rows, random)
+        self.learning_curve_ = np.array(curve)
+        nearest, distance = two_nearest(rows.points, self._weights)
+        self.quantization_error_, self.topographic_error_ = self._errors(nearest, distance, rows.weight)
+        self._count(rows, nearest[:, 0])
+
+    def _count(self, rows: Rows, winner: np.ndarray) -> None:
+        self._shares = np.bincount(winner, rows.weight, len(self.grid_)) / rows.weight.sum()
+
+    def train(self, grid: Grid, rows: Rows, random: np.random.Generator) -> tuple[np.ndarray, list[float]]:
+        """Units x dense columns, and the quantisation error before and after each epoch."""
+        weights = _on_components(grid, rows) if self.start == "pca" else rows.points[rows.draws(len(grid), random)]
+        (distance, ring), lead = grid.rings, np.zeros(len(grid) * self.conscience)
+        first = max(self.radius or _FIRST_RADIUS * np.ptp(grid.places), self.final_radius)
+        stages = _STAGES if self.training == "online" else 5
+        progress = np.linspace(0, 1, self.n_epochs * stages).reshape(-1, stages)
+        steps = int(
+            np.clip(len(rows), _FEWEST_STEPS_PER_UNIT * len(grid), max(20_000, _MOST_STEPS_PER_UNIT * len(grid)))
+        )
+        sample = rows.sample(_MEASURED_ROWS, random)
+
+        def error() -> float:
+            return float(np.average(two_nearest(sample.points, weights)[1][:, 0], weights=sample.weight))
+
+        curve = [error()]
+        for epoch in progress:
+            drawn = rows.draws(max(steps, stages), random)
+            for done, part in zip(epoch, np.array_split(drawn, stages), strict=True):
+                radius = self.final_radius * (first / self.final_radius) ** ((1 - done) ** _SHRINKING)
+                pull = reach(self.neighborhood, distance, radius)
+                if self.training == "batch":
+                    weights = _batch_step(
+                        weights, rows if len(rows) <= steps else rows.sample(steps, random), pull[ring]
+                    )
+                else:
+                    rate = self.learning_rate * (1 - (1 - _LAST_RATE) * done)
+                    train_online(by_input := weights.T.copy(), rows.points, part, rate * pull, ring, lead)
+                    weights = by_input.T
+                if self.neighborhood == "mexican-hat":
+                    weights = weights.clip(sample.points.min(axis=0), sample.points.max(axis=0))
+            curve.append(error())
+        return np.ascontiguousarray(weights), curve
+
+    def _errors(self, nearest: np.ndarray, distance: np.ndarray, weight: np.ndarray | None) -> tuple[float, float]:
+        apart = ~self.grid_.adjacent(nearest[:, 0], nearest[:, 1])
+        return float(np.average(distance[:, 0], weights=weight)), float(np.average(apart, weights=weight))
+
+    def _nearest(self, X: Any) -> tuple[np.ndarray, np.ndarray]:
+        found = self._each_part(X, lambda points: np.hstack(two_nearest(points, self._weights)))
+        return found[:, :2].astype(np.int64), found[:, 2:]
+
+    def winners(self, X: Any) -> np.ndarray:
+        """Each row's nearest unit. Units are numbered row by row."""
+        return self._nearest(X)[0][:, 0]
+
+    def quantization_error(self, X: Any) -> float:
+        """The mean distance from a row to its winner, in z-scores unless `scale` is off."""
+        return self._errors(*self._nearest(X), None)[0]
+
+    def topographic_error(self, X: Any) -> float:
+        """The share of rows whose two nearest units do not touch."""
+        return self._errors(*self._nearest(X), None)[1]
+
+    def _as_grid(self, values: np.ndarray) -> np.ndarray:
+        return values.reshape(self.grid_.rows, self.grid_.columns, *values.shape[1:])
+
+    @property
+    def weights_(self) -> np.ndarray:
+        """Rows x columns x inputs, in the user's units. A category is its place in `schema_`."""
+        check_is_fitted(self)
+        return self._as_grid(self._dense.decode(self._weights))
+
+    @property
+    def units_(self) -> pd.DataFrame:
+        """The units as rows of the table."""
+        return self.schema_.decode(self._dense.decode(self._weights))
+
+    @property
+    def hits_(self) -> np.ndarray:
+        """Rows x columns: the share of the training rows that each unit wins."""
+        return self._as_grid(self._shares)
+
+    def u_matrix(self) -> np.ndarray:
+        """Rows x columns: each unit's mean distance to those that touch it. Ridges part clusters."""
+        check_is_fitted(self)
+        units = np.arange(len(self.grid_))
+        a, b = np.nonzero(self.grid_.adjacent(units[:, None], units))
+        total = np.bincount(a, np.linalg.norm(self._weights[a] - self._weights[b], axis=1))
+        return self._as_grid(total / np.maximum(np.bincount(a) - 1, 1))
+
+    def _learned(self) -> dict[str, Any]:
+        return {
+            "weights": self._as_grid(self._weights),
+            "hits": self._shares,
+            "curve": self.learning_curve_,
+            "errors": [self.quantization_error_, self.topographic_error_],
+        }
+
+    def _restore(self, stored: dict[str, Any]) -> None:
+        weights = checked(stored["weights"], -1, -1, len(self._dense))
+        self.grid_, self._weights = Grid(self.grid, *weights.shape[:2]), weights.reshape(-1, len(self._dense))
+        self._shares, self.learning_curve_ = checked(stored["hits"], len(self.grid_)), checked(stored["curve"], -1)
+        self.quantization_error_, self.topographic_error_ = checked(stored["errors"], 2).tolist()
+
+
+def _on_components(grid: Grid, rows: Rows) -> np.ndarray:
+    """The longer side lies along the first component."""
+    rows = rows.sample(5_000, np.random.default_rng(0))
+    mean = np.average(rows.points, axis=0, weights=rows.weight)
+    _, spread, axes = np.linalg.svd((rows.points - mean) * np.sqrt(rows.weight / len(rows))[:, None], False)
+    axes = (axes * np.sign(axes[np.arange(len(axes)), np.abs(axes).argmax(axis=1)] * spread)[:, None])[:2]
+    places = (grid.places - grid.places.mean(axis=0)) / np.maximum(grid.places.std(axis=0), 1e-9)
+    places = places[:, np.argsort(-np.ptp(grid.places, axis=0), kind="stable")]
+    return mean + places[:, : len(axes)] @ (spread[:2, None] * axes)
+
+
+def _batch_step(weights: np.ndarray, rows: Rows, pull: np.ndarray) -> np.ndarray:
+    """Each unit goes to the mean of the rows, weighted by their winners' pull on it."""
+    winner, sums = two_nearest(rows.points, weights)[0][:, 0], np.zeros(weights.shape)
+    np.add.at(sums, winner, rows.points * rows.weight[:, None])
+    mass = np.bincount(winner, rows.weight, len(weights))
+    return weights + (pull @ sums - (pull @ mass)[:, None] * weights) / (np.abs(pull) @ mass + 1e-300)[:, None]
+
+
+class SOM(TransformerMixin, Map):
+    """A self-organising map (Kohonen 1982): a grid of units, in which neighbours stand for similar rows.
+
+    Parameters
+    ----------
+    rows, columns : int, optional
+        By default a square of about five times the root of the table's rows, up to 20 x 20.
+    n_epochs : int, default=10
+    grid : {"square", "hexagonal", "line"}, default="square"
+    neighborhood : {"gaussian", "bubble", "mexican-hat"}, default="gaussian"
+        The bubble, and the positive part of the hat, end at twice the radius.
+    training : {"online", "batch"}, default="online"
+    learning_rate : float, default=0.3
+    radius, final_radius : float
+        The radius shrinks from a fifth of the map's side, by default, to `final_radius`.
+    conscience : bool, default=False
+    start : {"pca", "random"}, default="pca"
+
+    Examples
+    --------
+    >>> model = SOM(1, 3, final_radius=0.1).fit([[0], [0], [5], [5], [10], [10]])
+    >>> model.weights_.round().ravel(), model.predict([[9]])
+    (array([ 0.,  5., 10.]), array([2]))
+    """
+
+    def predict(self, X: Any) -> np.ndarray:
+        """The same as `winners`."""
+        return self.winners(X)
+
+    def transform(self, X: Any) -> np.ndarray:
+        """The row and the column of each row's winner."""
+        return np.column_stack(np.divmod(self.winners(X), self.grid_.columns)).astype(float)
+
+
+class SOMClassifier(NetworkClassifier, Map):
+    """A `SOM` that is trained without the classes. Each unit then answers as the rows that it wins."""
+
+    def _count(self, rows: Rows, winner: np.ndarray) -> None:
+        super()._count(rows, winner)
+        counts = np.zeros((len(self.grid_), len(self._classes)))
+        np.add.at(counts, (winner, rows.target), rows.weight)
+        distance, ring = self.grid_.rings
+        nearby = reach("gaussian", distance, 0.7)[ring] @ counts + 1e-30
+        counts += _PRIOR_ROWS * nearby / nearby.sum(axis=1, keepdims=True)
+        self._chance = counts / counts.sum(axis=1, keepdims=True)
+
+    def _scores(self, points: np.ndarray) -> np.ndarray:
+        return np.log(self._chance[two_nearest(points, self._weights)[0][:, 0]] + 1e-300)
+
+    def class_map(self) -> np.ndarray:
+        """Rows x columns: each unit's answer."""
+        check_is_fitted(self)
+        return self._as_grid(self._classes[self._chance.argmax(axis=1)])
+
+    def _learned(self) -> dict[str, Any]:
+        return super()._learned() | {"chance": self._chance}
+
+    def _restore(self, stored: dict[str, Any]) -> None:
+        super()._restore(stored)
+        self._chance = checked(stored["chance"], len(self.grid_), len(self._classes)).clip(0, 1)
