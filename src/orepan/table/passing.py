@@ -24,10 +24,10 @@ def cells_as_given(source: Source, typed: pd.DataFrame, lossy: Collection[str], 
             columns[name] = cells
         elif not as_text and name in typed and name not in lossy and kind_of(typed[name]) is not Kind.NOMINAL:
             columns[name] = typed[name]
-        elif not as_text and (values := _without_loss(source, cells)) is not None:
-            columns[name] = values
         else:
-            columns[name] = categorical(cells.text, cells.text == "")
+            cells = cells if isinstance(cells, Cells) else cells.cells()
+            values = None if as_text else _without_loss(source, cells)
+            columns[name] = categorical(cells.text, cells.text == "") if values is None else values
     return pd.DataFrame(columns)
 
 

@@ -112,7 +112,7 @@ def type_source(
     if len(notes) > _MOST_NOTES:
         rest = (quote(note.column) for note in notes[_MOST_NOTES:] if note.column)
         notes = [*notes[:_MOST_NOTES], Note(f"More decisions of these kinds concern {some(rest)}.")]
-    return Table(pd.DataFrame(typed.columns), source, notes, typed.habits, typed.lossy)
+    return Table(pd.DataFrame(typed.columns, copy=False), source, notes, typed.habits, typed.lossy)
 
 
 def find_column(wanted: str, names: list[str]) -> str:

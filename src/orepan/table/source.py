@@ -1,5 +1,6 @@
 """A table as a format hands it over: named columns, before their cells are typed."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -57,10 +58,31 @@ class Cells:
         return Cells(self.text[index], None if self.native is None else self.native[index])  # type: ignore[call-overload]
 
 
+@dataclass(frozen=True, eq=False)
+class CodedCells:
+    """A long column of text, as its `distinct` cells and each row's place among them."""
+
+    codes: np.ndarray
+    distinct: np.ndarray
+
+    def cells(self) -> Cells:
+        return Cells(self.distinct[self.codes])
+
+
+@dataclass(frozen=True, eq=False)
+class PlainNumbers:
+    """A long column that a format has already read as numbers, under the decimal `mark`."""
+
+    values: np.ndarray
+    mark: str
+    sample: Cells  # some of its cells, with every marker of a missing one
+    cells: Callable[[], Cells]  # all of them, which is slow
+
+
 @dataclass(eq=False)
 class Source:
     names: list[str]
-    columns: list[Cells | pd.Series]  # a Series is typed by its format
+    columns: list[Cells | CodedCells | PlainNumbers | pd.Series]  # a Series is typed by its format
     lines: np.ndarray | None = None  # where each row is in the file
     line_word: str = "line"
     notes: list[Note] = field(default_factory=list)

@@ -52,6 +52,10 @@ def find_totals(labels: list[np.ndarray], amounts: list[Cells]) -> np.ndarray:
     return np.array(sorted(certain | (totals if 2 * len(totals) > len(suspects) else set())), np.int64)
 
 
+def may_be_total(text: str) -> bool:
+    return bool(_LABEL.fullmatch(text))
+
+
 def _values(cells: Cells) -> np.ndarray:
     numbers = Numbers.scan(np.strings.strip(cells.text), cells.native)
     return numbers.values(numbers.readable(None))

@@ -1,7 +1,7 @@
 """Decide what each column holds, using what the other columns reveal about the file's habits."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NoReturn
 
 import numpy as np
@@ -11,16 +11,17 @@ from orepan.errors import OrepanError, count, quote, some
 from orepan.table.cells import markers
 from orepan.table.cells.dates import LAST_SHORT_YEAR, Dates, is_date
 from orepan.table.cells.labels import read_labels
-from orepan.table.cells.numbers import Numbers
+from orepan.table.cells.numbers import Numbers, is_number
 from orepan.table.options import ReadOptions
 from orepan.table.schema import Column, Kind, kind_of
-from orepan.table.source import Cells, Note, Source
+from orepan.table.source import Cells, CodedCells, Note, PlainNumbers, Source
 
 # When words among numbers are strays, and when they make the column nominal (as in 0, 1, 2, 3+).
 _FEW_NUMBERS = 10  # distinct
 _STRAYS_AMONG_FEW, _STRAYS_AMONG_MANY = 0.02, 0.1  # shares of the filled cells
 _FEW_WORDS = 3  # this many distinct words among many numbers are the file's own markers, however frequent
 _SAMPLE = 200
+_MOST_LABELS = 10_000
 _MARKS = {".": "point", ",": "comma"}
 _ORDERS = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
 
@@ -42,6 +43,7 @@ class _Draft:
     seen_as: Numbers | Dates | None = None  # None for labels
     filled: np.ndarray = field(default_factory=lambda: np.empty(0, bool))
     markers: set[str] = field(default_factory=set)
+    whole: np.ndarray | None = None  # where `text` is not the whole column: its numbers, or its places in `text`
 
 
 def type_columns(source: Source, options: ReadOptions, known: Mapping[str, Column], habits: Mapping[str, str]) -> Typed:
@@ -73,7 +75,9 @@ class _Typer:
                     continue
                 column = Cells.of_series(column)
             self.typed.columns[name] = None
-            drafts.append(self._draft(name, column, kind))
+            drafts.append(
+                self._draft(name, column, kind) if isinstance(column, Cells) else self._long(name, column, kind)
+            )
 
         numeric = [d.seen_as for d in drafts if isinstance(d.seen_as, Numbers)]
         dated = [d.seen_as for d in drafts if isinstance(d.seen_as, Dates)]
@@ -83,6 +87,7 @@ class _Typer:
         for draft in drafts:
             if isinstance(draft.seen_as, Numbers):
                 column = self._numbers(draft, draft.seen_as)
+                column = column if draft.whole is None else pd.Series(draft.whole, copy=False)
             elif isinstance(draft.seen_as, Dates):
                 column = self._dates(draft, draft.seen_as)
             else:
@@ -153,6 +158,24 @@ class _Typer:
             self.typed.notes.append(Note(note, example, name))
         return _Draft(name, text)
 
+    def _long(self, name: str, column: CodedCells | PlainNumbers, kind: str | None) -> _Draft:
+        """Decide on a few cells, where all of them would give the same."""
+        if isinstance(column, PlainNumbers):
+            usual = (self.options.decimal or self.fallback.get("decimal") or column.mark) == column.mark
+            if usual and kind in (None, Kind.NUMERIC) and not self.extra and not self.exempt:
+                draft = self._draft(name, column.sample, kind)
+                if isinstance(draft.seen_as, Numbers) and draft.seen_as.readable(column.mark)[draft.filled].all():
+                    return replace(draft, whole=column.values)
+        elif kind in (None, Kind.NOMINAL):
+            text = np.strings.strip(column.distinct)
+            cells = text[:_MOST_LABELS].tolist()
+            worded = len(text) <= _MOST_LABELS and any(
+                cell.lower() not in markers.AMONG_NUMBERS | self.extra for cell in cells
+            )
+            if kind or (worded and not is_number(text).any() and not any(map(is_date, cells))):
+                return _Draft(name, text, whole=column.codes)
+        return self._draft(name, column.cells(), kind)
+
     def _numbers(self, draft: _Draft, numbers: Numbers) -> pd.Series:
         own, ambiguous = numbers.decimals, numbers.ambiguous & draft.filled
         decimal = self.options.decimal or (next(iter(own)) if len(own) == 1 else None)
@@ -222,8 +245,11 @@ class _Typer:
             missing -= {category.lower() for category in known.categories}
         missing = (frozenset({""}) if self.source.exact_labels else missing | {""}) | self.extra
         merge = not (self.source.exact_labels or self.options.keep_spellings or known)
-        column, notes = read_labels(draft.name, draft.text, missing, merge)
-        draft.markers = set(draft.text[column.isna().to_numpy()].tolist()) - {""}
+        codes, distinct = pd.factorize(draft.text.astype(object))
+        column, notes = read_labels(
+            draft.name, codes if draft.whole is None else codes[draft.whole], distinct, missing, merge
+        )
+        draft.markers = {cell for cell in distinct if cell.lower() in missing} - {""}
         self.typed.notes += notes
         return column
 

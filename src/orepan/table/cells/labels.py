@@ -14,9 +14,10 @@ from orepan.table.text import fold
 _RARE = 0.25  # a spelling is rare if it is at most this frequent, beside the commonest one
 
 
-def read_labels(name: str, text: np.ndarray, missing: Collection[str], merge: bool) -> tuple[pd.Series, list[Note]]:
-    """A Categorical with sorted categories. With `merge`, a rare spelling joins the common one."""
-    codes, distinct = pd.factorize(text.astype(object))
+def read_labels(
+    name: str, codes: np.ndarray, distinct: list[str], missing: Collection[str], merge: bool
+) -> tuple[pd.Series, list[Note]]:
+    """From places in `distinct` to a Categorical, sorted. With `merge`, a rare spelling joins the common one."""
     labels = [unicodedata.normalize("NFC", cell) if merge else cell for cell in distinct]
     rows: dict[str, int] = defaultdict(int)
     for cell, n in zip(labels, np.bincount(codes).tolist(), strict=True):

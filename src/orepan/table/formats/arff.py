@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from orepan.errors import OrepanError, count, quote
-from orepan.table.formats.decoding import read_text
+from orepan.table.formats.decoding import decode
 from orepan.table.formats.spelling import spell
 from orepan.table.options import ReadOptions
 from orepan.table.schema import WEIGHT_COLUMN, Column, Kind
@@ -44,7 +44,7 @@ class _Attribute:
 
 
 def read(path: Path, options: ReadOptions) -> Source:
-    text, _, notes = read_text(path, options.encoding)
+    text, _, notes = decode(path.read_bytes(), options.encoding)
     lines = enumerate(re.split(r"\r\n?|\n", text), 1)
     attributes = []
     for number, line in lines:

@@ -1,7 +1,6 @@
 """From a file's bytes to its text."""
 
 import re
-from pathlib import Path
 
 import chardet
 
@@ -11,9 +10,8 @@ from orepan.table.source import Note
 _ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "cp1250", "cp1252"]
 
 
-def read_text(path: Path, encoding: str | None) -> tuple[str, str, list[Note]]:
+def decode(data: bytes, encoding: str | None) -> tuple[str, str, list[Note]]:
     """The text, its encoding, and a note if that was a guess."""
-    data = path.read_bytes()
     name = encoding or chardet.detect(data, max_bytes=len(data), include_encodings=_ENCODINGS)["encoding"]
     if not name:
         raise OrepanError("it is not a text table. If it is one, name its encoding with --encoding.")

@@ -1,8 +1,10 @@
 """CSV, TSV and other text with a separator."""
 
+import codecs
 import csv
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
@@ -11,7 +13,8 @@ import numpy as np
 import pandas as pd
 
 from orepan.errors import OrepanError
-from orepan.table.formats.decoding import read_text
+from orepan.table.formats import bulk
+from orepan.table.formats.decoding import decode
 from orepan.table.formats.spelling import spell
 from orepan.table.layout import Grid, find_table
 from orepan.table.options import SEPARATORS, ReadOptions
@@ -27,7 +30,18 @@ _FORMULA = re.compile(r"'*(?:[=@\t\r]|[-+](?![\d.,%\s]*(?:[eE][-+]?\d+)?\Z))")
 
 
 def read(path: Path, options: ReadOptions) -> Source:
-    text, encoding, notes = read_text(path, options.encoding)
+    if ends := bulk.ends_of(path):
+        with suppress(OrepanError):  # The whole file will show the fault, at its true line.
+            source = parse(ends.data, options)
+            utf8 = codecs.lookup(source.encoding or "").name in ("utf-8", "utf-8-sig")
+            if utf8 and (whole := bulk.fill_in(path, ends, source)):
+                return whole
+    return parse(path.read_bytes(), options)
+
+
+def parse(data: bytes, options: ReadOptions) -> Source:
+    text, encoding, notes = decode(data, options.encoding)
+    del data
     head = [line[0] for line in islice(_LINE.finditer(text), (options.skip_rows or 0) + _HEAD_LINES)]
     declared = _DECLARED.fullmatch(head[0]) if head else None
     separator = options.separator or (declared[1] if declared else _detect(head[options.skip_rows or 0 :]))
@@ -38,6 +52,7 @@ def read(path: Path, options: ReadOptions) -> Source:
     del text
     source = find_table(grid, options)
     for column in source.columns:
+        assert isinstance(column, Cells)
         _unguard(column.text)
     source.names = [name[1:] if name[:1] == "'" and _FORMULA.match(name) else name for name in source.names]
     source.notes[:0] = notes

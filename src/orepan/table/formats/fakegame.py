@@ -3,6 +3,7 @@
 import re
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,7 +11,7 @@ import pandas as pd
 from orepan.errors import OrepanError, quote
 from orepan.table.formats.spelling import spell
 from orepan.table.schema import Column, Kind, kind_of
-from orepan.table.source import Cells, Note, Source
+from orepan.table.source import Note, Source
 
 _ONE, _ZERO = re.compile(r"1(?:[.,]0*)?"), re.compile(r"0(?:[.,]0*)?")
 
@@ -35,7 +36,7 @@ def gather_outputs(source: Source) -> Source:
     )
 
 
-def _classes(outputs: list[Cells]) -> np.ndarray | None:
+def _classes(outputs: list[Any]) -> np.ndarray | None:
     """Each row's class, or -1 if it has none. None unless every row has at most one 1, and else 0."""
     ones = []
     for cells in outputs:

@@ -1,32 +1,26 @@
 """Parquet, through DuckDB."""
 
-import glob
 import re
 from pathlib import Path
-from typing import Any
 
 import duckdb
 import numpy as np
 import pandas as pd
 
 from orepan.errors import OrepanError, quote
+from orepan.table.database import connect, just
 from orepan.table.formats.spelling import spell
 from orepan.table.options import ReadOptions
 from orepan.table.schema import Kind, kind_of
 from orepan.table.source import Source, categorical, check_size
 
-_OFFLINE: dict[str, Any] = {
-    "autoinstall_known_extensions": False,
-    "autoload_known_extensions": False,
-    "temp_directory": "",
-}
 _FRAME_INDEX = re.compile(r"__index_level_\d+__")  # where pandas stores unnamed row labels
 
 
 def read(path: Path, options: ReadOptions) -> Source:
     try:
-        with duckdb.connect(config=dict(_OFFLINE)) as connection:
-            table = connection.read_parquet(glob.escape(str(path.absolute())), hive_partitioning=False)
+        with connect() as connection:
+            table = connection.read_parquet(just(path), hive_partitioning=False)
             n_rows = table.shape[0]
             check_size(n_rows, len(table.columns))
             if not n_rows:
@@ -77,7 +71,7 @@ def write(frame: pd.DataFrame, path: Path) -> None:
         plain[f"c{j}"] = values.reset_index(drop=True)
         casts.append(f'c{j}{cast} AS "{name.replace(chr(34), chr(34) * 2)}"')
     try:
-        with duckdb.connect(config=dict(_OFFLINE)) as connection:
+        with connect() as connection:
             connection.from_df(pd.DataFrame(plain)).project(", ".join(casts)).write_parquet(
                 str(path), use_tmp_file=False
             )
