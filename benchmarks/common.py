@@ -36,6 +36,18 @@ def continuous_table(n_rows: int, n_columns: int = 20) -> tuple[pd.DataFrame, pd
     return pd.DataFrame(X, columns=[f"x{j}" for j in range(n_columns)], copy=False), pd.Series(y, name="class")
 
 
+def mixed_table(n_rows: int) -> pd.DataFrame:
+    """Ten measurements, one with gaps; five counts; four columns of categories; and two noisy classes."""
+    random = np.random.default_rng(0)
+    table = pd.DataFrame(random.standard_normal((n_rows, 10)).round(4)).add_prefix("x")
+    table[[f"n{j}" for j in range(5)]] = random.integers(1_000, size=(n_rows, 5))
+    for j in range(4):
+        table[f"c{j}"] = pd.Categorical.from_codes(random.integers(4, size=n_rows), ["north", "south", "east", "west"])
+    table["class"] = np.where(table.x0 + table.x1 * table.x2 + random.standard_normal(n_rows) > 0, "yes", "no")
+    table.loc[::50, "x3"] = np.nan
+    return table
+
+
 def coded(X: pd.DataFrame) -> pd.DataFrame:
     """Categories as their codes: the fastest encoding for scikit-learn's trees."""
     return X.apply(lambda values: values.cat.codes.where(values.notna()) if values.dtype == "category" else values)

@@ -11,11 +11,24 @@ import orepan
 from orepan import OrepanError
 from orepan.datasets import load_penguins
 from orepan.networks.base import Network
-from orepan.workflows.registry import MODEL_KINDS, REDUCER_KINDS
+from orepan.workflows.registry import MODEL_KINDS, REDUCER_KINDS, STEP_KINDS
 
 ESTIMATORS = [kind() for kind in MODEL_KINDS.values()]
 REDUCERS = [kind() for kind in REDUCER_KINDS.values()]
-RANDOMISED = ("CompactTreeClassifier", "ForestClassifier", "ReducedClassifier")
+STEPS = [kind() for kind in STEP_KINDS.values()]
+RANDOMISED = (
+    "CompactTreeClassifier",
+    "ForestClassifier",
+    "ReducedClassifier",
+    "PreparedClassifier",
+    "KMeans",
+    "Hierarchical",
+    "QTClustering",
+    "FuzzyCMeans",
+    "SOMClustering",
+    "TreeColumns",
+    "SearchColumns",
+)
 every = pytest.mark.parametrize("estimator", ESTIMATORS, ids=lambda estimator: type(estimator).__name__)
 
 
@@ -25,7 +38,7 @@ def excused(estimator):
 
 
 @pytest.mark.filterwarnings("default")
-@parametrize_with_checks(ESTIMATORS + REDUCERS, expected_failed_checks=excused)
+@parametrize_with_checks(ESTIMATORS + REDUCERS + STEPS, expected_failed_checks=excused)
 def test_scikit_learn_checks(estimator, check):
     if "array_api" not in check.func.__name__:
         check(estimator)

@@ -17,7 +17,7 @@ _NAMES = {
     "Method": "workflows.registry",
     "Setting": "_settings",
 }
-_PACKAGES = ("datasets", "export", "neighbors", "networks", "reduction", "stats", "trees")
+_PACKAGES = ("clustering", "datasets", "export", "neighbors", "networks", "prepare", "reduction", "stats", "trees")
 
 
 def __getattr__(name: str) -> Any:

@@ -1,5 +1,7 @@
 """A typed parameter of an estimator. The same object checks it in `fit` and parses it for the faces."""
 
+import csv
+import re
 from dataclasses import dataclass
 from math import inf
 from numbers import Integral, Real
@@ -9,7 +11,15 @@ import numpy as np
 
 from orepan.errors import OrepanError, quote
 
-_TYPES: dict[type, Any] = {bool: (bool, np.bool_), int: Integral, float: Real, str: str}
+_TYPES: dict[type, Any] = {
+    bool: (bool, np.bool_),
+    int: Integral,
+    float: Real,
+    str: str,
+    dict: dict,
+    object: (str, Real),
+}
+_FREE: dict[type | None, str] = {str: "text", object: "a number or text", dict: "pairs such as old=new,other=new"}
 _WORDS = {"true": True, "yes": True, "false": False, "no": False, "none": None}
 
 
@@ -31,8 +41,8 @@ class Setting:
         options = [str(choice).lower() for choice in self.choices]
         if self.kind is bool:
             options += ["true", "false"]
-        elif self.kind is str:
-            options.insert(0, "text")
+        elif self.kind in _FREE:
+            options.insert(0, _FREE[self.kind])
         elif self.kind:
             low = f" from {self.low:g}" if self.low > -inf else ""
             high = f" to {self.high:.10g}" if self.high < inf else ""
@@ -48,20 +58,28 @@ class Setting:
         if (value is None or isinstance(value, str)) and value in self.choices:
             return
         typed = self.kind and isinstance(value, _TYPES[self.kind])
-        if not (typed and (self.kind is str or (self.low <= value <= self.high and abs(value) != inf))):
+        if not (typed and (self.kind in _FREE or (self.low <= value <= self.high and abs(value) != inf))):
             raise OrepanError(f"{self.name} must be {self.allowed}, not {quote(value)}.")
 
     def parse(self, text: str) -> Any:
         """The value that a user means by `text`."""
         if not self.many:
             return self._parse_one(text)
-        values = tuple(map(self._parse_one, text.split(",")))
+        values = tuple(map(self._parse_one, _items(text) or [""]))
         return None if values == (None,) else values
 
     def _parse_one(self, text: str) -> Any:
         word = text.strip().lower()
-        if self.kind is str:
-            return None if word == "none" and None in self.choices else text.strip()
+        if self.kind is dict:
+            if not all("=" in pair for pair in _items(text)):
+                raise OrepanError(f"{self.name} must be {self.allowed}, not {quote(text)}.")
+            return {old.strip(): new.strip() for old, _, new in (pair.rpartition("=") for pair in _items(text))}
+        if self.kind in _FREE:
+            return text.strip()
+        if self.kind is float and re.fullmatch(r"[\d.]+ ?%", word):
+            word = word[:-1].strip() + "e-2"
+        elif self.name == "keep" and word.isdecimal():  # A whole number is a count.
+            return int(word)
         try:
             value = (
                 self.kind(word)
@@ -74,6 +92,11 @@ class Setting:
             value = None if word == "none" else word
         self.check(value)
         return value
+
+
+def _items(text: str) -> list[str]:
+    """An item that holds a comma goes in double quotes."""
+    return next(csv.reader([" ".join(text.splitlines())], skipinitialspace=True), [])
 
 
 def setting_text(value: Any) -> str:

@@ -10,7 +10,34 @@ from orepan.table.options import ReadOptions
 from orepan.table.passing import cells_as_given
 from orepan.table.reading import load_table
 
-REGULAR = ["7", "NA", "?", "", "-", "1e3", "+4", " 5", "5 ", "007", "1_0", "inf", "nan", "n.d.", "0.10", "-0", "1.234", "1,234", "1,5e1", "12345678901234567890", "5%", "East", "Žluť", "2024-01-31", "a, b; c", "1e300"]  # fmt: skip
+REGULAR = [
+    "7",
+    "NA",
+    "?",
+    "",
+    "-",
+    "1e3",
+    "+4",
+    " 5",
+    "5 ",
+    "007",
+    "1_0",
+    "inf",
+    "nan",
+    "n.d.",
+    "0.10",
+    "-0",
+    "1.234",
+    "1,234",
+    "1,5e1",
+    "12345678901234567890",
+    "5%",
+    "East",
+    "Žluť",
+    "2024-01-31",
+    "a, b; c",
+    "1e300",
+]
 IRREGULAR = ["size", "Total", "'=1+1", "two\nlines", '"quoted"']
 LINES = [
     "",

@@ -3,13 +3,14 @@
 Commands import their workflow when they run, so that `orepan --help` waits for no large library.
 """
 
+import gc
 import sys
 from typing import Annotated
 
 import typer
 
 import orepan
-from orepan.cli import models, reducing, trees
+from orepan.cli import models, reducing, tables, trees
 from orepan.cli.running import refusing
 
 app = typer.Typer(
@@ -23,6 +24,9 @@ for command in (
     models.mine,
     models.predict,
     reducing.reduce,
+    tables.profile,
+    tables.prepare,
+    tables.cluster,
     trees.trace,
     trees.explain,
     trees.edit,
@@ -48,4 +52,8 @@ def _options(
 def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
-    app(prog_name="orepan")
+    gc.set_threshold(100_000)  # By default, collecting takes a sixth of the time of the imports.
+    try:
+        app(prog_name="orepan")
+    finally:
+        gc.freeze()  # And as long again at exit.

@@ -1,9 +1,10 @@
 """The commands that train a model and use it."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
 
-from orepan.cli.options import File, Json, Model, Test, option, with_choices, with_learning, with_reading
+from orepan.cli.options import File, Json, Model, Steps, Test, option, with_choices, with_learning, with_reading
 from orepan.cli.running import progress_bar, show
 
 
@@ -18,6 +19,7 @@ def mine(
     output: Annotated[
         Path | None, option("--output", "-o", metavar="DIR", help="Folder for the results; a new one by default.")
     ] = None,
+    steps: Steps = None,
     test: Test = None,
     as_json: Json = False,
 ) -> None:
@@ -26,7 +28,7 @@ def mine(
         from orepan.reports.terminal import show_mine
         from orepan.workflows.mine import mine
 
-        summary = mine(file, output, reading, choices, learning, test, progress)
+        summary = mine(file, output, reading, choices, replace(learning, steps=steps or ()), test, progress)
     show(summary, as_json, show_mine)
 
 
@@ -50,10 +52,19 @@ def predict(
 
 
 def methods(as_json: Json = False) -> None:
-    """List the methods and their settings."""
+    """List the methods, steps and reducers, and their settings."""
     from orepan.reports.terminal import show_methods
     from orepan.workflows import registry
     from orepan.workflows.reducers import describe_reducers
+    from orepan.workflows.steps import describe_steps
 
     summary = {"command": "methods", "methods": [method.describe() for method in registry.methods().values()]}
-    show(summary | {"reducers": describe_reducers()}, as_json, show_methods)
+    clusterers = [
+        {"name": name, "help": text, "settings": registry.describe_settings(template)}
+        for name, (text, template) in registry.CLUSTERERS.items()
+    ]
+    show(
+        summary | {"clusterers": clusterers, "steps": describe_steps(), "reducers": describe_reducers()},
+        as_json,
+        show_methods,
+    )

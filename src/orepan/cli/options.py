@@ -35,6 +35,17 @@ Settings = Annotated[
 ]
 
 
+Steps = Annotated[
+    list[str] | None, option("--step", metavar="STEP", help='Such as "fill mean columns=age"; see `orepan methods`.')
+]
+Ignore = Annotated[list[str] | None, option(metavar="COL", help="Leave a column out.")]
+Use = Annotated[list[str] | None, option(metavar="COL", help="Keep a column that would be set aside.")]
+Target = Annotated[str | None, option("--target", "-t", metavar="COL", help="What to predict; the last by default.")]
+TaskName = Annotated[
+    Task | None, option("--task", metavar="TASK", help="classification or regression.", case_sensitive=False)
+]
+
+
 def pairs(items: list[str] | None, option_name: str) -> dict[str, str]:
     """From `KEY=VALUE` items."""
     for item in items or ():
@@ -64,19 +75,20 @@ def _reading(
     return ReadOptions(**given)
 
 
-def _choices(
-    target: Annotated[
-        str | None, option("--target", "-t", metavar="COL", help="What to predict; the last by default.")
-    ] = None,
-    task: Annotated[
-        Task | None, option(metavar="TASK", help="classification or regression.", case_sensitive=False)
-    ] = None,
-    ignore: Annotated[list[str] | None, option(metavar="COL", help="Leave a column out.")] = None,
-    use: Annotated[list[str] | None, option(metavar="COL", help="Keep a column that would be set aside.")] = None,
+def _choices(target: Target = None, task: TaskName = None, ignore: Ignore = None, use: Use = None) -> Any:
+    return _loose_choices(target, task, ignore, use)
+
+
+def _loose_choices(
+    target: Target = None,
+    task: TaskName = None,
+    ignore: Ignore = None,
+    use: Use = None,
+    no_target: Annotated[bool, option("--no-target", help="Treat the last column like the others.")] = False,
 ) -> Any:
     from orepan.table.roles import Choices
 
-    return Choices(target, task, ignore or (), use or ())
+    return Choices(target, task and task.value, ignore or (), use or (), no_target)
 
 
 def _learning(method: Method = "compact", settings: Settings = None, seed: Seed = 0, jobs: Jobs = None) -> Any:
@@ -111,3 +123,4 @@ def _group(
 with_reading = _group("reading", _reading, "Reading the file (decided for you unless given)")
 with_learning = _group("learning", _learning)
 with_choices = _group("choices", _choices, "Columns")
+with_loose_choices = _group("choices", _loose_choices, "Columns")

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated, Any
 
-from orepan.cli.options import File, Jobs, Json, Seed, Settings, Test, option, pairs, with_choices, with_reading
+from orepan.cli.options import File, Jobs, Json, Seed, Settings, Steps, Test, option, pairs, with_choices, with_reading
 from orepan.cli.running import progress_bar, show
 
 
@@ -27,6 +27,7 @@ def reduce(
         str | None, option("--method", "-m", metavar="NAME", help="Just this reducer or chain: enn+chen.")
     ] = None,
     settings: Settings = None,
+    steps: Steps = None,
     test: Test = None,
     model: Annotated[Path | None, option(metavar="FILE", help="Also save the learner, fitted on the result.")] = None,
     seed: Seed = 0,
@@ -38,6 +39,6 @@ def reduce(
         from orepan.reports.reduction_text import show_reduce
         from orepan.workflows.reduce import Reducing, reduce
 
-        reducing = Reducing(keep, max_loss, method, learner, pairs(settings, "--set"), seed, jobs)
+        reducing = Reducing(keep, max_loss, method, learner, pairs(settings, "--set"), seed, jobs, steps or ())
         summary = reduce(file, output, reading, choices, reducing, test, model, progress)
     show(summary, as_json, show_reduce)

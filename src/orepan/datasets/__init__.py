@@ -10,6 +10,7 @@ from orepan.table.reading import read_table
 __all__ = [
     "PENGUINS",
     "load_penguins",
+    "load_taxi",
     "load_weather",
     "make_chessboard",
     "make_gaussians",
@@ -42,6 +43,17 @@ sunny mild normal true yes
 overcast mild high true yes
 overcast hot normal false yes
 rainy mild high true no"""
+
+
+_TAXI = """\
+21 22 36 56 37 69 60 29 30 31 5 41 29 30 40 35 29 22 29 32 36 56 49 22 14 51 22 28 11 47 54 2 8 9
+55 62 70 41 46 56 7 10 42 46 41 41 44 48 17 21 14 39 35 15 36 15 42 3 69 55 43 48 23 58 23 65 16 54
+68 36 7 2 35 28 55 15 48 55 4 52 3 43 41 21 53 29 77 42 76 48 24 14 28 56 52 26 44 68 28 83"""
+
+
+def load_taxi() -> pd.DataFrame:
+    """The lengths of 100 taxi trips, in km, from M. Grabowski (2009). There is no target."""
+    return pd.DataFrame({"km": list(map(float, _TAXI.split()))})
 
 
 def load_penguins() -> pd.DataFrame:

@@ -12,6 +12,8 @@ from sklearn.base import clone
 
 from orepan.errors import OrepanError
 from orepan.evaluation.folds import make_folds
+from orepan.prepare.base import Rows
+from orepan.prepare.chain import apply_steps, fit_steps
 from orepan.reduction.reduced_classifier import fit_on_reduced
 
 _SMALL_TABLE = 3_000  # up to here every quarter is held out in turn
@@ -70,6 +72,11 @@ class Split:
     def whole(self) -> Outcome:
         return self._outcome(self.train)
 
+    def prepared(self, steps: Sequence[Any]) -> "Split":
+        """With the steps fitted on the training rows alone."""
+        fitted, train = prepare_rows(steps, self.train)
+        return Split(self.learner, train, apply_steps(fitted, self.X_test), self.y_test)
+
     def reduced(self, plan: Plan) -> Outcome:
         return self._outcome(plan.apply(self.train)[0])
 
@@ -84,6 +91,12 @@ class Split:
             return Outcome((predicted == y).astype(float), predicted, rows, *seconds)
         spread = np.mean((y - np.average(self.train[1], weights=self.train[2])) ** 2)
         return Outcome(1 - (y - predicted) ** 2 / (spread or 1.0), predicted, rows, *seconds)
+
+
+def prepare_rows(steps: Sequence[Any], rows: Weighted) -> tuple[list[Any], Weighted]:
+    """The fitted steps, and the rows after them."""
+    fitted, after = fit_steps(steps, Rows(*rows))
+    return fitted, (after.X, after.y, after.weight)
 
 
 def hold_out(learner: Any, rows: Weighted, seed: int, most_rows: int | None = None) -> list[Split]:

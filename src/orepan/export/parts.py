@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from orepan.errors import OrepanError
+from orepan.prepare.chain import innermost
 from orepan.table.schema import Column
 from orepan.trees import ForestClassifier, RuleListClassifier
 from orepan.trees.base import BaseTree
@@ -16,7 +17,11 @@ from orepan.trees.describe import Describer
 
 def unwrapped(model: Any, format_name: str, computes: bool = True) -> Any:
     """The tree, forest or rule list in `model`. A format that `computes` cannot call the user's tests."""
-    model = getattr(model, "estimator_", model)
+    if computes and getattr(model, "changes_values", False):
+        raise OrepanError(
+            f"{format_name} would skip this model's preparation steps. Export its rules, or mine the prepared table."
+        )
+    model = innermost(model)
     if not isinstance(model, BaseTree | ForestClassifier | RuleListClassifier):
         hint = " Export its formula instead." if hasattr(model, "formula") else ""
         raise OrepanError(

@@ -55,7 +55,7 @@ class Metric:
 
     @property
     def ruler(self) -> Ruler:
-        nominal = np.array([column.nominal for column in self.schema.columns])
+        nominal = self.schema.nominal
         if self.name in _SCALED:
             scale, gap = np.divide(1, self.spread, np.zeros(len(nominal)), where=self.spread > 1e-300), 1.0
         else:

@@ -16,14 +16,12 @@ from orepan.reduction.restoring import generated_rows, like_input, selected_rows
 from orepan.reduction.rows import Job, Rows
 from orepan.table.estimator import TableEstimator
 from orepan.table.schema import Schema
-from orepan.table.target import Target, check_target, encode_classes, encode_numbers
+from orepan.table.target import Target, check_target, encode_classes, encode_numbers, is_quantity
 
 KEEP = Setting("keep", "A share of the rows if a float, or a count if an int.", float, 0)
 TASK = Setting("task", "Whether a target of numbers holds classes.", choices=("auto", "classification", "regression"))
 COMMON = (METRIC, Setting("keep_classes", "Keep the most central row of a class that would vanish.", bool), N_JOBS)
 RANDOMISED = (RANDOM_STATE, *COMMON)
-
-_MANY_WHOLE_NUMBERS = 50  # more than this in a target, and more than the root of the rows, are a quantity
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -96,8 +94,7 @@ class Reducer(TableEstimator):
     def _encode_target(self, y: pd.Series) -> Target:
         task = self._task
         if task == "auto" and y.dtype.kind in "iuf":
-            quantity = (y % 1).any() or y.nunique() > max(_MANY_WHOLE_NUMBERS, len(y) ** 0.5)
-            task = "regression" if quantity else task
+            task = "regression" if is_quantity(y) else task
         return encode_numbers(y) if task == "regression" else encode_classes(y)
 
     def _lost_centres(self, rows: Rows, kept_labels: np.ndarray, space: Space) -> np.ndarray:

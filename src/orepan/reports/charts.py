@@ -6,11 +6,8 @@ import warnings
 from collections.abc import Callable
 from typing import Any
 
-import matplotlib
 import numpy as np
 from markupsafe import Markup
-from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator
 
 from orepan.errors import printable
 from orepan.table.schema import DAY
@@ -32,6 +29,9 @@ _STYLE: Any = {
 
 def chart(draw: Callable[[Any], None], width: float = 5.0, height: float = 3.4) -> Markup:
     """Call `draw` with the axes. Sizes are in inches."""
+    import matplotlib  # A report without charts need not wait for it.
+    from matplotlib.figure import Figure
+
     with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph")  # The browser draws the text, in its own fonts.
         figure = Figure((width, height), layout="constrained")
@@ -56,5 +56,5 @@ def clipped(text: str, longest: int = 40) -> str:
 def date_axis(axis: Any) -> None:
     """Label seconds since 1970 as dates."""
     unit = "D" if np.ptp(axis.get_view_interval()) > 5 * DAY else "m"
-    axis.set_major_locator(MaxNLocator(3))
+    axis.get_major_locator().set_params(nbins=3)
     axis.set_major_formatter(lambda seconds, _: str(np.datetime64(int(seconds), "s").astype(f"M8[{unit}]")))

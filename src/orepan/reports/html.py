@@ -9,7 +9,7 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 import orepan
-from orepan.errors import count, duration
+from orepan.errors import chance, count, duration
 from orepan.reports.trace import amounts, figure
 from orepan.trees.describe import percent, rounded
 
@@ -23,6 +23,7 @@ def _environment() -> Environment:
     pages = Environment(loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
     pages.filters.update(
         percent=percent,
+        chance=chance,
         rounded=rounded,
         counted=count,
         figure=figure,

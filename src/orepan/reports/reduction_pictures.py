@@ -35,7 +35,7 @@ class Flat:
 def pictures_of(summary: dict[str, Any], whole: Weighted, reduced: Weighted, kept: np.ndarray | None) -> dict[str, Any]:
     X, y, _ = whole
     sample = np.sort(np.random.default_rng(0).permutation(len(y))[:_MOST_FOR_BOUNDARY])
-    project, axes = _plane(X.iloc[sample])
+    project, axes = plane_of(X.iloc[sample])
     names = y.cat.remove_unused_categories().cat.categories if y.dtype.kind != "f" else None
 
     def flat(X: pd.DataFrame, y: pd.Series) -> Flat:
@@ -54,7 +54,7 @@ def pictures_of(summary: dict[str, Any], whole: Weighted, reduced: Weighted, kep
     return {"pictures": pictures, "projected": axes != tuple(X.columns), "most_dots": _MOST_DOTS}
 
 
-def _plane(X: pd.DataFrame) -> tuple[Callable[[pd.DataFrame], np.ndarray], tuple[str, ...]]:
+def plane_of(X: pd.DataFrame) -> tuple[Callable[[pd.DataFrame], np.ndarray], tuple[str, ...]]:
     """Two numeric columns as they are, and anything else by its first two principal components."""
     if [dtype.kind for dtype in X.dtypes] == ["f", "f"]:
         return lambda rows: rows.fillna(X.mean()).to_numpy(), tuple(X.columns)

@@ -20,6 +20,7 @@ def show_reduce(summary: dict[str, Any]) -> None:
         tried = ", ".join(f"{name} {shown(summary, value)}" for name, value in summary["candidates"].items())
         out.line((f"  Tried: {tried}.", "dim"))
 
+    out.steps(summary)
     out.heading(
         "Score",
         f"on {count(scores['all']['rows'], 'held-out row')}; baseline {shown(summary, scores['all']['baseline'])}",

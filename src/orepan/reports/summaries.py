@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from orepan.table.reading import Table
-from orepan.table.roles import Problem
+from orepan.table.roles import Survey
 from orepan.table.schema import WEIGHT_COLUMN, kind_of
 from orepan.table.source import Note
 from orepan.table.text import label
@@ -22,8 +22,9 @@ def summarise_notes(notes: list[Note], used: Collection[object]) -> list[dict[st
     return [{"text": note.text, "example": note.example, "private": note.column not in used} for note in notes]
 
 
-def summarise_table(table: Table, problem: Problem) -> dict[str, Any]:
-    roles = dict.fromkeys(problem.set_aside, "set aside") | {problem.y.name: "target", WEIGHT_COLUMN: "weight"}
+def summarise_table(table: Table, problem: Survey) -> dict[str, Any]:
+    target = getattr(problem.y, "name", None)
+    roles = dict.fromkeys(problem.set_aside, "set aside") | {target: "target", WEIGHT_COLUMN: "weight"}
     columns = [
         {
             "name": name,
@@ -36,9 +37,9 @@ def summarise_table(table: Table, problem: Problem) -> dict[str, Any]:
         for name, values in table.frame.items()
     ]
     return {
-        "rows": len(problem.y),
+        "rows": len(problem.X),
         "rows_read": len(table.frame),
-        "target": problem.y.name,
+        "target": target,
         "task": "regression" if problem.regression else "classification",
         "columns": columns,
     }

@@ -52,6 +52,14 @@ class Printer:
             reason = re.sub(r"^it\b", "each", reason) if len(names) > 1 else reason
             self.line((f"  Set aside {some(names)}: {reason}{'' if 'you asked' in reason else ' (--use)'}.", "dim"))
 
+    def steps(self, summary: Summary) -> None:
+        for number, step in enumerate(summary["steps"], 1):
+            self.heading(
+                f"{number}. {step['step']}", f"{count(step['rows'], 'row')}, {count(step['columns'], 'column')}"
+            )
+            for change in step["changes"]:
+                self.line(f"  {change}")
+
     def findings(self, summary: Summary) -> None:
         self.heading("Findings")
         for finding in summary["findings"]:
@@ -70,6 +78,7 @@ def show_mine(summary: Summary) -> None:
     size = f"{count(summary['rows_read'], 'row')}, {count(len(summary['columns']), 'column')}"
     out.line((summary["file"], "bold"), f": {size}")
     out.notes(summary)
+    out.steps(summary)
     if "tree" in summary:
         show_tree(out, summary["tree"], f"Tree for {summary['target']}", summary["method"]["name"])
     if "network" in summary:
@@ -184,7 +193,14 @@ def show_methods(summary: Summary) -> None:
         for (name, default, help_text), tasks in settings.items():
             only = f" ({tasks[0]})" if len(tasks) < len(method["tasks"]) else ""
             out.line((f"    {name}={default}", "cyan"), only, (f"  {help_text}", "dim"))
-    out.heading("reducers", "for `orepan reduce --method`, joined by +. Those with * take --keep")
+    for part, aside in (("clusterers", "for `orepan cluster --method`"), ("steps", 'for --step "NAME KEY=VALUE"')):
+        out.heading(part, aside)
+        for offer in (offer for offer in summary[part] if offer.get("group") != "reducers"):
+            out.line((f"  {offer['name']}", "bold"), f"  {offer['help']}")
+            for s in offer["settings"]:
+                help_text = f"  {s['help']} Takes {s['allowed']}."
+                out.line((f"    {s['name']}={setting_text(s['default'])}", "cyan"), (help_text, "dim"))
+    out.heading("reducers", "for `orepan reduce --method`, joined by +, or as steps. Those with * take --keep")
     for reducer in summary["reducers"]:
         defaults = " ".join(f"{s['name']}={setting_text(s['default'])}" for s in reducer["settings"])
         out.line((f"  {reducer['name'] + '*' * reducer['sized']:20}", "cyan"), (defaults, "dim"))

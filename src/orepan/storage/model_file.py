@@ -14,7 +14,7 @@ from sklearn.base import BaseEstimator
 
 import orepan
 from orepan.errors import OrepanError, quote
-from orepan.table.text import plain
+from orepan.table.text import label, plain
 
 FORMAT = 1
 MOST_BYTES = 2**30  # unpacked
@@ -52,7 +52,9 @@ def _encode(value: Any, names: dict[type, str], parts: dict[str, bytes]) -> Any:
     if isinstance(value, list | tuple):
         return [_encode(item, names, parts) for item in value]
     if isinstance(value, dict):
-        return {key: _encode(item, names, parts) for key, item in value.items()}
+        if {"$array", "$kind"} & value.keys():
+            raise OrepanError("A map that has the key '$array' or '$kind' cannot be saved.")
+        return {label(key): _encode(item, names, parts) for key, item in value.items()}
     if isinstance(value, np.ndarray):
         np.save(buffer := io.BytesIO(), np.ascontiguousarray(value), allow_pickle=False)
         parts[name := f"{len(parts)}.npy"] = buffer.getvalue()

@@ -60,7 +60,7 @@ class Dense:
         with np.errstate(over="ignore"):
             for k, j in enumerate(self.source):
                 if self.category[k] >= 0:
-                    dense[:, k] = columns[j] == self.category[k]
+                    dense[:, k] = (columns[j] == self.category[k]) / self.spread[k]
                 else:  # The difference of two halves cannot overflow.
                     values = np.where(np.isnan(columns[j]), self.mean[k], columns[j])
                     dense[:, k] = (values / 2 - self.centre[k] / 2) / self.spread[k] * 2
@@ -96,10 +96,11 @@ class Dense:
         return cls(schema, source, category, mean, centre, spread)
 
 
-def moments(values: np.ndarray, weight: np.ndarray) -> tuple[float, float]:
+def moments(values: np.ndarray, weight: np.ndarray | None) -> tuple[float, float]:
     """The mean and the standard deviation, however large or small the values are."""
-    if not len(values) or values.min() == values.max():
+    if not len(values) or (low := values.min()) == (high := values.max()):
         return float(values[0]) if len(values) else 0.0, 0.0
-    unit = np.ldexp(0.5, np.frexp(np.abs(values).max())[1])
-    mean = np.average(values / unit, weights=weight)
-    return float(mean * unit), float(unit * np.sqrt(np.average((values / unit - mean) ** 2, weights=weight)))
+    unit = np.ldexp(0.5, np.frexp(max(high, -low))[1])
+    shares = values / unit
+    shares -= (mean := np.average(shares, weights=weight))
+    return float(mean * unit), float(unit * np.sqrt(np.average(np.square(shares, out=shares), weights=weight)))

@@ -27,12 +27,14 @@ _MEASURED = re.compile(
 
 def why_identifier(name: str, values: pd.Series, alone: bool = False) -> str | None:
     """The sign that a column is an identifier, if there is one. `alone`, a bare sequence is the table's axis."""
-    known, kind = values.dropna(), kind_of(values)
-    if kind is Kind.DATE or len(known) < _FEWEST_ROWS:
+    kind = kind_of(values)
+    if kind is Kind.DATE or len(known := values.dropna() if values.hasnans else values) < _FEWEST_ROWS:
         return None
-    n_distinct = known.nunique()
     words = re.findall(r"[^\W_]+|#", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()) or [""]
     called_so = words[-1] in _NAMING or words[0] == "id" or (len(words) == 1 and words[0].removesuffix("id") in _NAMED)
+    if kind is Kind.NUMERIC and words[-1] not in _PERSONAL and (known.iloc[:1_000] % 1).any():
+        return None
+    n_distinct = known.nunique()
     many = n_distinct >= max(_MANY * len(known), _FEWEST_CODES)
     if n_distinct >= _FEWEST_CODES and (words[-1] in _PERSONAL or (kind is Kind.NOMINAL and _are_addresses(known))):
         return "its values are codes or addresses"
@@ -42,6 +44,8 @@ def why_identifier(name: str, values: pd.Series, alone: bool = False) -> str | N
             "almost all of its values differ" if nearly_all else "its values are codes" if called_so and many else None
         )
 
+    if not (nearly_all or many):
+        return None
     numbers = known.to_numpy(dtype=float)
     if not np.isfinite(numbers).all() or (numbers % 1).any() or numbers.min() < 0:
         return None

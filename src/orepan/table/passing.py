@@ -2,6 +2,8 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import replace
+from itertools import count
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,7 +12,8 @@ from orepan.errors import OrepanError
 from orepan.table.options import ReadOptions
 from orepan.table.reading import type_source
 from orepan.table.schema import Kind, kind_of
-from orepan.table.source import Cells, Source, categorical
+from orepan.table.source import Cells, Note, Source, categorical
+from orepan.table.text import fold
 
 
 def cells_as_given(source: Source, typed: pd.DataFrame, lossy: Collection[str], as_text: bool) -> pd.DataFrame:
@@ -48,3 +51,15 @@ def style_of(source: Source, habits: Mapping[str, str]) -> dict[str, str]:
     separator = source.separator if source.separator in ",;|" else ";" if habits.get("decimal") == "," else ","
     encoding = "utf-8" if (source.encoding or "").lower() == "utf-8" else "utf-8-sig"
     return {"separator": separator, "encoding": encoding, "decimal": habits.get("decimal", ".")}
+
+
+def with_columns(frame: pd.DataFrame, added: Mapping[str, Any]) -> tuple[pd.DataFrame, dict[str, str], list[Note]]:
+    """The frame with more columns, and the names that they got: none replaces one that is there."""
+    taken, names, notes = set(map(fold, frame.columns)), {}, []
+    for wanted in added:
+        names[wanted] = name = next(n for k in count(1) if (n := f"{wanted}_{k}" if k > 1 else wanted) not in taken)
+        taken.add(name)
+        if name != wanted:
+            notes.append(Note(f"The file has a column '{wanted}', so the new one is '{name}'."))
+    new = pd.DataFrame({names[wanted]: np.asarray(values) for wanted, values in added.items()}, frame.index)
+    return pd.concat([frame, new], axis=1), names, notes

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -24,37 +25,90 @@ class Choices:
     task: str | None = None
     ignore: Sequence[str] = ()
     use: Sequence[str] = ()
+    no_target: bool = False
 
 
 @dataclass(frozen=True, eq=False)
-class Problem:
-    """The rows that have a target, labelled by their place in the table. Classes are a Categorical."""
+class Survey:
+    """A table's rows, labelled by their place in it. There may be no target, and rows may lack one.
+
+    Classes are a Categorical.
+    """
 
     X: pd.DataFrame
-    y: pd.Series
+    y: Any
     weight: np.ndarray | None
     set_aside: dict[str, str]  # from a column to the reason
     notes: list[Note]
 
     @property
     def regression(self) -> bool:
-        return self.y.dtype.kind == "f"
+        return self.y is not None and self.y.dtype.kind == "f"
+
+    def require_inputs(self) -> None:
+        if self.X.shape[1]:
+            return
+        reasons = some((f"{quote(name)} ({reason})" for name, reason in self.set_aside.items()), 3)
+        raise OrepanError(
+            f"no column is left to learn from. Set aside: {reasons}. Keep one with --use."
+            if self.set_aside
+            else (
+                f"its only column is {quote(getattr(self.y, 'name', WEIGHT_COLUMN))}. "
+                "If it has more, name their --separator."
+            )
+        )
+
+
+class Problem(Survey):
+    """The rows that have a target."""
+
+    y: pd.Series
 
 
 def assign_roles(table: Table, choices: Choices) -> Problem:
-    frame = table.frame
-    names = [name for name in frame.columns if name != WEIGHT_COLUMN]
-    ignored, kept = _find_all(choices.ignore, names), _find_all(choices.use, names)
-    target = _choose_target(frame, choices.target, [name for name in names if name not in ignored])
-    notes = [] if choices.target else [Note(f"The target is the last column, {quote(target)} (--target).")]
-    if (unanswered := frame[target].isna()).any():
+    frame, (y, notes) = table.frame, _target(table, choices)
+    if (unanswered := y.isna()).any():
         rows = [table.source.place(row) for row in np.flatnonzero(unanswered)[:3]]
         more = ", and more" if unanswered.sum() > 3 else ""
         notes.append(Note(f"Set aside {count(unanswered.sum(), 'row')} with no target: {', '.join(rows)}{more}."))
-        frame = frame[~unanswered]
-    refuse_infinite(table, [target])
-    y = _as_target(frame[target], choices, notes)
+        frame, y = frame[~unanswered], y[~unanswered]
+    X, set_aside = _inputs(table, frame, y.name, choices, notes)
+    problem = Problem(X, y, weights_of(table, frame.index), set_aside, notes)
+    problem.require_inputs()
+    return problem
 
+
+def survey(table: Table, choices: Choices, guess_target: bool) -> Survey:
+    """For work that needs no target. If asked to guess, it takes the last column, where that can be one."""
+    y, notes = None, list[Note]()
+    if choices.target and choices.no_target:
+        raise OrepanError("give --target or --no-target, not both.")
+    if choices.target:
+        y, notes = _target(table, choices)
+    elif guess_target and not choices.no_target and len(table.frame.columns.drop(WEIGHT_COLUMN, "ignore")) > 1:
+        try:
+            y, notes = _target(table, choices)
+        except OrepanError:
+            notes = [Note("The last column cannot be a target, so there is none (--target).")]
+    X, set_aside = _inputs(table, table.frame, getattr(y, "name", None), choices, notes)
+    return Survey(X, y, weights_of(table, table.frame.index), set_aside, notes)
+
+
+def _target(table: Table, choices: Choices) -> tuple[pd.Series, list[Note]]:
+    """For all rows."""
+    names = [name for name in table.frame.columns if name != WEIGHT_COLUMN]
+    ignored = _find_all(choices.ignore, names)
+    target = _choose_target(table.frame, choices.target, [name for name in names if name not in ignored])
+    notes = [] if choices.target else [Note(f"The target is the last column, {quote(target)} (--target).")]
+    refuse_infinite(table, [target])
+    return _as_target(table.frame[target].dropna(), choices, notes).reindex(table.frame.index), notes
+
+
+def _inputs(
+    table: Table, frame: pd.DataFrame, target: str | None, choices: Choices, notes: list[Note]
+) -> tuple[pd.DataFrame, dict[str, str]]:
+    names = [name for name in frame.columns if name != WEIGHT_COLUMN]
+    ignored, kept = _find_all(choices.ignore, names), _find_all(choices.use, names)
     inputs = [name for name in names if name != target]
     ticked = [name for name in inputs if name not in ignored and _is_tick_box(frame[name])]
     if ticked:
@@ -67,15 +121,8 @@ def assign_roles(table: Table, choices: Choices) -> Problem:
         elif name not in kept and (reason := _why_useless(name, frame[name], len(inputs) == 1)):
             set_aside[name] = reason
     inputs = [name for name in inputs if name not in set_aside]
-    if not inputs:
-        reasons = some((f"{quote(name)} ({reason})" for name, reason in set_aside.items()), 3)
-        raise OrepanError(
-            f"no column is left to learn from. Set aside: {reasons}. Keep one with --use."
-            if set_aside
-            else f"its only column is {quote(target)}. If it has more, name their --separator."
-        )
     refuse_infinite(table, inputs)
-    return Problem(frame[inputs], y, weights_of(table, frame.index), set_aside, notes)
+    return frame[inputs], set_aside
 
 
 def weights_of(table: Table, rows: pd.Index) -> np.ndarray | None:
@@ -136,8 +183,14 @@ def _as_target(y: pd.Series, choices: Choices, notes: list[Note]) -> pd.Series:
     return (y.astype(np.int64) if whole else y).astype("category") if classify else y
 
 
+def _varies_early(values: pd.Series) -> bool:
+    return values.iloc[:1_000].nunique() > 1
+
+
 def _is_tick_box(values: pd.Series) -> bool:
     """A measurement that happens to be constant is not one."""
+    if _varies_early(values):
+        return False
     known = values.dropna()
     return len(known) < len(values) and known.nunique() == 1 and (kind_of(values) is Kind.NOMINAL or known.iloc[0] == 1)
 
@@ -147,7 +200,7 @@ def _with_blanks(values: pd.Series) -> pd.Categorical:
 
 
 def _why_useless(name: str, values: pd.Series, alone: bool) -> str | None:
-    if (n_values := values.nunique()) < 2:
+    if not _varies_early(values) and (n_values := values.nunique()) < 2:
         return "it has one value only" if n_values else "it is empty"
     reason = why_identifier(name, values, alone)
     return reason and f"it is an identifier, as {reason}"

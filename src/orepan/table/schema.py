@@ -179,6 +179,14 @@ class Schema:
     def names(self) -> list[str]:
         return [column.name for column in self.columns]
 
+    @cached_property
+    def by_name(self) -> dict[str, Column]:
+        return {column.name: column for column in self.columns}
+
+    @cached_property
+    def nominal(self) -> np.ndarray:
+        return np.array([column.nominal for column in self.columns])
+
     def select(self, frame: pd.DataFrame, owner: str = "the model") -> pd.DataFrame:
         """The frame's columns in this schema's order."""
         offered = frame.columns.tolist()

@@ -12,6 +12,7 @@ from orepan.table.frames import as_series
 
 MOST_CLASSES = 1_000
 LEAST_MEAN_WEIGHT = 0.1
+_MANY_WHOLE_NUMBERS = 50
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,6 +41,11 @@ def check_target(y: Any, n_rows: int) -> pd.Series:
     if bad.any():
         raise OrepanError(f"The target y is NaN or infinite at row {series.index[bad.argmax()]}. Drop such rows.")
     return series
+
+
+def is_quantity(y: pd.Series) -> bool:
+    """Whether a target of numbers, given in Python without a task, is too fine or too varied to be classes."""
+    return bool((y % 1).any() or y.nunique() > max(_MANY_WHOLE_NUMBERS, len(y) ** 0.5))
 
 
 def encode_numbers(y: pd.Series) -> Target:

@@ -21,8 +21,12 @@ _FORMATS = {
 }
 
 
+def is_table_name(path: Path) -> bool:
+    return path.suffix.lower() in _FORMATS
+
+
 def format_for(path: Path) -> str:
-    if path.suffix.lower() not in _FORMATS:
+    if not is_table_name(path):
         raise OrepanError(f"Cannot tell which format {path} should have. End its name in {', '.join(_FORMATS)}.")
     return _FORMATS[path.suffix.lower()]
 

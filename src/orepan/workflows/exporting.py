@@ -7,6 +7,7 @@ from typing import Any
 from orepan import export
 from orepan._files import refuse_to_overwrite, replacing
 from orepan.errors import OrepanError, quote, suggest
+from orepan.prepare.chain import innermost
 from orepan.workflows.models import load
 
 _SUFFIXES = {
@@ -40,7 +41,7 @@ def export_model(path: Path, output: Path | None, form: str | None, table: str, 
             f"Cannot tell which format {output} should have. Give --to, or end it in {', '.join(_SUFFIXES)}."
         )
     model, usual = load(path), _SUFFIXES.get(output.suffix.lower()) if output else "rules"
-    has_formula = hasattr(getattr(model, "estimator_", model), "formula")
+    has_formula = hasattr(innermost(model), "formula")
     form = (form or ("formula" if has_formula and usual in ("rules", "python") else str(usual))).lower()
     if form not in writers:
         raise OrepanError(f"There is no format {quote(form)}. {suggest(form, writers)}")
@@ -53,6 +54,9 @@ def export_model(path: Path, output: Path | None, form: str | None, table: str, 
 
 
 def _formula(model: Any) -> str:
-    if not hasattr(model := getattr(model, "estimator_", model), "formula"):
+    remark = "# The columns are as the model's preparation steps leave them.\n" * getattr(
+        model, "changes_values", False
+    )
+    if not hasattr(model := innermost(model), "formula"):
         raise OrepanError(f"Only GAME and GMDH models have a formula, not {type(model).__name__}.")
-    return model.formula() + "\n"
+    return remark + model.formula() + "\n"

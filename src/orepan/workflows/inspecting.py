@@ -10,6 +10,7 @@ from orepan._files import refuse_to_overwrite, replacing
 from orepan.errors import OrepanError, quote
 from orepan.evaluation.folds import make_folds
 from orepan.evaluation.scores import score
+from orepan.prepare.chain import as_seen, innermost
 from orepan.reports.html import render
 from orepan.reports.summaries import summarise_notes, summarise_table
 from orepan.reports.trace import summarise_trace
@@ -64,14 +65,14 @@ def trace(
 def explain(model_path: Path, path: Path, row: int, reading: ReadOptions) -> dict[str, Any]:
     """Data rows count from 1."""
     model = load(model_path)
-    if not hasattr(inner := getattr(model, "estimator_", model), "explain"):
+    if not hasattr(inner := innermost(model), "explain"):
         raise OrepanError(f"{model_path.name}: only trees, forests and rule lists explain their answers.")
     rows = read_new_rows(path, model.schema_, reading, model.habits_)
     if not 1 <= row <= len(rows.table.frame):
         raise OrepanError(
             f"{path.name}: there is no row {row}. Its data rows count from 1 to {len(rows.table.frame):,}."
         )
-    (explanation,) = inner.explain(rows.table.frame.iloc[[row - 1]])
+    (explanation,) = inner.explain(as_seen(model, rows.table.frame.iloc[[row - 1]]))
     return {
         "command": "explain",
         "file": path.name,

@@ -1,7 +1,7 @@
 """From a file to a model, its honest score and its report."""
 
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -11,6 +11,7 @@ from orepan.errors import count, quote
 from orepan.evaluation.folds import make_folds, predict_held_out
 from orepan.evaluation.leaks import likely_leaks
 from orepan.evaluation.scores import score
+from orepan.prepare.chain import as_seen
 from orepan.reports.findings import findings_of
 from orepan.reports.html import render
 from orepan.reports.network_pictures import pictures_of_network
@@ -19,7 +20,7 @@ from orepan.reports.overfitting import draw_overfitting
 from orepan.reports.summaries import summarise_model, summarise_notes, summarise_table
 from orepan.table.options import ReadOptions
 from orepan.table.reading import Table, load_table, naming
-from orepan.table.roles import Choices, Problem, assign_roles
+from orepan.table.roles import Choices, Problem
 from orepan.table.schema import WEIGHT_COLUMN
 from orepan.table.source import Note
 from orepan.trees.base import BaseTree
@@ -27,6 +28,7 @@ from orepan.trees.overfitting import overfitting_curve
 from orepan.workflows.models import write_to
 from orepan.workflows.new_rows import read_test_rows
 from orepan.workflows.outputs import MODEL, REPORT, RUNS, check_unnamed, check_writable, results_folder
+from orepan.workflows.prepare import Preparing, set_up
 from orepan.workflows.progress import Progress, silent, stepper
 from orepan.workflows.registry import find_method, model_kinds, setting_name
 
@@ -41,6 +43,7 @@ class Learning:
     settings: Mapping[str, str] = field(default_factory=dict)
     seed: int = 0
     n_jobs: int | None = None
+    steps: Sequence[str] = ()
 
     def estimator(self, regression: bool) -> Any:
         return find_method(self.method).build(regression, self.settings, self.seed, self.n_jobs)
@@ -64,11 +67,13 @@ def mine(
     else:
         check_writable(RUNS)
     with naming(path):
-        problem = assign_roles(table, choices)
+        setup = set_up(table, choices, Preparing(learning.steps, learning.seed, learning.n_jobs), test)
+        table, problem, steps = setup.table, setup.problem, setup.changes()
 
     progress("Fitting", 0, 1)
     weights = {} if problem.weight is None else {"sample_weight": problem.weight}
-    model = learning.estimator(problem.regression).fit(problem.X, problem.y, **weights)
+    model = setup.before(learning.estimator(problem.regression)).fit(problem.X, problem.y, **weights)
+    inner, seen = getattr(model, "learner_", model), as_seen(model, problem.X)
     fitted = time.perf_counter()
     if test:
         result, notes = _score_on_file(model, problem, table, test)
@@ -77,17 +82,18 @@ def mine(
     else:
         result, notes = _cross_validate(model, problem, learning.seed, progress)
 
-    if not (savable := type(model) in model_kinds().values()):
+    if not (savable := type(inner) in model_kinds().values()):
         notes.append(Note(f"The method {method.name} cannot be saved, so there is no model file."))
     summary = {
         "command": "mine",
         "file": path.name,
         **summarise_table(table, problem),
-        "method": {"name": method.name, "settings": _changed_settings(model, learning), "seed": learning.seed},
+        "method": {"name": method.name, "settings": _changed_settings(inner, learning), "seed": learning.seed},
+        "steps": steps,
         "score": result,
         "leaks": likely_leaks(problem.X, problem.y, learning.seed),
-        **summarise_model(model, list(problem.X.columns)),
-        **summarise_network(model, problem.X),
+        **summarise_model(inner, list(seen.columns)),
+        **summarise_network(inner, seen),
         "overfitting": _overfitting(model, problem, learning.seed),
         "notes": summarise_notes(table.notes + problem.notes + notes, [*problem.X.columns, problem.y.name]),
     }

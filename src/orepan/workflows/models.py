@@ -7,7 +7,7 @@ from orepan._files import PathLike, existing_file, replacing
 from orepan.errors import OrepanError
 from orepan.storage.model_file import read_model, write_model
 from orepan.table.reading import naming
-from orepan.workflows.registry import REDUCER_KINDS, model_kinds
+from orepan.workflows.registry import model_kinds
 
 
 def save(model: Any, path: PathLike) -> None:
@@ -17,7 +17,7 @@ def save(model: Any, path: PathLike) -> None:
 
 
 def write_to(model: Any, path: Path) -> None:
-    if type(model) in REDUCER_KINDS.values():
+    if hasattr(model, "fit_resample"):
         raise OrepanError("A reducer is no model. Save a ReducedClassifier, or write the reduced table.")
     if hasattr(model, "to_state") and not hasattr(model, "schema_"):
         raise OrepanError(f"This {type(model).__name__} is not fitted. Call fit before saving it.")

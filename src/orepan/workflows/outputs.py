@@ -18,6 +18,11 @@ REPORT, MODEL = "report.html", "model.orepan"
 _IS_OURS = {".html": is_report, ".orepan": is_model_file}
 
 
+def beside(output: Path, name: str) -> Path:
+    """`small.csv` has `small.report.html` beside it."""
+    return output.with_suffix(f".{name}")
+
+
 def check_writable(folder: Path) -> None:
     """Refuse before the work rather than after it."""
     nearest = next(path for path in [folder.absolute(), *folder.absolute().parents] if os.path.lexists(path))
@@ -27,12 +32,13 @@ def check_writable(folder: Path) -> None:
         raise OrepanError(f"Cannot write to {folder}: permission denied. Name another folder with -o.")
 
 
-def check_unnamed(paths: Sequence[Path], inputs: Sequence[Path]) -> None:
+def check_unnamed(paths: Sequence[Path], inputs: Sequence[Path], named: bool = False) -> None:
     """Files that the user did not name may replace only what an earlier run wrote."""
     for path in paths:
         check_writable(path.parent)
         refuse_to_overwrite(path, inputs)
-        if os.path.lexists(path) and not (path.is_file() and not path.is_symlink() and _IS_OURS[path.suffix](path)):
+        is_ours = _IS_OURS.get(path.suffix, lambda _: False)
+        if not named and os.path.lexists(path) and not (path.is_file() and not path.is_symlink() and is_ours(path)):
             raise OrepanError(f"{path} is not orepan's, and is left as it is. Name another place with -o.")
 
 

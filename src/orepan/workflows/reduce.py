@@ -1,7 +1,7 @@
 """Shrink a table, and measure what that costs."""
 
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -11,7 +11,7 @@ import pandas as pd
 
 from orepan._files import refuse_to_overwrite, replacing
 from orepan.errors import OrepanError, quote, some
-from orepan.evaluation.reduction import Choice, Plan, Split, Weighted, choose, hold_out, usable_shares
+from orepan.evaluation.reduction import Choice, Plan, Split, Weighted, choose, hold_out, prepare_rows, usable_shares
 from orepan.reduction.reduced_classifier import fit_on_reduced
 from orepan.reports.html import render
 from orepan.reports.reduction import findings_of, summarise_classes, summarise_drift, summarise_outcomes
@@ -20,14 +20,15 @@ from orepan.reports.summaries import summarise_notes, summarise_table
 from orepan.table.options import ReadOptions
 from orepan.table.passing import cells_as_given, style_of
 from orepan.table.reading import Table, load_table, naming
-from orepan.table.roles import Choices, Problem, assign_roles
-from orepan.table.schema import BLANK, WEIGHT_COLUMN
+from orepan.table.roles import Choices, Problem
+from orepan.table.schema import BLANK, WEIGHT_COLUMN, Schema
 from orepan.table.source import Note
 from orepan.table.writing import format_for, write_as
 from orepan.workflows.learners import find_learner
 from orepan.workflows.models import write_to
 from orepan.workflows.new_rows import read_test_rows
-from orepan.workflows.outputs import REPORT, RUNS, check_unnamed, check_writable, results_folder
+from orepan.workflows.outputs import REPORT, RUNS, beside, check_unnamed, check_writable, results_folder
+from orepan.workflows.prepare import Preparing, set_up
 from orepan.workflows.progress import Progress, silent, stepper
 from orepan.workflows.reducers import applies, make_plan, parse_keep, suitable_methods
 
@@ -48,6 +49,7 @@ class Reducing:
     settings: Mapping[str, str] = field(default_factory=dict)
     seed: int = 0
     n_jobs: int | None = None
+    steps: Sequence[str] = ()
 
 
 def reduce(
@@ -68,11 +70,12 @@ def reduce(
     for named in filter(None, (output, model)):
         refuse_to_overwrite(named, [path, test] if test and test.exists() else [path])
     if output:
-        check_unnamed([_report_beside(output)], [path])
+        check_unnamed([beside(output, REPORT)], [path])
     else:
         check_writable(RUNS)
     with naming(path):
-        problem = assign_roles(table, choices)
+        setup = set_up(table, choices, Preparing(reducing.steps, reducing.seed, reducing.n_jobs), test)
+        table, problem, steps = setup.table, setup.problem, setup.changes()
         _check_rows(problem, test)
     name, learner = find_learner(reducing.learner, problem.regression, len(problem.y), reducing.seed, reducing.n_jobs)
     if model and not hasattr(learner, "to_state"):
@@ -85,6 +88,7 @@ def reduce(
         splits, notes = [Split(learner, rows, X_test, y_test)], notes + test_notes
     else:
         splits = hold_out(learner, rows, reducing.seed)
+    splits = [split.prepared(setup.steps) for split in splits]
 
     max_loss = None if reducing.max_loss is None else reducing.max_loss / 100
     tries = len(splits) * len(plans) * (1 if max_loss is None else len(usable_shares(problem.y)) // 2 + 2)
@@ -100,16 +104,21 @@ def reduce(
 
     progress("Reducing", 0, 1)
     plan = final.plan
+    fitted, rows = prepare_rows(setup.steps, rows)
     reduced, kept = plan.apply(rows)
-    frame = _output_rows(table, problem, reduced, kept, as_text)
-    if kept is None and problem.set_aside:
-        notes = [*notes, Note(f"Generated rows have no {some(map(quote, problem.set_aside))}.")]
+    frame = _output_rows(table, problem, reduced, None if steps else kept, as_text)
+    if (kept is None or steps) and problem.set_aside:
+        notes = [
+            *notes,
+            Note(f"{'Prepared' if steps else 'Generated'} rows have no {some(map(quote, problem.set_aside))}."),
+        ]
     summary = {
         "command": "reduce",
         "file": path.name,
         **summarise_table(table, problem),
         "learner": name,
         "method": {"name": plan.name, "keep": plan.keep, "settings": dict(reducing.settings), "seed": reducing.seed},
+        "steps": steps,
         "candidates": final.scores,
         "max_loss": max_loss,
         "rows_kept": len(frame),
@@ -123,23 +132,22 @@ def reduce(
     with results_folder(output and output.parent, path) as folder:
         files = {
             "table": output or folder / "reduced.csv",
-            "report": _report_beside(output) if output else folder / REPORT,
+            "report": beside(output, REPORT) if output else folder / REPORT,
         }
         files |= {"model": model} if model else {}
         with replacing(*files.values()) as (table_file, report_file, *model_files):
             write_as(frame, files["table"], table_file, style_of(table.source, table.habits))
             report_file.write_text(page, encoding="utf-8")
             for model_file in model_files:
-                learner.habits_ = table.habits
-                write_to(fit_on_reduced(learner, rows, reduced), model_file)
+                whole = setup.before(fit_on_reduced(learner, rows, reduced))
+                if setup.steps:
+                    whole.assemble(Schema.learn(problem.X), problem.y.name, learner._classes, fitted, learner)
+                whole.habits_ = table.habits
+                write_to(whole, model_file)
     return summary | {
         "files": {role: str(file) for role, file in files.items()},
         "seconds": time.perf_counter() - started,
     }
-
-
-def _report_beside(output: Path) -> Path:
-    return output.with_suffix(".report.html")
 
 
 def _check_rows(problem: Problem, test: Path | None) -> None:
@@ -206,7 +214,12 @@ def _output_rows(
     """Selected rows go out as they came in. The weights are the first column."""
     X, y, weight = reduced
     if kept is None:
-        frame = pd.concat([X, y], axis=1)[[name for name in table.frame if name in X or name == y.name]]
+        frame = pd.concat([X.reset_index(drop=True), y.reset_index(drop=True)], axis=1)
+        frame = (
+            frame[sorted(frame, key=table.frame.columns.get_loc)]
+            if frame.columns.isin(table.frame.columns).all()
+            else frame
+        )
         frame = frame.mask(frame == BLANK)
     else:
         given = cells_as_given(table.source, table.frame, table.lossy, as_text)

@@ -11,6 +11,8 @@ from orepan.workflows.registry import REDUCER_KINDS, configure, describe_setting
 
 _TEMPLATES = {name: cls() for name, cls in REDUCER_KINDS.items() if name != "chain"}
 _TEMPLATES["medoids"] = reduction.Summarize(real_rows=True)
+REDUCERS = {name: (str(template.__doc__).split("\n")[0], template) for name, template in _TEMPLATES.items()}
+REDUCERS["medoids"] = ("Summarize, but the real row nearest to each centroid.", _TEMPLATES["medoids"])
 _ALIASES = {"random": "randomsample", "sample": "randomsample"}
 _SET_ELSEWHERE = ("keep", "task")
 

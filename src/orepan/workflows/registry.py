@@ -1,6 +1,7 @@
 """The methods that the commands offer, and the kinds of model that can be saved."""
 
 import logging
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache
@@ -9,7 +10,7 @@ from typing import Any
 
 from sklearn.base import clone
 
-from orepan import networks, reduction, trees
+from orepan import clustering, networks, prepare, reduction, trees
 from orepan._settings import Setting
 from orepan.errors import OrepanError, quote, suggest
 from orepan.neighbors import KNNClassifier
@@ -35,6 +36,33 @@ MODEL_KINDS: dict[str, type] = {
     "rbf": networks.RBFClassifier,
     "som": networks.SOM,
     "som-classifier": networks.SOMClassifier,
+    "prepared-classifier": prepare.PreparedClassifier,
+    "prepared-regressor": prepare.PreparedRegressor,
+    "fuzzy-c-means": clustering.FuzzyCMeans,
+    "hierarchical": clustering.Hierarchical,
+    "k-means": clustering.KMeans,
+    "qt": clustering.QTClustering,
+    "som-clustering": clustering.SOMClustering,
+}
+STEP_KINDS: dict[str, type] = {
+    "add-noise": prepare.AddNoise,
+    "balance": prepare.Balance,
+    "discretize": prepare.Discretize,
+    "drop-columns": prepare.DropColumns,
+    "drop-duplicates": prepare.DropDuplicates,
+    "drop-extremes": prepare.DropExtremes,
+    "drop-incomplete": prepare.DropIncomplete,
+    "fill": prepare.Fill,
+    "one-hot": prepare.OneHot,
+    "pca": prepare.PCA,
+    "rank-columns": prepare.RankColumns,
+    "recode": prepare.Recode,
+    "scale": prepare.Scale,
+    "search-columns": prepare.SearchColumns,
+    "shuffle": prepare.Shuffle,
+    "split": prepare.Split,
+    "tree-columns": prepare.TreeColumns,
+    "wavelet": prepare.Wavelet,
 }
 # Reducers are stored only as the settings of a model.
 REDUCER_KINDS: dict[str, type] = {
@@ -130,6 +158,22 @@ _METHODS = (
 )
 
 
+CLUSTERERS = {
+    "kmeans": ("Round clusters around centres.", clustering.KMeans()),
+    "hierarchical": ("A tree of ever larger clusters, cut at one level.", clustering.Hierarchical()),
+    "fuzzy": ("Fuzzy c-means: each row belongs to every cluster in part.", clustering.FuzzyCMeans()),
+    "qt": ("As many clusters as it takes for none to be too wide.", clustering.QTClustering()),
+    "som": ("Regions of a Kohonen map.", clustering.SOMClustering()),
+}
+
+
+def find_clusterer(name: str) -> tuple[str, Any]:
+    key = re.sub(r"[\s_-]", "", name.lower())
+    if (key := {"fcm": "fuzzy", "fuzzycmeans": "fuzzy", "cmeans": "fuzzy"}.get(key, key)) not in CLUSTERERS:
+        raise OrepanError(f"There is no clustering method {quote(name)}. {suggest(key, CLUSTERERS)}")
+    return key, CLUSTERERS[key][1]
+
+
 @cache
 def methods() -> dict[str, Method]:
     """Ours, and those that other packages offer through the entry point `orepan.methods`."""
@@ -148,7 +192,7 @@ def methods() -> dict[str, Method]:
 
 def model_kinds() -> dict[str, type]:
     """All that a model file can hold. A plug-in's model is stored under the name of its method."""
-    kinds = MODEL_KINDS | REDUCER_KINDS
+    kinds = MODEL_KINDS | STEP_KINDS | REDUCER_KINDS
     for name, method in methods().items():
         for task, estimator in (("classifier", method.classifier), ("regressor", method.regressor)):
             if hasattr(estimator, "to_state") and type(estimator) not in kinds.values():

@@ -60,11 +60,11 @@ def _census(path: Path, middle: range, separator: str) -> tuple[int, int, bool] 
                 return None
             data = np.frombuffer(block, np.uint8)
             parts = data == ord(separator)
-            n_lines += np.count_nonzero(data == ord("\n")) - 1 + (not block.endswith(b"\n"))
-            n_separators += np.count_nonzero(parts)
+            n_lines += int(np.count_nonzero(data == ord("\n"))) - 1 + (not block.endswith(b"\n"))
+            n_separators += int(np.count_nonzero(parts))
             starts = parts[:-2] | (data[:-2] <= ord('"'))
             padded = padded or bool((starts & (data[1:-1] == ord("0")) & (data[2:] - np.uint8(ord("0")) < 10)).any())
-    return int(n_lines), int(n_separators), padded
+    return n_lines, n_separators, padded
 
 
 def fill_in(path: Path, ends: Ends, outline: Source) -> Source | None:

@@ -1,6 +1,8 @@
 """Parquet, through DuckDB."""
 
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import duckdb
@@ -17,21 +19,43 @@ from orepan.table.source import Source, categorical, check_size
 _FRAME_INDEX = re.compile(r"__index_level_\d+__")  # where pandas stores unnamed row labels
 
 
-def read(path: Path, options: ReadOptions) -> Source:
+def is_parquet(path: Path) -> bool:
+    with path.open("rb") as file:
+        return file.read(4) == b"PAR1"
+
+
+@contextmanager
+def _undamaged() -> Iterator[None]:
     try:
-        with connect() as connection:
-            table = connection.read_parquet(just(path), hive_partitioning=False)
-            n_rows = table.shape[0]
-            check_size(n_rows, len(table.columns))
-            if not n_rows:
-                raise OrepanError("it has no data rows, only names.")
-            kept = [j for j, name in enumerate(table.columns) if not _FRAME_INDEX.fullmatch(name)]
-            casts = [f"{_cast(f'#{j + 1}', str(table.types[j]))} AS c{j}" for j in kept]
-            arrays = table.project(", ".join(casts)).fetchnumpy()
-            names = [table.columns[j] for j in kept]
+        yield
     except duckdb.Error:
         raise OrepanError("it is not a Parquet file that can be read. It may be cut short or damaged.") from None
-    return Source(names, [_series(arrays.pop(f"c{j}")) for j in kept], exact_labels=True)
+
+
+def relation_of(connection: duckdb.DuckDBPyConnection, path: Path) -> tuple[list[str], duckdb.DuckDBPyRelation]:
+    """The columns' names, and the columns as c0, c1 and so on: numbers, dates or text."""
+    with _undamaged():
+        table = connection.read_parquet(just(path), hive_partitioning=False)
+    kept = [j for j, name in enumerate(table.columns) if not _FRAME_INDEX.fullmatch(name)]
+    casts = [f"{_cast(f'#{j + 1}', str(table.types[j]))} AS c{k}" for k, j in enumerate(kept)]
+    return [table.columns[j] for j in kept], table.project(", ".join(casts))
+
+
+def fetch(relation: duckdb.DuckDBPyRelation) -> list[pd.Series]:
+    """Each column as floats, dates or a Categorical."""
+    casts = [f"#{j + 1}{'::VARCHAR' * (kind.id == 'enum')} AS r{j}" for j, kind in enumerate(relation.types)]
+    with _undamaged():
+        arrays = relation.project(", ".join(casts)).fetchnumpy()
+    return [_series(arrays.pop(name)) for name in list(arrays)]
+
+
+def read(path: Path, options: ReadOptions) -> Source:
+    with connect() as connection, _undamaged():
+        names, relation = relation_of(connection, path)
+        check_size(n_rows := relation.shape[0], len(names))
+        if not n_rows:
+            raise OrepanError("it has no data rows, only names.")
+        return Source(names, list(fetch(relation)), exact_labels=True)
 
 
 def _cast(column: str, kind: str) -> str:

@@ -66,7 +66,7 @@ def _choose_sheet(book: CalamineWorkbook, options: ReadOptions) -> Source:
 
 def _likeness_to_table(source: Source) -> int:
     """0 to 3. A list of facts, such as author and date, has two columns and few rows."""
-    n_rows, n_columns = np.size(source.lines), len(source.columns)
+    n_rows, n_columns = 0 if source.lines is None else len(source.lines), len(source.columns)
     return 0 if n_columns < 2 else 1 if n_rows < 3 else 2 if n_columns == 2 and n_rows < 10 else 3
 
 

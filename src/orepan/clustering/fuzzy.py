@@ -1,0 +1,100 @@
+"""Fuzzy c-means."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy.spatial.distance import cdist
+
+from orepan._settings import Setting
+from orepan._threads import in_chunks, n_threads
+from orepan.clustering.base import COMMON, N_CLUSTERS, AroundCentres, Rows
+from orepan.clustering.kernels.fuzzy import fuzzy_pass
+from orepan.clustering.kmeans import k_means
+from orepan.errors import OrepanError
+from orepan.networks.distances import two_nearest
+from orepan.table.frames import as_frame
+
+_STARTS, _STARTING_ROWS, _ROWS_PER_TASK = 4, 1_000, 25_000
+
+
+@dataclass(eq=False, repr=False)
+class FuzzyCMeans(AroundCentres):
+    """Clusters to which each row belongs in part, by the power -2 / (m - 1) of its distance (Bezdek 1981).
+
+    Parameters
+    ----------
+    n_clusters : int, optional
+    m : float, default=2
+        Near 1 the clusters are crisp. In many columns a large `m` draws the centres together.
+    max_iter : int, default=300
+    tol : float, default=1e-6
+        Stop when no centre moves by more than this share of the rows' spread.
+    init : table of centres, optional
+        By default, those of k-means.
+
+    Attributes
+    ----------
+    memberships_ : rows x clusters
+    objective_ : the sum of each membership to the power m, times its squared distance
+    """
+
+    n_clusters: int | None = None
+    m: float = 2.0
+    max_iter: int = 300
+    tol: float = 1e-6
+    init: Any = None
+
+    settings = (
+        N_CLUSTERS,
+        Setting("m", "The fuzziness: near 1 is crisp.", float, 1.0001, 50),
+        Setting("max_iter", "The most passes.", int, 1),
+        Setting("tol", "Stop when centres move less than this share of the spread.", float, 0),
+        *COMMON,
+    )
+
+    def _size(self, rows: Rows) -> int:
+        return super()._size(rows) if self.init is None else len(self.init)
+
+    def _start(self, rows: Rows, size: int) -> np.ndarray:
+        if self.init is None:
+            sample = rows.sample(max(_STARTING_ROWS, 50 * size), self.random_state)
+            return k_means(sample.places, sample.weight, size, _STARTS, self.random_state)
+        if self.n_clusters not in (None, size):
+            raise OrepanError(f"init has {size} centres, and n_clusters is {self.n_clusters}.")
+        return self._dense.encode(as_frame(self.init))
+
+    def _try(self, rows: Rows, size: int) -> np.ndarray:
+        return two_nearest(rows.places, self._start(rows, size))[0][:, 0]
+
+    def _cluster(self, rows: Rows, size: int) -> np.ndarray:
+        centres, columns = np.ascontiguousarray(self._start(rows, size)), np.ascontiguousarray(rows.places.T)
+        enough = self.tol * np.sqrt(columns.var(axis=1).sum())
+
+        def sums_of(part: slice) -> tuple[float, np.ndarray]:
+            sums, stop = np.zeros((size, len(columns) + 1)), min(part.stop, len(rows))
+            return fuzzy_pass(columns, rows.weight, part.start, stop, centres, float(self.m), sums), sums
+
+        for self.n_iter_ in range(1, self.max_iter + 1):  # noqa: B020
+            objectives, parts = zip(*in_chunks(sums_of, len(rows), n_threads(self.n_jobs), _ROWS_PER_TASK), strict=True)
+            sums, before, self.objective_ = np.sum(parts, axis=0), centres, float(sum(objectives))
+            centres = np.divide(sums[:, :-1], sums[:, -1:], before.copy(), where=sums[:, -1:] > 0)
+            if np.linalg.norm(centres - before, axis=1).max() <= enough:
+                break
+        self._places = centres
+        return two_nearest(rows.places, centres)[0][:, 0]
+
+    def _finish(self, rows: Rows, labels: np.ndarray, order: np.ndarray) -> None:
+        """A centre that is nearest to no row still has members in part, and comes last."""
+        self._places = self._places[[*order, *np.setdiff1d(np.arange(len(self._places)), order)]]
+        self._centres, self.memberships_ = self._dense.decode(self._places), self._memberships(rows.places)
+
+    def _memberships(self, places: np.ndarray) -> np.ndarray:
+        squares = cdist(places, self._places, "sqeuclidean") + 1e-300
+        pulls = (squares.min(axis=1, keepdims=True) / squares) ** (1 / (self.m - 1))
+        return pulls / pulls.sum(axis=1, keepdims=True)
+
+    def memberships(self, X: Any) -> np.ndarray:
+        """Rows x clusters: how much each new row belongs to each."""
+        columns = self._encode(X)
+        return self._memberships(self._dense.expand(columns))

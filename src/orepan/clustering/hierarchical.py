@@ -1,0 +1,78 @@
+"""Agglomerative clustering."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy.cluster import hierarchy
+from scipy.spatial.distance import pdist
+
+from orepan._settings import Setting
+from orepan.clustering.base import COMMON, N_CLUSTERS, Rows
+from orepan.clustering.pairwise import Pairwise
+from orepan.errors import OrepanError
+from orepan.neighbors.metrics import METRIC
+
+_NEED_EUCLID = ("ward", "centroid")
+_SCIPY_NAMES = {"euclidean": "euclidean", "manhattan": "cityblock", "chebyshev": "chebyshev"}
+
+
+@dataclass(eq=False, repr=False)
+class Hierarchical(Pairwise):
+    """Merge the two nearest clusters until one is left, through SciPy, and cut that tree.
+
+    Parameters
+    ----------
+    n_clusters : int, optional
+    linkage : {"ward", "single", "complete", "average", "centroid"}, default="ward"
+    distance : float, optional
+        Cut where clusters are this far apart, instead of by their number.
+    metric : {"heom", "hvdm", "euclidean", "manhattan", "chebyshev"}, default="heom"
+
+    Attributes
+    ----------
+    linkage_ : SciPy's linkage matrix. Weights count in the centres, but not in this.
+    """
+
+    n_clusters: int | None = None
+    linkage: str = "ward"
+    distance: float | None = None
+    metric: str = "heom"
+
+    settings = (
+        N_CLUSTERS,
+        Setting(
+            "linkage", "How far two clusters are apart.", choices=("ward", "single", "complete", "average", "centroid")
+        ),
+        Setting("distance", "Cut at this distance instead.", float, 0, choices=(None,)),
+        METRIC,
+        *COMMON,
+    )
+
+    def _own_size(self, rows: Rows) -> Any:
+        if self.distance is not None and self.n_clusters is not None:
+            raise OrepanError("Cut by a number of clusters or by a distance, not both.")
+        if self.linkage in _NEED_EUCLID and self.metric in ("manhattan", "chebyshev"):
+            raise OrepanError(f"The linkage {self.linkage} needs a Euclidean metric. Use average or complete.")
+        self.linkage_ = self._link(rows)
+        return None if self.distance is not None else super()._own_size(rows)
+
+    def _link(self, rows: Rows) -> np.ndarray:
+        if len(rows) < 2:
+            return np.empty((0, 4))
+        plain = not (self.schema_.nominal.any() or np.isnan(rows.points).any()) and np.abs(rows.points).max() < 1e100
+        if plain and self._metric.name in _SCIPY_NAMES:  # SciPy's own rounding then decides the ties.
+            return hierarchy.linkage(pdist(rows.points, _SCIPY_NAMES[self._metric.name]), self.linkage)
+        return hierarchy.linkage(self._metric.distance(self._measures(rows, square=False)), self.linkage)
+
+    def _cluster(self, rows: Rows, size: int | None) -> np.ndarray:
+        """For a sample, these are its rows' clusters in the tree of all rows."""
+        if not len(merges := self.linkage_):
+            return np.zeros(1, np.int64)
+        if size is None:
+            return hierarchy.fcluster(merges, self.distance, "distance")
+        # By the order of merging: heights can tie, and under centroid linkage even fall.
+        labels = hierarchy.fcluster(
+            merges, len(merges) - size + 0.5, "monocrit", monocrit=np.arange(len(merges), dtype=float)
+        )
+        return labels[rows.frame.index]

@@ -1,0 +1,60 @@
+"""Clusters of a Kohonen map's units."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+
+from orepan.clustering.base import COMMON, N_CLUSTERS, Clusterer, Rows
+from orepan.clustering.kmeans import k_means
+from orepan.errors import OrepanError
+from orepan.networks import SOM
+from orepan.networks.distances import two_nearest
+
+
+@dataclass(eq=False, repr=False)
+class SOMClustering(Clusterer):
+    """Train a `SOM`, and group its units by k-means (Vesanto and Alhoniemi 2000). A row has its winner's cluster.
+
+    The map is `map_`, and works on z-scores. `unit_labels_` has each unit's cluster.
+    """
+
+    n_clusters: int | None = None
+    rows: int | None = None
+    columns: int | None = None
+    n_epochs: int = 10
+    grid: str = "square"
+
+    settings = (N_CLUSTERS, *SOM.settings[:4], *COMMON)
+
+    def _size(self, rows: Rows) -> int:
+        shared = {name: value for name, value in self.get_params().items() if name in SOM().get_params()}
+        self.map_ = SOM(**shared).fit(rows.frame, sample_weight=rows.weight)
+        if (size := super()._size(rows)) > len(self.map_.grid_):
+            raise OrepanError(
+                f"The map has only {len(self.map_.grid_)} units. Set more rows, or ask for fewer clusters."
+            )
+        return size
+
+    def _cluster(self, rows: Rows, size: int) -> np.ndarray:
+        units, hits = self.map_._weights, self.map_.hits_.ravel()
+        centres = k_means(units[hits > 0], hits[hits > 0], min(size, int(np.count_nonzero(hits))), 5, self.random_state)
+        self.unit_labels_ = two_nearest(units, centres)[0][:, 0]
+        return self.unit_labels_[self.map_.winners(rows.frame)]
+
+    def _finish(self, rows: Rows, labels: np.ndarray, order: np.ndarray) -> None:
+        super()._finish(rows, labels, order)
+        self.unit_labels_ = (self.unit_labels_[:, None] == order).argmax(axis=1)
+
+    def _assign(self, columns: np.ndarray) -> np.ndarray:
+        return self.unit_labels_[two_nearest(self.map_._dense.expand(columns), self.map_._weights)[0][:, 0]]
+
+    def to_state(self) -> dict[str, Any]:
+        return super().to_state() | {"map": self.map_, "label": self.unit_labels_}
+
+    def from_state(self, stored: dict[str, Any]) -> Self:
+        super().from_state(stored)
+        self.map_, self.unit_labels_ = stored["map"], np.array(stored["label"], np.int64)
+        if self.map_.schema_ != self.schema_ or self.unit_labels_.shape != (len(self.map_.grid_),):
+            raise ValueError("the map does not fit the clusters")
+        return self

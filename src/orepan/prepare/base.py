@@ -1,0 +1,201 @@
+"""What every preparation step shares. A step changes either columns or rows."""
+
+from dataclasses import dataclass
+from typing import Any, ClassVar, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.base import TransformerMixin
+from sklearn.utils.validation import check_is_fitted
+
+from orepan._settings import Setting
+from orepan.errors import OrepanError, quote
+from orepan.table.estimator import TableEstimator
+from orepan.table.frames import as_frame
+from orepan.table.reading import find_column
+from orepan.table.schema import WEIGHT_COLUMN, Column, Kind, Schema
+from orepan.table.target import check_target, is_quantity
+
+COLUMNS = Setting("columns", "The columns to act on; none means all that suit.", str, choices=(None,), many=True)
+NUMBERS, LABELS, ANY = (Kind.NUMERIC,), (Kind.NOMINAL,), tuple(Kind)
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    """A table on its way through a chain. Each row's label is its place in the input, or negative if it is new.
+
+    A target of floats is a quantity, and any other holds classes.
+    """
+
+    X: pd.DataFrame
+    y: pd.Series | None = None
+    weight: np.ndarray | None = None
+
+    def __len__(self) -> int:
+        return len(self.X)
+
+    def take(self, places: np.ndarray) -> "Rows":
+        y, weight = (
+            None if self.y is None else self.y.iloc[places],
+            None if self.weight is None else self.weight[places],
+        )
+        return Rows(self.X.iloc[places], y, weight)
+
+    @property
+    def weights(self) -> np.ndarray:
+        return np.ones(len(self)) if self.weight is None else self.weight
+
+    @property
+    def has_classes(self) -> bool:
+        return self.y is not None and self.y.dtype.kind != "f"
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class Step(TableEstimator):
+    """The base of all steps.
+
+    Parameters
+    ----------
+    columns : name or list of names, optional
+        By default, every column of a kind that the step suits.
+    """
+
+    columns: Any = None
+
+    settings: ClassVar[tuple[Setting, ...]] = (COLUMNS,)
+    suits: ClassVar[tuple[Kind, ...]] = ANY
+
+    @property
+    def supervised(self) -> bool:
+        return False
+
+    def run(self, rows: Rows) -> Rows:
+        """Learn from training rows, and change them."""
+        raise NotImplementedError
+
+    def _rows(self, X: Any, y: Any, sample_weight: Any) -> Rows:
+        frame, weight = self._inputs(X, sample_weight)
+        weighted = sample_weight is not None or WEIGHT_COLUMN in as_frame(X).columns
+        series = None if y is None and not self.supervised else check_target(y, len(frame)).reset_index(drop=True)
+        if series is not None and series.dtype.kind in "iuf":
+            series = series.astype(float if is_quantity(series) else np.int64)
+        return Rows(frame.reset_index(drop=True), series, weight if weighted else None)
+
+    def _start(self, rows: Rows) -> list[Column]:
+        """Remember the table's columns, and return those to act on."""
+        self._check_settings()
+        if self.supervised and rows.y is None:
+            raise OrepanError(f"{type(self).__name__} learns from a target, and there is none. Name one with --target.")
+        self._remember(schema := Schema.learn(rows.X), "", None)
+        if self.columns is None:
+            return [column for column in schema.columns if column.kind in self.suits]
+        wanted = {find_column(name, schema.names) for name in np.atleast_1d(self.columns).tolist()}
+        chosen = [column for column in schema.columns if column.name in wanted]
+        for column in chosen:
+            if column.kind not in self.suits:
+                kinds = " or ".join(self.suits)
+                raise OrepanError(f"{type(self).__name__} needs {kinds} columns, and {quote(column.name)} is not.")
+        return chosen
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.required = self.supervised
+        return tags
+
+
+Changes = dict[str, dict[str, Any]]  # from a column to those that take its place, by name
+
+
+class ColumnStep(TransformerMixin, Step, auto_wrap_output_keys=None):  # type: ignore[call-arg]
+    """Learns plain numbers and names, in `learned_`, and then treats every table alike."""
+
+    def _learn(self, rows: Rows, chosen: list[Column]) -> dict[str, Any]:
+        raise NotImplementedError
+
+    def _changes(self, X: pd.DataFrame) -> Changes:
+        raise NotImplementedError
+
+    def run(self, rows: Rows) -> Rows:
+        chosen, usable = self._start(rows), rows.weights > 0
+        if self.supervised and rows.y is not None:
+            usable &= rows.y.notna().to_numpy()
+        named = Rows(rows.X.set_axis(self.schema_.names, axis=1), rows.y, rows.weight)
+        self.learned_ = self._learn(named if usable.all() else named.take(np.flatnonzero(usable)), chosen)
+        return Rows(self.apply(rows.X), rows.y, rows.weight)
+
+    def apply(self, X: pd.DataFrame) -> pd.DataFrame:
+        """`transform`, always as a frame."""
+        check_is_fitted(self)
+        X = self.schema_.select(X, type(self).__name__).set_axis(self.schema_.names, axis=1)
+        changes, columns = self._changes(X), {}
+        for name, values in X.items():
+            for new_name, new in changes.get(name, {name: values}).items():
+                while new_name in columns or (new_name != name and new_name in X.columns):
+                    new_name += "_"
+                columns[new_name] = new.array if isinstance(new, pd.Series) else new
+        return pd.DataFrame(columns, X.index)
+
+    def _encoded(self, X: pd.DataFrame, name: str) -> np.ndarray:
+        self._column(name).encode(X[name], out := np.empty(len(X)))
+        return out
+
+    def _column(self, name: str) -> Column:
+        return self.schema_.by_name[name]
+
+    def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
+        self.run(self._rows(X, y if self.supervised else None, sample_weight))
+        return self
+
+    def transform(self, X: Any) -> Any:
+        """A frame. An array gives an array, in which a category is its number."""
+        table = self.apply(frame := as_frame(X))
+        if frame is X or self.schema_.named:
+            return table
+        return Schema.learn(table, keep_unused=True).points(table)
+
+    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+        check_is_fitted(self)
+        return self.apply(self.schema_.decode(np.full((1, self.n_features_in_), np.nan))).columns.to_numpy(object)
+
+    def set_output(self, *, transform: str | None = None) -> Self:
+        """For scikit-learn's pipelines. A frame gives a frame already."""
+        return self
+
+    def to_state(self) -> dict[str, Any]:
+        return self._remembered() | {"learned": self.learned_}
+
+    def from_state(self, stored: dict[str, Any]) -> Self:
+        self._recall(stored, classifies=False)
+        self.learned_ = stored["learned"]
+        self.get_feature_names_out()  # Whatever is damaged shows now, not at prediction.
+        return self
+
+
+class RowStep(Step):
+    """Acts on training rows only. In imbalanced-learn's pipelines it is a sampler."""
+
+    def _resample(self, rows: Rows, chosen: list[Column]) -> Rows:
+        raise NotImplementedError
+
+    def run(self, rows: Rows) -> Rows:
+        chosen = self._start(rows)
+        result = self._resample(Rows(rows.X.set_axis(self.schema_.names, axis=1), rows.y, rows.weight), chosen)
+        if not len(result):
+            raise OrepanError(f"{type(self).__name__} leaves no rows. Change its settings, or leave it out.")
+        return result
+
+    def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
+        self.fit_resample(X, y, sample_weight)
+        return self
+
+    def fit_resample(self, X: Any, y: Any = None, sample_weight: Any = None) -> tuple[Any, Any]:
+        """The new X and y. `sample_indices_` and `sample_weight_` have each row's old place, or -1, and weight."""
+        result = self.run(self._rows(X, y, sample_weight))
+        self.sample_indices_, self.sample_weight_ = result.X.index.to_numpy().clip(-1), result.weights
+        if self.schema_.named:
+            return result.X, result.y
+        return result.X.to_numpy(), None if result.y is None else result.y.to_numpy()
+
+
+def only(chosen: list[Column]) -> Schema:
+    return Schema(tuple(chosen), named=True)

@@ -1,0 +1,141 @@
+"""Steps one after another, alone or before a model."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.base import ClassifierMixin, RegressorMixin, clone, is_classifier
+from sklearn.utils.metaestimators import available_if
+from sklearn.utils.validation import check_is_fitted, has_fit_parameter
+
+from orepan.errors import OrepanError
+from orepan.prepare.base import ColumnStep, Rows, Step
+from orepan.prepare.selecting import Selection
+from orepan.table.estimator import TableEstimator
+from orepan.table.frames import as_frame
+from orepan.table.schema import WEIGHT_COLUMN, Schema
+from orepan.table.target import encode_classes, encode_numbers
+from orepan.trees import CARTRegressor, CompactTreeClassifier
+
+
+def run_step(step: Any, rows: Rows) -> Rows:
+    """Fit one of our steps, or any reducer, and return the training rows after it."""
+    if isinstance(step, Step):
+        return step.run(rows)
+    if not hasattr(step, "fit_resample"):
+        raise OrepanError(f"A step must be one of orepan.prepare's or a reducer, not {type(step).__name__}.")
+    if rows.y is not None and rows.y.isna().any():
+        raise OrepanError("A reducer needs a target in every row. Put drop-incomplete on the target before it.")
+    X, y = step.fit_resample(rows.X, rows.y, *([] if rows.weight is None else [rows.weight]))
+    kept = getattr(step, "sample_indices_", None)
+    index = pd.RangeIndex(-1, -1 - len(X), -1) if kept is None else rows.X.index[kept]
+    return Rows(X.set_axis(index), None if y is None else y.set_axis(index), getattr(step, "sample_weight_", None))
+
+
+def fit_steps(steps: Sequence[Any], rows: Rows) -> tuple[list[Any], Rows]:
+    fitted = list(map(clone, steps))
+    for step in fitted:
+        rows = run_step(step, rows)
+    return fitted, rows
+
+
+def apply_steps(fitted: Sequence[Any], X: pd.DataFrame) -> pd.DataFrame:
+    """New rows as a model must see them. Steps that drop, add or blur rows do nothing here."""
+    for step in fitted:
+        X = step.apply(X) if isinstance(step, ColumnStep) else X
+    return X
+
+
+@dataclass(eq=False, repr=False)
+class Prepared(TableEstimator):
+    """What `PreparedClassifier` and `PreparedRegressor` share."""
+
+    steps: Sequence[Any] | None = None
+    estimator: Any = None
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        weighted = sample_weight is not None or WEIGHT_COLUMN in as_frame(X).columns
+        frame, y, weight = self._training_rows(X, y, sample_weight)
+        classifies, schema = is_classifier(self), Schema.learn(frame)
+        target = encode_classes(y) if classifies else encode_numbers(y)
+        y = pd.Series(pd.Categorical.from_codes(target.values, target.classes) if classifies else target.values)
+        schema.encode(frame)  # It names a bad cell's row while the rows still have their labels.
+        frame = frame.set_axis(schema.names, axis=1).reset_index(drop=True)
+        fitted, rows = fit_steps(self.steps or (), Rows(frame, y.rename(target.name), weight if weighted else None))
+        usual = CompactTreeClassifier() if classifies else CARTRegressor()
+        learner = clone(usual if self.estimator is None else self.estimator)
+        weights = rows.weight is not None and has_fit_parameter(learner, "sample_weight")
+        learner.fit(rows.X, rows.y, **({"sample_weight": rows.weight} if weights else {}))
+        return self.assemble(schema, target.name, target.classes, fitted, learner)
+
+    def assemble(self, schema: Schema, target: str, classes: Any, fitted: Sequence[Any], learner: Any) -> Self:
+        """The model from parts that are fitted already."""
+        self._remember(schema, target, classes)
+        self.steps_, self.learner_ = [step for step in fitted if isinstance(step, ColumnStep)], learner
+        return self
+
+    def prepare(self, X: Any) -> pd.DataFrame:
+        """The rows as `learner_` sees them."""
+        check_is_fitted(self)
+        frame = self.schema_.select(as_frame(X), type(self).__name__)
+        return apply_steps(self.steps_, frame.set_axis(self.schema_.names, axis=1))
+
+    def predict(self, X: Any) -> np.ndarray:
+        prepared = self.prepare(X)
+        return self.learner_.predict(prepared)
+
+    @property
+    def changes_values(self) -> bool:
+        """Whether `learner_` needs other values than the table has."""
+        return not all(isinstance(step, Selection) for step in self.steps_)
+
+    def to_state(self) -> dict[str, Any]:
+        return self._remembered() | {"steps": self.steps_, "learner": self.learner_}
+
+    def from_state(self, stored: dict[str, Any]) -> Self:
+        self._recall(stored, is_classifier(self))
+        self.steps_, self.learner_ = list(stored["steps"]), stored["learner"]
+        self.predict(self.schema_.decode(np.full((1, self.n_features_in_), np.nan)))  # Do the parts fit?
+        return self
+
+
+class PreparedClassifier(ClassifierMixin, Prepared):
+    """Fit preparation steps and then a classifier, as one model that can be cross-validated and saved.
+
+    Parameters
+    ----------
+    steps : list of steps from `orepan.prepare`, or reducers
+        Those that drop, add or blur rows act only in `fit`.
+    estimator : classifier, default=CompactTreeClassifier()
+
+    Attributes
+    ----------
+    steps_ : the fitted steps that change columns
+    learner_ : the fitted classifier
+    """
+
+    @available_if(lambda self: self.estimator is None or hasattr(self.estimator, "predict_proba"))
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """A class that the steps left no rows of has the chance 0."""
+        prepared = self.prepare(X)
+        chances = np.zeros((len(prepared), len(self.classes_)))
+        chances[:, np.searchsorted(self.classes_, self.learner_.classes_)] = self.learner_.predict_proba(prepared)
+        return chances
+
+
+class PreparedRegressor(RegressorMixin, Prepared):
+    """`PreparedClassifier` for a numeric target. The default `estimator` is `CARTRegressor()`."""
+
+
+def innermost(model: Any) -> Any:
+    """The estimator that answers, inside any preparation or reduction."""
+    while (inner := getattr(model, "learner_", None) or getattr(model, "estimator_", None)) is not None:
+        model = inner
+    return model
+
+
+def as_seen(model: Any, X: pd.DataFrame) -> pd.DataFrame:
+    """The rows as the `innermost` estimator sees them."""
+    return as_seen(model.learner_, model.prepare(X)) if isinstance(model, Prepared) else X

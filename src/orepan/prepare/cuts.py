@@ -1,0 +1,85 @@
+"""Where to cut a column into intervals. Each function takes its distinct values, ascending, and what they weigh.
+
+It returns places: a cut at i parts the values up to place i - 1 from the rest.
+"""
+
+import numpy as np
+from scipy import stats
+
+from orepan.trees.criteria import entropy
+
+_MOST_INTERVALS = 1_000  # that ChiMerge starts from
+
+
+def tally(values: np.ndarray, label: np.ndarray, weight: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The distinct known values, and their weight in each class."""
+    known, n_classes = ~np.isnan(values), int(label.max(initial=0)) + 1
+    distinct, place = np.unique(values[known], return_inverse=True)
+    counts = np.bincount(place * n_classes + label[known], weight[known], len(distinct) * n_classes)
+    return distinct, counts.reshape(-1, n_classes)
+
+
+def equal_frequency(weight: np.ndarray, bins: int) -> list[int]:
+    """Equal values stay together, and the bins after a crowded one share what is left."""
+    total, places = np.cumsum(weight), [0]
+    for left in range(bins, 1, -1):
+        if places[-1] >= len(weight) - 1:
+            break
+        done = total[places[-1] - 1] if places[-1] else 0.0
+        misses = np.abs(total[places[-1] : -1] - done - (total[-1] - done) / left)
+        places.append(places[-1] + 1 + int(misses.argmin()))
+    return places[1:]
+
+
+def mdl(counts: np.ndarray) -> list[int]:
+    """Cut where entropy falls most, for as long as that shortens the description (Fayyad and Irani 1993)."""
+    places, parts = [], [(0, len(counts))]
+    while parts:
+        start, stop = parts.pop()
+        if stop - start < 2:
+            continue
+        left = np.cumsum(counts[start:stop], axis=0)
+        whole, left, n = left[-1], left[:-1], left[-1].sum()
+        right = (whole - left).clip(0)
+        after = (left.sum(axis=1) * entropy(left) + right.sum(axis=1) * entropy(right)) / n
+        best = int(after.round(12).argmin())
+        spent = [np.count_nonzero(side > 1e-9) * entropy(side) for side in (whole, left[best], right[best])]
+        delta = np.log2(3.0 ** min(int(np.count_nonzero(whole)), 600) - 2) - (spent[0] - spent[1] - spent[2])
+        if entropy(whole) - after[best] > max(1e-12, (np.log2(max(n - 1, 1)) + delta) / n):
+            places.append(cut := start + best + 1)
+            parts += [(start, cut), (cut, stop)]
+    return sorted(places)
+
+
+def chi_merge(counts: np.ndarray, significance: float, most: int) -> list[int]:
+    """Merge the neighbours that differ least, until all differ significantly and are few enough (Kerber 1992)."""
+    many = len(counts) > _MOST_INTERVALS
+    starts = np.array([0, *equal_frequency(counts.sum(axis=1), _MOST_INTERVALS)] if many else range(len(counts)))
+    merged, limit = np.add.reduceat(counts, starts), stats.chi2.isf(significance, max(counts.shape[1] - 1, 1))
+    while len(starts) > 1:
+        pairs = np.stack([merged[:-1], merged[1:]], axis=1)
+        differences = chi_square(pairs).round(9)
+        if differences[k := int(differences.argmin())] > limit and len(starts) <= most:
+            break
+        merged[k] += merged[k + 1]
+        merged, starts = np.delete(merged, k + 1, axis=0), np.delete(starts, k + 1)
+    return starts[1:].tolist()
+
+
+def chi_square(counts: np.ndarray) -> np.ndarray:
+    """Pearson's statistic of a table, or of a stack of them. Empty lines add nothing."""
+    lines, columns = counts.sum(axis=-1, keepdims=True), counts.sum(axis=-2, keepdims=True)
+    expected = lines * columns / np.maximum(lines.sum(axis=-2, keepdims=True), 1e-300)
+    return ((counts - expected) ** 2 / np.maximum(expected, 1e-300)).sum(axis=(-2, -1))
+
+
+def between(distinct: np.ndarray, places: list[int]) -> list[float]:
+    """The midpoints at the `places`."""
+    return [short(distinct[i - 1] / 2 + distinct[i] / 2, distinct, digits=15) for i in places]
+
+
+def short(cut: float, distinct: np.ndarray, digits: int) -> float:
+    """The cut with the fewest digits, from `digits` on, at which it parts the values alike."""
+    side = np.searchsorted(distinct, cut, "right")
+    candidates = (float(f"{cut:.{n}g}") for n in range(digits, 18))
+    return next(near for near in candidates if np.searchsorted(distinct, near, "right") == side)

@@ -1,0 +1,154 @@
+"""Express columns by others: marks for categories, principal components, or wavelet coefficients."""
+
+from dataclasses import dataclass
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn import decomposition
+
+from orepan._settings import Setting
+from orepan._threads import one_blas_thread
+from orepan.errors import OrepanError, quote, suggest
+from orepan.prepare.base import COLUMNS, LABELS, NUMBERS, Changes, ColumnStep, Rows, only
+from orepan.table.dense import MOST_CELLS, Dense
+from orepan.table.schema import Column
+
+_MOST_COMPONENT_COLUMNS = 5_000
+
+
+@dataclass(eq=False, repr=False)
+class OneHot(ColumnStep):
+    """A column of 0 and 1 for each category, named like `colour=red`. Missing, unseen and rarer ones are all 0."""
+
+    max_categories: int = 100
+
+    suits = LABELS
+    settings = (Setting("max_categories", "Only the commonest so many get a column.", int, 1, 10_000), COLUMNS)
+
+    def _learn(self, rows: Rows, chosen: list[Column]) -> dict[str, Any]:
+        marked = []
+        for column in chosen:
+            codes = self._encoded(rows.X, column.name)
+            weight = np.bincount(codes[codes >= 0].astype(np.int64), rows.weights[codes >= 0])
+            common = np.argsort(-weight, kind="stable")[: min(self.max_categories, np.count_nonzero(weight))]
+            marked.append([column.name, np.sort(common).tolist()])
+        if len(rows) * (width := sum(len(codes) for _, codes in marked)) > MOST_CELLS:
+            raise OrepanError(f"{width:,} new columns are too many for this table. Lower max_categories.")
+        return {"marked": marked}
+
+    def _changes(self, X: pd.DataFrame) -> Changes:
+        changes = {}
+        for name, marked in self.learned_["marked"]:
+            codes, categories = self._encoded(X, name), self._column(name).categories
+            changes[name] = {f"{name}={categories[code]}": 1.0 * (codes == code) for code in marked}
+        return changes
+
+
+class _Projection(ColumnStep):
+    """Replaces several numeric columns at once. A missing cell counts as its column's mean."""
+
+    suits = NUMBERS
+
+    def _dense(self, rows: Rows, chosen: list[Column], scale: bool) -> tuple[dict[str, Any], np.ndarray]:
+        if not 0 < len(chosen) <= _MOST_COMPONENT_COLUMNS:
+            raise OrepanError(
+                f"{type(self).__name__} needs 1 to {_MOST_COMPONENT_COLUMNS:,} numeric columns, "
+                f"not {len(chosen):,}. For categories, put one-hot before it."
+            )
+        dense = Dense.learn(rows.X[only(chosen).names], rows.weights, scale)
+        return {"columns": dense.schema.names, "dense": dense.to_state()}, dense.encode(rows.X)
+
+    def _points(self, X: pd.DataFrame) -> np.ndarray:
+        schema = only([self._column(name) for name in self.learned_["columns"]])
+        return Dense.from_state(self.learned_["dense"], schema).encode(X)
+
+    def _instead(self, stem: str, values: np.ndarray) -> Changes:
+        first, *others = self.learned_["columns"]
+        return {first: {f"{stem}{k}": own for k, own in enumerate(values.T, 1)}} | {name: {} for name in others}
+
+
+@dataclass(eq=False, repr=False)
+class PCA(_Projection):
+    """Replace numeric columns by their principal components, `pc1`, `pc2` and so on.
+
+    `keep` is a number of components, or the share of the variance that they must explain.
+    """
+
+    keep: float = 0.95
+    scale: bool = True
+
+    settings = (
+        Setting("keep", "A number of components, or a share of the variance.", float, 1e-6),
+        Setting("scale", "Take z-scores first.", bool),
+        COLUMNS,
+    )
+
+    def _learn(self, rows: Rows, chosen: list[Column]) -> dict[str, Any]:
+        learned, points = self._dense(rows, chosen, self.scale)
+        mean = np.average(points, axis=0, weights=rows.weights)
+        spread = (points - mean) * np.sqrt(rows.weights)[:, None]
+        # The weighted rows and their mirror images have the mean 0, which scikit-learn then leaves alone.
+        with one_blas_thread(), np.errstate(invalid="ignore"):
+            solver = "covariance_eigh" if len(points) > points.shape[1] else "full"
+            fitted = decomposition.PCA(svd_solver=solver).fit(np.vstack([spread, -spread]))
+        shares = np.nan_to_num(fitted.explained_variance_ratio_)
+        enough = 1 + int(np.searchsorted(np.cumsum(shares), self.keep - 1e-12))
+        size = int(self.keep) if isinstance(self.keep, Integral) or self.keep > 1 else enough
+        return learned | {"mean": mean, "components": fitted.components_[:size], "shares": shares[:size]}
+
+    def _changes(self, X: pd.DataFrame) -> Changes:
+        return self._instead("pc", (self._points(X) - self.learned_["mean"]) @ self.learned_["components"].T)
+
+    @property
+    def explained_variance_ratio_(self) -> np.ndarray:
+        return self.learned_["shares"]
+
+    @property
+    def loadings_(self) -> pd.DataFrame:
+        """Components x columns."""
+        names = [f"pc{k + 1}" for k in range(len(self.learned_["shares"]))]
+        return pd.DataFrame(self.learned_["components"], names, self.learned_["columns"])
+
+
+@dataclass(eq=False, repr=False)
+class Wavelet(_Projection):
+    """Take each row's numbers as a signal, and keep its strongest wavelet coefficients, `w1`, `w2` and so on.
+
+    `keep` is their number, or a share of the columns. `energy_` is the share of the signals' energy that they hold.
+    """
+
+    wavelet: str = "haar"
+    keep: float = 0.25
+
+    settings = (
+        Setting("wavelet", "One of PyWavelets', such as haar, db4 or sym5.", str),
+        Setting("keep", "A number of coefficients, or a share of the columns.", float, 1e-6),
+        COLUMNS,
+    )
+
+    def _coefficients(self, points: np.ndarray) -> np.ndarray:
+        import pywt
+
+        if (name := self.wavelet.lower()) not in (known := pywt.wavelist(kind="discrete")):
+            raise OrepanError(f"There is no wavelet {quote(name)}. {suggest(name, known)}")
+        return np.hstack(pywt.wavedec(points, name, mode="periodization", axis=1))
+
+    def _learn(self, rows: Rows, chosen: list[Column]) -> dict[str, Any]:
+        learned, points = self._dense(rows, chosen, scale=False)
+        energy = rows.weights @ self._coefficients(points) ** 2
+        kept = np.sort(np.argsort(-energy, kind="stable")[: how_many(self.keep, len(chosen))])
+        return learned | {"kept": kept, "energy": float(energy[kept].sum() / (energy.sum() or 1.0))}
+
+    def _changes(self, X: pd.DataFrame) -> Changes:
+        return self._instead("w", self._coefficients(self._points(X))[:, self.learned_["kept"]])
+
+    @property
+    def energy_(self) -> float:
+        return self.learned_["energy"]
+
+
+def how_many(keep: float, n: int) -> int:
+    """A float up to 1 is a share."""
+    return int(keep) if isinstance(keep, Integral) or keep > 1 else max(1, round(keep * n))

@@ -1,0 +1,120 @@
+"""Fill missing cells."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from orepan._settings import Setting
+from orepan._threads import n_threads
+from orepan.errors import OrepanError, quote
+from orepan.neighbors.index import Space
+from orepan.neighbors.metrics import Metric
+from orepan.prepare.base import COLUMNS, Changes, ColumnStep, Rows
+from orepan.table.dense import moments
+from orepan.table.schema import Column, Kind, distinct
+from orepan.table.text import label
+
+_METHODS = ("median", "mean", "mode", "constant", "nearest", "category")
+_MOST_DONORS = 20_000
+
+
+@dataclass(eq=False, repr=False)
+class Fill(ColumnStep):
+    """Fill missing cells with what the training rows suggest.
+
+    Parameters
+    ----------
+    method : {"median", "mean", "mode", "constant", "nearest", "category"}, default="median"
+        With "median" and "mean", categories get the mode. "category" makes missing a category of its own.
+        "nearest" copies from the nearest row that has the cell, so it stores up to 20,000 training rows.
+    value : optional
+        The constant, or the name of the category. Without `columns`, text fills only nominal columns.
+
+    Examples
+    --------
+    >>> Fill().fit_transform(pd.DataFrame({"km": [1, None, 2, 9], "car": ["a", "b", "b", None]}))
+        km car
+    0  1.0   a
+    1  2.0   b
+    2  2.0   b
+    3  9.0   b
+    """
+
+    method: str = "median"
+    value: Any = None
+
+    settings = (
+        Setting("method", "What a missing cell becomes.", choices=_METHODS),
+        Setting("value", "The constant, or the category's name.", object, choices=(None,)),
+        COLUMNS,
+    )
+
+    def _learn(self, rows: Rows, chosen: list[Column]) -> dict[str, Any]:
+        if self.method == "constant" and self.value is None:
+            raise OrepanError("Filling with a constant needs one. Add value=0, for example.")
+        fills = [[column.name, self._fill_for(column, rows)] for column in chosen]
+        learned: dict[str, Any] = {"fills": [pair for pair in fills if pair[1] is not None]}
+        if self.method == "nearest":
+            donors = rows.take(np.sort(np.random.default_rng(0).permutation(len(rows))[:_MOST_DONORS]))
+            learned["donors"] = self.schema_.points(donors.X)
+        return learned
+
+    def _fill_for(self, column: Column, rows: Rows) -> float | str | None:
+        if self.method in ("constant", "category"):
+            return self._constant(column)
+        values = self._encoded(rows.X, column.name)
+        values, weight = values[~np.isnan(values)], rows.weights[~np.isnan(values)]
+        if not len(values):
+            return None
+        if column.nominal or self.method == "mode":
+            unique, place = np.unique(values, return_inverse=True)
+            mode = float(unique[np.bincount(place, weight).argmax()])
+            return column.show(mode) if column.nominal else mode
+        if self.method == "mean":
+            return moments(values, weight)[0]
+        low, high = (sign * np.quantile(sign * values, 0.5, method="inverted_cdf", weights=weight) for sign in (1, -1))
+        return float(low / 2 + high / 2)
+
+    def _constant(self, column: Column) -> float | str | None:
+        text = "missing" if self.value is None else label(self.value)
+        if column.nominal:
+            return text
+        try:
+            if self.method == "constant":
+                typed = pd.Series([text.replace(",", ".") if column.kind is Kind.NUMERIC else text], dtype=object)
+                column.encode(typed, out := np.empty(1))
+                return float(out[0])
+        except OrepanError:
+            pass
+        if self.columns is not None:
+            raise OrepanError(f"{quote(column.name)} is {column.kind}, and cannot be filled with {quote(text)}.")
+        return None
+
+    def _changes(self, X: pd.DataFrame) -> Changes:
+        changes, copied = {}, self._from_neighbours(X) if self.method == "nearest" else {}
+        for name, fill in self.learned_["fills"]:
+            column, gaps = self._column(name), X[name].isna().to_numpy()
+            if not column.nominal:
+                values = self._encoded(X, name)
+                values[gaps] = copied.get(name, float(fill))
+                changes[name] = {name: column.decode(values)}
+                continue
+            codes, labels = distinct(X[name])
+            place = {text: k for k, text in enumerate(dict.fromkeys([*column.categories, *labels, str(fill)]))}
+            codes = np.array([*(place[text] for text in labels), place[fill]])[codes]
+            codes[gaps] = copied.get(name, place[fill])
+            changes[name] = {name: pd.Categorical.from_codes(codes, list(place))}
+        return changes
+
+    def _from_neighbours(self, X: pd.DataFrame) -> dict[str, np.ndarray]:
+        """For each column, the encoded values for its missing cells."""
+        donors, points, copied = self.schema_.check_points(self.learned_["donors"]), self.schema_.points(X), {}
+        metric = Metric.learn("heom", self.schema_, donors, None, np.ones(len(donors)))
+        index = Space.of(metric, donors, n_threads(None)).index(donors)
+        for name, _ in self.learned_["fills"]:
+            j, gaps = self.schema_.names.index(name), X[name].isna().to_numpy()
+            if gaps.any() and (has := ~np.isnan(donors[:, j])).any():
+                copied[name] = donors[index.among(has).nearest(1, points[gaps])[0][:, 0], j]
+        return copied

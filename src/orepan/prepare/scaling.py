@@ -1,0 +1,75 @@
+"""Put numbers on a common scale."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit
+
+from orepan._settings import Setting
+from orepan.errors import OrepanError
+from orepan.prepare.base import COLUMNS, NUMBERS, Changes, ColumnStep, Rows
+from orepan.table.dense import LARGEST, moments
+from orepan.table.schema import Column
+
+
+@dataclass(eq=False, repr=False)
+class Scale(ColumnStep):
+    """Rescale numeric columns. Missing cells stay missing.
+
+    Parameters
+    ----------
+    method : {"minmax", "zscore", "softmax", "sigmoid"}, default="minmax"
+        "softmax" is the logistic function of the z-score z, and "sigmoid" that of `steepness` * (z - `shift`).
+    low, high : float, optional
+        The interval of the result, unless that is a z-score: 0 to 1, or for "sigmoid" 0.1 to 0.9.
+
+    Examples
+    --------
+    >>> Scale(low=-1).fit_transform([[2], [3], [6]]).ravel()
+    array([-1. , -0.5,  1. ])
+    """
+
+    method: str = "minmax"
+    low: float | None = None
+    high: float | None = None
+    steepness: float = 1.0
+    shift: float = 0.0
+
+    suits = NUMBERS
+    settings = (
+        Setting("method", "Which scale.", choices=("minmax", "zscore", "softmax", "sigmoid")),
+        Setting("low", "The least result: 0, or 0.1 for sigmoid.", float, choices=(None,)),
+        Setting("high", "The greatest result: 1, or 0.9 for sigmoid.", float, choices=(None,)),
+        Setting("steepness", "For sigmoid: the factor on the z-score.", float, 1e-6),
+        Setting("shift", "For sigmoid: the z-score that goes to the middle.", float),
+        COLUMNS,
+    )
+
+    @property
+    def _interval(self) -> tuple[float, float]:
+        low, high = (0.1, 0.9) if self.method == "sigmoid" else (0.0, 1.0)
+        return low if self.low is None else self.low, high if self.high is None else self.high
+
+    def _learn(self, rows: Rows, chosen: list[Column]) -> dict[str, Any]:
+        if not self._interval[0] < self._interval[1]:
+            raise OrepanError("The scale's low must be less than its high.")
+        scales = []
+        for column in chosen:
+            halves = self._encoded(rows.X, column.name) / 2  # Their range cannot overflow.
+            halves, weight = halves[~np.isnan(halves)], rows.weights[~np.isnan(halves)]
+            minmax = self.method == "minmax" and len(halves)
+            centre, spread = (halves.min(), np.ptp(halves)) if minmax else moments(halves, weight)
+            scales.append([column.name, float(centre), float(spread) or 0.5])
+        return {"halves": scales}
+
+    def _changes(self, X: pd.DataFrame) -> Changes:
+        changes, (low, high) = {}, self._interval
+        for name, centre, spread in self.learned_["halves"]:
+            with np.errstate(over="ignore"):
+                values = ((self._encoded(X, name) / 2 - centre) / spread).clip(-LARGEST, LARGEST)
+            if self.method in ("softmax", "sigmoid"):
+                values = expit(values if self.method == "softmax" else self.steepness * (values - self.shift))
+            changes[name] = {name: values if self.method == "zscore" else low * (1 - values) + high * values}
+        return changes

@@ -1,0 +1,202 @@
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import orepan
+from orepan.datasets import load_penguins, load_taxi
+from orepan.workflows.steps import STEPS, join_step, split_step
+
+HOSTILE = "R&D <b>$5^$"
+
+
+@pytest.fixture
+def penguins(cli):
+    table = load_penguins().rename(columns={"bill_length_mm": HOSTILE})
+    table.insert(0, "tag", [f"+{700_000 + n}x" for n in range(len(table))])
+    table["island"] = table["island"].cat.rename_categories({"Dream": "</script><img src=x>"})
+    orepan.write_table(table, "penguins.csv")
+    return "penguins.csv"
+
+
+def steps(*texts):
+    return [part for text in texts for part in ("--step", text)]
+
+
+def test_the_taxi_question(cli, visit):
+    orepan.write_table(load_taxi(), "taxi.csv")
+    shown = cli("profile", "taxi.csv", "--column", "km", "--at-least", 40, "--width", 7, "-o", "out")
+    page = visit("out/report.html").inner_text("main")
+    for text in ("63 and over", "0.4387 on 7 degrees", "14.067", "at least 40 in 42.9% of cases", "47.0% of the 100"):
+        assert text in shown
+        assert text in page
+    assert cli.json("profile", "taxi.csv", "--at-least", 40)["distribution"]["family"] == "normal"
+
+
+def test_where_no_family_fits_the_data_answer(cli):
+    orepan.write_table(pd.DataFrame({"x": np.random.default_rng(0).normal(np.arange(600) % 2 * 10 + 20)}), "two.csv")
+    shown = cli("profile", "two.csv", "--column", "x", "--at-most", 25)
+    assert "No family fits" in shown
+    assert "at most 25 in 50.0% of the 600 rows" in shown
+
+
+def test_a_profile_finds_what_is_wrong(cli, penguins, visit):
+    table = orepan.read_table(penguins)
+    table = pd.concat([table, table[:2], table[5:6].assign(species="Gentoo", tag="new")], ignore_index=True)
+    orepan.write_table(
+        table.assign(
+            one=1, code=table["species"].cat.codes if table["species"].dtype == "category" else table["species"].str[0]
+        ),
+        "bad.csv",
+    )
+    found = cli.json("profile", "bad.csv", "-t", "species", "--ignore", "code", "-o", "page.html")
+    assert (found["identifiers"], found["constants"], found["duplicates"]["rows"]) == (["tag"], ["one"], 2)
+    assert found["conflicts"] == {"rows": 2, "example": ["data row 6 (line 7)", "data row 347 (line 348)"]}
+    mass = next(column for column in found["columns"] if column["name"] == "body_mass_g")
+    assert (mass["missing"], mass["min"], mass["max"], mass["median"]) == (
+        2,
+        2_700,
+        6_300,
+        table["body_mass_g"].median(),
+    )
+    by_class = np.sum([bar["counts"] for bar in mass["histogram"]], axis=0).tolist()
+    assert by_class == table.groupby("species")["body_mass_g"].count().tolist()
+    page = visit("page.html")
+    assert HOSTILE in page.inner_text("[data-part=ranking]")
+    assert not page.locator("b, img").count()
+    assert "700" + "001" not in Path("page.html").read_text("utf-8")
+    assert cli.json("profile", "bad.csv", "-t", "species")["leaks"] == ["code"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["a\n1\n", "a,b\n1,x\n2,x\n", "when,n\n2024-01-01,1e308\n2024-03-01,-1e308\n,\n2025-01-01,5\n", "a,b\nx,\ny,\n"],
+)
+def test_any_table_has_a_profile(cli, write, text):
+    assert cli.json("profile", write(text), "--no-target")["rows"] >= 1
+    assert "Report" in cli("profile", write(text))
+
+
+NEEDS = {"recode": " mapping=Biscoe=north", "drop-columns": " year", "roll-up": " island"}
+
+
+@pytest.mark.parametrize("name", [name for name in STEPS if name not in ("join", "aggregate")])
+def test_every_step_runs_with_its_defaults(cli, penguins, name):
+    found = cli.json("prepare", penguins, *steps(name + NEEDS.get(name, "")))
+    table = orepan.read_table(found["files"]["table"])
+    assert len(table) == found["rows"] == found["steps"][0]["rows"]
+    assert (table.columns[0] == "orepan_weight") == (STEPS[name].group == "reducers" or name == "balance")
+
+
+def test_a_chain_keeps_identifiers_with_their_rows_and_says_what_changed(cli, penguins):
+    shown = cli(
+        "prepare",
+        penguins,
+        "-o",
+        "out.csv",
+        *steps("shuffle", "drop-incomplete columns=year,body_mass_g", f"scale zscore columns={HOSTILE}", "fill"),
+    )
+    assert all(text in shown for text in ("Dropped 2 rows", "Rescaled 1 column", "Filled 9 cells: 9 in 'sex'"))
+    before, after = (orepan.read_table(name).set_index("tag") for name in (penguins, "out.csv"))
+    assert list(after) == list(before)
+    assert after["body_mass_g"].tolist() == before["body_mass_g"][after.index].tolist()
+    assert after[HOSTILE].std(ddof=0) == pytest.approx(1)
+
+
+def test_steps_after_a_split_learn_nothing_from_the_held_out_rows(cli, write):
+    path = write("x,c\n" + "".join(f"{x}.5,{'ab'[x % 2]}\n" for x in range(10)))
+    cli("prepare", path, "-o", "a.csv", "--held-out", "b.csv", *steps("split 50% shuffle=false", "scale", "balance"))
+    assert orepan.read_table("b.csv")["x"].tolist() == [1.25, 1.5, 1.75, 2, 2.25]
+    assert "--held-out" in cli.refuses("prepare", path, "-o", "c.csv", *steps("split"))
+
+
+def test_joins_and_maps_from_files(cli, penguins, write):
+    write("Island;km2\nbiscoe;12,5\nTorgersen;0,5\nAnvers;2432\n", "islands.csv")
+    write("old,new\nBiscoe,north\nTorgersen,north\n", "map.csv")
+    chain = steps("join islands.csv on=island", "recode file=map.csv into=side")
+    shown = cli("prepare", penguins, "-o", "out.parquet", *chain)
+    assert "124 rows found no match" in shown
+    assert "1 row of the other table matched none here, such as 'Anvers'" in shown
+    table = orepan.read_table("out.parquet")
+    assert (table.columns[-1], table["km2"][0], table["side"][0]) == ("species", 0.5, "north")
+    assert "km2" in [column["name"] for column in cli.json("mine", penguins, *chain)["columns"]]
+    assert "never overwritten" in cli.refuses("prepare", penguins, "-o", "islands.csv", *chain)
+
+
+def test_mine_stores_its_steps_and_predicts_every_row(cli, penguins, visit):
+    chain = steps("drop-incomplete", "balance smote", "scale", "pca 2")
+    cli("mine", penguins, "-o", "out", *chain)
+    assert "Added 2 columns: 'pc1', 'pc2'" in visit("out/report.html").inner_text("[data-part=steps]")
+    assert cli.json("predict", "out/model.orepan", penguins)["rows"] == 344
+    assert "pc1" in cli("explain", "out/model.orepan", penguins, "--row", 1)
+    assert "preparation" in cli.refuses("export", "out/model.orepan", "--to", "sql")
+
+
+def test_mine_scores_noise_at_chance(cli):
+    random = np.random.default_rng(0)
+    orepan.write_table(
+        pd.DataFrame(random.normal(size=(200, 80))).add_prefix("c").assign(y=random.random(200) < 0.25), "noise.csv"
+    )
+    score = cli.json("mine", "noise.csv", "-m", "knn", *steps("rank-columns keep=5", "balance"))["score"]
+    assert (score["rows"], abs(score["balanced_accuracy"] - 0.5) < 0.08) == (200, True)
+
+
+def test_the_target_can_be_cut_into_classes(cli, penguins):
+    found = cli.json("mine", penguins, "-t", "body_mass_g", *steps("discretize at=4000 columns=body_mass_g"))
+    assert [own["name"] for own in found["score"]["classes"]] == ["<= 4000", "> 4000"]
+
+
+def test_reduce_after_steps(cli, penguins):
+    cli("reduce", penguins, "-m", "summarize", "-o", "small.csv", "--model", "m.orepan", *steps("fill", "pca 2"))
+    assert list(orepan.read_table("small.csv")) == ["orepan_weight", "island", "pc1", "pc2", "sex", "species"]
+    table = orepan.read_table(penguins)
+    assert orepan.load("m.orepan").score(table, table["species"]) > 0.9
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("fil", "'fill'"),
+        ("fill metod=mean", "'method'"),
+        ("fill average", "median or mean"),
+        ("scale columns=island", "in the step 'scale columns=island'"),
+        ("join islands.csv", "needs on="),
+        ("drop-columns", "needs columns="),
+    ],
+)
+def test_a_wrong_step_is_named(cli, penguins, text, message):
+    assert message in cli.refuses("prepare", penguins, *steps(text))
+
+
+@pytest.mark.parametrize("value", ["a b", "O'Neil, x=1", '"a,b",c', "a=b, c d=e", ""])
+def test_a_steps_text_keeps_any_value(value):
+    settings = {"columns": value, "method": "mean"}
+    assert split_step(join_step("fill", settings)) == ("fill", settings)
+
+
+@pytest.mark.parametrize(
+    ("method", "part"),
+    [("kmeans", "rows"), ("hierarchical", "dendrogram"), ("fuzzy", "rules"), ("qt", "rules"), ("som", "map")],
+)
+def test_cluster(cli, penguins, visit, method, part):
+    found = cli.json("cluster", penguins, "-m", method, "-t", "species", "--ignore", "sex,year", "-o", "out")
+    table, n = orepan.read_table("out/clusters.csv"), len(found["clusters"])
+    assert table["cluster"].value_counts().sort_index().tolist() == [own["rows"] for own in found["clusters"]]
+    assert (f"membership_{n - 1}" in table) == (method == "fuzzy")
+    assert found["fidelity"] > 0.9
+    assert found["agreement"]["rand"] > 0.3
+    page = visit("out/report.html")
+    assert all(page.locator(f"[data-part={name}]").count() for name in (part, "suggestion", "profiles", "tree"))
+    assert not page.locator("b, img").count()
+    cli("predict", "out/model.orepan", penguins, "-o", "again.csv")
+    assert (orepan.read_table("again.csv")["prediction"] == table["cluster"]).mean() > 0.99
+    assert "Rules" in cli("cluster", penguins, "-m", method, "-o", "out")
+
+
+def test_cluster_cases(cli, write):
+    assert "only 2 distinct rows" in cli("cluster", write("x\n1\n1\n1\n6\n6\n"), "-k", 3, "-o", "found.xlsx")
+    assert "14 clusters cannot be made from 4 rows" in cli.refuses("cluster", write("x\n1\n2\n4\n9\n"), "-k", 14)
+    Path("mine").mkdir()
+    write("keep me", "mine/clusters.csv")
+    assert "not orepan's" in cli.refuses("cluster", "table.csv", "-o", "mine")
