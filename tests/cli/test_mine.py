@@ -17,7 +17,11 @@ def test_penguins(cli):
     assert all(
         part in text for part in ("flipper_length_mm <= 206.5", "95% interval", "baseline 44.2%", "Chinstrap    68")
     )
-    assert sorted(path.name for path in Path("orepan-out/001-penguins").iterdir()) == ["model.orepan", "report.html"]
+    assert sorted(path.name for path in Path("orepan-out/001-penguins").iterdir()) == [
+        "model.orepan",
+        "recipe.toml",
+        "report.html",
+    ]
 
 
 def test_two_runs_in_one_folder_are_apart_and_repeatable(cli):

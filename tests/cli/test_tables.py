@@ -200,3 +200,40 @@ def test_cluster_cases(cli, write):
     Path("mine").mkdir()
     write("keep me", "mine/clusters.csv")
     assert "not orepan's" in cli.refuses("cluster", "table.csv", "-o", "mine")
+
+
+@pytest.fixture
+def customers(cli, write):
+    rows = [f"C{100 + n},{'x' if n % 3 else ''},{20 + n % 2},{'ab'[n % 2]}\n" for n in range(60)]
+    return write("customer_id,vip,age,class\n" + "".join(rows), "customers.csv")
+
+
+@pytest.mark.parametrize("step", ["fill", "drop-incomplete", "drop-duplicates"])
+def test_tick_boxes_and_distinct_customers_survive_cleaning(cli, customers, step):
+    cli("prepare", customers, "-o", "out.csv", *steps(step))
+    assert Path("out.csv").read_text().split() == customers.read_text().split()
+
+
+def test_another_file_is_read_as_asked_and_keeps_its_identifiers(cli, customers, write):
+    write(
+        "customer_id,order_id,amount\n" + "".join(f"C{100 + n},{5_000 + n},{n % 4 or -999}\n" for n in range(60)),
+        "o.csv",
+    )
+    cli("prepare", customers, "--missing", -999, "-o", "a.csv", *steps("aggregate o.csv on=customer_id functions=min"))
+    table = orepan.read_table("a.csv")
+    assert (list(table)[3:], table["amount_min"].min()) == (["amount_min", "class"], 1)
+    cli("prepare", customers, "-o", "b.csv", *steps("join o.csv on=customer_id", "scale"))
+    assert orepan.read_table("b.csv")["order_id"][7] == 5_007
+
+
+def test_the_target_cannot_be_copied_into_an_input(cli, customers):
+    assert "in place" in cli.refuses("mine", customers, *steps("recode mapping=a=A columns=class into=copy"))
+
+
+def test_fuzzy_centres_are_kept_apart(cli):
+    orepan.write_table(
+        pd.DataFrame(np.random.default_rng(0).choice(list("abc"), (200, 12))).add_prefix("c"), "wide.csv"
+    )
+    found = cli.json("cluster", "wide.csv", "-m", "fuzzy", "-k", 3, "-o", "out")
+    assert orepan.read_table("out/clusters.csv")["membership_0"].max() > 0.6
+    assert "centres merged" in str(found["notes"])

@@ -42,7 +42,7 @@ def test_a_plain_estimator_is_a_plug_in_and_a_broken_one_is_left_out(cli, monkey
         summary = cli.json("mine", PENGUINS, "--method", "guess")
     finally:
         registry.methods.cache_clear()
-    assert (summary["score"]["value"], list(summary["files"])) == (summary["score"]["baseline"], ["report"])
+    assert (summary["score"]["value"], list(summary["files"])) == (summary["score"]["baseline"], ["report", "recipe"])
     assert "Left out the plug-in bad" in caplog.text
 
 

@@ -148,3 +148,10 @@ def test_threads_do_not_change_the_model():
 def test_one_model_has_no_spread():
     with pytest.raises(OrepanError, match="n_models"):
         GAMERegressor(1).fit(X := uniform(20, 1), X.a).spread(X)
+
+
+def test_the_formula_takes_truth_values_and_tick_boxes_as_they_are():
+    X = pd.DataFrame({"member": [True, False] * 20, "vip": ["x", "x", "(blank)", "(blank)"] * 10})
+    model = GMDHRegressor("combi").fit(X, 5.0 * X.member + 100 * (X.vip == "x"))
+    given = X.assign(vip=X.vip.replace("(blank)", None))
+    np.testing.assert_allclose(evaluate(model.formula(), given)["y"], model.predict(given), atol=1e-9)

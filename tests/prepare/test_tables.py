@@ -58,3 +58,9 @@ def test_refusals():
         roll_up(ORDERS, "customer", "mean", "town")
     with pytest.raises(OrepanError, match="400,000,000 rows"):
         join(same := pd.DataFrame({"k": np.ones(20_000)}), same, "k")
+
+
+def test_long_whole_numbers_stay_exact():
+    codes = pd.DataFrame({"id": [2**60 + 1, 2**60 + 2], "n": [1, None]})
+    assert join(codes[["id"]][::-1], codes, "id").table["n"].fillna(0).tolist() == [0, 1]
+    assert orepan.prepare.Fill().fit_transform(codes)["id"].tolist() == codes["id"].tolist()

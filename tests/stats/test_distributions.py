@@ -70,3 +70,9 @@ def test_bins_are_closed_on_the_left_at_decimal_edges():
 def test_refusals(arguments, message):
     with pytest.raises(OrepanError, match=message):
         fit_distribution(*arguments)
+
+
+def test_an_answer_allows_for_coarse_rounding():
+    x = np.random.default_rng(0).normal(10, 1.2, 5_000).round()
+    assert fit_distribution(x).probability(at_least=11) == pytest.approx((x >= 11).mean(), abs=0.02)
+    assert fit_distribution(x).probability(10, 10) == pytest.approx((x == 10).mean(), abs=0.02)

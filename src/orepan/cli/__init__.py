@@ -10,7 +10,7 @@ from typing import Annotated
 import typer
 
 import orepan
-from orepan.cli import models, reducing, tables, trees
+from orepan.cli import experiments, models, reducing, tables, trees
 from orepan.cli.running import refusing
 
 app = typer.Typer(
@@ -27,6 +27,8 @@ for command in (
     tables.profile,
     tables.prepare,
     tables.cluster,
+    experiments.compare,
+    experiments.run,
     trees.trace,
     trees.explain,
     trees.edit,

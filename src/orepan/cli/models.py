@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Annotated, Any
 
 from orepan.cli.options import File, Json, Model, Steps, Test, option, with_choices, with_learning, with_reading
-from orepan.cli.running import progress_bar, show
+from orepan.cli.running import perform, present
 
 
 @with_reading
@@ -24,12 +24,8 @@ def mine(
     as_json: Json = False,
 ) -> None:
     """Learn a small tree from a table, score it honestly, and write a report and a model."""
-    with progress_bar() as progress:
-        from orepan.reports.terminal import show_mine
-        from orepan.workflows.mine import mine
-
-        summary = mine(file, output, reading, choices, replace(learning, steps=steps or ()), test, progress)
-    show(summary, as_json, show_mine)
+    arguments = {"path": file, "reading": reading, "choices": choices, "test": test}
+    perform("mine", arguments | {"learning": replace(learning, steps=steps or ())}, as_json, output=output)
 
 
 @with_reading
@@ -43,17 +39,11 @@ def predict(
     as_json: Json = False,
 ) -> None:
     """Add a model's prediction and confidence to each row of a table."""
-    with progress_bar():
-        from orepan.reports.terminal import show_predict
-        from orepan.workflows.predict import predict
-
-        summary = predict(model, file, output, reading)
-    show(summary, as_json, show_predict)
+    perform("predict", {"model_path": model, "path": file, "reading": reading}, as_json, output=output)
 
 
 def methods(as_json: Json = False) -> None:
     """List the methods, steps and reducers, and their settings."""
-    from orepan.reports.terminal import show_methods
     from orepan.workflows import registry
     from orepan.workflows.reducers import describe_reducers
     from orepan.workflows.steps import describe_steps
@@ -63,8 +53,4 @@ def methods(as_json: Json = False) -> None:
         {"name": name, "help": text, "settings": registry.describe_settings(template)}
         for name, (text, template) in registry.CLUSTERERS.items()
     ]
-    show(
-        summary | {"clusterers": clusterers, "steps": describe_steps(), "reducers": describe_reducers()},
-        as_json,
-        show_methods,
-    )
+    present(summary | {"clusterers": clusterers, "steps": describe_steps(), "reducers": describe_reducers()}, as_json)

@@ -38,6 +38,7 @@ Settings = Annotated[
 Steps = Annotated[
     list[str] | None, option("--step", metavar="STEP", help='Such as "fill mean columns=age"; see `orepan methods`.')
 ]
+Scheduler = Annotated[str | None, option(metavar="ADDRESS", help="Run on this Dask cluster, or start a local one.")]
 Ignore = Annotated[list[str] | None, option(metavar="COL", help="Leave a column out.")]
 Use = Annotated[list[str] | None, option(metavar="COL", help="Keep a column that would be set aside.")]
 Target = Annotated[str | None, option("--target", "-t", metavar="COL", help="What to predict; the last by default.")]

@@ -3,8 +3,21 @@
 from pathlib import Path
 from typing import Annotated, Any
 
-from orepan.cli.options import File, Jobs, Json, Seed, Settings, Steps, Test, option, pairs, with_choices, with_reading
-from orepan.cli.running import progress_bar, show
+from orepan.cli.options import (
+    File,
+    Jobs,
+    Json,
+    Scheduler,
+    Seed,
+    Settings,
+    Steps,
+    Test,
+    option,
+    pairs,
+    with_choices,
+    with_reading,
+)
+from orepan.cli.running import perform
 
 
 @with_reading
@@ -31,14 +44,13 @@ def reduce(
     test: Test = None,
     model: Annotated[Path | None, option(metavar="FILE", help="Also save the learner, fitted on the result.")] = None,
     seed: Seed = 0,
+    scheduler: Scheduler = None,
     jobs: Jobs = None,
     as_json: Json = False,
 ) -> None:
-    """Shrink a table to the few rows that carry the same knowledge, and measure what is lost."""
-    with progress_bar() as progress:
-        from orepan.reports.reduction_text import show_reduce
-        from orepan.workflows.reduce import Reducing, reduce
+    """Shrink a table, or a folder of Parquet files, to the few rows that carry the same knowledge."""
+    from orepan.workflows.reduce import Reducing
 
-        reducing = Reducing(keep, max_loss, method, learner, pairs(settings, "--set"), seed, jobs, steps or ())
-        summary = reduce(file, output, reading, choices, reducing, test, model, progress)
-    show(summary, as_json, show_reduce)
+    reducing = Reducing(keep, max_loss, method, learner, pairs(settings, "--set"), seed, jobs, steps or ())
+    arguments = {"path": file, "reading": reading, "choices": choices, "reducing": reducing, "test": test}
+    perform("reduce", arguments, as_json, output=output, model=model, scheduler=scheduler)

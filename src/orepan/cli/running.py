@@ -6,6 +6,7 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import wraps
+from importlib import import_module
 from typing import Any
 
 import typer
@@ -13,6 +14,21 @@ import typer
 from orepan.errors import OrepanError, printable
 
 REFUSED, INTERRUPTED = 2, 130
+
+_PRINTERS = {
+    "mine": "terminal.show_mine",
+    "predict": "terminal.show_predict",
+    "methods": "terminal.show_methods",
+    "export": "terminal.show_export",
+    "reduce": "reduction_text.show_reduce",
+    "profile": "table_text.show_profile",
+    "prepare": "table_text.show_prepare",
+    "cluster": "table_text.show_cluster",
+    "compare": "comparison_text.show_compare",
+    "trace": "trace.show_trace",
+    "explain": "questions.show_explanation",
+    "edit": "questions.show_edit",
+}
 
 
 def refusing(command: Callable[..., None]) -> Callable[..., None]:
@@ -46,8 +62,21 @@ def progress_bar() -> Iterator[Callable[[str, int, int], None]]:
         yield lambda task, done, total: bar.update(line, description=task, completed=done, total=total)
 
 
-def show(summary: dict[str, Any], as_json: bool, as_text: Callable[[dict[str, Any]], None]) -> None:
+def perform(command: str, arguments: dict[str, Any], as_json: bool, **places: Any) -> None:
+    """Run a workflow, leave its recipe, and show its summary."""
+    present(summary_of(command, arguments, **places), as_json)
+
+
+def summary_of(command: str, arguments: dict[str, Any], **places: Any) -> dict[str, Any]:
+    with progress_bar() as progress:
+        from orepan.workflows import recipes
+
+        return recipes.perform(recipes.Recipe(command, arguments), progress, **places)
+
+
+def present(summary: dict[str, Any], as_json: bool, *options: Any) -> None:
     if as_json:
         print(json.dumps(summary, indent=2))
-    else:
-        as_text(summary)
+        return
+    module, name = _PRINTERS[summary["command"]].split(".")
+    getattr(import_module(f"orepan.reports.{module}"), name)(summary, *options)

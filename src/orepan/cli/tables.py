@@ -17,7 +17,7 @@ from orepan.cli.options import (
     with_loose_choices,
     with_reading,
 )
-from orepan.cli.running import progress_bar, show
+from orepan.cli.running import perform
 from orepan.errors import OrepanError, quote
 
 _FIT = {"rich_help_panel": "Fitting a distribution"}
@@ -44,13 +44,12 @@ def profile(
         numbers = edges and [float(edge) for edge in edges.split(",")]
     except ValueError:
         raise OrepanError(f"--edges takes numbers with commas between, not {quote(edges)}.") from None
-    with progress_bar() as progress:
-        from orepan.reports.table_text import show_profile
-        from orepan.workflows.profile import Question, profile
+    from orepan.workflows.profile import Question
 
-        question = Question(column, at_least, at_most, family, numbers or None, width, bins)
-        summary = profile(file, output, reading, choices, question, progress)
-    show(summary, as_json, show_profile)
+    question = Question(column, at_least, at_most, family, numbers or None, width, bins)
+    perform(
+        "profile", {"path": file, "reading": reading, "choices": choices, "question": question}, as_json, output=output
+    )
 
 
 @with_reading
@@ -67,12 +66,10 @@ def prepare(
     as_json: Json = False,
 ) -> None:
     """Clean, fill, scale, cut, select, balance or join a table, and say what each step changed."""
-    with progress_bar() as progress:
-        from orepan.reports.table_text import show_prepare
-        from orepan.workflows.prepare import Preparing, prepare
+    from orepan.workflows.prepare import Preparing
 
-        summary = prepare(file, output, reading, choices, Preparing(steps or (), seed, jobs), held_out, progress)
-    show(summary, as_json, show_prepare)
+    arguments = {"path": file, "reading": reading, "choices": choices, "preparing": Preparing(steps or (), seed, jobs)}
+    perform("prepare", arguments, as_json, output=output, held_out=held_out)
 
 
 @with_reading
@@ -97,11 +94,13 @@ def cluster(
     as_json: Json = False,
 ) -> None:
     """Find groups of similar rows, and describe each in words and rules."""
-    with progress_bar() as progress:
-        from orepan.reports.table_text import show_cluster
-        from orepan.table.roles import Choices
-        from orepan.workflows.cluster import Clustering, cluster
+    from orepan.table.roles import Choices
+    from orepan.workflows.cluster import Clustering
 
-        clustering = Clustering(method, clusters, pairs(settings, "--set"), seed, jobs)
-        summary = cluster(file, output, reading, Choices(target, None, ignore or (), use or ()), clustering, progress)
-    show(summary, as_json, show_cluster)
+    arguments = {
+        "path": file,
+        "reading": reading,
+        "choices": Choices(target, None, ignore or (), use or ()),
+        "clustering": Clustering(method, clusters, pairs(settings, "--set"), seed, jobs),
+    }
+    perform("cluster", arguments, as_json, output=output)

@@ -1,12 +1,10 @@
 """The commands that watch, question, edit and export a tree."""
 
-import sys
 from pathlib import Path
 from typing import Annotated, Any
 
 from orepan.cli.options import File, Json, Model, option, with_choices, with_learning, with_reading
-from orepan.cli.running import progress_bar, show
-from orepan.errors import printable
+from orepan.cli.running import perform, present, summary_of
 
 
 @with_reading
@@ -22,12 +20,8 @@ def trace(
     as_json: Json = False,
 ) -> None:
     """Replay, step by step, how a tree is grown and pruned."""
-    with progress_bar():
-        from orepan.reports.trace import show_trace
-        from orepan.workflows import inspecting
-
-        summary = inspecting.trace(file, output, reading, choices, learning)
-    show(summary, as_json, lambda summary: show_trace(summary, steps))
+    arguments = {"path": file, "reading": reading, "choices": choices, "learning": learning}
+    present(summary_of("trace", arguments, output=output), as_json, steps)
 
 
 @with_reading
@@ -39,10 +33,7 @@ def explain(
     as_json: Json = False,
 ) -> None:
     """Show why one row gets its answer, and what would change it."""
-    from orepan.reports.questions import show_explanation
-    from orepan.workflows import inspecting
-
-    show(inspecting.explain(model, file, row, reading), as_json, show_explanation)
+    perform("explain", {"model_path": model, "path": file, "reading": reading, "row": row}, as_json)
 
 
 @with_reading
@@ -61,12 +52,8 @@ def edit(
     as_json: Json = False,
 ) -> None:
     """Force other tests on a tree or cut it, and score it on rows that were set aside first."""
-    with progress_bar():
-        from orepan.reports.questions import show_edit
-        from orepan.workflows import inspecting
-
-        summary = inspecting.edit(file, output, reading, choices, learning, edits or [])
-    show(summary, as_json, show_edit)
+    arguments = {"path": file, "reading": reading, "choices": choices, "learning": learning, "edits": edits or ()}
+    perform("edit", arguments, as_json, output=output)
 
 
 def export(
@@ -85,10 +72,5 @@ def export(
     prefix: Annotated[str, option(metavar="TEXT", help="Put before the names of the SQL's new columns.")] = "",
 ) -> None:
     """Write a model as SQL, Python, PMML, a picture, rules or a formula."""
-    from orepan.workflows.exporting import export_model
-
-    text = export_model(model, output, form, table, dialect, prefix)
-    if output:
-        print(f"Wrote {printable(str(output))}")
-    else:
-        print("\n".join(map(printable, text.split("\n"))) if sys.stdout.isatty() else text, end="")
+    arguments = {"model_path": model, "form": form, "table": table, "dialect": dialect, "prefix": prefix}
+    perform("export", arguments, False, output=output)

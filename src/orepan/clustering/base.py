@@ -28,7 +28,7 @@ _ALWAYS_TRIED, _MOST_TRIED, _PAST_THE_BEST = 10, 40, 8
 
 
 class FewerClusters(UserWarning):
-    """The table has fewer distinct rows than clusters were asked for."""
+    """Fewer distinct clusters were found than were asked for."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,20 +1,22 @@
 """Fuzzy c-means."""
 
+import warnings
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy.spatial.distance import cdist
+from scipy.spatial.distance import cdist, pdist
 
 from orepan._settings import Setting
 from orepan._threads import in_chunks, n_threads
-from orepan.clustering.base import COMMON, N_CLUSTERS, AroundCentres, Rows
+from orepan.clustering.base import COMMON, N_CLUSTERS, AroundCentres, FewerClusters, Rows
 from orepan.clustering.kernels.fuzzy import fuzzy_pass
 from orepan.clustering.kmeans import k_means
 from orepan.errors import OrepanError
 from orepan.networks.distances import two_nearest
 from orepan.table.frames import as_frame
 
+_APART = 0.02  # of the rows' spread
 _STARTS, _STARTING_ROWS, _ROWS_PER_TASK = 4, 1_000, 25_000
 
 
@@ -36,6 +38,7 @@ class FuzzyCMeans(AroundCentres):
     Attributes
     ----------
     memberships_ : rows x clusters
+    collapsed_ : whether centres have merged
     objective_ : the sum of each membership to the power m, times its squared distance
     """
 
@@ -81,7 +84,10 @@ class FuzzyCMeans(AroundCentres):
             centres = np.divide(sums[:, :-1], sums[:, -1:], before.copy(), where=sums[:, -1:] > 0)
             if np.linalg.norm(centres - before, axis=1).max() <= enough:
                 break
-        self._places = centres
+        self._places, apart = centres, pdist(centres) if size > 1 else np.array([np.inf])
+        self.collapsed_ = bool(apart.min() < _APART * np.sqrt(columns.var(axis=1).sum()))
+        if self.collapsed_:
+            warnings.warn(f"With m={self.m:g}, centres have merged. Try a lower m.", FewerClusters, stacklevel=3)
         return two_nearest(rows.places, centres)[0][:, 0]
 
     def _finish(self, rows: Rows, labels: np.ndarray, order: np.ndarray) -> None:

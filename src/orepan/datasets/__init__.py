@@ -1,5 +1,6 @@
 """Small tables to try things on. In each, the last column is the target."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 import pandas as pd
@@ -69,3 +70,13 @@ def load_weather() -> pd.DataFrame:
     """The 14 mornings of Quinlan (1986), *Induction of Decision Trees*."""
     table = pd.DataFrame(map(str.split, _WEATHER.splitlines()), columns=list(_WEATHER_VALUES))
     return table.astype({name: pd.CategoricalDtype(values) for name, values in _WEATHER_VALUES.items()})
+
+
+SHAPES: dict[str, Callable[..., pd.DataFrame]] = {
+    "teeth": make_teeth,
+    "letters": make_letters,
+    "whirl": make_whirl,
+    "chessboard": make_chessboard,
+    "gaussians": make_gaussians,
+}
+SAMPLES = {"penguins": load_penguins, "weather": load_weather, "taxi": load_taxi, **SHAPES}

@@ -70,7 +70,7 @@ class Split:
 
     @cached_property
     def whole(self) -> Outcome:
-        return self._outcome(self.train)
+        return self.outcome(self.train)
 
     def prepared(self, steps: Sequence[Any]) -> "Split":
         """With the steps fitted on the training rows alone."""
@@ -78,9 +78,9 @@ class Split:
         return Split(self.learner, train, apply_steps(fitted, self.X_test), self.y_test)
 
     def reduced(self, plan: Plan) -> Outcome:
-        return self._outcome(plan.apply(self.train)[0])
+        return self.outcome(plan.apply(self.train)[0])
 
-    def _outcome(self, rows: Weighted) -> Outcome:
+    def outcome(self, rows: Weighted) -> Outcome:
         started = time.perf_counter()
         model = fit_on_reduced(clone(self.learner), self.train, rows)
         fitted = time.perf_counter()

@@ -23,7 +23,7 @@ def unwrapped(model: Any, format_name: str, computes: bool = True) -> Any:
         )
     model = innermost(model)
     if not isinstance(model, BaseTree | ForestClassifier | RuleListClassifier):
-        hint = " Export its formula instead." if hasattr(model, "formula") else ""
+        hint = " Export its formula instead." if hasattr(model, "formula") else " Its report shows what it learned."
         raise OrepanError(
             f"Only trees, forests and rule lists export to {format_name}, not {type(model).__name__}.{hint}"
         )

@@ -16,7 +16,7 @@ import numpy as np
 from orepan.networks.kernels.units import STEEPEST
 from orepan.networks.units import KINDS, Polynomial, Unit, UnitNetwork
 from orepan.table.dense import Dense
-from orepan.table.schema import DAY, Kind
+from orepan.table.schema import BLANK, DAY, Kind
 
 _FAR_FROM_ZERO = 50  # standard deviations: powers of such a column would cancel, so it is centred
 _TAME = 1e15  # a column that spreads more than this, or less than its inverse, is rescaled
@@ -164,10 +164,24 @@ class Writer:
     def _input(self, k: int, variable: str) -> str:
         dense = self.dense
         if dense.category[k] >= 0:
-            return f"({variable} == {dense.schema.columns[dense.source[k]].categories[dense.category[k]]!r})"
+            categories = dense.schema.columns[dense.source[k]].categories
+            if (own := categories[dense.category[k]]) == BLANK:
+                return f"(1 - {' - '.join(_is(variable, other) for other in categories if other != BLANK) or 0})"
+            return _is(variable, own)
         if centre := dense.centre[k]:
             variable = f"({variable} {'-' if centre > 0 else '+'} {_number(abs(centre))})"
         return variable if dense.spread[k] == 1 else f"({variable} / {_number(dense.spread[k])})"
+
+
+def _is(variable: str, category: str) -> str:
+    """A category that spells a truth value or a number may be given as one."""
+    test = f"({variable} == {category!r})"
+    literal = category.title() if category.lower() in ("true", "false") else category
+    return (
+        f"({test} | ({variable} == {literal}))"
+        if re.fullmatch(r"True|False|-?(0|[1-9][0-9]*)(\.[0-9]+)?", literal)
+        else test
+    )
 
 
 def _number(value: float) -> str:

@@ -1,5 +1,6 @@
 """Fill missing cells."""
 
+import re
 from dataclasses import dataclass
 from typing import Any
 
@@ -30,7 +31,8 @@ class Fill(ColumnStep):
         With "median" and "mean", categories get the mode. "category" makes missing a category of its own.
         "nearest" copies from the nearest row that has the cell, so it stores up to 20,000 training rows.
     value : optional
-        The constant, or the name of the category. Without `columns`, text fills only nominal columns.
+        The constant, which makes that the method; or the name of the category.
+        Without `columns`, text fills only nominal columns.
 
     Examples
     --------
@@ -62,7 +64,9 @@ class Fill(ColumnStep):
         return learned
 
     def _fill_for(self, column: Column, rows: Rows) -> float | str | None:
-        if self.method in ("constant", "category"):
+        if self.value is not None and self.method not in ("median", "constant", "category"):
+            raise OrepanError(f"Filling by {self.method} takes no value.")
+        if self.value is not None or self.method == "category":
             return self._constant(column)
         values = self._encoded(rows.X, column.name)
         values, weight = values[~np.isnan(values)], rows.weights[~np.isnan(values)]
@@ -81,8 +85,10 @@ class Fill(ColumnStep):
         text = "missing" if self.value is None else label(self.value)
         if column.nominal:
             return text
+        if column.kind is Kind.NUMERIC and re.fullmatch(r"-?[1-9]\d{0,2},\d{3}", text):
+            raise OrepanError(f"The value {text} may have decimals or thousands. Write it without the comma.")
         try:
-            if self.method == "constant":
+            if self.method != "category":
                 typed = pd.Series([text.replace(",", ".") if column.kind is Kind.NUMERIC else text], dtype=object)
                 column.encode(typed, out := np.empty(1))
                 return float(out[0])
@@ -96,10 +102,14 @@ class Fill(ColumnStep):
         changes, copied = {}, self._from_neighbours(X) if self.method == "nearest" else {}
         for name, fill in self.learned_["fills"]:
             column, gaps = self._column(name), X[name].isna().to_numpy()
+            if not (column.nominal or gaps.any()):
+                continue
             if not column.nominal:
                 values = self._encoded(X, name)
                 values[gaps] = copied.get(name, float(fill))
-                changes[name] = {name: column.decode(values)}
+                filled = pd.Series(column.decode(values))
+                zone = getattr(X[name].dtype, "tz", None)
+                changes[name] = {name: filled.dt.tz_localize("UTC").dt.tz_convert(zone) if zone else filled}
                 continue
             codes, labels = distinct(X[name])
             place = {text: k for k, text in enumerate(dict.fromkeys([*column.categories, *labels, str(fill)]))}

@@ -87,13 +87,13 @@ class Balance(RowStep):
 class AddNoise(RowStep):
     """Add normal noise of `size` standard deviations to numbers, and give a share `wrong` of the rows another class."""
 
-    size: float = 0.1
+    size: float | None = None
     wrong: float = 0.0
     random_state: int | None = 0
 
     suits = NUMBERS
     settings = (
-        Setting("size", "The noise, in standard deviations of each column.", float, 0, 1_000),
+        Setting("size", "In standard deviations; none is 0.1, or 0 with wrong.", float, 0, 1_000, (None,)),
         Setting("wrong", "The share of rows that get another class.", float, 0, 1),
         COLUMNS,
         RANDOM_STATE,
@@ -101,10 +101,11 @@ class AddNoise(RowStep):
 
     def _resample(self, rows: Rows, chosen: list[Column]) -> Rows:
         random, X, y = np.random.default_rng(self.random_state), rows.X.copy(), rows.y
-        for column in chosen if self.size else ():
+        size = 0.1 * (not self.wrong) if self.size is None else self.size
+        for column in chosen if size else ():
             column.encode(X[column.name], values := np.empty(len(X)))
             deviation = moments(values[~np.isnan(values)], None)[1]
-            X[column.name] = values + self.size * deviation * random.standard_normal(len(X))
+            X[column.name] = values + size * deviation * random.standard_normal(len(X))
         if self.wrong:
             if y is None or not rows.has_classes or y.nunique() < 2:
                 raise OrepanError("Only a target of two classes or more can be made wrong.")

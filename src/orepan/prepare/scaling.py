@@ -55,6 +55,8 @@ class Scale(ColumnStep):
     def _learn(self, rows: Rows, chosen: list[Column]) -> dict[str, Any]:
         if not self._interval[0] < self._interval[1]:
             raise OrepanError("The scale's low must be less than its high.")
+        if self.method == "zscore" and (self.low, self.high) != (None, None):
+            raise OrepanError("A z-score has no low or high. Use minmax or sigmoid.")
         scales = []
         for column in chosen:
             halves = self._encoded(rows.X, column.name) / 2  # Their range cannot overflow.

@@ -1,7 +1,7 @@
 """Join, aggregate and roll up tables, in DuckDB."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +13,9 @@ from orepan.errors import OrepanError, quote, suggest
 from orepan.table.database import connect
 from orepan.table.formats.parquet import fetch, is_parquet, relation_of
 from orepan.table.formats.spelling import spell
-from orepan.table.reading import find_column, naming, read_table
+from orepan.table.identifiers import why_identifier
+from orepan.table.options import ReadOptions
+from orepan.table.reading import find_column, load_table, naming
 from orepan.table.schema import WEIGHT_COLUMN, Kind, distinct, kind_of
 from orepan.table.source import MOST_CELLS
 from orepan.table.text import match
@@ -32,19 +34,23 @@ class Combined:
     unused: int  # rows of the other whose key the table lacks
     multiplied: int  # rows of the table that met several
     examples: dict[str, list[str]]  # a few keys of each of these kinds
+    notes: list[str]  # on how the other file was read
 
 
 class _Other:
     """The other table as the view `other`, with columns c0, c1 and so on. Parquet is never loaded whole."""
 
-    def __init__(self, source: pd.DataFrame | PathLike) -> None:
-        self.connection = connect()
+    def __init__(self, source: pd.DataFrame | PathLike, **reading: Any) -> None:
+        self.connection, self.notes = connect(), list[str]()
         self.name = "the other table" if isinstance(source, pd.DataFrame) else Path(source).name
         if not isinstance(source, pd.DataFrame) and is_parquet(path := existing_file(source)):
             with naming(path):
                 self.names, relation = relation_of(self.connection, path)
         else:
-            frame = source if isinstance(source, pd.DataFrame) else read_table(source)
+            frame: Any = source
+            if not isinstance(source, pd.DataFrame):
+                table = load_table(source, ReadOptions(**reading))
+                frame, self.notes = table.frame, [f"In {self.name}: {note.text.rstrip(':.')}." for note in table.notes]
             self.names = list(map(str, frame.columns))
             relation = self.connection.from_df(
                 pd.DataFrame({f"c{j}": _plain(frame.iloc[:, j]) for j in range(frame.shape[1])})
@@ -61,7 +67,8 @@ class _Other:
 
 
 def _plain(values: pd.Series) -> Any:
-    if kind_of(values) is not Kind.NOMINAL:
+    exact = values.dtype.kind not in "iu" or not (values.abs() >= 2**53).any()  # Longer numbers are codes.
+    if exact and kind_of(values) is not Kind.NOMINAL:
         return values.to_numpy(float, na_value=np.nan) if kind_of(values) is Kind.NUMERIC else values.array
     codes, labels = distinct(values)
     return pd.Categorical([*labels, None], dict.fromkeys([*labels, ""]))[codes]
@@ -127,7 +134,7 @@ def _meet(table: pd.DataFrame, other: _Other, on: Names) -> tuple[np.ndarray, np
         key,
         meets,
         places,
-        Combined(table, int((meets == 0).sum()), int(of_key[0]), int((meets > 1).sum()), examples),
+        Combined(table, int((meets == 0).sum()), int(of_key[0]), int((meets > 1).sum()), examples, other.notes),
     )
 
 
@@ -146,10 +153,11 @@ def _beside(table: pd.DataFrame, added: dict[str, pd.Series], stem: str) -> pd.D
     return table
 
 
-def join(table: pd.DataFrame, other: pd.DataFrame | PathLike, on: Names, how: str = "left") -> Combined:
+def join(table: pd.DataFrame, other: pd.DataFrame | PathLike, on: Names, how: str = "left", **reading: Any) -> Combined:
     """Add the other table's columns to the rows with the same key. `how="inner"` drops rows that meet none.
 
-    `on` names the key columns; `own=theirs` where the names differ. `other` may be a file.
+    `on` names the key columns; `own=theirs` where the names differ. `other` may be a file, with
+    the overrides of `read_table`.
 
     >>> people, towns = pd.DataFrame({"town": ["Brno", "Cheb"]}), pd.DataFrame({"town": ["brno"], "size": [400]})
     >>> joined = join(people, towns, "town")
@@ -158,7 +166,7 @@ def join(table: pd.DataFrame, other: pd.DataFrame | PathLike, on: Names, how: st
     """
     if how not in ("left", "inner"):
         raise OrepanError(f"how must be left or inner, not {quote(how)}.")
-    source = _Other(other)
+    source = _Other(other, **reading)
     with source.connection:
         key, meets, places, report = _meet(table, source, on)
         wanted = [j for j, name in enumerate(source.names) if j not in places and name != WEIGHT_COLUMN]
@@ -171,7 +179,7 @@ def join(table: pd.DataFrame, other: pd.DataFrame | PathLike, on: Names, how: st
         )
     added = dict(zip((source.names[j] for j in wanted), values, strict=True))
     joined = _beside(table.iloc[place.to_numpy(np.int64)], added, Path(source.name).stem.replace(" ", "_"))
-    return Combined(joined, report.unmatched, report.unused, report.multiplied, report.examples)
+    return replace(report, table=joined)
 
 
 def _aggregates(other: _Other, keys: set[int], functions: Names, columns: Names | None, stem: str) -> dict[str, str]:
@@ -181,7 +189,9 @@ def _aggregates(other: _Other, keys: set[int], functions: Names, columns: Names 
         raise OrepanError(f"There is no function {quote(name)}. {suggest(name, FUNCTIONS)}")
     if WEIGHT_COLUMN in other.names:
         raise OrepanError(f"Rows that are weighted by {quote(WEIGHT_COLUMN)} cannot be aggregated. Use the full table.")
+    start = other.query("SELECT * FROM other LIMIT 5000")
     usual = [j for j, kind in enumerate(other.kinds) if kind is Kind.NUMERIC and j not in keys]
+    usual = [j for j in usual if not why_identifier(other.names[j], start[j])]
     found = {f"{stem}count": "count(*)"} if "count" in functions else {}
     for j in usual if columns is None else map(other.place, _listed(columns)):
         for name in (name for name in functions if name != "count"):
@@ -197,12 +207,13 @@ def aggregate(
     on: Names,
     functions: Names = ("count", "sum", "mean"),
     columns: Names | None = None,
+    **reading: Any,
 ) -> Combined:
     """Add summaries of the detail rows with each row's key: count, sum, mean, median, min or max.
 
-    By default they are of every numeric column. A row with no detail rows has a count and sums of 0.
+    By default they are of every numeric column but identifiers. A row with no detail rows has a count and sums of 0.
     """
-    source = _Other(detail)
+    source = _Other(detail, **reading)
     stem = "detail" if isinstance(detail, pd.DataFrame) else Path(detail).stem
     with source.connection:
         key, meets, places, report = _meet(table, source, on)
@@ -215,8 +226,8 @@ def aggregate(
         added[name] = own.set_axis(found.to_numpy(np.int64)).reindex(key)
         if sql.startswith(("count", "fsum")):
             added[name] = added[name].mask(meets == 0, 0.0)
-    return Combined(
-        _beside(table, added, stem), report.unmatched, report.unused, 0, report.examples | {"multiplied": []}
+    return replace(
+        report, table=_beside(table, added, stem), multiplied=0, examples=report.examples | {"multiplied": []}
     )
 
 

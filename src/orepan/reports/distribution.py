@@ -123,7 +123,7 @@ def _in_words(summary: Summary) -> str | None:
         if question["fitted"] >= 0.001
         else f"{rounded(100 * question['fitted'], 0)}%"
         if question["fitted"] > 1e-7
-        else "almost none"
+        else "almost 0%"
     )
     return (
         f"By the {summary['family']} fit, {quote(summary['column'])} is "

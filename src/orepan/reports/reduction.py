@@ -39,14 +39,12 @@ def summarise_outcomes(splits: list[Split], reduced: list[Outcome], sampled: lis
     return {"scores": results, "loss": {"value": loss, "interval": [loss - margin, loss + margin]}}
 
 
-def summarise_classes(y: pd.Series, reduced: Weighted) -> list[Summary]:
-    if y.dtype.kind == "f":
+def summarise_classes(class_rows: pd.Series | None, reduced: Weighted) -> list[Summary]:
+    if class_rows is None:
         return []
     kept = reduced[1].value_counts()
     return [
-        {"name": label(name), "rows": int(n), "kept": int(kept.get(name, 0))}
-        for name, n in y.value_counts(sort=False).items()
-        if n
+        {"name": label(name), "rows": int(n), "kept": int(kept.get(name, 0))} for name, n in class_rows.items() if n
     ]
 
 
@@ -97,7 +95,7 @@ def findings_of(summary: Summary) -> list[Summary]:
     """The verdict comes first."""
     scores, measure = summary["scores"], "accuracy" if summary["task"] == "classification" else "R-squared"
     whole, reduced, sampled = (shown(summary, scores[role]["value"]) for role in ("all", "reduced", "random"))
-    comparison = f"against {whole} from all rows and {sampled} from a random sample of the same size"
+    comparison = f"against {whole} from {summary['whole']} and {sampled} from a random sample of the same size"
     found = [_verdict(summary), (f"On unseen rows its {measure} is {reduced}, {comparison}.", False)]
     if hurt := _hurt_classes(scores):
         found.append((f"It finds far fewer rows of {some(hurt, 3)}.", True))

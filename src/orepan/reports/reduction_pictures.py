@@ -94,8 +94,12 @@ def draw_boundary(plot: Any, rows: Flat, whole: Flat, axes: tuple[str, ...]) -> 
 
 def _draw_curve(plot: Any, summary: dict[str, Any]) -> None:
     scores = summary["scores"]
-    share = scores["reduced"]["training_rows"] / scores["all"]["training_rows"]
-    plot.axhline(scores["all"]["value"], color=INK, linestyle="--", linewidth=1, label="all rows")
+    share = (
+        scores["reduced"]["training_rows"] / scores["all"]["training_rows"]
+        if summary["curve"]
+        else summary["method"]["keep"]
+    )
+    plot.axhline(scores["all"]["value"], color=INK, linestyle="--", linewidth=1, label=summary["whole"])
     for name, points in summary["curve"].items():
         if points:
             colour = COLOURS[name != summary["method"]["name"]]

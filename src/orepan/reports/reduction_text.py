@@ -27,7 +27,7 @@ def show_reduce(summary: dict[str, Any]) -> None:
     )
     rows = [
         [
-            role,
+            "large sample" if role == "all" and summary["whole"] != "all rows" else role,
             f"{score['training_rows']:,}",
             shown(summary, score["value"]),
             " to ".join(shown(summary, bound) for bound in score["interval"]),

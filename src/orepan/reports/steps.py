@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 
 from orepan.errors import count, quote, some
-from orepan.prepare import PCA, AddNoise, Discretize, Fill, RankColumns, Scale, Shuffle, Split, Wavelet
+from orepan.prepare import PCA, AddNoise, Discretize, Fill, RankColumns, Recode, Scale, Shuffle, Split, Wavelet
 from orepan.prepare.base import ColumnStep, Rows
 from orepan.prepare.tables import Combined
-from orepan.table.text import label
+from orepan.table.text import fold, label
 from orepan.trees.describe import percent
 
 
@@ -68,6 +68,10 @@ def _particulars(step: Any) -> list[str]:
         cuts = {name: some(map(step.schema_.by_name[name].show, own), 8) for name, own in step.cuts_.items()}
         said = [f"Cut {quote(name)} at {at}." if at else f"Found no cut in {quote(name)}." for name, at in cuts.items()]
         return said if len(said) <= 12 else [*said[:10], f"Likewise {len(said) - 10:,} more columns."]
+    if isinstance(step, Recode):
+        seen = {fold(text) for name in step.learned_["columns"] for text in step.schema_.by_name[name].categories}
+        unused = [quote(old) for old, _ in step.learned_["pairs"] if fold(old) not in seen]
+        return [f"In the map, but not in the table: {some(unused)}."] * bool(unused)
     if isinstance(step, PCA):
         return [f"They explain {percent(step.explained_variance_ratio_.sum(), 1)} of the variance."]
     if isinstance(step, Wavelet):
@@ -86,8 +90,9 @@ def describe_keys(result: Combined) -> list[str]:
         "unused": (result.unused, "of the other table matched none here"),
         "multiplied": (result.multiplied, "matched several, and so multiplied"),
     }
-    return [
+    said = [
         f"{count(n, 'row')} {what}, such as {', '.join(map(quote, result.examples[kind]))}."
         for kind, (n, what) in kinds.items()
         if n
     ] or ["Every key matched."]
+    return said + result.notes

@@ -1,6 +1,7 @@
 """Summaries as terminal text. A user's text is never read as markup, nor as a control sequence."""
 
 import re
+import sys
 from collections.abc import Iterable, Sequence
 from itertools import accumulate
 from typing import Any
@@ -174,6 +175,14 @@ def show_predict(summary: Summary) -> None:
         out.line()
         out.table(["prediction", "rows"], [[name, f"{n:,}"] for name, n in counts])
     out.files(summary)
+
+
+def show_export(summary: Summary) -> None:
+    if summary["files"]:
+        print(f"Wrote {printable(summary['files']['export'])}")
+    else:
+        text = summary["text"]
+        print("\n".join(map(printable, text.split("\n"))) if sys.stdout.isatty() else text, end="")
 
 
 def show_methods(summary: Summary) -> None:

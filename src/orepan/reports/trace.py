@@ -53,7 +53,7 @@ def amounts(values: list[float]) -> str:
     return ", ".join(f"{value:.6g}" if value % 1 == 0 or abs(value) < 0.1 else f"{value:.1f}" for value in values)
 
 
-def show_trace(summary: Summary, most_steps: int) -> None:
+def show_trace(summary: Summary, most_steps: int = 20) -> None:
     out, steps = Printer(), summary["steps"]
     out.line((summary["file"], "bold"), f": {count(summary['rows'], 'row')}, traced with {summary['method']['name']}")
     out.notes(summary)

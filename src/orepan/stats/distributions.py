@@ -8,7 +8,9 @@ import numpy as np
 from scipy import stats
 
 from orepan.errors import OrepanError, quote, suggest
-from orepan.stats.histograms import Histogram, edges_for, known_values
+from orepan.stats.histograms import Histogram, edges_for, known_values, resolution
+
+_COARSE = 0.1  # standard deviations
 
 Fitted = tuple[dict[str, float], Any]  # the parameters, and SciPy's frozen distribution
 
@@ -74,6 +76,7 @@ class DistributionFit:
     distribution: Any
     edges: np.ndarray
     observed: np.ndarray
+    step: float = 0.0  # to which the values were rounded, where that is coarse beside their spread
 
     def below(self, x: Any) -> Any:
         """The fitted share of values that are less than `x`."""
@@ -89,7 +92,7 @@ class DistributionFit:
 
     @property
     def dof(self) -> int:
-        return len(self.observed) - 1 - len(self.parameters)
+        return max(0, len(self.observed) - 1 - len(self.parameters))
 
     @property
     def p_value(self) -> float:
@@ -100,6 +103,9 @@ class DistributionFit:
 
     def probability(self, at_least: float | None = None, at_most: float | None = None) -> float:
         """The fitted share of values within the bounds that are given."""
+        if self.step:  # A value stands for half a step on either side.
+            at_least = None if at_least is None else (np.ceil(round(at_least / self.step, 9)) - 0.5) * self.step
+            at_most = None if at_most is None else (np.floor(round(at_most / self.step, 9)) + 0.5) * self.step
         upper = 1.0 if at_most is None else self.distribution.cdf(at_most)
         return max(0.0, float(upper - (0.0 if at_least is None else self.below(at_least))))
 
@@ -133,4 +139,7 @@ def fit_distribution(
     merged = Histogram(edges, np.histogram(values.clip(edges[0], edges[-1]), edges)[0]).merged()
     parameters, distribution = FAMILIES[family](values)
     plain = {name: float(value) for name, value in parameters.items()}
-    return DistributionFit(family, plain, distribution, merged.edges, merged.counts)
+    step = resolution(values) * (family != "poisson")
+    return DistributionFit(
+        family, plain, distribution, merged.edges, merged.counts, step * (step > _COARSE * values.std())
+    )

@@ -3,7 +3,7 @@
 import unicodedata
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, field, fields, replace
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -41,6 +41,7 @@ class Table:
     notes: list[Note]
     habits: dict[str, str]
     lossy: set[str]
+    options: ReadOptions = field(default_factory=ReadOptions)
 
 
 def read_table(path: PathLike, **overrides: Any) -> pd.DataFrame:
@@ -66,7 +67,7 @@ def read_table(path: PathLike, **overrides: Any) -> pd.DataFrame:
     keep_spellings : bool
         Leave rare spellings apart from the common ones.
     """
-    known = [field.name for field in fields(ReadOptions)]
+    known = [own.name for own in fields(ReadOptions)]
     for name in overrides.keys() - set(known):
         raise OrepanError(f"read_table has no override {quote(name)}. {suggest(name, known)}")
     table = load_table(path, ReadOptions(**overrides))
@@ -78,6 +79,13 @@ def load_table(path: PathLike, options: ReadOptions) -> Table:
     source = open_source(path, options)
     with naming(path):
         return type_source(source, options)
+
+
+def table_of(frame: pd.DataFrame) -> Table:
+    """A frame that is typed already."""
+    return Table(
+        frame, Source(list(frame.columns), [values for _, values in frame.items()], exact_labels=True), [], {}, set()
+    )
 
 
 @contextmanager
@@ -93,7 +101,11 @@ def open_source(path: PathLike, options: ReadOptions) -> Source:
     """The file's columns with their final names, before they are typed."""
     path = existing_file(path)
     with naming(path):
-        source = import_module(f"orepan.table.formats.{_format_of(path)}").read(path, options)
+        if path.stat().st_size > MOST_BYTES:
+            raise OrepanError(
+                f"the file is over {MOST_BYTES >> 30} GB, which is the limit. Take a sample, or reduce it as Parquet."
+            )
+        source = import_module(f"orepan.table.formats.{format_of(path)}").read(path, options)
     return _with_distinct_names(gather_outputs(source))
 
 
@@ -112,7 +124,7 @@ def type_source(
     if len(notes) > _MOST_NOTES:
         rest = (quote(note.column) for note in notes[_MOST_NOTES:] if note.column)
         notes = [*notes[:_MOST_NOTES], Note(f"More decisions of these kinds concern {some(rest)}.")]
-    return Table(pd.DataFrame(typed.columns, copy=False), source, notes, typed.habits, typed.lossy)
+    return Table(pd.DataFrame(typed.columns, copy=False), source, notes, typed.habits, typed.lossy, options)
 
 
 def find_column(wanted: str, names: list[str]) -> str:
@@ -122,12 +134,9 @@ def find_column(wanted: str, names: list[str]) -> str:
     return names[place]
 
 
-def _format_of(path: Path) -> str:
-    size = path.stat().st_size
-    if not size:
+def format_of(path: Path) -> str:
+    if not path.stat().st_size:
         raise OrepanError("the file is empty.")
-    if size > MOST_BYTES:
-        raise OrepanError(f"the file is over {MOST_BYTES >> 30} GB, which is the limit. Take a sample of its rows.")
     with path.open("rb") as file:
         start = file.read(4096)
     for signature, name in _SIGNATURES.items():

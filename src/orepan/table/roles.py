@@ -27,6 +27,10 @@ class Choices:
     use: Sequence[str] = ()
     no_target: bool = False
 
+    def __post_init__(self) -> None:
+        if self.task not in (None, "classification", "regression"):
+            raise OrepanError(f"the task must be classification or regression, not {quote(self.task)}.")
+
 
 @dataclass(frozen=True, eq=False)
 class Survey:
@@ -44,6 +48,10 @@ class Survey:
     @property
     def regression(self) -> bool:
         return self.y is not None and self.y.dtype.kind == "f"
+
+    def whole(self, frame: pd.DataFrame) -> pd.DataFrame:
+        """The table's own frame, but with the blanks of tick boxes as a category."""
+        return pd.DataFrame({name: (self.X if name in self.X.columns else frame)[name] for name in frame}, copy=False)
 
     def require_inputs(self) -> None:
         if self.X.shape[1]:

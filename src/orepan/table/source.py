@@ -90,11 +90,12 @@ class Source:
     encoding: str | None = None
     exact_labels: bool = False  # text is data, never a marker or a misspelling
     headerless: bool = False
+    first_row: int = 0  # where this part of a table starts
 
     def place(self, row: int) -> str:
         """A row, counted from 0, as its owner would look for it."""
         where = "" if self.lines is None else f" ({self.line_word} {self.lines[row]})"
-        return f"data row {row + 1}{where}"
+        return f"data row {self.first_row + row + 1}{where}"
 
 
 def check_size(n_rows: int, n_columns: int) -> None:

@@ -11,6 +11,7 @@ from orepan.trees.cart import CART_POLICY
 from orepan.trees.growing import grow_tree
 from orepan.trees.kernels.layout import EACH
 from orepan.trees.log import Log
+from orepan.trees.pessimistic import prune_pessimistically
 from orepan.trees.ranking import Training
 from orepan.trees.replay import Replay
 from orepan.trees.thresholds import near_midpoint
@@ -32,6 +33,8 @@ class ID3Classifier(TreeClassifier):
         Seed for the criterion "random".
     n_jobs : int, optional
         Threads to use; every core by default.
+    confidence : float, optional
+        Prune by C4.5's estimate of the errors, without raising subtrees.
 
     Examples
     --------
@@ -44,9 +47,11 @@ class ID3Classifier(TreeClassifier):
     criterion: str = "gain"
     random_state: int | None = 0
     n_jobs: int | None = None
+    confidence: float | None = None
 
     settings = (
         Setting("criterion", "How a test is chosen.", choices=("gain", "gain_ratio", "random")),
+        Setting("confidence", "Prune as C4.5 does; smaller values prune more.", float, 1e-6, 0.5, (None,)),
         RANDOM_STATE,
         N_JOBS,
     )
@@ -63,4 +68,6 @@ class ID3Classifier(TreeClassifier):
         seed = int(np.random.default_rng(self.random_state).integers(2**62))
         tree = grow_tree(training, training.rows._replace(seed=seed), policy, near_midpoint, threads)
         log.grew(tree, Replay(training, policy, near_midpoint, seed))
-        return tree
+        if self.confidence is None:
+            return tree
+        return prune_pessimistically(tree, training, training.rows, self.confidence, False, log)

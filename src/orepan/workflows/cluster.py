@@ -30,8 +30,9 @@ from orepan.trees import CompactTreeClassifier
 from orepan.workflows.models import write_to
 from orepan.workflows.outputs import MODEL, REPORT, RUNS, beside, check_unnamed, check_writable, results_folder
 from orepan.workflows.progress import Progress, silent
-from orepan.workflows.registry import configure, find_clusterer
+from orepan.workflows.registry import configure, find_clusterer, setting_name
 
+_CRISPER = (1.5, 1.25, 1.1, 1.05, 1.02)  # in many columns, fuzzy centres merge unless m is low
 _TREE_ROWS, _MOST_MEMBERSHIPS = 20_000, 100
 
 
@@ -76,7 +77,14 @@ def cluster(
         warnings.simplefilter("always", FewerClusters)
         roles = survey(table, choices, guess_target=False)
         roles.require_inputs()
-        labels = model.fit(roles.X, sample_weight=roles.weight).labels_
+        model.fit(roles.X, sample_weight=roles.weight)
+        for m in _CRISPER if "m" not in map(setting_name, clustering.settings) else ():
+            if getattr(model, "collapsed_", False):
+                caught.clear()
+                model.set_params(m=m).fit(roles.X, sample_weight=roles.weight)
+        if getattr(model, "m", 0) in _CRISPER and not clustering.settings:
+            roles.notes.append(Note(f"With the usual fuzziness, centres merged, so m is {model.m} (--set m=)."))
+        labels = model.labels_
 
     progress("Describing", 0, 1)
     added = {"cluster": labels}
@@ -88,6 +96,8 @@ def cluster(
         notes.append(
             Note(f"To assign new rows alike, the model holds {count(held, 'row')} from the clusters' borders.")
         )
+    if alone := int((np.bincount(labels) == 1).sum()):
+        notes.append(Note(f"A cluster of one row has that row as its centre, in the model too: {count(alone, 'row')}."))
     summary = {
         "command": "cluster",
         "file": path.name,

@@ -2,6 +2,7 @@
 
 import csv
 import re
+from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -32,6 +33,8 @@ _EDIT = re.compile(r"\s*(?P<node>\d{1,9})\s*:\s*(?P<test>.+?)\s*")
 def _start(
     path: Path, reading: ReadOptions, choices: Choices, learning: Learning
 ) -> tuple[Table, Problem, BaseTree, dict[str, Any]]:
+    if learning.steps:
+        raise OrepanError("Steps cannot be traced or edited. Make the table with `orepan prepare` first.")
     table = load_table(path, reading)
     with naming(path):
         problem = assign_roles(table, choices)
@@ -62,7 +65,7 @@ def trace(
     return summary | {"files": {"page": str(page)}}
 
 
-def explain(model_path: Path, path: Path, row: int, reading: ReadOptions) -> dict[str, Any]:
+def explain(model_path: Path, path: Path, reading: ReadOptions, row: int = 1) -> dict[str, Any]:
     """Data rows count from 1."""
     model = load(model_path)
     if not hasattr(inner := innermost(model), "explain"):
@@ -85,7 +88,12 @@ def explain(model_path: Path, path: Path, row: int, reading: ReadOptions) -> dic
 
 
 def edit(
-    path: Path, output: Path | None, reading: ReadOptions, choices: Choices, learning: Learning, edits: list[str]
+    path: Path,
+    output: Path | None,
+    reading: ReadOptions,
+    choices: Choices,
+    learning: Learning,
+    edits: Sequence[str] = (),
 ) -> dict[str, Any]:
     """Each edit is `NODE:cut`, or `NODE:` and a column, or a condition as a tree prints it."""
     table, problem, learner, summary = _start(path, reading, choices, learning)

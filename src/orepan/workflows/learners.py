@@ -1,6 +1,7 @@
 """The learners that a table can be reduced for: our methods, and scikit-learn's usual ones."""
 
 import warnings
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -13,11 +14,12 @@ from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.neighbors import KNeighborsRegressor
 from sklearn.neural_network import MLPClassifier, MLPRegressor
 from sklearn.svm import SVC, SVR
+from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import has_fit_parameter
 
 from orepan.errors import OrepanError, quote, suggest
 from orepan.table.dense import Dense
-from orepan.workflows.registry import methods
+from orepan.workflows.registry import describe_settings, methods
 
 _OUTSIDE = {
     "svm": (SVC(), SVR()),
@@ -55,15 +57,35 @@ class OnDenseColumns(BaseEstimator):
         predicted = self.estimator_.predict(self.dense_.encode(X))
         return self.classes_[predicted] if is_classifier(self.estimator) else self.centre_ + self.spread_ * predicted
 
+    @available_if(lambda self: hasattr(self.estimator, "predict_proba"))
+    def predict_proba(self, X: Any) -> np.ndarray:
+        return self.estimator_.predict_proba(self.dense_.encode(X))
 
-def find_learner(name: str, regression: bool, n_rows: int, seed: int, n_jobs: int | None) -> tuple[str, Any]:
-    """Its usual name, and a new estimator."""
-    key, own = name.strip().lower(), methods()
+
+def _find(name: str, regression: bool) -> tuple[str, Any]:
+    """Its usual name, and scikit-learn's estimator unless it is one of our methods."""
+    key, own = name.strip().lower().replace("c4.5", "c45"), methods()
     key = key if key in own else _ALIASES.get(key, key)
-    if (outside := _OUTSIDE.get(key, (None, None))[regression]) is None:
-        if key not in own:
-            raise OrepanError(f"There is no learner {quote(name)}. {suggest(key, own | _OUTSIDE)}")
-        return key, own[key].build(regression, {}, seed, n_jobs)
+    if (outside := _OUTSIDE.get(key, (None, None))[regression]) is None and key not in own:
+        raise OrepanError(f"There is no learner {quote(name)}. {suggest(key, own | _OUTSIDE)}")
+    return key, outside
+
+
+def settings_of_learner(name: str, regression: bool) -> set[str]:
+    key, outside = _find(name, regression)
+    template = outside if outside is not None else methods()[key].build(regression, {}, 0, None)
+    return {setting["name"] for setting in describe_settings(template)}
+
+
+def find_learner(
+    name: str, regression: bool, n_rows: int, seed: int, n_jobs: int | None, settings: Mapping[str, str] | None = None
+) -> tuple[str, Any]:
+    """Its usual name, and a new estimator."""
+    key, outside = _find(name, regression)
+    if outside is None:
+        return key, methods()[key].build(regression, settings or {}, seed, n_jobs)
+    if settings:
+        raise OrepanError(f"{key} is scikit-learn's, and is used here as it comes. It takes no settings.")
     if key == "svm" and n_rows > _MOST_SVM_ROWS:
         raise OrepanError(
             f"An SVM on all {n_rows:,} rows would take hours; the limit is {_MOST_SVM_ROWS:,}. "

@@ -26,11 +26,15 @@ class NewRows:
 
     @property
     def notes(self) -> list[Note]:
-        return self.table.notes + [_note_unseen(column) for column in self.unseen]
+        return self.table.notes + [note_unseen(column) for column in self.unseen]
 
 
 def read_new_rows(path: Path, schema: Schema, options: ReadOptions, habits: Mapping[str, str]) -> NewRows:
-    """A few rows say little about their file, so the training file's types and habits are assumed."""
+    return type_new_rows(path, open_for(schema, path, options), schema, options, habits)
+
+
+def open_for(schema: Schema, path: Path, options: ReadOptions) -> Source:
+    """The model's column names show whether the file has a header."""
     source = open_source(path, options)
     if options.header is None and min(_places(schema, source)) < 0:
         try:
@@ -38,6 +42,13 @@ def read_new_rows(path: Path, schema: Schema, options: ReadOptions, habits: Mapp
             source = other if min(_places(schema, other)) >= 0 else source
         except OrepanError:
             pass
+    return source
+
+
+def type_new_rows(
+    path: Path, source: Source, schema: Schema, options: ReadOptions, habits: Mapping[str, str]
+) -> NewRows:
+    """A few rows say little about their file, so the training file's types and habits are assumed."""
     places = _places(schema, source)
     with naming(path):
         if absent := [quote(name) for name, j in zip(schema.names, places, strict=True) if j < 0]:
@@ -61,11 +72,14 @@ def _places(schema: Schema, source: Source) -> list[int]:
 def _unseen(column: Column, values: pd.Series, source: Source) -> dict[str, Any] | None:
     if not len(rows := np.flatnonzero(column.unseen(values))):
         return None
-    examples = [{"value": str(values[row]), "row": int(row) + 1, "place": source.place(row)} for row in rows[:3]]
+    examples = [
+        {"value": str(values[row]), "row": source.first_row + int(row) + 1, "place": source.place(row)}
+        for row in rows[:3]
+    ]
     return {"column": column.name, "cells": len(rows), "examples": examples}
 
 
-def _note_unseen(unseen: dict[str, Any]) -> Note:
+def note_unseen(unseen: dict[str, Any]) -> Note:
     examples = ", ".join(f"{quote(example['value'])} in {example['place']}" for example in unseen["examples"])
     cells = count(unseen["cells"], "cell")
     text = f"{quote(unseen['column'])}: {cells} with a category unseen in training, taken as missing:"

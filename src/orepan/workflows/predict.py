@@ -1,6 +1,10 @@
 """Score a file with a saved model."""
 
 import time
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import nullcontext
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -13,47 +17,90 @@ from orepan.prepare.chain import as_seen, innermost
 from orepan.reports.summaries import summarise_notes
 from orepan.table.options import ReadOptions
 from orepan.table.passing import cells_as_given, style_of, with_columns
+from orepan.table.source import Note
+from orepan.table.streaming import appending, is_large, parts_of
 from orepan.table.text import label
 from orepan.table.writing import format_for, write_as
 from orepan.workflows.models import load
-from orepan.workflows.new_rows import read_new_rows
+from orepan.workflows.new_rows import NewRows, note_unseen, open_for, read_new_rows, type_new_rows
 from orepan.workflows.outputs import RUNS, check_writable, results_folder
+from orepan.workflows.progress import Progress, silent
+
+_MOST_NOTES = 40
 
 
-def predict(model_path: Path, path: Path, output: Path | None, reading: ReadOptions) -> dict[str, Any]:
-    """Write the file's columns, then `prediction`, a class's `confidence` and an ensemble's `credibility`."""
-    started = time.perf_counter()
-    model = load(model_path)
+def predict(
+    model_path: Path, path: Path, output: Path | None, reading: ReadOptions, progress: Progress = silent
+) -> dict[str, Any]:
+    """Write the file's columns, then `prediction`, a class's `confidence` and an ensemble's `credibility`.
+
+    Large text and Parquet tables pass through a part at a time.
+    """
+    started, model, path = time.perf_counter(), load(model_path), path.expanduser()
     if not hasattr(model, "predict"):
         raise OrepanError(f"{model_path.name} holds a preparation step, which predicts nothing. Name a model.")
-    as_text = output is None or format_for(output) == "delimited"
+    kind = "delimited" if output is None else format_for(output)
     check_writable(output.parent if output else RUNS)
-    rows = read_new_rows(path, model.schema_, reading, model.habits_)
+    streams = is_large(path) and kind in ("delimited", "parquet")
     if output:
         refuse_to_overwrite(output, [model_path, path])
 
-    added = answers_of(model, rows.table.frame)
-    given = cells_as_given(rows.source, rows.table.frame, rows.table.lossy, as_text)
-    frame, columns, notes = with_columns(given, added)
-    predicted, notes = pd.Series(added["prediction"]), rows.notes + notes
-
-    with results_folder(output and output.parent, path) as folder:
-        output = output or folder / "predictions.csv"
-        with replacing(output) as (temporary,):
-            write_as(frame, output, temporary, style_of(rows.source, rows.table.habits))
-    counts = {} if is_regressor(model) else predicted.value_counts()
+    counts, n_rows, notes, unseen = Counter[str](), 0, dict[str, Note](), dict[str, dict[str, Any]]()
+    with (
+        results_folder(output and output.parent, path) as folder,
+        replacing(output := output or folder / "predictions.csv") as (temporary,),
+    ):
+        whole = nullcontext(lambda frame, style: write_as(frame, output, temporary, style))
+        with appending(output, temporary) if streams else whole as write:
+            for rows in (
+                _parts(model, path, reading, progress)
+                if streams
+                else [read_new_rows(path, model.schema_, reading, model.habits_)]
+            ):
+                added = answers_of(model, rows.table.frame)
+                # Parts could be typed differently, so in a stream only the model's columns are.
+                given = cells_as_given(rows.source, rows.table.frame, rows.table.lossy, kind == "delimited" or streams)
+                if streams and kind == "parquet":
+                    given = given.assign(
+                        **{
+                            c.name: rows.table.frame[c.name]
+                            for c in model.schema_.columns
+                            if not c.nominal and c.name in given and c.name not in rows.table.lossy
+                        }
+                    )
+                frame, columns, renamed = with_columns(given, added)
+                write(frame, style_of(rows.source, rows.table.habits))
+                n_rows += len(frame)
+                if not is_regressor(model):
+                    counts.update({label(name): n for name, n in pd.Series(added["prediction"]).value_counts().items()})
+                notes |= {str(note): note for note in rows.table.notes + renamed if len(notes) < _MOST_NOTES}
+                for own in rows.unseen:
+                    before = unseen.get(own["column"], {"cells": 0, "examples": []})
+                    unseen[own["column"]] = own | {
+                        "cells": before["cells"] + own["cells"],
+                        "examples": (before["examples"] + own["examples"])[:3],
+                    }
     return {
         "command": "predict",
         "file": path.name,
-        "rows": len(frame),
+        "rows": n_rows,
         "target": model.target_name_,
         "columns": columns,
-        "predicted": {label(name): int(n) for name, n in counts.items()},
-        "unseen": rows.unseen,
-        "notes": summarise_notes(notes, model.schema_.names),
+        "predicted": dict(counts.most_common()),
+        "unseen": list(unseen.values()),
+        "notes": summarise_notes([*notes.values(), *map(note_unseen, unseen.values())], model.schema_.names),
         "files": {"predictions": str(output)},
         "seconds": time.perf_counter() - started,
     }
+
+
+def _parts(model: Any, path: Path, reading: ReadOptions, progress: Progress) -> Iterator[NewRows]:
+    """What one part shows of the file's habits holds for those after it."""
+    habits = model.habits_
+    for source, share in parts_of(path, reading, partial(open_for, model.schema_)):
+        yield (rows := type_new_rows(path, source, model.schema_, reading, habits))
+        habits = habits | {key: value for key, value in rows.table.habits.items() if key in ("decimal", "date_order")}
+        progress("Predicting", round(100 * share), 100)
 
 
 def answers_of(model: Any, X: pd.DataFrame) -> dict[str, Any]:

@@ -13,24 +13,25 @@ from sklearn.base import clone
 
 from orepan._files import refuse_to_overwrite, replacing
 from orepan.errors import OrepanError, quote
-from orepan.prepare import Discretize, PreparedClassifier, PreparedRegressor, Recode, Split
+from orepan.prepare import Discretize, DropDuplicates, PreparedClassifier, PreparedRegressor, Recode, Split
 from orepan.prepare.base import ColumnStep, Rows, Step
 from orepan.prepare.chain import run_step
-from orepan.prepare.sampling import Balance
+from orepan.prepare.sampling import AddNoise, Balance
 from orepan.prepare.tables import Combined
 from orepan.reports.steps import describe_change, describe_keys
 from orepan.reports.summaries import summarise_notes
+from orepan.table.identifiers import why_identifier
 from orepan.table.options import ReadOptions
 from orepan.table.passing import cells_as_given, style_of
 from orepan.table.reading import Table, load_table, naming
 from orepan.table.roles import Choices, Problem, assign_roles, survey
-from orepan.table.schema import WEIGHT_COLUMN
+from orepan.table.schema import BLANK, WEIGHT_COLUMN
 from orepan.table.source import Note
 from orepan.table.text import match
 from orepan.table.writing import format_for, write_as
 from orepan.workflows.outputs import RUNS, check_writable, results_folder
 from orepan.workflows.progress import Progress, silent, stepper
-from orepan.workflows.steps import RollUp, TableStep, build_step, files_of
+from orepan.workflows.steps import Join, RollUp, TableStep, build_step, files_of
 
 
 @dataclass(frozen=True)
@@ -58,6 +59,8 @@ class Bench:
     target: str | None
     has_classes: bool
     aside: set[str]  # columns that a step touches only if it names them
+    reading: dict[str, Any]  # the user's say on how to read other files
+    altered: set[str] = field(default_factory=set)
     held_out: pd.DataFrame | None = None
     changes: list[dict[str, Any]] = field(default_factory=list)
 
@@ -66,7 +69,8 @@ class Bench:
         roles = survey(table, choices, guess_target=True)
         aside = {name for name, reason in roles.set_aside.items() if "identifier" in reason or "ignore" in reason}
         target = None if roles.y is None else str(roles.y.name)
-        return cls(table.frame, target, not roles.regression, aside), roles.notes
+        reading = {key: getattr(table.options, key) for key in ("missing", "not_missing", "decimal", "date_order")}
+        return cls(roles.whole(table.frame), target, not roles.regression, aside, reading), roles.notes
 
     def run(self, text: str, seed: int, n_jobs: int | None) -> None:
         step = build_step(text, self.target is not None and not self.has_classes, seed, n_jobs)
@@ -76,14 +80,17 @@ class Bench:
         self.changes.append({"step": text, "rows": rows, "columns": columns, "changes": said})
 
     def _combine(self, step: TableStep) -> list[str]:
-        before, result = self.frame, step.combine(self.frame)
+        before, result = self.frame, step.combine(self.frame, self.reading)
         if self.held_out is not None:
-            self.held_out = self._in_order(step.combine(self.held_out))
+            self.held_out = self._in_order(step.combine(self.held_out, self.reading))
         self.frame = self._in_order(result)
         if isinstance(step, RollUp):
             self.target, self.aside = None, set()
             return [f"Rolled {len(before):,} rows up into {len(self.frame):,}."]
         assert isinstance(result, Combined)
+        if isinstance(step, Join):
+            added = self.frame.columns.difference(before.columns)
+            self.aside |= {name for name in added if why_identifier(name, self.frame[name])}
         return describe_change(step, Rows(before), Rows(self.frame), cells=False) + describe_keys(result)
 
     def _in_order(self, result: Combined | pd.DataFrame) -> pd.DataFrame:
@@ -102,6 +109,7 @@ class Bench:
 
     def _fit(self, step: Any) -> list[str]:
         frame, named = self.frame.reset_index(drop=True), self._named(step)
+        named |= self.aside if isinstance(step, DropDuplicates) and not named else set()  # Two customers are not one.
         apart = ({*self.aside, self.target} - named) | {WEIGHT_COLUMN}
         y = None if self.target is None or self.target in named else frame[self.target]
         y = y.astype("category") if y is not None and self.has_classes else y
@@ -128,8 +136,8 @@ class Bench:
             result = result.drop(columns=WEIGHT_COLUMN, errors="ignore")
             result.insert(0, WEIGHT_COLUMN, after.weights)
         self.frame = result.set_axis(np.append(self.frame.index, -1)[places])
-        if isinstance(step, ColumnStep):
-            self.aside -= named
+        if isinstance(step, ColumnStep | AddNoise):
+            self.altered |= named
         if self.target in named and isinstance(step, ColumnStep):
             self.target = self.target if self.target in result else None
             self.has_classes = self.target is not None and result[self.target].dtype.kind != "f"
@@ -170,7 +178,9 @@ def as_written(frame: pd.DataFrame, table: Table, aside: set[str], as_text: bool
         table.source, names=names, columns=[table.source.columns[table.source.names.index(n)] for n in names]
     )
     given = cells_as_given(source, table.frame, table.lossy, as_text).reindex(frame.index)
-    return pd.DataFrame({name: (given if name in names else frame)[name].array for name in frame})
+    written = pd.DataFrame({name: (given if name in names else frame)[name].array for name in frame})
+    ticked = [name for name, own in written.items() if own.dtype == "category" and BLANK in own.cat.categories]
+    return written.assign(**{name: written[name].cat.remove_categories(BLANK) for name in ticked})
 
 
 def prepare(
@@ -208,7 +218,7 @@ def prepare(
             parts["held out"] = (held_out or folder / "held-out.csv", bench.held_out)
         with replacing(*(file for file, _ in parts.values())) as temporaries:
             for (file, frame), temporary in zip(parts.values(), temporaries, strict=True):
-                written = as_written(frame, table, bench.aside, format_for(file) == "delimited")
+                written = as_written(frame, table, bench.aside - bench.altered, format_for(file) == "delimited")
                 write_as(written, file, temporary, style_of(table.source, table.habits))
     return {
         "command": "prepare",
@@ -253,6 +263,11 @@ class Setup:
         return changes
 
 
+def _replaces_one_column(step: Any) -> bool:
+    in_place = (isinstance(step, Discretize) and step.levels == 1) or (isinstance(step, Recode) and not step.into)
+    return in_place and len(step.columns) == 1
+
+
 def set_up(table: Table, choices: Choices, preparing: Preparing, test: Path | None = None) -> Setup:
     """Joins, and changes to the target, define the problem, so they are made once. Other steps wait for the folds."""
     texts: list[str] = []
@@ -264,8 +279,10 @@ def set_up(table: Table, choices: Choices, preparing: Preparing, test: Path | No
         if not (isinstance(step, TableStep) or bench.names_target(step)):
             texts.append(text)
             continue
-        if not (isinstance(step, TableStep) or (isinstance(step, Discretize | Recode) and len(step.columns) == 1)):
-            raise OrepanError(f"{quote(text)} names the target. Here that can only be recoded or discretized, alone.")
+        if not (isinstance(step, TableStep) or _replaces_one_column(step)):
+            raise OrepanError(
+                f"{quote(text)} names the target. Here that can only be recoded or discretized, alone and in place."
+            )
         if test:
             raise OrepanError(f"{quote(text)} would not act on the --test file. Run `orepan prepare` on both first.")
         if isinstance(step, TableStep) and texts:

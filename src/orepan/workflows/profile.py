@@ -76,8 +76,8 @@ def render_profile(summary: dict[str, Any]) -> str:
 
 
 def profile_of(table: Table, choices: Choices, question: Question) -> dict[str, Any]:
-    frame, roles = table.frame, survey(table, choices, guess_target=True)
-    distribution = _fit(table, question)
+    roles, distribution = survey(table, choices, guess_target=True), _fit(table, question)
+    frame = roles.whole(table.frame)
     columns, groups = summarise_columns(frame, roles, n_threads(None))
     leaks, sizes, notes = [], {}, roles.notes
     if roles.y is not None:

@@ -1,7 +1,7 @@
 """Shrink a table, and measure what that costs."""
 
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -9,20 +9,24 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from orepan._files import refuse_to_overwrite, replacing
+from orepan._files import existing_file, refuse_to_overwrite, replacing
+from orepan._threads import n_threads
 from orepan.errors import OrepanError, quote, some
 from orepan.evaluation.reduction import Choice, Plan, Split, Weighted, choose, hold_out, prepare_rows, usable_shares
+from orepan.parallel import workers
 from orepan.reduction.reduced_classifier import fit_on_reduced
 from orepan.reports.html import render
 from orepan.reports.reduction import findings_of, summarise_classes, summarise_drift, summarise_outcomes
 from orepan.reports.reduction_pictures import pictures_of
 from orepan.reports.summaries import summarise_notes, summarise_table
+from orepan.table.formats.parquet import is_parquet
 from orepan.table.options import ReadOptions
+from orepan.table.partitions import partitions_of
 from orepan.table.passing import cells_as_given, style_of
 from orepan.table.reading import Table, load_table, naming
 from orepan.table.roles import Choices, Problem
 from orepan.table.schema import BLANK, WEIGHT_COLUMN, Schema
-from orepan.table.source import Note
+from orepan.table.source import MOST_BYTES, MOST_CELLS, Note
 from orepan.table.writing import format_for, write_as
 from orepan.workflows.learners import find_learner
 from orepan.workflows.models import write_to
@@ -30,7 +34,8 @@ from orepan.workflows.new_rows import read_test_rows
 from orepan.workflows.outputs import REPORT, RUNS, beside, check_unnamed, check_writable, results_folder
 from orepan.workflows.prepare import Preparing, set_up
 from orepan.workflows.progress import Progress, silent, stepper
-from orepan.workflows.reducers import applies, make_plan, parse_keep, suitable_methods
+from orepan.workflows.reduce_folder import reduce_folder
+from orepan.workflows.reducers import applies, make_plan, parse_keep, parts_of, suitable_methods
 
 _USUAL_SHARE = 0.1
 _FEWEST_ROWS = 8
@@ -52,6 +57,17 @@ class Reducing:
     steps: Sequence[str] = ()
 
 
+@dataclass(frozen=True, eq=False)
+class _Done:
+    summary: dict[str, Any]
+    frame: pd.DataFrame
+    style: dict[str, str]
+    rows: Weighted  # all, or a sample
+    reduced: Weighted
+    kept: np.ndarray | None
+    fit: Callable[[], Any]  # the learner, on the result
+
+
 def reduce(
     path: Path,
     output: Path | None,
@@ -60,12 +76,16 @@ def reduce(
     reducing: Reducing,
     test: Path | None = None,
     model: Path | None = None,
+    scheduler: str | None = None,
     progress: Progress = silent,
 ) -> dict[str, Any]:
     """Choose and measure on parts of the table, then reduce all of it. `model` is where to save the learner."""
-    started = time.perf_counter()
+    started, path = time.perf_counter(), path.expanduser()
     progress("Reading", 0, 1)
-    table = load_table(path, reading)
+    source = path if path.is_dir() else existing_file(path)
+    in_parts = source.is_dir() or (is_parquet(source) and (scheduler or _is_too_large(source)))
+    if scheduler and not in_parts:
+        raise OrepanError(f"--scheduler reduces Parquet files, and {path.name} is not one. Leave it out.")
     as_text = output is None or format_for(output) == "delimited"
     for named in filter(None, (output, model)):
         refuse_to_overwrite(named, [path, test] if test and test.exists() else [path])
@@ -73,13 +93,127 @@ def reduce(
         check_unnamed([beside(output, REPORT)], [path])
     else:
         check_writable(RUNS)
+    if in_parts:
+        done = _in_parts(path, reading, choices, reducing, test, bool(model), scheduler, progress)
+    else:
+        done = _in_memory(path, load_table(path, reading), choices, reducing, test, bool(model), as_text, progress)
+
+    summary = {"command": "reduce", "file": path.name, **done.summary, "rows_kept": len(done.frame)}
+    summary |= {"generated": done.kept is None, "findings": findings_of(summary)}
+    page = render("reduce.html", summary | pictures_of(summary, done.rows, done.reduced, done.kept))
+    with results_folder(output and output.parent, path) as folder:
+        files = {
+            "table": output or folder / "reduced.csv",
+            "report": beside(output, REPORT) if output else folder / REPORT,
+        }
+        files |= {"model": model} if model else {}
+        with replacing(*files.values()) as (table_file, report_file, *model_files):
+            write_as(done.frame, files["table"], table_file, done.style)
+            report_file.write_text(page, encoding="utf-8")
+            for model_file in model_files:
+                write_to(done.fit(), model_file)
+    return summary | {
+        "files": {role: str(file) for role, file in files.items()},
+        "seconds": time.perf_counter() - started,
+    }
+
+
+def _is_too_large(path: Path) -> bool:
+    return path.stat().st_size > MOST_BYTES or sum(len(p.rows) * len(p.names) for p in partitions_of(path)) > MOST_CELLS
+
+
+def _learner(reducing: Reducing, problem: Problem, saved: bool) -> tuple[str, Any]:
+    name, learner = find_learner(reducing.learner, problem.regression, len(problem.y), reducing.seed, reducing.n_jobs)
+    if saved and not hasattr(learner, "to_state"):
+        raise OrepanError(f"Here {name} is scikit-learn's, and --model cannot save it. Try --for compact or cart.")
+    return name, learner
+
+
+def _in_parts(
+    path: Path,
+    reading: ReadOptions,
+    choices: Choices,
+    reducing: Reducing,
+    test: Path | None,
+    saved: bool,
+    scheduler: str | None,
+    progress: Progress,
+) -> _Done:
+    wanted = (reducing.method or "").strip().lower()
+    others = (test, reducing.max_loss is not None, reducing.settings, reducing.steps, reading != ReadOptions())
+    if wanted not in ("", "distill", "summarize") or any(others):
+        raise OrepanError(
+            "Parquet files are reduced in parts by summarize or distill, without --test, --max-loss, --set, --step or "
+            "reading options. Summarize them first, and use those on the result."
+        )
+
+    def method(problem: Problem) -> str:
+        name = wanted or (
+            "distill" if _learner(reducing, problem, saved)[0] == "knn" and not problem.regression else "summarize"
+        )
+        return make_plan(name, {}, None, problem.regression, 0, 1).name
+
+    with workers(scheduler, reducing.n_jobs) as pool:
+        found = reduce_folder(
+            path, choices, reducing.keep, method, reducing.seed, pool, n_threads(reducing.n_jobs), progress
+        )
+    progress("Measuring", 0, 1)
+    problem, (name, learner) = found.problem, _learner(reducing, found.problem, saved)
+    split, chance = (
+        Split(learner, found.sample, *found.test),
+        make_plan("randomsample", {}, None, problem.regression, reducing.seed, 1),
+    )
+    measured, sampled = split.outcome(found.measured), split.reduced(chance.at(len(found.measured[1])))
+    whole = len(problem.y) == found.n_rows
+    summary = summarise_table(found.table, problem) | {
+        "rows": found.n_rows,
+        "rows_read": found.n_read,
+        "whole": "all rows" if whole else f"a sample of {len(found.sample[1]):,} rows",
+        "learner": name,
+        "method": {
+            "name": method(problem),
+            "keep": len(found.reduced[1]) / found.n_rows,
+            "settings": {},
+            "seed": reducing.seed,
+        },
+        "steps": [],
+        "candidates": {},
+        "max_loss": None,
+        "classes": summarise_classes(found.class_rows, found.reduced),
+        **summarise_outcomes([split], [measured], [sampled]),
+        "curve": {},
+        "drift": summarise_drift(split, found.measured),
+        "notes": summarise_notes(
+            problem.notes + [Note("The distinct and missing cells are counted in the sample.")] * (not whole), ()
+        ),
+    }
+    frame = _output_rows(found.table, problem, found.reduced, None, True)
+    return _Done(
+        summary,
+        frame,
+        {},
+        found.sample,
+        found.reduced,
+        None,
+        lambda: fit_on_reduced(learner, found.sample, found.reduced),
+    )
+
+
+def _in_memory(
+    path: Path,
+    table: Table,
+    choices: Choices,
+    reducing: Reducing,
+    test: Path | None,
+    saved: bool,
+    as_text: bool,
+    progress: Progress,
+) -> _Done:
     with naming(path):
         setup = set_up(table, choices, Preparing(reducing.steps, reducing.seed, reducing.n_jobs), test)
         table, problem, steps = setup.table, setup.problem, setup.changes()
         _check_rows(problem, test)
-    name, learner = find_learner(reducing.learner, problem.regression, len(problem.y), reducing.seed, reducing.n_jobs)
-    if model and not hasattr(learner, "to_state"):
-        raise OrepanError(f"Here {name} is scikit-learn's, and --model cannot save it. Try --for compact or cart.")
+    name, learner = _learner(reducing, problem, saved)
     plans, rows, notes = _plans(reducing, name, problem), (problem.X, problem.y, problem.weight), problem.notes
     if "metric" in learner.get_params():
         learner.set_params(metric=plans[0].reducer.steps[-1].metric)
@@ -113,41 +247,26 @@ def reduce(
             Note(f"{'Prepared' if steps else 'Generated'} rows have no {some(map(quote, problem.set_aside))}."),
         ]
     summary = {
-        "command": "reduce",
-        "file": path.name,
         **summarise_table(table, problem),
         "learner": name,
         "method": {"name": plan.name, "keep": plan.keep, "settings": dict(reducing.settings), "seed": reducing.seed},
         "steps": steps,
         "candidates": final.scores,
         "max_loss": max_loss,
-        "rows_kept": len(frame),
-        "generated": kept is None,
-        "classes": summarise_classes(problem.y, reduced),
+        "whole": "all rows",
+        "classes": summarise_classes(None if problem.regression else problem.y.value_counts(sort=False), reduced),
         **measured,
         "notes": summarise_notes(table.notes + notes, [*problem.X.columns, problem.y.name]),
     }
-    summary["findings"] = findings_of(summary)
-    page = render("reduce.html", summary | pictures_of(summary, rows, reduced, kept))
-    with results_folder(output and output.parent, path) as folder:
-        files = {
-            "table": output or folder / "reduced.csv",
-            "report": beside(output, REPORT) if output else folder / REPORT,
-        }
-        files |= {"model": model} if model else {}
-        with replacing(*files.values()) as (table_file, report_file, *model_files):
-            write_as(frame, files["table"], table_file, style_of(table.source, table.habits))
-            report_file.write_text(page, encoding="utf-8")
-            for model_file in model_files:
-                whole = setup.before(fit_on_reduced(learner, rows, reduced))
-                if setup.steps:
-                    whole.assemble(Schema.learn(problem.X), problem.y.name, learner._classes, fitted, learner)
-                whole.habits_ = table.habits
-                write_to(whole, model_file)
-    return summary | {
-        "files": {role: str(file) for role, file in files.items()},
-        "seconds": time.perf_counter() - started,
-    }
+
+    def fit() -> Any:
+        whole = setup.before(fit_on_reduced(learner, rows, reduced))
+        if setup.steps:
+            whole.assemble(Schema.learn(problem.X), problem.y.name, learner._classes, fitted, learner)
+        whole.habits_ = table.habits
+        return whole
+
+    return _Done(summary, frame, style_of(table.source, table.habits), rows, reduced, kept, fit)
 
 
 def _check_rows(problem: Problem, test: Path | None) -> None:
@@ -165,7 +284,7 @@ def _plans(reducing: Reducing, learner: str, problem: Problem) -> list[Plan]:
         make_plan(name, reducing.settings, None, problem.regression, reducing.seed, reducing.n_jobs) for name in names
     ]
     for key in reducing.settings:
-        if not any(applies(key, step) for plan in plans for step in plan.name.split("+")):
+        if not any(applies(key, step) for plan in plans for step in parts_of(plan.name)):
             raise OrepanError(f"There is no setting {quote(key)} in {some(names)}. See `orepan methods`.")
     if plans[0].sized:
         keep = _USUAL_SHARE if reducing.keep is None else parse_keep(reducing.keep)

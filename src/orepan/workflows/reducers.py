@@ -27,7 +27,11 @@ def suitable_methods(learner: str, regression: bool) -> list[str]:
 def make_plan(
     name: str, settings: Mapping[str, str], keep: float | None, regression: bool, seed: int, n_jobs: int | None
 ) -> Plan:
-    """A setting `key` goes to every step that has it, and `step.key` to one."""
+    """A setting `key` goes to every step that has it, and `step.key` to one. `a|b` keeps the rows that either keeps."""
+    if "|" in name:
+        members = [make_plan(part, settings, None, regression, seed, n_jobs) for part in name.split("|")]
+        merged = reduction.MergeAll([plan.reducer for plan in members], seed, n_jobs=n_jobs)
+        return Plan("|".join(plan.name for plan in members), reduction.Chain([merged], n_jobs=n_jobs), None)
     names, steps = [_find(part) for part in name.split("+")], []
     for own in names:
         if regression and not hasattr(_TEMPLATES[own], "task"):
@@ -37,6 +41,10 @@ def make_plan(
         if hasattr(step, "task"):
             step.set_params(task="regression" if regression else "classification")
     return Plan("+".join(names), reduction.Chain(steps, n_jobs=n_jobs), keep)
+
+
+def parts_of(name: str) -> list[str]:
+    return list(map(_find, re.split(r"[+|]", name)))
 
 
 def applies(key: str, reducer: str) -> bool:

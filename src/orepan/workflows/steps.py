@@ -24,13 +24,15 @@ _SUMMARIES = (
     Setting("functions", "What to compute.", choices=tuple(FUNCTIONS), many=True),
     Setting("columns", "What to summarise; none means every numeric column.", str, choices=(None,), many=True),
 )
-_PAIR = re.compile(r"""(?:^|(?<!,)\s+)([A-Za-z_-]+)=("[^"]*"|'[^']*'|.*?)(?=(?<!,)\s+[A-Za-z_-]+=|\s*$)""", re.DOTALL)
+_PAIR = re.compile(
+    r"""(?:^|(?<!,)\s+)([A-Za-z_][\w.-]*)=("[^"]*"|'[^']*'|.*?)(?=(?<!,)\s+[A-Za-z_][\w.-]*=|\s*$)""", re.DOTALL
+)
 
 
 class TableStep(BaseEstimator):
     """Acts on the whole table, identifiers and target included. It learns nothing, and no model stores it."""
 
-    def combine(self, table: pd.DataFrame) -> Combined | pd.DataFrame:
+    def combine(self, table: pd.DataFrame, reading: dict[str, Any]) -> Combined | pd.DataFrame:
         raise NotImplementedError
 
 
@@ -42,8 +44,8 @@ class Join(TableStep):
 
     settings = (_FILE, _ON, Setting("how", "Inner drops the rows that meet none.", choices=("left", "inner")))
 
-    def combine(self, table: pd.DataFrame) -> Combined:
-        return prepare.join(table, self.file, self.on, self.how)
+    def combine(self, table: pd.DataFrame, reading: dict[str, Any]) -> Combined:
+        return prepare.join(table, self.file, self.on, self.how, **reading)
 
 
 @dataclass(eq=False, repr=False)
@@ -55,8 +57,8 @@ class Aggregate(TableStep):
 
     settings = (_FILE, _ON, *_SUMMARIES)
 
-    def combine(self, table: pd.DataFrame) -> Combined:
-        return prepare.aggregate(table, self.file, self.on, self.functions, self.columns)
+    def combine(self, table: pd.DataFrame, reading: dict[str, Any]) -> Combined:
+        return prepare.aggregate(table, self.file, self.on, self.functions, self.columns, **reading)
 
 
 @dataclass(eq=False, repr=False)
@@ -67,7 +69,7 @@ class RollUp(TableStep):
 
     settings = (Setting("by", "The columns to group by.", str, many=True), *_SUMMARIES)
 
-    def combine(self, table: pd.DataFrame) -> pd.DataFrame:
+    def combine(self, table: pd.DataFrame, reading: dict[str, Any]) -> pd.DataFrame:
         return prepare.roll_up(table, self.by, self.functions, self.columns)
 
 
@@ -113,11 +115,15 @@ def split_step(text: str) -> tuple[str, dict[str, str]]:
     known = {re.sub(r"[_-]", "", name): name for name in STEPS} | _ALIASES
     if (name := known.get(re.sub(r"[_-]", "", typed.lower()))) is None:
         raise OrepanError(f"There is no step {quote(typed)}. {suggest(typed.lower(), STEPS)}")
-    pairs = list(_PAIR.finditer(rest))
-    settings = {setting_name(pair[1]): _unquoted(pair[2]) for pair in pairs}
-    if bare := rest[: pairs[0].start() if pairs else None].strip():
-        settings = {STEPS[name].template.settings[0].name: _unquoted(bare)} | settings
-    return name, settings
+    bare, settings = settings_in(rest)
+    return name, {STEPS[name].template.settings[0].name: _unquoted(bare)} | settings if bare else settings
+
+
+def settings_in(text: str) -> tuple[str, dict[str, str]]:
+    """What comes before the first `key=value`, and those."""
+    pairs = list(_PAIR.finditer(text))
+    bare = text[: pairs[0].start() if pairs else None].strip()
+    return bare, {setting_name(pair[1]): _unquoted(pair[2]) for pair in pairs}
 
 
 def _unquoted(text: str) -> str:

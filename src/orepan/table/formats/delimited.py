@@ -140,9 +140,12 @@ def guard(text: str) -> str:
     return "'" + text if _FORMULA.match(text) else text
 
 
-def write(frame: pd.DataFrame, path: Path, separator: str = ",", encoding: str = "utf-8", decimal: str = ".") -> None:
+def write(
+    frame: pd.DataFrame, path: Path, separator: str = ",", encoding: str = "utf-8", decimal: str = ".", mode: str = "w"
+) -> None:
     columns = [spell(values, "", guard, decimal) for _, values in frame.items()]
-    with path.open("w", encoding=encoding, newline="") as file:
+    with path.open(mode, encoding=encoding, newline="") as file:
         writer = csv.writer(file, delimiter=separator)
-        writer.writerow(map(guard, frame.columns))
+        if mode == "w":
+            writer.writerow(map(guard, frame.columns))
         writer.writerows(zip(*columns, strict=True))

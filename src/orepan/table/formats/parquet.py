@@ -32,11 +32,17 @@ def _undamaged() -> Iterator[None]:
         raise OrepanError("it is not a Parquet file that can be read. It may be cut short or damaged.") from None
 
 
-def relation_of(connection: duckdb.DuckDBPyConnection, path: Path) -> tuple[list[str], duckdb.DuckDBPyRelation]:
+def relation_of(
+    connection: duckdb.DuckDBPyConnection, path: Path, rows: range | None = None
+) -> tuple[list[str], duckdb.DuckDBPyRelation]:
     """The columns' names, and the columns as c0, c1 and so on: numbers, dates or text."""
     with _undamaged():
-        table = connection.read_parquet(just(path), hive_partitioning=False)
-    kept = [j for j, name in enumerate(table.columns) if not _FRAME_INDEX.fullmatch(name)]
+        table = connection.read_parquet(just(path), hive_partitioning=False, file_row_number=rows is not None)
+    if rows is not None:
+        table = table.filter(f"file_row_number >= {rows.start} AND file_row_number < {rows.stop}")
+    kept = [
+        j for j, name in enumerate(table.columns[: None if rows is None else -1]) if not _FRAME_INDEX.fullmatch(name)
+    ]
     casts = [f"{_cast(f'#{j + 1}', str(table.types[j]))} AS c{k}" for k, j in enumerate(kept)]
     return [table.columns[j] for j in kept], table.project(", ".join(casts))
 

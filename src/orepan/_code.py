@@ -1,0 +1,15 @@
+"""What tells one installation's results from another's."""
+
+import hashlib
+from functools import cache
+from importlib.metadata import version
+from pathlib import Path
+
+_LIBRARIES = ("imbalanced-learn", "numba", "numpy", "pandas", "scikit-learn", "scipy")
+
+
+@cache
+def code_digest() -> str:
+    """Changes with any line of orepan, and with the version of any library that computes for it."""
+    sources = "".join(path.read_text("utf-8") for path in sorted(Path(__file__).parent.rglob("*.py")))
+    return hashlib.sha256((sources + " ".join(map(version, _LIBRARIES))).encode()).hexdigest()

@@ -1,0 +1,132 @@
+"""Summarize or Distill a table that is too large for memory: each part alone, under one scaling, and then their union.
+
+Weighted centroids of weighted centroids keep every class's weight and means, however the rows are sorted.
+"""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from orepan._threads import one_blas_thread
+from orepan.errors import OrepanError, quote
+from orepan.neighbors.index import Space
+from orepan.neighbors.metrics import Metric
+from orepan.networks.refinement import refine
+from orepan.reduction.distill import Distill
+from orepan.reduction.rows import Rows
+from orepan.reduction.summarize import cluster_classes
+from orepan.table.partitions import Partition
+from orepan.table.schema import WEIGHT_COLUMN, Column, Kind, Schema, kind_of
+from orepan.table.text import label as text_of
+
+MOST_CATEGORIES = 10_000
+_FINER = 4  # the parts together keep this many times the rows that are wanted in the end
+
+
+@dataclass(frozen=True)
+class Draw:
+    """Each row has a random number. Under `tested` it is held out, and under `sampled` it is looked at."""
+
+    seed: int
+    tested: float
+    sampled: float
+
+    def numbers(self, part: int, n_rows: int) -> np.ndarray:
+        return np.random.default_rng([self.seed, part]).random(n_rows)
+
+
+@dataclass(frozen=True, eq=False)
+class Survey:
+    """What the first pass finds in a part."""
+
+    sample: pd.DataFrame
+    tested: np.ndarray  # of the sample
+    kinds: dict[str, Kind]  # of the columns that have values
+    ranges: dict[str, tuple[Any, Any]]
+    values: dict[str, list[Any] | None]  # of a text column or the target; None if there are too many
+    unanswered: int
+
+
+def survey_part(shared: tuple[Draw, str], part: Partition, number: int) -> Survey:
+    (draw, target), frame = shared, part.frame()
+    numbers, answered = draw.numbers(number, len(frame)), frame[target].notna().to_numpy()
+    kinds, ranges, values = {}, {}, {}
+    for name, column in frame[answered].items() if not answered.all() else frame.items():
+        if not column.count():
+            continue
+        kinds[name] = kind_of(column)
+        if kinds[name] is not Kind.NOMINAL:
+            ranges[name] = column.min(), column.max()
+        if kinds[name] is Kind.NOMINAL or name == target:
+            distinct = column.dropna().unique()
+            values[name] = list(distinct) if len(distinct) <= MOST_CATEGORIES else None
+    sampled = answered & (numbers < draw.sampled)
+    sample = frame[sampled].apply(lambda own: own.cat.remove_unused_categories() if own.dtype == "category" else own)
+    return Survey(sample, numbers[sampled] < draw.tested, kinds, ranges, values, int((~answered).sum()))
+
+
+@dataclass(frozen=True, eq=False)
+class Scaling:
+    """What all parts share."""
+
+    metric: Metric
+    target: Column
+
+    @property
+    def schema(self) -> Schema:
+        return self.metric.schema
+
+    def rows(self, frame: pd.DataFrame) -> Rows:
+        """Those that have a target and a weight."""
+        self.target.encode(frame[self.target.name], answer := np.empty(len(frame)))
+        weight = frame[WEIGHT_COLUMN].to_numpy(float) if WEIGHT_COLUMN in frame else np.ones(len(frame))
+        label, value = (np.nan_to_num(answer), None) if self.target.nominal else (np.zeros(len(frame)), answer)
+        rows = Rows(self.schema.points(frame), label.astype(np.int64), weight, None, value)
+        return rows if (used := ~np.isnan(answer) & (weight > 0)).all() else rows.take(used)
+
+    def summarized(self, rows: Rows, size: int, seed: int, threads: int) -> Rows:
+        if (size := max(size, len(np.unique(rows.label)))) >= len(rows):
+            return rows
+        space = Space.of(self.metric, rows.points, threads)
+        return rows.merge(cluster_classes(rows, space, size, seed), space)
+
+    def distilled(self, start: Rows, sample: Rows, seed: int, threads: int) -> Rows:
+        """The prototypes are among the training rows, so a class that the sample lacks keeps its place."""
+        rare = start.take(~np.isin(start.label, sample.label))
+        training = union([sample, replace(rare, weight=np.full(len(rare), sample.weight.mean()))])
+        space, random = Space.of(self.metric, training.points, threads), np.random.default_rng(seed)
+        data = training.points, training.label, training.weight
+        return replace(start, points=refine(start.points, start.label, data, space, Distill.n_epochs, random))
+
+
+def summarize_part(shared: tuple[Draw, Scaling, float], part: Partition, number: int) -> Rows:
+    """Its rows that are not held out, as a `share` of their number, made finer."""
+    draw, scaling, share = shared
+    with one_blas_thread():
+        frame = part.frame()
+        rows = scaling.rows(frame[draw.numbers(number, len(frame)) >= draw.tested])
+        del frame
+        size = round(min(_FINER * share, max(share, 0.2)) * len(rows)) + 2 * len(np.unique(rows.label))
+        return scaling.summarized(rows, size, draw.seed + number, threads=1)
+
+
+def union(parts: list[Rows]) -> Rows:
+    points, label, weight = (
+        np.concatenate([getattr(part, key) for part in parts]) for key in ("points", "label", "weight")
+    )
+    return Rows(
+        points, label, weight, None, None if parts[0].value is None else np.concatenate([part.value for part in parts])
+    )
+
+
+def whole_column(column: Column, surveys: list[Survey]) -> Column:
+    """With the categories of all parts."""
+    found = [survey.values.get(column.name, ()) for survey in surveys]
+    if not column.nominal:
+        return column
+    categories = {*column.categories, *(text_of(value) for own in found for value in own or ())}
+    if None in found or len(categories) > MOST_CATEGORIES:
+        raise OrepanError(f"{quote(column.name)} has over {MOST_CATEGORIES:,} categories. Leave it out with --ignore.")
+    return replace(column, categories=tuple(sorted(categories)))

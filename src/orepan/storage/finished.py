@@ -1,0 +1,51 @@
+"""The finished parts of long runs, kept as they come, so that a run that was killed goes on where it stopped."""
+
+import hashlib
+import json
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import Any
+
+from orepan._code import code_digest
+from orepan.errors import OrepanError
+
+_APPLICATION = 0x6F72_6570  # SQLite's mark of whose file it is
+
+
+def key_of(*parts: object) -> str:
+    return hashlib.sha256(repr((code_digest(), *parts)).encode()).hexdigest()
+
+
+class Finished:
+    """Results by key. Each is written whole, and at once."""
+
+    def __init__(self, connection: sqlite3.Connection) -> None:
+        self._connection = connection
+
+    def get(self, key: str) -> Any:
+        found = self._connection.execute("SELECT result FROM finished WHERE key = ?", [key]).fetchone()
+        return found and json.loads(found[0])
+
+    def put(self, key: str, result: Any) -> None:
+        self._connection.execute("INSERT OR REPLACE INTO finished VALUES (?, ?)", [key, json.dumps(result)])
+
+
+@contextmanager
+def open_finished(path: Path) -> Iterator[Finished]:
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with closing(sqlite3.connect(path, timeout=30, isolation_level=None)) as connection:
+            connection.execute("BEGIN IMMEDIATE")
+            (owner,) = connection.execute("PRAGMA application_id").fetchone()
+            if owner != _APPLICATION and connection.execute("SELECT 1 FROM sqlite_master").fetchone():
+                raise OrepanError(f"{path} is not orepan's, and is left as it is. Name another place with -o.")
+            connection.execute(f"PRAGMA application_id = {_APPLICATION}")
+            connection.execute("CREATE TABLE IF NOT EXISTS finished (key TEXT PRIMARY KEY, result TEXT NOT NULL)")
+            connection.execute("COMMIT")
+            yield Finished(connection)
+    except (sqlite3.Error, FileExistsError, NotADirectoryError, PermissionError) as error:
+        raise OrepanError(
+            f"Cannot keep finished work in {path}: {error}. Remove it, or name another place with -o."
+        ) from None

@@ -1,0 +1,185 @@
+"""Shrink Parquet files that do not fit in memory, in two passes."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from orepan.errors import OrepanError, count, quote
+from orepan.evaluation.reduction import Weighted
+from orepan.neighbors.metrics import Metric
+from orepan.parallel import Failure, Job, Workers
+from orepan.reduction.partitioned import Draw, Scaling, Survey, summarize_part, survey_part, union, whole_column
+from orepan.reduction.rows import Rows
+from orepan.table.identifiers import why_identifier
+from orepan.table.partitions import Partition, partitions_of
+from orepan.table.reading import Table, find_column, naming, table_of
+from orepan.table.roles import Choices, Problem, assign_roles
+from orepan.table.schema import WEIGHT_COLUMN, Column, Kind, Schema
+from orepan.table.source import Note
+from orepan.workflows.progress import Progress, stepper
+from orepan.workflows.reducers import parse_keep
+
+SAMPLE_CELLS, _MOST_TESTED = 6_000_000, 20_000
+_USUAL_ROWS, _MOST_KEPT_CELLS = 10_000, 20_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class FolderReduction:
+    table: Table  # a sample
+    problem: Problem
+    n_rows: int
+    n_read: int
+    class_rows: pd.Series | None
+    sample: Weighted  # its rows that were not held out
+    test: tuple[pd.DataFrame, pd.Series]
+    measured: Weighted  # the reduction without the rows that were
+    reduced: Weighted
+
+
+def reduce_folder(
+    path: Path,
+    choices: Choices,
+    keep: str | None,
+    method: Callable[[Problem], str],
+    seed: int,
+    pool: Workers,
+    threads: int,
+    progress: Progress,
+) -> FolderReduction:
+    parts = partitions_of(path.expanduser().absolute())
+    names, n_read = list(parts[0].names), sum(len(part.rows) for part in parts)
+    with naming(path):
+        if WEIGHT_COLUMN in names:
+            raise OrepanError(
+                f"it has {quote(WEIGHT_COLUMN)}, so its own rows cannot score it. Reduce it as one file, with --test."
+            )
+        ignored = {
+            find_column(name, names)
+            for item in choices.ignore
+            for name in ([item] if item in names else item.split(","))
+        }
+        target = (
+            find_column(choices.target, names) if choices.target else [n for n in names if n not in ignored][-1:][0]
+        )
+        tested = min(0.25, _MOST_TESTED / n_read)
+        draw = Draw(seed, tested, tested + SAMPLE_CELLS / len(names) / n_read)
+        surveys = _each(pool, survey_part, (draw, target), parts, "Surveying", progress)
+        table, problem = _roles(surveys, parts[0], replace(choices, target=choices.target and target))
+        scaling, distills = _scaling(surveys, problem), method(problem) == "distill"
+        n_rows, held = (
+            n_read - sum(survey.unanswered for survey in surveys),
+            np.concatenate([s.tested for s in surveys]),
+        )
+        size = _size(keep, n_rows, len(names), len(scaling.target.categories))
+        if held.all() or not held.any():
+            raise OrepanError("it has too few rows to hold any out.")
+        if n_rows < n_read:
+            problem.notes.append(Note(f"Set aside {count(n_read - n_rows, 'row')} with no target."))
+        del surveys
+        summaries = union(_each(pool, summarize_part, (draw, scaling, size / n_rows), parts, "Reducing", progress))
+
+    sample, test = scaling.rows(table.frame[~held]), scaling.rows(table.frame[held])
+
+    def merged(rows: Rows, training: Rows) -> Weighted:
+        progress("Merging", int(rows is not summaries), 2)
+        start = scaling.summarized(rows, size, seed, threads)
+        return _decoded(scaling, scaling.distilled(start, training, seed, threads) if distills else start, problem)
+
+    everything = union([summaries, test])
+    sizes = np.bincount(everything.label, everything.weight, len(scaling.target.categories)).round()
+    # A class that the sample lacks joins it with one row, so that a learner knows every class.
+    firsts = summaries.take(np.unique(summaries.label, return_index=True)[1])
+    return FolderReduction(
+        table,
+        problem,
+        n_rows,
+        n_read,
+        None if problem.regression else pd.Series(sizes, _classes(scaling, problem)),
+        (*_decoded(scaling, union([sample, firsts.take(~np.isin(firsts.label, sample.label))]), problem)[:2], None),
+        _decoded(scaling, test, problem)[:2],
+        merged(summaries, sample),
+        merged(everything, union([sample, test])),
+    )
+
+
+def _each(
+    pool: Workers, function: Any, shared: Any, parts: list[Partition], task: str, progress: Progress
+) -> list[Any]:
+    results, step = {}, stepper(progress, task, len(parts))
+    for number, result in pool.run([Job(function, shared, (part, number)) for number, part in enumerate(parts)]):
+        if isinstance(result, Failure):
+            raise OrepanError(f"at {parts[number].path.name}: {result.message}")
+        results[number] = result
+        step()
+    return [results[number] for number in range(len(parts))]
+
+
+def _roles(surveys: list[Survey], first: Partition, choices: Choices) -> tuple[Table, Problem]:
+    """From the sample; but sequences show only in rows that follow each other, and rare values only in all."""
+    columns = {}
+    for name in first.names:
+        if len(kinds := {survey.kinds[name] for survey in surveys if name in survey.kinds}) > 1:
+            raise OrepanError(f"{quote(name)} is {' in some files and '.join(sorted(kinds))} in others.")
+        dtype = {Kind.NOMINAL: object, Kind.DATE: "M8[us]"}.get(next(iter(kinds), Kind.NUMERIC), float)
+        values = pd.concat(
+            [
+                s.sample[name].astype(dtype) if name in s.kinds else pd.Series(None, s.sample.index, dtype)
+                for s in surveys
+            ],
+            ignore_index=True,
+        )
+        columns[name] = values.astype("category") if dtype is object else values
+    table, start = table_of(pd.DataFrame(columns)), replace(first, rows=first.rows[:20_000]).frame()
+    problem = assign_roles(table, choices)
+    varies = [
+        name
+        for name, reason in problem.set_aside.items()
+        if reason.startswith(("it has one", "it is empty"))
+        and len({value for s in surveys for value in s.ranges.get(name) or s.values.get(name) or ()}) > 1
+    ]
+    problem = assign_roles(table, replace(choices, use=[*choices.use, *varies])) if varies else problem
+    for name in problem.X.columns.difference(list(choices.use)):
+        if start[name].dtype.kind == "f" and problem.X.shape[1] > 1 and (reason := why_identifier(name, start[name])):
+            problem = replace(
+                problem,
+                X=problem.X.drop(columns=name),
+                set_aside=problem.set_aside | {name: f"it is an identifier, as {reason}"},
+            )
+    return table, problem
+
+
+def _scaling(surveys: list[Survey], problem: Problem) -> Scaling:
+    schema = Schema(tuple(whole_column(column, surveys) for column in Schema.learn(problem.X).columns), named=True)
+    extremes = np.full((2, len(schema.columns)), np.nan)
+    for j, column in enumerate(schema.columns):
+        if not column.nominal:
+            bounds = pd.Series([bound for survey in surveys for bound in survey.ranges.get(column.name, ())])
+            column.encode(pd.Series([bounds.min(), bounds.max()]), extremes[:, j])
+    target = whole_column(Column.learn(str(problem.y.name), problem.y, keep_unused=False), surveys)
+    return Scaling(Metric.learn("heom", schema, extremes, None, np.ones(2)), target)
+
+
+def _size(keep: str | None, n_rows: int, n_columns: int, n_classes: int) -> int:
+    wanted = min(_USUAL_ROWS, max(1, n_rows // 10)) if keep is None else parse_keep(keep)
+    if keep and isinstance(wanted, int) and wanted < n_classes:
+        raise OrepanError(f"--keep {wanted} is too few for {n_classes} classes. For a share, write {wanted}%.")
+    size = min(wanted, n_rows) if isinstance(wanted, int) else max(1, round(wanted * n_rows))
+    if size * n_columns > _MOST_KEPT_CELLS:
+        raise OrepanError(
+            f"{size:,} rows are too many to merge on one machine. Keep at most {_MOST_KEPT_CELLS // n_columns:,}."
+        )
+    return size
+
+
+def _classes(scaling: Scaling, problem: Problem) -> pd.Index:
+    classes = pd.Index(scaling.target.categories)
+    return classes if problem.y.cat.categories.dtype.kind not in "if" else pd.to_numeric(classes)
+
+
+def _decoded(scaling: Scaling, rows: Rows, problem: Problem) -> Weighted:
+    answers = rows.value if problem.regression else pd.Categorical.from_codes(rows.label, _classes(scaling, problem))
+    return scaling.schema.decode(rows.points), pd.Series(answers, name=problem.y.name), rows.weight
