@@ -6,7 +6,7 @@ from typing import Any
 from orepan.errors import OrepanError
 
 __version__ = "0.1.0"
-__all__ = ["Method", "OrepanError", "Setting", "load", "read_table", "save", "write_table"]
+__all__ = ["Method", "OrepanError", "Setting", "load", "read_table", "run", "save", "write_table"]
 
 # Imported on first use: pandas and scikit-learn would add over a second to `orepan --help`.
 _NAMES = {
@@ -14,6 +14,7 @@ _NAMES = {
     "write_table": "table.writing",
     "save": "workflows.models",
     "load": "workflows.models",
+    "run": "workflows.recipes",
     "Method": "workflows.registry",
     "Setting": "_settings",
 }

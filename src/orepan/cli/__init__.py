@@ -10,7 +10,7 @@ from typing import Annotated
 import typer
 
 import orepan
-from orepan.cli import experiments, models, reducing, tables, trees
+from orepan.cli import experiments, models, reducing, serving, tables, trees
 from orepan.cli.running import refusing
 
 app = typer.Typer(
@@ -34,8 +34,9 @@ for command in (
     trees.edit,
     trees.export,
     models.methods,
+    serving.serve,
 ):
-    app.command(no_args_is_help=command is not models.methods)(refusing(command))
+    app.command(no_args_is_help=command not in (models.methods, serving.serve))(refusing(command))
 
 
 def _show_version(wanted: bool) -> None:

@@ -122,9 +122,9 @@ def size_of(model: Any) -> tuple[int | None, str]:
     """How many parts a reader would have to take in, and what they are."""
     model = innermost(model)
     sizes = {
+        "estimators_": ("leaves", lambda: sum(tree.get_n_leaves() for tree in model.estimators_)),
         "get_n_leaves": ("leaves", lambda: model.get_n_leaves()),
         "trees_": ("leaves", lambda: sum(tree.n_leaves for tree in model.trees_)),
-        "estimators_": ("leaves", lambda: sum(tree.get_n_leaves() for tree in model.estimators_)),
         "clauses_": ("rules", lambda: len(model.clauses_)),
         "n_rows_": ("rows", lambda: model.n_rows_),
         "n_samples_fit_": ("rows", lambda: model.n_samples_fit_),

@@ -130,8 +130,11 @@ class PreparedRegressor(RegressorMixin, Prepared):
 
 
 def innermost(model: Any) -> Any:
-    """The estimator that answers, inside any preparation or reduction."""
-    while (inner := getattr(model, "learner_", None) or getattr(model, "estimator_", None)) is not None:
+    """The estimator that answers, inside any preparation or reduction. An ensemble is one."""
+    while (
+        not hasattr(model, "estimators_")
+        and (inner := vars(model).get("learner_", vars(model).get("estimator_"))) is not None
+    ):
         model = inner
     return model
 

@@ -6,7 +6,7 @@ from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import BaseLoader, Environment, PackageLoader, StrictUndefined
 
 import orepan
 from orepan.errors import chance, count, duration
@@ -17,9 +17,7 @@ _MARK = b'<meta name="generator" content="orepan'
 _TEMPLATES = Path(__file__).with_name("templates")
 
 
-@cache
-def _environment() -> Environment:
-    loader = PackageLoader("orepan.reports")
+def environment(loader: BaseLoader) -> Environment:
     pages = Environment(loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
     pages.filters.update(
         percent=percent,
@@ -32,6 +30,15 @@ def _environment() -> Environment:
         grouped="{:,.0f}".format,
     )
     return pages
+
+
+@cache
+def _environment() -> Environment:
+    return environment(PackageLoader("orepan.reports"))
+
+
+def shared_file(name: str) -> str:
+    return (_TEMPLATES / name).read_text("utf-8")
 
 
 def render(template: str, summary: dict[str, Any]) -> str:

@@ -18,8 +18,9 @@ from orepan.table.text import label, match
 from orepan.trees.base import BaseTree
 from orepan.trees.cart import CARTClassifier, CARTRegressor
 from orepan.trees.kernels.layout import BLEND
-from orepan.trees.log import Log
+from orepan.trees.log import Candidate, Log
 from orepan.trees.ranking import rank_table
+from orepan.trees.replay import describe_split
 from orepan.trees.splits import Split, Weighted, assemble, graft, split_at
 from orepan.trees.tree import Tree
 
@@ -56,7 +57,7 @@ class TreeEditor:
             held_out = deal_folds(strata, 4, np.random.default_rng(random_state)) == 0
         if (aside := np.asarray(held_out, bool)).shape != (len(frame),) or aside.all() or not aside.any():
             raise OrepanError("Editing needs rows to learn from and rows to set aside: held_out has a flag for each.")
-        self.held_out = HeldOut(frame[aside], y[aside])
+        self.held_out, self._places = HeldOut(frame[aside], y[aside]), np.flatnonzero(~aside)
         self._training, self._target = learner._prepare(frame[~aside], y[~aside], None)
         self._history = [clone(learner).fit(frame[~aside], y[~aside])]
 
@@ -73,12 +74,43 @@ class TreeEditor:
         return self.model.describer().to_text(numbered=True)
 
     def undo(self) -> "TreeEditor":
-        del self._history[max(1, len(self._history) - 1) :]
+        self._history = self._history[:-1] or self._history
         return self
 
     def cut(self, node: int) -> "TreeEditor":
         """Make `node` a leaf."""
         return self._adopt(self.model.tree_.cut(np.arange(len(self.model.tree_)) == self._checked(node)))
+
+    def regrow(self, node: int) -> "TreeEditor":
+        """Let the learner grow and prune a subtree at `node`, from the rows that reach it."""
+        if not len((rows := self._rows_at(self._checked(node))).index):
+            raise OrepanError(f"No row reaches node {node}, so nothing can grow there.")
+        return self._adopt(
+            graft(self.model.tree_, node, self._grow(self.model, rows, self._training.schema, slice(None)))
+        )
+
+    def rows(self, node: int) -> np.ndarray:
+        """The places in X of the training rows that reach `node`, wholly or in part."""
+        return self._places[self._rows_at(self._checked(node)).index]
+
+    def candidates(self, node: int) -> list[Candidate]:
+        """What `force` would test on each column that parts the rows, by falling gain or variance removed."""
+        rows, found = self._rows_at(self._checked(node)), []
+        for name in self._training.schema.names if len(rows.index) > 1 else ():
+            split = self._split(rows, name, None, None)
+            counts = split.counts(self._training, rows)[0]
+            if np.count_nonzero(counts.any(axis=1)) < 2:
+                continue
+            candidate = describe_split(self._training, split, rows)
+            if not is_classifier(self.model):
+                weight, total = counts[counts[:, 0] > 0].T
+                removed = (total**2 / weight).sum() - total.sum() ** 2 / weight.sum()
+            found.append(
+                replace(
+                    candidate, score=candidate.gain if is_classifier(self.model) else float(removed / rows.weight.sum())
+                )
+            )
+        return sorted(found, key=lambda candidate: -(candidate.score or 0.0))
 
     def force(self, node: int, column: str, threshold: Any = None, categories: Any = None) -> "TreeEditor":
         """Test `column` at `node`, and let the learner grow and prune each branch anew.
@@ -107,7 +139,7 @@ class TreeEditor:
         return self._adopt(graft(self.model.tree_, node, stump))
 
     def _adopt(self, tree: Tree) -> "TreeEditor":
-        self._history.append(copy(self.model))
+        self._history = [*self._history, copy(self.model)]  # A copy of the editor keeps its own.
         self.model.tree_ = tree
         return self
 

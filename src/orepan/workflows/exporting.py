@@ -60,6 +60,23 @@ def export(
     return {"command": "export", "format": form, "text": text, "files": {"export": str(output)} if output else {}}
 
 
+def suffix_of(form: str) -> str:
+    return next((suffix for suffix, own in _SUFFIXES.items() if own == form), ".py" if form == "formula" else ".pmml")
+
+
+def formats_for(model: Any) -> list[str]:
+    inner = innermost(model)
+    one_tree, listed = hasattr(inner, "describer"), hasattr(inner, "clauses_")
+    computed = (one_tree or listed or hasattr(inner, "describers")) and not getattr(model, "changes_values", False)
+    offered = {
+        ("sql", "python", "pmml"): computed,
+        ("rules",): one_tree or listed or getattr(inner, "rule_tree_", None) is not None,
+        ("svg", "dot"): one_tree,
+        ("formula",): hasattr(inner, "formula"),
+    }
+    return [form for forms, can in offered.items() if can for form in forms]
+
+
 def _remark(model: Any) -> str:
     return "# The columns are as the model's preparation steps leave them.\n" * getattr(model, "changes_values", False)
 

@@ -14,7 +14,7 @@ from typing import Any, get_args, get_origin, get_type_hints
 import tomli_w
 
 import orepan
-from orepan._files import existing_file, replacing
+from orepan._files import PathLike, existing_file, replacing
 from orepan._settings import setting_text
 from orepan.errors import OrepanError, quote, suggest
 from orepan.table.reading import naming
@@ -130,7 +130,7 @@ class Recipe:
                 return [changed(key, item) for item in value]
             if key == "table_steps":
                 return {name: changed("steps", steps) for name, steps in value.items()}
-            return _moved_step(value, move) if key == "steps" else value
+            return moved_step(value, move) if key == "steps" else value
 
         moved = Recipe.of(self.command, {key: changed(key, value) for key, value in self.values().items()})
         return replace(self, arguments=moved.arguments)
@@ -140,12 +140,21 @@ class Recipe:
         self.moved(lambda path: (found.append(path), path)[1])  # type: ignore[func-returns-value]
         return found
 
-    def text(self, folder: Path) -> str:
-        """Files are named from `folder`, where the recipe will lie."""
-        checksums = {path.name: digest for path in self.inputs() if (digest := _checksum(path))}
-        values = self.moved(lambda path: _relative(path, folder)).values()
+    def text(self, folder: Path | None) -> str:
+        """Files are named from `folder`, where the recipe will lie; or without one, as they are."""
+        checksums = {path.name: digest for path in self.inputs() if folder and (digest := _checksum(path))}
+        values = self.moved(lambda path: _relative(path, folder) if folder else path).values()
         top = {"recipe": FORMAT, "written_by": f"orepan {orepan.__version__}", "command": self.command}
         return HEADING + tomli_w.dumps(_plain(top | values | ({"sha256": checksums} if checksums else {})))
+
+    def python(self) -> str:
+        """A script that runs it."""
+        values = "".join(f"        {key!r}: {value!r},\n" for key, value in _plain(self.values()).items())
+        model = '    model = orepan.load(result["files"]["model"])\n' * (self.command in ("mine", "cluster"))
+        return (
+            f'import orepan\n\nif __name__ == "__main__":\n    recipe = {{\n{values}    }}\n'
+            f'    result = orepan.run({self.command!r}, recipe)\n{model}    print(result["files"])\n'
+        )
 
     def run(self, progress: Progress = silent, **places: Any) -> dict[str, Any]:
         """The workflow's summary. `places` are the output, the scheduler and the like."""
@@ -196,7 +205,7 @@ def _plain(value: Any) -> Any:
     return value.as_posix() if isinstance(value, Path) else str(value) if isinstance(value, str) else value
 
 
-def _moved_step(text: str, move: Callable[[Path], Path]) -> str:
+def moved_step(text: str, move: Callable[[Path], Path]) -> str:
     from orepan.workflows.steps import join_step, split_step
 
     name, settings = split_step(text)
@@ -272,6 +281,16 @@ def perform(recipe: Recipe, progress: Progress = silent, source: Path | None = N
     with replacing(path) as (temporary,):
         temporary.write_text(recipe.text(path.parent), encoding="utf-8", errors="replace")
     return summary | {"files": summary["files"] | {"recipe": str(path)}}
+
+
+def run(command: str, recipe: Mapping[str, Any], output: PathLike | None = None, **places: Any) -> dict[str, Any]:
+    """Run a command from Python, with the keys of its recipe. It returns what `--json` would print.
+
+    `places` are `scheduler` and `n_jobs`. A comparison starts processes, so guard a script with `__main__`.
+    """
+    if command not in _WORKFLOWS:
+        raise OrepanError(f"There is no command {quote(command)}. {suggest(command, _WORKFLOWS)}")
+    return perform(Recipe.of(command, recipe), output=output and Path(output), **places)
 
 
 def _is_ours(path: Path) -> bool:

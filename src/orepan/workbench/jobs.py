@@ -1,0 +1,168 @@
+"""Runs, each in a process of its own, so that Cancel works inside a kernel and a crash takes nothing else."""
+
+import logging
+import multiprocessing
+import os
+import shutil
+import signal
+import tempfile
+import time
+from contextlib import suppress
+from importlib import import_module
+from pathlib import Path
+from threading import Thread
+from typing import Any, Self
+
+import psutil
+
+from orepan._files import replacing
+from orepan.errors import OrepanError
+from orepan.reports.briefs import brief_of
+from orepan.workbench.project import RUNS, Project, write_json
+from orepan.workflows import recipes
+
+STATUS = "run.json"
+MOST_AT_ONCE = 4
+_LOST = "It stopped before it finished: its process was killed, ran out of memory, or the workbench was closed."
+
+
+class Jobs:
+    def __init__(self, project: Project) -> None:
+        self.project = project
+        self._running: dict[int, tuple[Any, Any]] = {}
+
+    def __enter__(self) -> Self:
+        self._spare = _start_process()
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        for process, pipe in (self._spare, *self._running.values()):
+            process.kill()
+            process.join()
+            pipe.close()
+
+    def folder(self, number: int) -> str:
+        return f"{RUNS}/{number:04}"
+
+    def numbers(self) -> list[int]:
+        """The newest first."""
+        found = self.project.path(RUNS).glob(f"[0-9]*/{STATUS}")
+        return sorted((int(path.parent.name) for path in found if path.parent.name.isdecimal()), reverse=True)
+
+    def _is_running(self, number: int) -> bool:
+        with self.project.lock:
+            return number in self._running and self._running[number][0].is_alive()
+
+    def status(self, number: int) -> dict[str, Any]:
+        """Its `state` is running, done, failed or cancelled."""
+        alive = self._is_running(number)
+        if (status := self.project.read(f"{self.folder(number)}/{STATUS}")) is None:
+            raise OrepanError(f"There is no run {number}.")
+        lost = {"state": "failed", "message": _LOST} if status["state"] == "running" and not alive else {}
+        return status | lost | {"number": number}
+
+    def recipe(self, number: int) -> recipes.Recipe:
+        recipe = recipes.read_recipe(self.project.path(f"{self.folder(number)}/{recipes.NAME}"))
+        return recipe.moved(lambda path: self.project.path(path.absolute()))
+
+    def start(self, recipe: recipes.Recipe, title: str, detail: str) -> int:
+        with self.project.lock:
+            self._check_room()
+            taken = [int(path.name) for path in self.project.path(RUNS).glob("[0-9]*") if path.name.isdecimal()]
+            folder = self.project.path(self.folder(number := max(taken, default=0) + 1))
+            with replacing(folder / recipes.NAME) as (temporary,):
+                temporary.write_text(recipe.text(folder), encoding="utf-8")
+            self._launch(number, {"command": recipe.command, "title": title, "detail": detail})
+        return number
+
+    def retry(self, number: int) -> None:
+        with self.project.lock:
+            if (status := self.status(number))["state"] in ("failed", "cancelled"):
+                self._check_room()
+                self._launch(number, {key: status[key] for key in ("command", "title", "detail")})
+
+    def _check_room(self) -> None:
+        if sum(self.status(number)["state"] == "running" for number in self._running) >= MOST_AT_ONCE:
+            raise OrepanError(f"{MOST_AT_ONCE} runs are under way. Wait for one, or cancel it.")
+
+    def _launch(self, number: int, about: dict[str, str]) -> None:
+        recipe, folder = self.recipe(number), self.project.path(self.folder(number))
+        write_json(folder / STATUS, about | {"state": "running", "task": "Starting", "share": None})
+        self._running[number] = self._spare if self._spare[0].is_alive() else _start_process()
+        relative = recipe.moved(lambda path: path.relative_to(self.project.folder))
+        self._running[number][1].send((relative, self.project.folder, folder, about))
+        self._spare = _start_process()
+
+    def cancel(self, number: int) -> None:
+        with self.project.lock:
+            if self.status(number)["state"] != "running":
+                return
+            process = self._running[number][0]
+            with suppress(psutil.Error):
+                for own in [*psutil.Process(process.pid).children(recursive=True), process]:
+                    own.kill()
+            process.kill()
+            process.join()
+            if (status := self.project.read(name := f"{self.folder(number)}/{STATUS}"))["state"] == "running":
+                self.project.write(name, status | {"state": "cancelled", "message": "You cancelled it."})
+
+    def delete(self, number: int) -> None:
+        """Its empty folder stays, so that the number never means another run."""
+        with self.project.lock:
+            self.cancel(number)
+            self._running.pop(number, None)
+            shutil.rmtree(folder := self.project.path(self.folder(number)))
+            folder.mkdir()
+
+
+def _start_process() -> tuple[Any, Any]:
+    """One is started ahead of need, as its imports take seconds."""
+    context = multiprocessing.get_context("spawn")
+    ours, theirs = context.Pipe()
+    (process := context.Process(target=_work, args=(theirs,))).start()
+    theirs.close()
+    with suppress(psutil.Error):  # Pages must answer while it works.
+        psutil.Process(process.pid).nice(getattr(psutil, "BELOW_NORMAL_PRIORITY_CLASS", 19))
+    return process, ours
+
+
+def _work(pipe: Any) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    import_module("orepan.workflows.mine")
+    try:
+        recipe, project, folder, about = pipe.recv()
+    except EOFError:
+        return
+    Thread(target=_end_with, args=(pipe,), daemon=True).start()
+    os.chdir(project)
+    tempfile.tempdir = str(folder)
+    write_json(folder / STATUS, about | _outcome(recipe, folder, about))
+
+
+def _outcome(recipe: recipes.Recipe, folder: Path, about: dict[str, str]) -> dict[str, Any]:
+    told: dict[str, float] = {}
+
+    def progress(task: str, done: int, total: int) -> None:
+        if task not in told or time.monotonic() - told[task] > 0.25:
+            write_json(
+                folder / STATUS,
+                about | {"state": "running", "task": task, "share": done / total if total > 1 else None},
+            )
+            told[task] = time.monotonic()
+
+    try:
+        summary = recipe.run(progress, output=folder / "predictions.csv" if recipe.command == "predict" else folder)
+        files = {role: Path(path).name for role, path in summary["files"].items()}
+        return {"state": "done", "files": files, "seconds": summary["seconds"], **brief_of(summary)}
+    except (OrepanError, MemoryError) as error:
+        return {"state": "failed", "message": str(error) or "Out of memory. Take a sample of the rows."}
+    except Exception as error:
+        logging.getLogger("orepan").exception("A run failed.")
+        return {"state": "failed", "message": f"{type(error).__name__}: {error}"}
+
+
+def _end_with(pipe: Any) -> None:
+    """The pipe closes when the workbench ends, however it does."""
+    with suppress(EOFError, OSError):
+        pipe.recv()
+    os._exit(1)

@@ -1,0 +1,132 @@
+"""Add a table, see how it was read, and correct that."""
+
+from dataclasses import replace
+from typing import Any
+
+from fastapi import APIRouter, Request, Response
+from starlette.concurrency import run_in_threadpool
+from starlette.datastructures import QueryParams
+
+from orepan.datasets import SAMPLES
+from orepan.errors import OrepanError, quote
+from orepan.table.options import ReadOptions
+from orepan.table.writing import write_as
+from orepan.workbench import tables
+from orepan.workbench.guard import UPLOADS
+from orepan.workbench.pages.runs import score_file
+from orepan.workbench.views import Asked, Visit
+from orepan.workflows.lab import cells_of
+
+router = APIRouter()
+
+PAGE_ROWS, MOST_COLUMNS = 15, 100
+_TEXTS = ("encoding", "separator", "sheet", "table", "decimal", "date_order")
+
+
+def rows_of(frame: Any, page: int) -> dict[str, Any]:
+    last = max(1, -(-len(frame) // PAGE_ROWS))
+    first = (min(max(page, 1), last) - 1) * PAGE_ROWS
+    shown = frame.iloc[first : first + PAGE_ROWS, :MOST_COLUMNS]
+    return {
+        "names": list(shown.columns),
+        "numeric": [dtype.kind == "f" for dtype in shown.dtypes],
+        "cells": cells_of(shown),
+        "first": first + 1,
+        "page": first // PAGE_ROWS + 1,
+        "last": last,
+        "count": len(frame),
+    }
+
+
+@router.get("/data")
+def data(visit: Asked) -> Response:
+    state, found = visit.project.state, dict[str, Any](profile=None)
+    if state.table:
+        try:
+            asked = tables.question(visit.project, state)
+            found = {"profile": tables.profile(*asked, []), "rows": rows_of(tables.table(*asked[:2]).frame, 1)}
+        except OrepanError as error:
+            found = {"profile": None, "problem": str(error)}
+    return visit.page("data.html", state=state, files=visit.project.files(), samples=list(SAMPLES), **found)
+
+
+@router.get("/data/rows")
+def rows(visit: Asked, page: int = 1) -> Response:
+    frame = tables.table(*tables.question(visit.project, visit.project.state)[:2]).frame
+    return visit.page("rows.html", rows=rows_of(frame, page), source="/data/rows")
+
+
+def _switch_to(visit: Visit, file: str) -> Response:
+    """What was decided about each table is kept for when it is opened again."""
+    with visit.project.lock:
+        visit.project.change(replace(visit.project.state, table=file))
+    return visit.go("/data")
+
+
+@router.post(UPLOADS)
+async def upload(request: Request, name: str, score: int | None = None, aside: bool = False) -> Response:
+    """The body is the file. It becomes the table, unless it is to be scored by a run, or kept `aside` for a join."""
+    visit = Visit(request, QueryParams())
+    with visit.project.scratch() as scratch:
+        with scratch.open("wb") as file:
+            async for chunk in request.stream():
+                await run_in_threadpool(file.write, chunk)
+        stored = await run_in_threadpool(visit.project.add_file, scratch, name)
+    if aside:
+        return Response(headers={"HX-Refresh": "true"})
+    return await run_in_threadpool(
+        lambda: _switch_to(visit, stored) if score is None else score_file(visit, score, stored)
+    )
+
+
+@router.post("/data/open")
+def choose(visit: Asked) -> Response:
+    if (name := visit.form.get("sample")) in SAMPLES:
+        with visit.project.scratch() as scratch:
+            write_as(SAMPLES[name](), scratch.with_name("sample.csv"), scratch, {})
+            return _switch_to(visit, visit.project.add_file(scratch, f"{name}.csv"))
+    if (file := visit.form.get("file", "")) not in visit.project.files():
+        raise OrepanError(f"There is no file {quote(file)} in the project.")
+    return _switch_to(visit, file)
+
+
+@router.post("/data/reading")
+def correct(visit: Asked) -> Response:
+    """The columns may change, so decisions about those that are gone are dropped."""
+    state, form = visit.state(), visit.form
+    reading: dict[str, Any] = {key: form[key] for key in _TEXTS if form.get(key)}
+    reading |= {"header": form["header"] == "yes"} if form.get("header") else {}
+    reading |= {"missing": [part.strip() for part in form["missing"].split(",")]} if form.get("missing") else {}
+    for key in (key for key in ("skip_rows", "skip_last") if form.get(key)):
+        if not form[key].isdecimal():
+            raise OrepanError(f"The rows to skip must be a whole number, not {quote(form[key])}.")
+        reading[key] = int(form[key][:9])
+    ReadOptions(**reading)
+    file, old, choices = tables.question(visit.project, state)
+    names = set(tables.table(file, reading).frame.columns)
+    types = {name: kind for name, kind in old.get("types", {}).items() if name in names}
+    choices = {key: [name for name in choices.get(key, ()) if name in names] for key in ("ignore", "use")} | (
+        {key: choices[key] for key in ("target", "task") if key in choices} if choices.get("target") in names else {}
+    )
+    visit.project.change(state.with_work(reading=reading | ({"types": types} if types else {}), choices=choices))
+    return visit.go("/data")
+
+
+@router.post("/data/columns")
+def assign(visit: Asked) -> Response:
+    state, form = visit.state(), visit.form
+    file, reading, old = tables.question(visit.project, state)
+    types, choices = dict(reading.get("types", {})), {key: list(old.get(key, ())) for key in ("ignore", "use")}
+    target = form.get("target")
+    for j, column in enumerate(tables.profile(file, reading, old, [])["columns"]):
+        name, used = column["name"], f"use.{j}" in form
+        if form.get(f"type.{j}", column["type"]) != column["type"]:
+            types[name] = form[f"type.{j}"]
+        if f"type.{j}" in form and (name == target or used != (column["role"] != "set aside")):
+            choices = {key: [own for own in names if own != name] for key, names in choices.items()}
+            choices["use" if used else "ignore"] += [name] * (name != target)
+    reading = reading | ({"types": types} if types else {})
+    decided = choices | {key: form[key] for key in ("target", "task") if form.get(key)}
+    tables.profile(file, reading, decided, [])
+    visit.project.change(state.with_work(reading=reading, choices=decided))
+    return visit.go("/data")

@@ -1,0 +1,120 @@
+"""Watch a tree grow, and edit it."""
+
+from copy import copy
+from typing import Any
+
+from fastapi import APIRouter, Response
+
+from orepan.errors import OrepanError, quote
+from orepan.reports.html import render
+from orepan.table.roles import Choices, Problem
+from orepan.trees import TreeEditor
+from orepan.trees.base import BaseTree
+from orepan.workbench import tables
+from orepan.workbench.pages.model import learners
+from orepan.workbench.project import Project, State
+from orepan.workbench.views import Asked, download, fields_of, report
+from orepan.workflows import inspecting
+from orepan.workflows.lab import look_at
+from orepan.workflows.mine import Learning
+from orepan.workflows.models import write_to
+
+router = APIRouter(prefix="/lab")
+
+History = list[dict[str, Any]]
+
+
+@tables.remembered(12)
+def _edited(
+    file: str, reading: dict[str, Any], choices: dict[str, Any], tree: dict[str, Any], edits: list[str]
+) -> tuple[TreeEditor, Problem, History]:
+    if edits:
+        before, problem, history = _edited(file, reading, choices, tree, edits[:-1])
+        inspecting.apply_edit(editor := copy(before), edits[-1])
+    else:
+        problem, learner, _ = inspecting.start(tables.table(file, reading), file, Choices(**choices), Learning(**tree))
+        editor, history = inspecting.editor_for(problem, learner, 0), []
+    return editor, problem, [*history, inspecting.standing(editor, edits[-1] if edits else "as learned")]
+
+
+@tables.remembered(2)
+def _replay(file: str, reading: dict[str, Any], choices: dict[str, Any], tree: dict[str, Any]) -> str:
+    started = inspecting.start(tables.table(file, reading), file, Choices(**choices), Learning(**tree))
+    return render("trace.html", inspecting.traced(*started))
+
+
+def _growers(project: Project, state: State) -> dict[str, tuple[str, Any]]:
+    offers = learners(project, state.with_work(steps=[]))
+    return {name: offer for name, offer in offers.items() if isinstance(offer[1], BaseTree)}
+
+
+def _question(project: Project, state: State) -> tuple[Any, ...]:
+    """A method that does not suit the target gives way to the first that does."""
+    growers, tree = _growers(project, state), state.work.tree
+    return *tables.question(project, state), tree if tree["method"] in growers else {"method": next(iter(growers))}
+
+
+@router.get("")
+def lab(visit: Asked, node: int = 0, view: str = "edit") -> Response:
+    project, state = visit.project, visit.project.state
+    if state.table is None:
+        return visit.page("empty.html", what="Tree lab")
+    try:
+        asked, growers = _question(project, state), _growers(project, state)
+        editor, problem, history = _edited(*asked, state.work.edits)
+    except OrepanError as error:
+        return visit.page("lab.html", state=state, problem=str(error))
+    text, template = growers[method := asked[-1]["method"]]
+    form = {"offers": growers, "method": method, "help": text, "fields": fields_of(template, asked[-1].get("settings"))}
+    seen = look_at(editor, problem, node if 0 <= node < len(editor.model.tree_) else 0)
+    return visit.page("lab.html", state=state, problem=None, view=view, history=history, **form, **seen)
+
+
+@router.get("/node")
+def node_panel(visit: Asked, node: int) -> Response:
+    state = visit.project.state
+    editor, problem, _ = _edited(*_question(visit.project, state), state.work.edits)
+    return visit.page("node.html", state=state, **look_at(editor, problem, node))
+
+
+@router.get("/replay")
+def replay(visit: Asked) -> Response:
+    return report(_replay(*_question(visit.project, visit.project.state)))
+
+
+@router.get("/model")
+def model(visit: Asked) -> Response:
+    state = visit.project.state
+    asked = _question(visit.project, state)
+    tree = copy(_edited(*asked, state.work.edits)[0].model)
+    tree.habits_ = tables.table(*asked[:2]).habits
+    with visit.project.scratch() as scratch:
+        write_to(tree, scratch)
+        return download(scratch.read_bytes(), "edited.orepan")
+
+
+@router.post("/method")
+def choose(visit: Asked) -> Response:
+    state, method = visit.state(), visit.form.get("method", "")
+    if method not in (growers := _growers(visit.project, state)):
+        raise OrepanError(f"The method {quote(method)} does not grow one tree.")
+    state = state.with_work(tree={"method": method, "settings": visit.settings(growers[method][1])}, edits=[])
+    _edited(*_question(visit.project, state), [])
+    visit.project.change(state)
+    return visit.go("/lab?view=replay" if visit.form.get("view") == "replay" else "/lab")
+
+
+@router.post("/edit")
+def edit(visit: Asked, node: int) -> Response:
+    state = visit.state()
+    state = state.with_work(edits=[*state.work.edits, f"{node}:{visit.form.get('test', '')}"])
+    _edited(*_question(visit.project, state), state.work.edits)
+    visit.project.change(state)
+    return visit.go(f"/lab?node={node}")
+
+
+@router.post("/undo")
+def undo(visit: Asked) -> Response:
+    state = visit.state()
+    visit.project.change(state.with_work(edits=[] if "all" in visit.form else state.work.edits[:-1]))
+    return visit.go("/lab")

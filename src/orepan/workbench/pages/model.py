@@ -1,0 +1,88 @@
+"""Start a model, a clustering or a comparison."""
+
+from pathlib import PurePosixPath
+from typing import Any
+
+from fastapi import APIRouter, Response
+
+from orepan.errors import OrepanError, quote
+from orepan.workbench import tables
+from orepan.workbench.project import Project, State
+from orepan.workbench.views import Asked, fields_of
+from orepan.workflows.registry import CLUSTERERS, configure, methods
+
+router = APIRouter()
+
+_USUAL = ("compact", "c45", "forest", "knn")
+
+
+def learners(project: Project, state: State) -> dict[str, tuple[str, Any]]:
+    """The help and the estimator of each method that suits the target."""
+    bench = tables.bench(*tables.question(project, state), [])
+    regression = not bench.has_classes and not any(
+        s.startswith("discretize") and str(bench.target) in s for s in state.work.steps
+    )
+    found = {name: (own.help, own.regressor if regression else own.classifier) for name, own in methods().items()}
+    return {name: offer for name, offer in found.items() if offer[1] is not None}
+
+
+def _offers(project: Project, state: State, task: str) -> dict[str, tuple[str, Any]]:
+    return CLUSTERERS if task == "cluster" else learners(project, state)
+
+
+def _offer(project: Project, state: State, task: str, method: str) -> tuple[str, Any]:
+    if method not in (offers := _offers(project, state, task)):
+        raise OrepanError(f"There is no method {quote(method)} for this table.")
+    return offers[method]
+
+
+@router.get("/model")
+def model(visit: Asked, task: str = "mine") -> Response:
+    project, state = visit.project, visit.project.state
+    if state.table is None:
+        return visit.page("empty.html", what="Model")
+    task, runs = task if task in ("cluster", "compare") else "mine", list(map(visit.jobs.status, visit.jobs.numbers()))
+    try:
+        offers, target = _offers(project, state, task), tables.bench(*tables.question(project, state), []).target
+    except OrepanError as error:
+        return visit.page("model.html", state=state, task=task, runs=runs, problem=str(error))
+    text, template = next(iter(offers.values()))
+    values = {"offers": offers, "help": text, "fields": fields_of(template), "usual": _USUAL, "target": target}
+    return visit.page("model.html", state=state, task=task, runs=runs, problem=None, **values)
+
+
+@router.get("/model/form")
+def form(visit: Asked, task: str, method: str) -> Response:
+    text, template = _offer(visit.project, visit.project.state, task, method)
+    return visit.page("method.html", help=text, fields=fields_of(template))
+
+
+@router.post("/model/{task}")
+def start(visit: Asked, task: str) -> Response:
+    project, state, method = visit.project, visit.state(), visit.form.get("method", "")
+    steps, seed = tables.located(project, state.work.steps), visit.form.get("seed", "0")
+    values: dict[str, Any] = {"seed": int(seed) if seed.isdecimal() and len(seed) < 11 else seed}
+    if task == "compare":
+        if len(chosen := visit.form.getlist("method")) < 2 or not set(chosen) <= learners(project, state).keys():
+            raise OrepanError("Tick two methods or more.")
+        repeats = visit.form.get("repeats", "10")
+        values |= {"methods": chosen, "steps": steps, "repeats": int(repeats) if repeats in ("1", "3", "10") else 10}
+        title = f"compare {', '.join(chosen)}"
+    elif task in ("mine", "cluster"):
+        template = _offer(project, state, task, method)[1]
+        configure(template, method, settings := visit.settings(template), 0, None)
+        values |= {"method": method, "settings": settings}
+        title = " ".join([method, *(f"{key}={value}" for key, value in settings.items())])
+        if task == "mine":
+            values["steps"] = steps
+        elif (target := tables.bench(*tables.question(project, state), []).target) and "apart" in visit.form:
+            values["target"] = target
+        else:
+            state = state.with_work(
+                choices={k: v for k, v in state.work.choices.items() if k not in ("target", "task")}
+            )
+    else:
+        raise OrepanError(f"There is no task {quote(task)}.")
+    after = [] if task == "cluster" else [text.split()[0] for text in state.work.steps]
+    detail = " › ".join([PurePosixPath(str(state.table)).name, *after])  # noqa: RUF001
+    return visit.go(f"/runs/{visit.jobs.start(tables.recipe(project, state, task, **values), title, detail)}")

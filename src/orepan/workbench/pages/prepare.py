@@ -1,0 +1,136 @@
+"""Build a chain of steps, and see what each does."""
+
+from dataclasses import replace
+from itertools import groupby
+from pathlib import Path
+
+from fastapi import APIRouter, Response
+
+from orepan.errors import OrepanError, quote
+from orepan.table.schema import WEIGHT_COLUMN, kind_of
+from orepan.table.writing import format_for, write_as
+from orepan.workbench import tables
+from orepan.workbench.pages.data import rows_of
+from orepan.workbench.project import Project, State
+from orepan.workbench.views import Asked, download, fields_of
+from orepan.workflows.prepare import Bench, as_written
+from orepan.workflows.steps import STEPS, build_step, join_step
+
+router = APIRouter()
+
+_MOST_CHANGED = 12
+
+
+def _bench(project: Project, state: State) -> Bench:
+    return tables.bench(*tables.question(project, state), tables.located(project, state.work.steps))
+
+
+@router.get("/prepare")
+def prepare(visit: Asked, step: str = "fill") -> Response:
+    project, state = visit.project, visit.project.state
+    if state.table is None:
+        return visit.page("empty.html", what="Prepare")
+    groups = {group: [name for name, _ in own] for group, own in groupby(STEPS.items(), lambda pair: pair[1].group)}
+    try:
+        asked, steps = tables.question(project, state), tables.located(project, state.work.steps)
+        bench, before, after = _bench(project, state), tables.profile(*asked, steps[:-1]), tables.profile(*asked, steps)
+    except OrepanError as error:
+        return visit.page("prepare.html", state=state, problem=str(error))
+
+    def changed(own: dict, other: dict) -> dict:
+        known = {column["name"]: (column.get("histogram"), column["missing"]) for column in other["columns"]}
+        differing = [c for c in own["columns"] if known.get(c["name"]) != (c.get("histogram"), c["missing"])]
+        return own | {"columns": differing[:_MOST_CHANGED]}
+
+    return visit.page(
+        "prepare.html",
+        state=state,
+        problem=None,
+        groups=groups,
+        changes=bench.changes,
+        held_out=bench.held_out is not None,
+        before=changed(before, after),
+        after=changed(after, before),
+        rows=rows_of(bench.frame, 1),
+        **_form(project, bench, step if step in STEPS else "fill"),
+    )
+
+
+def _form(project: Project, bench: Bench, name: str) -> dict:
+    if name not in STEPS:
+        raise OrepanError(f"There is no step {quote(name)}.")
+    offer, kinds = STEPS[name], getattr(STEPS[name].template, "suits", None)
+    columns = [
+        own for own, values in bench.frame.items() if own != WEIGHT_COLUMN and (not kinds or kind_of(values) in kinds)
+    ]
+    fields = [field | ({"picks": False} if name == "aggregate" else {}) for field in fields_of(offer.template)]
+    return {"step": name, "help": offer.help, "fields": fields, "columns": columns, "files": project.files()}
+
+
+@router.get("/prepare/form")
+def form(visit: Asked, step: str) -> Response:
+    return visit.page("step.html", **_form(visit.project, _bench(visit.project, visit.project.state), step))
+
+
+@router.get("/prepare/rows")
+def rows(visit: Asked, page: int = 1) -> Response:
+    return visit.page(
+        "rows.html", rows=rows_of(_bench(visit.project, visit.project.state).frame, page), source="/prepare/rows"
+    )
+
+
+@router.post("/prepare/steps")
+def add(visit: Asked) -> Response:
+    state, name = visit.state(), visit.form.get("step", "")
+    if name not in STEPS:
+        raise OrepanError(f"There is no step {quote(name)}.")
+    settings = visit.settings(STEPS[name].template)
+    if name == "aggregate" and "columns" in settings:  # They are the other table's, and so are typed.
+        settings["columns"] = visit.form["set.columns"]
+    state = state.with_work(steps=[*state.work.steps, join_step(name, settings)])
+    _bench(visit.project, state)
+    visit.project.change(state)
+    return visit.go(f"/prepare?step={name}")
+
+
+@router.post("/prepare/undo")
+def undo(visit: Asked) -> Response:
+    state = visit.state()
+    visit.project.change(state.with_work(steps=state.work.steps[:-1]))
+    return visit.go("/prepare")
+
+
+def _write(project: Project, state: State, name: str, held_out: bool, scratch: Path) -> None:
+    bench, table = _bench(project, state), tables.table(*tables.question(project, state)[:2])
+    frame = bench.held_out if held_out and bench.held_out is not None else bench.frame
+    as_text = format_for(Path(name)) == "delimited"
+    write_as(as_written(frame, table, bench.aside - bench.altered, as_text), Path(name), scratch, {})
+
+
+@router.get("/prepare/download")
+def save(visit: Asked, format: str = "csv", held_out: bool = False) -> Response:
+    state = visit.project.state
+    name = f"{Path(state.table or '').stem}-{'held-out' if held_out else 'prepared'}.{format}"
+    with visit.project.scratch() as scratch:
+        _write(visit.project, state, name, held_out, scratch)
+        return download(scratch.read_bytes(), name)
+
+
+@router.post("/prepare/adopt")
+def adopt(visit: Asked) -> Response:
+    """The result becomes a table of its own, for clustering or the tree lab."""
+    project, state = visit.project, visit.state()
+    bench = _bench(project, state)
+    for text, step in zip(state.work.steps, tables.located(project, state.work.steps), strict=True):
+        if getattr(build_step(step, False, 0, None), "supervised", False):
+            raise OrepanError(
+                f"{quote(text)} has seen every row's target, so scores on the result would flatter. Keep it as a step."
+            )
+    with project.scratch() as scratch:
+        _write(project, state, name := f"{Path(str(state.table)).stem}-prepared.parquet", False, scratch)
+        state = replace(state, table=project.add_file(scratch, name))
+    choices = {"ignore": sorted(bench.aside & {*bench.frame.columns})} | (
+        {"target": bench.target} if bench.target else {}
+    )
+    project.change(state if state.table in state.works else state.with_work(choices=choices))
+    return visit.go("/data")

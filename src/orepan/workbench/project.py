@@ -1,0 +1,158 @@
+"""A project folder: the files that were added, what is being worked on, and the runs. See docs/workbench.md."""
+
+import hashlib
+import json
+import os
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass, field, replace
+from pathlib import Path
+from threading import RLock
+from typing import Any
+
+from filelock import FileLock, Timeout
+
+from orepan._files import replacing
+from orepan.errors import OrepanError, quote
+
+FORMAT = 1
+MANIFEST, FILES, RUNS = "project.json", "files", "runs"
+
+_LONGEST_NAME = 80
+_RESERVED = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?", re.IGNORECASE)  # on Windows
+
+
+@dataclass(frozen=True)
+class Work:
+    """What has been decided about one table. `reading` and `choices` have a recipe's keys."""
+
+    reading: dict[str, Any] = field(default_factory=dict)
+    choices: dict[str, Any] = field(default_factory=dict)
+    steps: list[str] = field(default_factory=list)
+    tree: dict[str, Any] = field(default_factory=lambda: {"method": "c45"})
+    edits: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class State:
+    revision: int = 0
+    table: str | None = None
+    works: dict[str, Work] = field(default_factory=dict)
+
+    @property
+    def work(self) -> Work:
+        return self.works.get(self.table or "", Work())
+
+    def with_work(self, **changes: Any) -> "State":
+        return replace(self, works=self.works | {str(self.table): replace(self.work, **changes)})
+
+
+class Project:
+    def __init__(self, folder: Path) -> None:
+        self.folder, self.lock = folder.resolve(), RLock()
+        try:
+            stored = self.read(MANIFEST)
+            if stored and stored["format"] != FORMAT:
+                raise OrepanError(
+                    f"{folder} is in project format {quote(stored['format'])}. Upgrade orepan to open it."
+                )
+            works = {name: Work(**work) for name, work in stored["works"].items()} if stored else {}
+            self.state = State(int(stored["revision"]), stored["table"], works) if stored else State()
+        except (LookupError, TypeError, AttributeError):
+            raise OrepanError(
+                f"{folder / MANIFEST} is damaged. Remove it to start anew; the files and runs stay."
+            ) from None
+        self._keep(self.state)
+
+    @classmethod
+    @contextmanager
+    def opened(cls, folder: Path) -> Iterator["Project"]:
+        """For one workbench at a time."""
+        folder = folder.expanduser()
+        try:
+            folder.mkdir(parents=True, exist_ok=True)
+            if (
+                not (folder / MANIFEST).exists()
+                and not (folder / ".lock").exists()
+                and any(not p.name.startswith(".") for p in folder.iterdir())
+            ):
+                raise OrepanError(f"{folder} holds other files, and is no project. Name a new folder.")
+            lock = FileLock(folder / ".lock", thread_local=False)
+            lock.acquire(timeout=0)
+        except Timeout:
+            raise OrepanError(f"{folder} is open in another workbench. Use that one, or name another folder.") from None
+        except OSError as error:
+            raise OrepanError(f"Cannot keep a project in {folder}: {error.strerror}. Name another folder.") from None
+        try:
+            yield cls(folder)
+        finally:
+            lock.release()
+
+    def path(self, name: str | Path) -> Path:
+        """Every file that is read or written is found through here."""
+        if "\0" in str(name) or not (path := (self.folder / name).resolve()).is_relative_to(self.folder):
+            raise OrepanError(f"{quote(name)} is not in the project's folder. Add it on the Data page.")
+        return path
+
+    def read(self, name: str) -> Any:
+        """JSON, or None if there is no such file."""
+        try:
+            return json.loads(self.path(name).read_text("utf-8"))
+        except FileNotFoundError:
+            return None
+        except (OSError, UnicodeError, json.JSONDecodeError):
+            raise OrepanError(f"{self.folder / name} is damaged. Remove it to go on.") from None
+
+    def write(self, name: str, value: Any) -> None:
+        write_json(self.path(name), value)
+
+    def _keep(self, state: State) -> None:
+        self.write(MANIFEST, {"format": FORMAT, **asdict(state)})
+        self.state = state
+
+    def current(self, revision: str) -> State:
+        """The state, if it is still the one that a page showed."""
+        if str((state := self.state).revision) != revision:
+            raise OrepanError("The project was changed in another tab, so this was not done. Reload the page.")
+        return state
+
+    def change(self, new: State) -> None:
+        """`new` must come from the current state."""
+        with self.lock:
+            self._keep(replace(new, revision=self.current(str(new.revision)).revision + 1))
+
+    def files(self) -> list[str]:
+        found = sorted(self.path(FILES).glob("*/[!.]*"), key=lambda path: (path.name.lower(), path.lstat().st_mtime))
+        return [path.relative_to(self.folder).as_posix() for path in found]
+
+    @contextmanager
+    def scratch(self, suffix: str = "") -> Iterator[Path]:
+        """A name for a file that is gone afterwards."""
+        path = self.path(f".scratch-{os.urandom(8).hex()}{suffix}")
+        try:
+            yield path
+        except OSError as error:
+            raise OrepanError(f"Cannot write to the project's folder: {error.strerror}.") from None
+        finally:
+            path.unlink(missing_ok=True)
+
+    def add_file(self, source: Path, name: str) -> str:
+        """Move `source` in. Its folder is named after its content, so no file ever changes or replaces another."""
+        with source.open("rb") as file:
+            stored = f"{FILES}/{hashlib.file_digest(file, 'sha256').hexdigest()[:12]}/{safe_name(name)}"
+        with replacing(self.path(stored)) as (temporary,):
+            source.replace(temporary)
+        return stored
+
+
+def write_json(path: Path, value: Any) -> None:
+    with replacing(path) as (temporary,):
+        temporary.write_text(json.dumps(value, indent=1), encoding="utf-8")
+
+
+def safe_name(name: str) -> str:
+    """A name that is one harmless part of a path on any system."""
+    name = re.sub(r"[^\w .()+&-]", "_", re.split(r"[/\\]", name)[-1]).strip(". ")
+    name = name.encode()[-2 * _LONGEST_NAME :].decode(errors="ignore")[-_LONGEST_NAME:].strip(". ")
+    return f"_{name}" if _RESERVED.fullmatch(name) else name or "table"

@@ -1,0 +1,53 @@
+"""A tree under edit, and one node of it, as plain data."""
+
+from dataclasses import asdict
+from typing import Any
+
+import pandas as pd
+
+from orepan.errors import OrepanError
+from orepan.evaluation.scores import score
+from orepan.reports.summaries import summarise_tree
+from orepan.table.formats.spelling import spell
+from orepan.table.roles import Problem
+from orepan.trees import TreeEditor
+
+_ROWS, _TESTS = 8, 12
+
+
+def cells_of(frame: pd.DataFrame) -> list[list[str | None]]:
+    """Rows of text for showing, with None where a cell is missing."""
+    columns = [
+        [None if gap else text for text, gap in zip(_spelled(values), values.isna(), strict=True)]
+        for _, values in frame.items()
+    ]
+    return [list(row) for row in zip(*columns, strict=True)]
+
+
+def _spelled(values: pd.Series) -> list[str]:
+    if values.dtype.kind == "f":
+        return [f"{value:.15g}" if abs(value) >= 1e6 else f"{value:.7g}" for value in values.tolist()]
+    return spell(values.astype(object) if values.dtype == "category" else values, "")
+
+
+def look_at(editor: TreeEditor, problem: Problem, node: int) -> dict[str, Any]:
+    fitted, held = editor.model.describer(), editor.held_out
+    if not 0 <= node < len(fitted.tree):
+        raise OrepanError(f"The tree has no node {node}.")
+    path = next(path for own, _, path in fitted.walk() if own == node)
+    places = editor.rows(node)[:_ROWS]
+    rows = pd.concat([problem.X.iloc[places], problem.y.iloc[places]], axis=1)
+    return {
+        "tree": summarise_tree(fitted),
+        "score": score(held.y, editor.model.predict(held.X), problem.y),
+        "node": {
+            "id": node,
+            "path": list(map(str, path.values())),
+            "answer": fitted.prediction_text(node),
+            "evidence": fitted.evidence_text(node),
+            "is_leaf": bool(fitted.tree.is_leaf[node]),
+            "names": list(rows.columns),
+            "rows": cells_of(rows),
+            "tests": list(map(asdict, editor.candidates(node)[:_TESTS])),
+        },
+    }
