@@ -1,6 +1,7 @@
 """What the benchmarks share: their tables, a timer, and a printer."""
 
 import os
+import subprocess
 import sys
 import time
 from collections.abc import Callable, Sequence
@@ -61,6 +62,19 @@ def best_seconds(work: Callable[..., object], *arguments: object, repeats: int =
         work(*arguments)
         times.append(time.perf_counter() - start)
     return min(times[1:])
+
+
+def peak_of(*arguments: object) -> tuple[float, int]:
+    """The seconds that a command of orepan's takes, and the most bytes that it holds. It needs Linux."""
+    report = (
+        "import atexit, re; atexit.register(lambda: "
+        "print(re.findall(r'HWM:\\s*(\\d+)', open('/proc/self/status').read())[0]))"
+    )
+    start, script = time.perf_counter(), f"{report}; import orepan.cli; orepan.cli.main()"
+    done = subprocess.run(
+        [sys.executable, "-c", script, *map(str, arguments)], check=True, capture_output=True, text=True
+    )
+    return time.perf_counter() - start, 1024 * int(done.stdout.split()[-1])
 
 
 def geometric_mean(values: Sequence[float]) -> float:

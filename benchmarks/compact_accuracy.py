@@ -1,4 +1,8 @@
-"""The compact tree beside J48, on the same folds: `python -m benchmarks.compact_accuracy`."""
+"""The compact tree
+
+Ten stratified folds, the same for both, beside J48 of Weka 3.9.7. The last ratio is a geometric mean. The method's
+constants were set on 36 other tables. [A study](studies/compact-tree.md) on more tables finds the two level.
+"""
 
 import json
 from pathlib import Path

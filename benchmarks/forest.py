@@ -1,4 +1,7 @@
-"""The forest beside scikit-learn's, on the same folds and cores: `python -m benchmarks.forest`."""
+"""Forests
+
+Beside scikit-learn's, on the same folds and cores.
+"""
 
 import json
 from pathlib import Path

@@ -1,4 +1,8 @@
-"""All-rows search for 3 neighbours, beside the fastest peer: `python -m benchmarks.neighbor_speed`."""
+"""Neighbour search
+
+The 3 nearest others of every row, building included, in milliseconds. The peers get min-max scaled arrays and both
+cores, and orepan gets the frame.
+"""
 
 import faiss
 import numpy as np

@@ -1,4 +1,8 @@
-"""The networks beside scikit-learn's MLP and MiniSom: `python -m benchmarks.networks`."""
+"""Networks
+
+Default settings, on ten stored folds. The MLP is scikit-learn's default, on standardised columns. The defaults were set
+on 26 other tables, except the map's last radius, which balances its two errors on satimage. The map has ten passes.
+"""
 
 import json
 import time

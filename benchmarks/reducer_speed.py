@@ -1,4 +1,7 @@
-"""Each reducer beside scikit-learn's neighbour search: `python -m benchmarks.reducer_speed`."""
+"""Reducer speed
+
+With default settings.
+"""
 
 import subprocess
 import sys

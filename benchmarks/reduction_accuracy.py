@@ -1,4 +1,7 @@
-"""What Distill and Summarize lose: `python -m benchmarks.reduction_accuracy`."""
+"""What a reduction loses
+
+Accuracy in percent, over three stratified 75/25 splits. The SVM is scikit-learn's default, on min-max scaled columns.
+"""
 
 from collections.abc import Iterator
 from typing import Any

@@ -1,4 +1,7 @@
-"""Start-up times and peak memory, each in a new process: `python -m benchmarks.start_and_memory`."""
+"""Start-up and memory
+
+Each in a new process.
+"""
 
 import os
 import subprocess

@@ -1,4 +1,9 @@
-"""Fit and prediction times beside scikit-learn's tree and Weka's J48: `python -m benchmarks.tree_speed`."""
+"""Tree speed
+
+The best of several warm runs, from a frame, on both cores. CART is fully grown, and C4.5 is pruned. scikit-learn gets
+category codes, made beforehand. J48's time is Weka 3.6.14's build time in a warm JVM. On adult, 7% of the rows are
+blended over several leaves, so prediction is about level with scikit-learn's.
+"""
 
 import os
 import subprocess

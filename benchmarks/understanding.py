@@ -1,4 +1,8 @@
-"""Clustering and `profile` beside their peers: `python -m benchmarks.understanding`."""
+"""Clustering and profile
+
+scikit-fuzzy starts at random, and stops at its documented error of 0.005. The table for `profile` has 15 numeric and
+5 nominal columns.
+"""
 
 import subprocess
 import sys

@@ -7,12 +7,15 @@ import subprocess
 import sys
 from pathlib import Path
 
+import nbformat
 import pytest
+from nbclient import NotebookClient
 
 from orepan.workflows.registry import methods
+from tools import reference
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
 
 
 def blocks(page, language):
@@ -48,3 +51,20 @@ def test_the_table_of_methods_is_the_registrys():
         if m.name != "hellinger"
     ]
     assert "\n".join(rows) in (ROOT / "docs/mine.md").read_text("utf-8"), "\n".join(rows)
+
+
+@pytest.mark.parametrize("page", reference.PAGES)
+def test_the_reference_is_up_to_date(page):
+    assert (reference.DOCS / page).read_text("utf-8") == reference.PAGES[page](), "Run: python -m tools.reference"
+
+
+def test_the_recipe_in_the_manual_runs(cli, write):
+    write((ROOT / "src/orepan/datasets/penguins.csv").read_bytes(), "penguins.csv")
+    assert cli.json("run", write(blocks(ROOT / "docs/recipes.md", "toml")[0], "r.toml"))["target"] == "sex"
+
+
+def test_the_notebook_runs(tmp_path):
+    notebook = NotebookClient(nbformat.read(ROOT / "examples/tour.ipynb", 4), cwd=tmp_path).execute()
+    outputs = [cell.outputs for cell in notebook.cells if cell.cell_type == "code"]
+    assert all(outputs)
+    assert "<svg" in str(outputs[1])

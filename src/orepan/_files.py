@@ -12,9 +12,14 @@ from orepan.errors import OrepanError
 PathLike = str | os.PathLike[str]
 
 
+def at_home(path: PathLike) -> Path:
+    """With a leading ~ spelled out. Unlike `Path.expanduser`, it accepts a name such as `~$book.xlsx`."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111
+
+
 def existing_file(path: PathLike) -> Path:
     """The path, once it is known to name a file that can be read."""
-    path = Path(path).expanduser()
+    path = at_home(path)
     try:
         if path.exists() and not path.is_file():
             raise OrepanError(f"{path} is {'a folder' if path.is_dir() else 'not a regular file'}. Name a file.")

@@ -46,7 +46,7 @@ def edit(
     learning: Any,
     edits: Annotated[
         list[str] | None,
-        option("--at", metavar="NODE:EDIT", help="3:cut, 0:age, '0:age <= 30' or '2:town = Brno,Cheb'."),
+        option("--at", metavar="NODE:EDIT", help="3:cut, 3:regrow, 0:age, '0:age <= 30' or '2:town = Brno,Cheb'."),
     ] = None,
     output: Annotated[Path | None, option("--output", "-o", metavar="MODEL", help="Save the edited tree.")] = None,
     as_json: Json = False,

@@ -22,6 +22,7 @@ KEEP = Setting("keep", "A share of the rows if a float, or a count if an int.", 
 TASK = Setting("task", "Whether a target of numbers holds classes.", choices=("auto", "classification", "regression"))
 COMMON = (METRIC, Setting("keep_classes", "Keep the most central row of a class that would vanish.", bool), N_JOBS)
 RANDOMISED = (RANDOM_STATE, *COMMON)
+MOST_QUADRATIC_ROWS = 200_000
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -49,9 +50,19 @@ class Reducer(TableEstimator):
     n_jobs: int | None = None
 
     settings: ClassVar[tuple[Setting, ...]] = COMMON
+    quadratic: ClassVar[bool] = False  # its time grows with the square of the rows
 
     def _reduce(self, rows: Rows, job: Job) -> Rows:
         raise NotImplementedError
+
+    def _space(self, rows: Rows, job: Job) -> Space:
+        if self.quadratic and len(rows) > MOST_QUADRATIC_ROWS:
+            raise OrepanError(
+                f"{type(self).__name__} would take too long on {len(rows):,} rows; "
+                f"its limit is {MOST_QUADRATIC_ROWS:,}. "
+                "Use cnn, summarize or distill, or put one of them before it."
+            )
+        return job.space(self.metric)
 
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         self.fit_resample(X, y, sample_weight)
@@ -120,7 +131,7 @@ class Selector(Reducer):
         raise NotImplementedError
 
     def _reduce(self, rows: Rows, job: Job) -> Rows:
-        space = job.space(self.metric)
+        space = self._space(rows, job)
         kept = self._select(rows, space)
         kept[self._lost_centres(rows, rows.label[kept], space)] = True
         alone = self.edits or getattr(self, "n_neighbors", 1) > 1
@@ -134,7 +145,7 @@ class Generator(Reducer):
         raise NotImplementedError
 
     def _reduce(self, rows: Rows, job: Job) -> Rows:
-        space = job.space(self.metric)
+        space = self._space(rows, job)
         made = self._generate(rows, space, job)
         if not len(back := self._lost_centres(rows, made.label, space)):
             return made

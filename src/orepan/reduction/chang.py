@@ -23,6 +23,8 @@ class Chang(Generator):
 
     settings = (Setting("weighted", "Merge into the weighted mean, not the midpoint.", bool), *COMMON)
 
+    quadratic = True
+
     def _generate(self, rows: Rows, space: Space, job: Job) -> Rows:
         training, prototypes, weight = space.index(rows.points), space.index(rows.points.copy()), rows.weight.copy()
         owner, apart = (result.ravel() for result in training.nearest(1, rows.points))

@@ -46,6 +46,8 @@ class IB3(Selector):
         *RANDOMISED,
     )
 
+    quadratic = True
+
     def _select(self, rows: Rows, space: Space) -> np.ndarray:
         random, n = np.random.default_rng(self.random_state), len(rows)
         seeds = round(self.seed_fraction * n)

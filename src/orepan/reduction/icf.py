@@ -20,6 +20,8 @@ class ICF(Selector):
 
     settings = (N_NEIGHBORS, *COMMON)
 
+    quadratic = True
+
     def _select(self, rows: Rows, space: Space) -> np.ndarray:
         kept = ~noisy(rows, space, self.n_neighbors)
         while kept.any():

@@ -22,6 +22,8 @@ class LSSm(Selector):
 
     edits = True
 
+    quadratic = True
+
     def _select(self, rows: Rows, space: Space) -> np.ndarray:
         return _smooth(rows, space)
 
@@ -29,6 +31,8 @@ class LSSm(Selector):
 class LSBo(Selector):
     """After LSSm, and from the smallest local set up, keep each row whose local set has no kept row
     (Leyva and others 2015)."""
+
+    quadratic = True
 
     def _select(self, rows: Rows, space: Space) -> np.ndarray:
         kept = _smooth(rows, space)

@@ -36,6 +36,8 @@ class RSP2(RSP1):
     On ten public tables both gave 81% with 1-NN, and the highest first kept fewer rows: 13% against 15%.
     """
 
+    quadratic = True
+
     def _urgency(self, group: Group) -> tuple[float, ...]:
         if not group.mixed or len(group.members) == len(group.rows):
             return mixed_and_wide(group)

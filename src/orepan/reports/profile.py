@@ -101,7 +101,7 @@ def _categories(column: Column, counts: np.ndarray) -> Summary:
         labels = [*(column.categories[k] for k in order[: _MOST_BARS - 1]), f"({len(order) - _MOST_BARS + 1:,} others)"]
         bars = _bars(labels, np.add.reduceat(counts[order], np.arange(_MOST_BARS)))
     else:
-        bars = _bars([column.categories[k] for k in order], counts[order])
+        bars = _bars(list(column.categories), counts)
     return {"commonest": column.categories[order[0]], "histogram": bars}
 
 

@@ -12,7 +12,7 @@ from typing import TextIO
 import duckdb
 import pandas as pd
 
-from orepan._files import existing_file
+from orepan._files import at_home, existing_file
 from orepan.errors import OrepanError
 from orepan.table.database import connect, just
 from orepan.table.options import ReadOptions
@@ -39,7 +39,7 @@ def is_large(path: Path) -> bool:
 def parts_of(path: Path, options: ReadOptions, open_whole: Opener) -> Iterator[tuple[Source, float]]:
     """The parts of a table that `is_large`, each with the share of it that has then been read."""
     if path.is_dir() or format_of(path) == "parquet":
-        parts, first = partitions_of(path.expanduser()), 0
+        parts, first = partitions_of(at_home(path)), 0
         for done, part in enumerate(parts, 1):
             yield part.source(first), done / len(parts)
             first += len(part.rows)

@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from orepan._files import PathLike, replacing
+from orepan._files import PathLike, at_home, replacing
 from orepan.errors import OrepanError, quote
 from orepan.table.frames import as_frame
 from orepan.table.reading import naming
@@ -37,7 +37,7 @@ def write_table(frame: Any, path: PathLike) -> None:
     Row labels are left out unless they have a name, and durations become seconds.
     The file appears whole or not at all.
     """
-    with replacing(path := Path(path).expanduser()) as (temporary,):
+    with replacing(path := at_home(path)) as (temporary,):
         write_as(as_frame(frame), path, temporary, {})
 
 

@@ -91,6 +91,11 @@ class TDIDTClassifier(TreeClassifier):
             self._describe_input(Schema.learn(as_frame(X).drop(columns=WEIGHT_COLUMN, errors="ignore")))
         return self
 
+    def from_state(self, stored: dict[str, Any]) -> Self:
+        if self.tests is not None:
+            raise ValueError("a file holds no tests")
+        return super().from_state(stored)
+
     def _tested(self, X: Any) -> pd.DataFrame:
         return self._outcomes(super()._tested(X))
 

@@ -13,7 +13,7 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
-from orepan._files import replacing
+from orepan._files import at_home, replacing
 from orepan.errors import OrepanError, quote
 
 FORMAT = 1
@@ -69,7 +69,7 @@ class Project:
     @contextmanager
     def opened(cls, folder: Path) -> Iterator["Project"]:
         """For one workbench at a time."""
-        folder = folder.expanduser()
+        folder = at_home(folder)
         try:
             folder.mkdir(parents=True, exist_ok=True)
             if (

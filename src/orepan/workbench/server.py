@@ -69,6 +69,7 @@ def opened(folder: Path, port: int) -> Iterator[tuple[uvicorn.Server, socket.soc
     """A server that is ready to run, its socket, and the address with its token. Port 0 is any free one."""
     try:
         listener = socket.create_server(("127.0.0.1", port))
+        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # Or each answer waits 40 ms for an ACK.
     except OSError as error:
         raise OrepanError(f"Cannot listen on port {port}: {error.strerror}. Name another with --port.") from None
     with listener, Project.opened(folder) as project, Jobs(project) as jobs:

@@ -31,7 +31,7 @@ def _templates() -> Environment:
         file_name=lambda name: PurePosixPath(name).name,
         tail=lambda row, n: row[-n:],
         without_options=lambda text: re.sub(r" \(--[a-z -]+\d?\)", "", text),
-        sentence=lambda text: text[:1].upper() + text[1:],
+        sentence=lambda text: re.sub(r"^[a-z](?=[a-z]* (?!must))", lambda first: first[0].upper(), text),
     )
     return pages
 

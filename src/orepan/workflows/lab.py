@@ -5,7 +5,6 @@ from typing import Any
 
 import pandas as pd
 
-from orepan.errors import OrepanError
 from orepan.evaluation.scores import score
 from orepan.reports.summaries import summarise_tree
 from orepan.table.formats.spelling import spell
@@ -32,8 +31,6 @@ def _spelled(values: pd.Series) -> list[str]:
 
 def look_at(editor: TreeEditor, problem: Problem, node: int) -> dict[str, Any]:
     fitted, held = editor.model.describer(), editor.held_out
-    if not 0 <= node < len(fitted.tree):
-        raise OrepanError(f"The tree has no node {node}.")
     path = next(path for own, _, path in fitted.walk() if own == node)
     places = editor.rows(node)[:_ROWS]
     rows = pd.concat([problem.X.iloc[places], problem.y.iloc[places]], axis=1)

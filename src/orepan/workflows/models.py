@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from orepan._files import PathLike, existing_file, replacing
+from orepan._files import PathLike, at_home, existing_file, replacing
 from orepan.errors import OrepanError
 from orepan.storage.model_file import read_model, write_model
 from orepan.table.reading import naming
@@ -12,7 +12,7 @@ from orepan.workflows.registry import model_kinds
 
 def save(model: Any, path: PathLike) -> None:
     """Write a fitted model as JSON and plain arrays. The file appears whole or not at all."""
-    with replacing(Path(path).expanduser()) as (temporary,):
+    with replacing(at_home(path)) as (temporary,):
         write_to(model, temporary)
 
 

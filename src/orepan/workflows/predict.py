@@ -11,7 +11,7 @@ from typing import Any
 import pandas as pd
 from sklearn.base import is_classifier, is_regressor
 
-from orepan._files import refuse_to_overwrite, replacing
+from orepan._files import at_home, refuse_to_overwrite, replacing
 from orepan.errors import OrepanError
 from orepan.prepare.chain import as_seen, innermost
 from orepan.reports.summaries import summarise_notes
@@ -36,7 +36,7 @@ def predict(
 
     Large text and Parquet tables pass through a part at a time.
     """
-    started, model, path = time.perf_counter(), load(model_path), path.expanduser()
+    started, model, path = time.perf_counter(), load(model_path), at_home(path)
     if not hasattr(model, "predict"):
         raise OrepanError(f"{model_path.name} holds a preparation step, which predicts nothing. Name a model.")
     kind = "delimited" if output is None else format_for(output)

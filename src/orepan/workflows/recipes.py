@@ -14,7 +14,7 @@ from typing import Any, get_args, get_origin, get_type_hints
 import tomli_w
 
 import orepan
-from orepan._files import PathLike, existing_file, replacing
+from orepan._files import PathLike, at_home, existing_file, replacing
 from orepan._settings import setting_text
 from orepan.errors import OrepanError, quote, suggest
 from orepan.table.reading import naming
@@ -214,13 +214,13 @@ def moved_step(text: str, move: Callable[[Path], Path]) -> str:
 
 def _relative(path: Path, folder: Path) -> Path:
     """Relative, unless the two have nothing in common but the root."""
-    path, folder = path.expanduser().absolute(), folder.resolve()
+    path, folder = at_home(path).absolute(), folder.resolve()
     path = path.parent.resolve() / path.name
     return Path(os.path.relpath(path, folder)) if path.parts[:2] == folder.parts[:2] else path
 
 
 def _checksum(path: Path) -> str | None:
-    if not (path := path.expanduser()).is_file() or path.stat().st_size > _MOST_HASHED:
+    if not (path := at_home(path)).is_file() or path.stat().st_size > _MOST_HASHED:
         return None
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
@@ -251,7 +251,7 @@ def read_recipe(path: Path, data: Path | None = None) -> Recipe:
         if not isinstance(command, str) or command not in _WORKFLOWS:
             raise OrepanError(f"there is no command {quote(command)}. {suggest(str(command), _WORKFLOWS)}")
         recipe = Recipe.of(command, values).moved(
-            lambda own: data / own.name if data else _relative(path.parent / own.expanduser(), Path())
+            lambda own: data / own.name if data else _relative(path.parent / at_home(own), Path())
         )
         return replace(
             recipe, checksums=_checked("sha256", checksums or {}, Mapping[str, str]), written_by=str(by or "")

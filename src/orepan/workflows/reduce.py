@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from orepan._files import existing_file, refuse_to_overwrite, replacing
+from orepan._files import at_home, existing_file, refuse_to_overwrite, replacing
 from orepan._threads import n_threads
 from orepan.errors import OrepanError, quote, some
 from orepan.evaluation.reduction import Choice, Plan, Split, Weighted, choose, hold_out, prepare_rows, usable_shares
@@ -80,7 +80,7 @@ def reduce(
     progress: Progress = silent,
 ) -> dict[str, Any]:
     """Choose and measure on parts of the table, then reduce all of it. `model` is where to save the learner."""
-    started, path = time.perf_counter(), path.expanduser()
+    started, path = time.perf_counter(), at_home(path)
     progress("Reading", 0, 1)
     source = path if path.is_dir() else existing_file(path)
     in_parts = source.is_dir() or (is_parquet(source) and (scheduler or _is_too_large(source)))

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from orepan._files import at_home
 from orepan.errors import OrepanError, count, quote
 from orepan.evaluation.reduction import Weighted
 from orepan.neighbors.metrics import Metric
@@ -50,7 +51,7 @@ def reduce_folder(
     threads: int,
     progress: Progress,
 ) -> FolderReduction:
-    parts = partitions_of(path.expanduser().absolute())
+    parts = partitions_of(at_home(path).absolute())
     names, n_read = list(parts[0].names), sum(len(part.rows) for part in parts)
     with naming(path):
         if WEIGHT_COLUMN in names:

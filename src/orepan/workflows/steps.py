@@ -10,6 +10,7 @@ import pandas as pd
 from sklearn.base import BaseEstimator
 
 from orepan import prepare
+from orepan._files import at_home
 from orepan._settings import Setting
 from orepan.errors import OrepanError, quote, suggest
 from orepan.prepare.tables import FUNCTIONS, Combined
@@ -143,7 +144,7 @@ def join_step(name: str, settings: dict[str, str]) -> str:
 
 
 def files_of(steps: Sequence[str]) -> list[Path]:
-    return [Path(settings["file"]).expanduser() for _, settings in map(split_step, steps) if "file" in settings]
+    return [at_home(settings["file"]) for _, settings in map(split_step, steps) if "file" in settings]
 
 
 def build_step(text: str, regression: bool, seed: int, n_jobs: int | None) -> Any:

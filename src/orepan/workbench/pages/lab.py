@@ -37,6 +37,12 @@ def _edited(
     return editor, problem, [*history, inspecting.standing(editor, edits[-1] if edits else "as learned")]
 
 
+@tables.remembered(32)
+def _seen(asked: list[Any], edits: list[str], node: int) -> dict[str, Any]:
+    editor, problem, history = _edited(*asked, edits)
+    return look_at(editor, problem, node if 0 <= node < len(editor.model.tree_) else 0) | {"history": history}
+
+
 @tables.remembered(2)
 def _replay(file: str, reading: dict[str, Any], choices: dict[str, Any], tree: dict[str, Any]) -> str:
     started = inspecting.start(tables.table(file, reading), file, Choices(**choices), Learning(**tree))
@@ -61,20 +67,18 @@ def lab(visit: Asked, node: int = 0, view: str = "edit") -> Response:
         return visit.page("empty.html", what="Tree lab")
     try:
         asked, growers = _question(project, state), _growers(project, state)
-        editor, problem, history = _edited(*asked, state.work.edits)
+        seen = _seen(asked, state.work.edits, node)
     except OrepanError as error:
         return visit.page("lab.html", state=state, problem=str(error))
     text, template = growers[method := asked[-1]["method"]]
     form = {"offers": growers, "method": method, "help": text, "fields": fields_of(template, asked[-1].get("settings"))}
-    seen = look_at(editor, problem, node if 0 <= node < len(editor.model.tree_) else 0)
-    return visit.page("lab.html", state=state, problem=None, view=view, history=history, **form, **seen)
+    return visit.page("lab.html", state=state, problem=None, view=view, **form, **seen)
 
 
 @router.get("/node")
 def node_panel(visit: Asked, node: int) -> Response:
     state = visit.project.state
-    editor, problem, _ = _edited(*_question(visit.project, state), state.work.edits)
-    return visit.page("node.html", state=state, **look_at(editor, problem, node))
+    return visit.page("node.html", state=state, **_seen(_question(visit.project, state), state.work.edits, node))
 
 
 @router.get("/replay")
