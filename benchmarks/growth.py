@@ -1,7 +1,7 @@
 """Growth
 
 One fit at a usual size and one at ten times that, in the same process. Time should grow a little over tenfold, or less
-where a method samples. Memory is the rise of the process's peak during the larger fit.
+where a method samples; a hundredfold where it needs all pairs of rows, and more for QT. Memory is the rise of the process's peak during the larger fit.
 """
 
 import re
@@ -18,8 +18,7 @@ from orepan import trees
 from orepan.workflows.reducers import REDUCERS
 from orepan.workflows.registry import CLUSTERERS, methods
 
-ROWS, FEWER_ROWS = 4_000, 1_000
-SMALLER = ("hierarchical", "qt", "chang", "game")
+ROWS, FEWER_ROWS = 4_000, {"hierarchical": 1_000, "qt": 300, "chang": 1_000, "game": 1_000}
 
 
 def table(n_rows: int, n_columns: int = 8, n_categories: int = 5, n_classes: int = 4) -> tuple[pd.DataFrame, pd.Series]:
@@ -64,7 +63,7 @@ def main() -> None:
     models |= {name: own for name, (_, own) in REDUCERS.items()}
     print_header("ten times the rows", "usual rows", "seconds", "grow by", "MB")
     for name, model in models.items():
-        n = FEWER_ROWS if name in SMALLER else ROWS
+        n = FEWER_ROWS.get(name, ROWS)
         sized = clone(model).set_params(n_clusters=4) if hasattr(model, "n_clusters") else model
         print_row(name, f"{n:,}", *grown(sized, table(n), table(10 * n)))
 

@@ -64,7 +64,9 @@ def test_the_recipe_in_the_manual_runs(cli, write):
 
 
 def test_the_notebook_runs(tmp_path):
-    notebook = NotebookClient(nbformat.read(ROOT / "examples/tour.ipynb", 4), cwd=tmp_path).execute()
+    notebook = NotebookClient(
+        nbformat.read(ROOT / "examples/tour.ipynb", 4), resources={"metadata": {"path": tmp_path}}
+    ).execute()
     outputs = [cell.outputs for cell in notebook.cells if cell.cell_type == "code"]
     assert all(outputs)
     assert "<svg" in str(outputs[1])

@@ -117,3 +117,8 @@ def test_drift_is_welchs_test_and_the_f_test():
     result = drift(before, after, np.full(40, 7.0))
     assert result["welch_p"] == pytest.approx(stats.ttest_ind(after, before, equal_var=False).pvalue)
     assert result["f_p"] == pytest.approx(2 * stats.f.sf(after.var() / before.var(), 39, 39))
+
+
+def test_a_folder_is_not_reduced_into_itself(cli, tmp_path):
+    (tmp_path / "parts").mkdir()
+    assert "outside parts" in cli.refuses("reduce", "parts", "-o", "parts/small.parquet")

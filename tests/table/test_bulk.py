@@ -136,3 +136,8 @@ def test_a_title_and_windows_line_ends_are_still_read_in_bulk(in_bulk):
 def test_a_footer_and_another_encoding_are_not(in_bulk):
     assert not in_bulk([*lines_of(","), "Source: a survey"])
     assert not in_bulk(lines_of(",", "Žluťoučký", 2), encoding="cp1250")
+
+
+@pytest.mark.parametrize("cells", [("01234", "00555"), ("true", "FALSE"), ("+1.50", "+2"), (".5", "1.")])
+def test_repeated_labels_that_look_like_values(in_bulk, cells):
+    assert in_bulk(["size,code,class", *(f"{n}.5,{cells[n % 2]},{'ab'[n % 3 > 0]}" for n in range(700))])

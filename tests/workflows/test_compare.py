@@ -177,3 +177,12 @@ def test_a_local_cluster_listens_on_loopback_only():
         listening = {own.laddr.ip for process in family for own in process.net_connections() if own.status == "LISTEN"}
     assert listening == {"127.0.0.1"}
     assert (results[0], type(results[1])) == ((3, 1), Failure)
+
+
+def test_one_split_claims_no_test(cli, penguins):
+    by_island = ("--group", "island", "--hold-out", "5%", "--repeats", 1)
+    found = cli.json("compare", penguins, "-t", "sex", "--method", "c45,cart", *by_island)
+    said = " ".join(finding["text"] for finding in found["findings"])
+    assert found["tables"][0]["design"] in {f"holding out {n / 333:.0%}" for n in (47, 123, 163)}
+    assert "cannot tell a difference from luck" in said
+    assert "t-test" not in said

@@ -76,9 +76,9 @@ def held_out(finer: Design, share: float) -> Design:
     n_folds = len(finer.tested)
     size = min(max(1, round(share * n_folds)), n_folds - 1)
     spread = np.diff((np.arange(n_folds + 1) * size + n_folds // 2) // n_folds) > 0
-    return Design(
-        spread[finer.fold].astype(np.int16), range(1, 2), _repeated(f"holding out {share:.0%}", len(finer.fold))
-    )
+    tested = spread[finer.fold]
+    share = share if abs(tested.mean() - share) < 0.02 else tested.mean()  # Whole groups may make quite another share.
+    return Design(tested.astype(np.int16), range(1, 2), _repeated(f"holding out {share:.0%}", len(tested)))
 
 
 def _known(values: pd.Series) -> np.ndarray:

@@ -141,7 +141,13 @@ def findings_of(summary: Summary) -> list[Summary]:
     if summary["best"] is None:
         return [
             {"text": text, "warning": True}
-            for text in [*warnings, f"No candidate has a {WORDS[measure]} on every table."]
+            for text in [
+                *warnings,
+                (
+                    f"No candidate could be scored by {WORDS[measure]} on every table. "
+                    "Try fewer folds, or another measure."
+                ),
+            ]
         ]
     best, pick = by_name[summary["best"]], by_name[summary["recommended"]]
 
@@ -149,7 +155,12 @@ def findings_of(summary: Summary) -> list[Summary]:
         size = "" if own["size"] is None else f", {own['size']:,.0f} {own['parts']}"
         return f"{own['name']} ({'mean ' * (len(tables) > 1)}{WORDS[measure]} {shown(measure, own['score'])}{size})"
 
-    if pick is best:
+    scored = next(own for own in tables[0]["results"] if own["name"] == best["name"])[measure]
+    untested = len(tables) == 1 and not scored["interval"]
+    if untested:
+        facts = [f"Best on this one split: {described(best)}."]
+        warnings.append("One split cannot tell a difference from luck. Repeat it (--repeats) to test that.")
+    elif pick is best:
         facts = [f"Recommended: {described(best)}. Nothing smaller comes within a standard error of it."]
     else:
         facts = [
@@ -161,7 +172,7 @@ def findings_of(summary: Summary) -> list[Summary]:
         facts.append(
             f"Over {count(len(tables), 'table')}, the ranks {verdict}: Friedman's p is {chance(friedman['p_value'])}."
         )
-    if rivals:
+    if rivals and not untested:
         worse, test = (
             [own["name"] for own in rivals if own["p_value"] < LEVEL],
             "Holm's test" if friedman else "the corrected t-test",
@@ -171,10 +182,7 @@ def findings_of(summary: Summary) -> list[Summary]:
             f"{'are' if len(worse) > 1 else 'is'} clearly worse than {best['name']}."
         )
         facts.append("The winner of a comparison was also lucky, so expect a little less of it on new rows.")
-    if len(tables) == 1 and measure in ("accuracy", "r_squared"):
-        interval = next(own for own in tables[0]["results"] if own["name"] == best["name"])[measure]["interval"]
-        if interval and interval[0] <= tables[0]["baseline"]:
-            warnings.append(
-                f"Even the best is not clearly better than the baseline, {shown(measure, tables[0]['baseline'])}."
-            )
+    lowest, baseline = (scored["interval"] or [best["score"]])[0], tables[0]["baseline"]
+    if len(tables) == 1 and measure in ("accuracy", "r_squared") and lowest <= baseline:
+        warnings.append(f"Even the best is not clearly better than the baseline, {shown(measure, baseline)}.")
     return [{"text": text, "warning": text in warnings} for text in facts[:1] + warnings + facts[1:]]

@@ -109,6 +109,11 @@ def _target(table: Table, choices: Choices) -> tuple[pd.Series, list[Note]]:
     target = _choose_target(table.frame, choices.target, [name for name in names if name not in ignored])
     notes = [] if choices.target else [Note(f"The target is the last column, {quote(target)} (--target).")]
     refuse_infinite(table, [target])
+    if table.frame[target].nunique() == 1 and table.frame[target].hasnans:
+        raise OrepanError(
+            f"the target {quote(target)} has one value and blanks, so there is nothing to learn. "
+            "A blank counts as unknown: if it means no, write that into the blank cells."
+        )
     return _as_target(table.frame[target].dropna(), choices, notes).reindex(table.frame.index), notes
 
 

@@ -32,6 +32,7 @@ class Work:
     steps: list[str] = field(default_factory=list)
     tree: dict[str, Any] = field(default_factory=lambda: {"method": "c45"})
     edits: list[str] = field(default_factory=list)
+    shelved: dict[str, Any] = field(default_factory=dict)  # the types and choices of columns that the reading lacks
 
 
 @dataclass(frozen=True)

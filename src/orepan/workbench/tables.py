@@ -13,7 +13,7 @@ from orepan.table.reading import Table, load_table, table_of
 from orepan.table.roles import Choices
 from orepan.table.schema import WEIGHT_COLUMN
 from orepan.workbench.project import Project, State
-from orepan.workflows.prepare import Bench
+from orepan.workflows.prepare import Bench, Preparing, set_up
 from orepan.workflows.profile import Question, profile_of
 from orepan.workflows.recipes import Recipe, moved_step
 
@@ -66,6 +66,12 @@ def profile(file: str, reading: dict[str, Any], choices: dict[str, Any], steps: 
     inputs = [name for name in names if name not in done.aside and name != WEIGHT_COLUMN]
     roles = Choices(done.target if usable else None, task, [n for n in names if n in done.aside], inputs, not usable)
     return profile_of(table_of(done.frame.reset_index(drop=True)), roles, Question())
+
+
+@remembered(16)
+def is_regression(file: str, reading: dict[str, Any], choices: dict[str, Any], steps: list[str]) -> bool:
+    """As a run would find it. What a run would refuse about the target or the steps is refused here."""
+    return set_up(table(file, reading), Choices(**choices), Preparing(steps)).problem.regression
 
 
 def recipe(project: Project, state: State, command: str, **values: Any) -> Recipe:

@@ -53,8 +53,12 @@ class Resampling:
     seed: int = 0
 
     def design(self, table: Table, problem: Problem) -> designs.Design:
-        repeats = self.repeats or (10 if len(problem.y) <= _ROWS_FOR_ONE_REPEAT or self.hold_out else 1)
-        if not (2 <= self.folds <= 10_000 and 1 <= repeats <= 1_000 and 0 < (self.hold_out or 0.5) < 1):
+        usual = 10 if len(problem.y) <= _ROWS_FOR_ONE_REPEAT or self.hold_out else 1
+        repeats, share = (
+            usual if self.repeats is None else self.repeats,
+            0.5 if self.hold_out is None else self.hold_out,
+        )
+        if not (2 <= self.folds <= 10_000 and 1 <= repeats <= 1_000 and 0 < share < 1):
             raise OrepanError(
                 "there must be 2 to 10,000 folds and 1 to 1,000 repeats, and a hold-out is a share under 1."
             )

@@ -275,7 +275,9 @@ def set_up(table: Table, choices: Choices, preparing: Preparing, test: Path | No
     for text in preparing.steps:
         assert bench is not None
         if isinstance(step := build_step(text, False, 0, None), Split | RollUp):
-            raise OrepanError(f"{quote(text)} makes another table. Make that with `orepan prepare` first.")
+            raise OrepanError(
+                f"{quote(text)} makes another table. Make that first: with `orepan prepare`, or on the Prepare page."
+            )
         if not (isinstance(step, TableStep) or bench.names_target(step)):
             texts.append(text)
             continue
@@ -298,7 +300,8 @@ def set_up(table: Table, choices: Choices, preparing: Preparing, test: Path | No
         notes = [note for note in notes if "last column" in note.text]
         notes += [Note("The model needs the joined columns: prepare new files in the same way.")] if joined else []
         table = replace(table, frame=bench.frame.reset_index(drop=True), source=source, notes=table.notes + notes)
-        choices = replace(choices, target=bench.target or choices.target)
+        task = None if choices.task == "regression" and bench.has_classes else choices.task  # It was cut into classes.
+        choices = replace(choices, target=bench.target or choices.target, task=task)
     problem = assign_roles(table, choices)
     steps = [build_step(text, problem.regression, preparing.seed, preparing.n_jobs) for text in texts]
     for step in steps:

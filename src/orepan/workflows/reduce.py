@@ -89,6 +89,8 @@ def reduce(
     as_text = output is None or format_for(output) == "delimited"
     for named in filter(None, (output, model)):
         refuse_to_overwrite(named, [path, test] if test and test.exists() else [path])
+    if output and source.is_dir() and output.resolve().is_relative_to(source.resolve()):
+        raise OrepanError(f"{output} would become a part of the table that it reduces. Write it outside {path.name}.")
     if output:
         check_unnamed([beside(output, REPORT)], [path])
     else:

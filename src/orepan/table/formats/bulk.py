@@ -110,13 +110,9 @@ def fill_in(path: Path, ends: Ends, outline: Source) -> Source | None:
         return Cells(all_text()[j].to_numpy().astype(TEXT))
 
     try:
-        labels = {
-            j: "category" if 2 * len(set(text.tolist())) < len(text) else object for j, text in enumerate(samples)
-        }
+        labels = {j: object for j in range(len(samples)) if j not in numeric}  # "category" would read 007 as 7.
         blanks = {j: ["", *_markers_in(samples[j])] for j in numeric}
-        frame = read(
-            {j: labels[j] for j in labels.keys() - set(numeric)}, na_values=blanks, decimal=mark or ".", **_EXACT
-        )
+        frame = read(labels, na_values=blanks, decimal=mark or ".", **_EXACT)
         numbers = {j: frame[j].to_numpy(float) + 0.0 for j in numeric if frame[j].dtype.kind in "if"}
         if doubtful := [j for j in numeric if j not in numbers or _may_be_text(numbers[j], mark, padded)]:
             frame[doubtful] = read(dict.fromkeys(doubtful, object), usecols=doubtful, na_filter=False)
@@ -132,8 +128,7 @@ def fill_in(path: Path, ends: Ends, outline: Source) -> Source | None:
             columns.append(PlainNumbers(numbers[j], mark or ".", Cells(samples[j]), partial(text_of, j)))
             empty &= np.isnan(numbers[j])
             continue
-        values = frame[j].array
-        codes, distinct = (values.codes, values.categories) if hasattr(values, "codes") else pd.factorize(values)
+        codes, distinct = pd.factorize(frame[j].to_numpy())
         cells = list(distinct)
         if codes.min() < 0 or any(_is_irregular(cell, name) for cell in cells):
             return None

@@ -38,13 +38,23 @@ def rows_of(frame: Any, page: int) -> dict[str, Any]:
     }
 
 
+def _profile(file: str, reading: dict[str, Any], choices: dict[str, Any]) -> tuple[dict[str, Any], str | None]:
+    """A target that cannot serve is left out, with the reason, so that another can be chosen."""
+    try:
+        return tables.profile(file, reading, choices, []), None
+    except OrepanError as error:
+        roles = {key: choices.get(key, []) for key in ("ignore", "use")}
+        return tables.profile(file, reading, roles | {"no_target": True}, []), str(error)
+
+
 @router.get("/data")
 def data(visit: Asked) -> Response:
     state, found = visit.project.state, dict[str, Any](profile=None)
     if state.table:
         try:
             asked = tables.question(visit.project, state)
-            found = {"profile": tables.profile(*asked, []), "rows": rows_of(tables.table(*asked[:2]).frame, 1)}
+            found["rows"] = rows_of(tables.table(*asked[:2]).frame, 1)
+            found["profile"], found["problem"] = _profile(*asked)
         except OrepanError as error:
             found = {"profile": None, "problem": str(error)}
     return visit.page("data.html", state=state, files=visit.project.files(), samples=list(SAMPLES), **found)
@@ -92,7 +102,7 @@ def choose(visit: Asked) -> Response:
 
 @router.post("/data/reading")
 def correct(visit: Asked) -> Response:
-    """The columns may change, so decisions about those that are gone are dropped."""
+    """Decisions about columns are kept, also about those that this reading lacks, as it may be a wrong try."""
     state, form = visit.state(), visit.form
     reading: dict[str, Any] = {key: form[key] for key in _TEXTS if form.get(key)}
     reading |= {"header": form["header"] == "yes"} if form.get("header") else {}
@@ -103,12 +113,20 @@ def correct(visit: Asked) -> Response:
         reading[key] = int(form[key][:9])
     ReadOptions(**reading)
     file, old, choices = tables.question(visit.project, state)
-    names = set(tables.table(file, reading).frame.columns)
-    types = {name: kind for name, kind in old.get("types", {}).items() if name in names}
-    choices = {key: [name for name in choices.get(key, ()) if name in names] for key in ("ignore", "use")} | (
-        {key: choices[key] for key in ("target", "task") if key in choices} if choices.get("target") in names else {}
-    )
-    visit.project.change(state.with_work(reading=reading | ({"types": types} if types else {}), choices=choices))
+    names, shelved = set(tables.table(file, reading).frame.columns), state.work.shelved
+    types = shelved.get("types", {}) | old.get("types", {})
+    decided = {key: shelved[key] for key in ("target", "task") if key in shelved and "target" not in choices} | choices
+    decided |= {key: [*shelved.get(key, ()), *choices.get(key, ())] for key in ("ignore", "use")}
+
+    def about(present: bool) -> tuple[dict[str, str], dict[str, Any]]:
+        own: dict[str, Any] = {key: [n for n in decided[key] if (n in names) == present] for key in ("ignore", "use")}
+        if "target" in decided and (decided["target"] in names) == present:
+            own |= {key: decided[key] for key in ("target", "task") if key in decided}
+        return {name: kind for name, kind in types.items() if (name in names) == present}, own
+
+    (here, choices), (gone, shelved) = about(True), about(False)
+    reading |= {"types": here} if here else {}
+    visit.project.change(state.with_work(reading=reading, choices=choices, shelved=shelved | {"types": gone}))
     return visit.go("/data")
 
 
@@ -118,7 +136,7 @@ def assign(visit: Asked) -> Response:
     file, reading, old = tables.question(visit.project, state)
     types, choices = dict(reading.get("types", {})), {key: list(old.get(key, ())) for key in ("ignore", "use")}
     target = form.get("target")
-    for j, column in enumerate(tables.profile(file, reading, old, [])["columns"]):
+    for j, column in enumerate(_profile(file, reading, old)[0]["columns"]):
         name, used = column["name"], f"use.{j}" in form
         if form.get(f"type.{j}", column["type"]) != column["type"]:
             types[name] = form[f"type.{j}"]

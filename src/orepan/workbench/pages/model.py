@@ -18,10 +18,7 @@ _USUAL = ("compact", "c45", "forest", "knn")
 
 def learners(project: Project, state: State) -> dict[str, tuple[str, Any]]:
     """The help and the estimator of each method that suits the target."""
-    bench = tables.bench(*tables.question(project, state), [])
-    regression = not bench.has_classes and not any(
-        s.startswith("discretize") and str(bench.target) in s for s in state.work.steps
-    )
+    regression = tables.is_regression(*tables.question(project, state), tables.located(project, state.work.steps))
     found = {name: (own.help, own.regressor if regression else own.classifier) for name, own in methods().items()}
     return {name: offer for name, offer in found.items() if offer[1] is not None}
 

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from itertools import groupby
 from pathlib import Path
+from typing import Any
 
 from fastapi import APIRouter, Response
 
@@ -14,7 +15,7 @@ from orepan.workbench.pages.data import rows_of
 from orepan.workbench.project import Project, State
 from orepan.workbench.views import Asked, download, fields_of
 from orepan.workflows.prepare import Bench, as_written
-from orepan.workflows.steps import STEPS, build_step, join_step
+from orepan.workflows.steps import STEPS, build_step, join_step, split_step
 
 router = APIRouter()
 
@@ -120,17 +121,20 @@ def save(visit: Asked, format: str = "csv", held_out: bool = False) -> Response:
 def adopt(visit: Asked) -> Response:
     """The result becomes a table of its own, for clustering or the tree lab."""
     project, state = visit.project, visit.state()
-    bench = _bench(project, state)
+    bench, wanted = _bench(project, state), state.work.choices.get("use", ())
     for text, step in zip(state.work.steps, tables.located(project, state.work.steps), strict=True):
-        if getattr(build_step(step, False, 0, None), "supervised", False):
+        if STEPS[split_step(step)[0]].group == "reducers" or getattr(
+            build_step(step, False, 0, None), "supervised", False
+        ):
             raise OrepanError(
                 f"{quote(text)} has seen every row's target, so scores on the result would flatter. Keep it as a step."
             )
     with project.scratch() as scratch:
         _write(project, state, name := f"{Path(str(state.table)).stem}-prepared.parquet", False, scratch)
         state = replace(state, table=project.add_file(scratch, name))
-    choices = {"ignore": sorted(bench.aside & {*bench.frame.columns})} | (
-        {"target": bench.target} if bench.target else {}
-    )
-    project.change(state if state.table in state.works else state.with_work(choices=choices))
+    names = set(bench.frame.columns)
+    choices: dict[str, Any] = {"ignore": sorted(bench.aside & names), "use": sorted(names & set(wanted) - bench.aside)}
+    if bench.target:
+        choices |= {"target": bench.target, "task": "classification" if bench.has_classes else "regression"}
+    project.change(state.with_work(choices=choices))
     return visit.go("/data")

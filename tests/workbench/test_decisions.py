@@ -1,0 +1,64 @@
+"""What was decided about a table stays decided."""
+
+import json
+
+import pytest
+
+TABLE = "id,salary,shop,same,y\n" + "".join(f"{n},{n * 7 % 31}.5,{'abc'[n % 3]},k,{n % 4}\n" for n in range(60))
+ROLES = {"use.0": "on", "type.0": "numeric", "use.1": "on", "type.1": "numeric", "type.2": "nominal"}
+
+
+@pytest.fixture
+def decided(bench):
+    bench.upload("t.csv", TABLE)
+    bench.post("/data/columns", target="y", task="regression", **ROLES)
+    return bench
+
+
+def work(bench):
+    state = json.loads((bench.folder / "project.json").read_text())
+    return state["works"][state["table"]]
+
+
+def test_a_wrong_reading_loses_no_decision(decided):
+    decided.post("/data/columns", target="y", task="regression", **ROLES | {"type.1": "nominal"})
+    before = work(decided)
+    decided.post("/data/reading", header="no")
+    assert "target" not in work(decided)["choices"]
+    decided.post("/data/reading")
+    assert work(decided)["choices"] == {"target": "y", "task": "regression", "ignore": ["shop"], "use": ["id"]}
+    assert work(decided)["reading"] == before["reading"] == {"types": {"salary": "nominal"}}
+
+
+def test_a_new_table_keeps_the_question(decided):
+    decided.post("/prepare/steps", step="scale", **{"set.columns": "salary"})
+    decided.post("/prepare/adopt")
+    choices = work(decided)["choices"]
+    assert (choices["target"], choices["task"], choices["use"], work(decided)["steps"]) == (
+        "y",
+        "regression",
+        ["id"],
+        [],
+    )
+
+
+def test_a_reduced_table_is_no_new_table(decided):
+    decided.post("/prepare/steps", step="summarize")
+    assert "would flatter" in decided.post("/prepare/adopt").text
+
+
+def test_the_methods_suit_the_target(decided):
+    decided.post("/prepare/steps", step="discretize", **{"set.columns": "salary"})
+    assert work(decided)["steps"]
+    assert "c45" not in decided.client.get("/model").text
+    decided.post("/prepare/steps", step="discretize", **{"set.columns": "y"})
+    assert "c45" in decided.client.get("/model").text
+
+
+def test_a_useless_target_can_be_replaced(decided):
+    decided.post("/data/reading", missing="1, 2, 3")
+    page = decided.client.get("/data").text
+    assert "nothing to learn" in page
+    assert 'name="target"' in page
+    decided.post("/data/columns", target="salary")
+    assert "nothing to learn" not in decided.client.get("/data").text
