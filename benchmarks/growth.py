@@ -1,9 +1,11 @@
 """Growth
 
 One fit at a usual size and one at ten times that, in the same process. Time should grow a little over tenfold, or less
-where a method samples; a hundredfold where it needs all pairs of rows, and more for QT. Memory is the rise of the process's peak during the larger fit.
+where a method samples, and up to a hundredfold where it compares all pairs of rows.
+Memory is the rise of the process's peak during the larger fit.
 """
 
+import ctypes
 import re
 import time
 import warnings
@@ -41,6 +43,7 @@ def _kilobytes(field: str) -> int:
 
 def measure(model: object, rows: tuple[pd.DataFrame, pd.Series]) -> tuple[float, float]:
     """Seconds and megabytes."""
+    ctypes.CDLL(None).malloc_trim(0)  # Memory that was freed would be reused unseen.
     Path("/proc/self/clear_refs").write_text("5")  # It resets the peak.
     before, start = _kilobytes("VmRSS"), time.perf_counter()
     clone(model).fit(*rows)
