@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
 
 import httpx
@@ -106,10 +107,10 @@ def test_a_run_that_fails_or_is_killed_says_so_and_can_be_repeated(bench):
     bench.post("/model/mine", **SLOW)
     while "Fitting" not in bench.client.get("/runs/2/progress").text:
         pass
-    (worker,) = [
-        own for own in psutil.Process().children() if own.status() != "zombie" and own.cwd() == str(bench.folder)
-    ]
-    worker.kill()
+    for child in psutil.Process().children():
+        with suppress(psutil.Error):  # The first run's process may be ending just now.
+            if child.cwd() == str(bench.folder):
+                child.kill()
     assert "its process was killed" in bench.finished(2)
     assert "Cancel" in bench.post("/runs/2/retry").text
     bench.post("/runs/2/delete")

@@ -171,9 +171,10 @@ def test_every_way_of_running_and_of_being_killed_gives_the_same(cli, penguins, 
 
 
 def test_a_local_cluster_listens_on_loopback_only():
+    others = set(psutil.Process().children())
     with workers("local", 1) as pool:
         results = dict(pool.run([Job(divmod, 7, (n,)) for n in (2, 0)]))
-        family = [psutil.Process(), *psutil.Process().children()]
+        family = {psutil.Process(), *psutil.Process().children()} - others
         listening = {own.laddr.ip for process in family for own in process.net_connections() if own.status == "LISTEN"}
     assert listening == {"127.0.0.1"}
     assert (results[0], type(results[1])) == ((3, 1), Failure)
