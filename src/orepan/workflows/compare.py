@@ -213,7 +213,8 @@ def _run(
     for arena, own in zip(arenas, pipelines, strict=True):
         task, splits = arena.task, arena.task.design.splits
         size = len(task.design.tested) if len(task.y) < _ROWS_FOR_SINGLE_FOLDS else 1
-        table, schema = pd.concat([task.X, task.y], axis=1), Schema.learn(pd.concat([task.X, task.y], axis=1), True)
+        table = pd.concat([task.X, task.y], axis=1)
+        schema = Schema.learn(table, True)
         data, parts = joblib.hash((schema.encode(table), repr(schema.to_plain()), task.design.ordered)), []
         for start in range(0, len(splits), size):
             part = splits[start : start + size]

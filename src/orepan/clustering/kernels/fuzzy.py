@@ -3,17 +3,10 @@
 import numpy as np
 
 from orepan._arrays import floats
-from orepan._jit import kernel, summing
+from orepan._jit import kernel
+from orepan.networks.kernels.units import dot
 
 _BLOCK = 256
-
-
-@summing
-def _dot(a: np.ndarray, b: np.ndarray, n: int) -> float:
-    total = 0.0
-    for i in range(n):
-        total += a[i] * b[i]
-    return total
 
 
 @kernel
@@ -56,7 +49,7 @@ def fuzzy_pass(
             for i in range(n):  # The m-th power is the (m - 1)-th, which is the ratio, times one more.
                 pull[i] *= least[i] / square[i] * total[i]
             for j in range(n_columns):
-                sums[c, j] += _dot(pull, columns[j, first:], n)
-            sums[c, n_columns] += _dot(pull, ones, n)
-            objective += _dot(pull, square, n)
+                sums[c, j] += dot(pull, columns[j, first:], n)
+            sums[c, n_columns] += dot(pull, ones, n)
+            objective += dot(pull, square, n)
     return objective
