@@ -55,7 +55,9 @@ def inline(function: Function) -> Function:
 
 def summing(function: Function) -> Function:
     """An `inline` whose sums may be taken in any order, so that they vectorise."""
-    return numba.njit(no_cpython_wrapper=True, _nrt=False, forceinline=True, fastmath={"reassoc"}, **_OPTIONS)(function)
+    return numba.njit(
+        no_cpython_wrapper=True, _nrt=False, forceinline=True, fastmath={"reassoc", "contract"}, **_OPTIONS
+    )(function)
 
 
 class _Announcer(event.Listener):

@@ -207,7 +207,7 @@ class Schema:
         """The table as float64, columns x rows."""
         frame = self.select(frame, owner)
         if all(column.kind is Kind.NUMERIC for column in self.columns) and all(map(_is_plain, frame.dtypes)):
-            encoded = np.array(frame.to_numpy().T, float, order="C")
+            encoded = np.ascontiguousarray(frame.to_numpy(float, copy=True).T)
             if not np.isinf(encoded).any():
                 return encoded
         encoded = np.empty((len(self.columns), len(frame)))

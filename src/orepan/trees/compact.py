@@ -90,15 +90,18 @@ class CompactTreeClassifier(TreeClassifier):
         fold = deal_folds(target.values, n_folds, np.random.default_rng(self.random_state))
         threads = threads if training.columns.size * n_tested > CELLS_WORTH_THREADS else 1
 
+        def paths_on(rows: Rows, threads: int) -> list[PruningPath]:
+            """Side by side, as the top of a tree grows on one thread."""
+            return thread_map(lambda policy: _path(training, rows, policy, threads), _RIVALS, threads)
+
         def hits(held_out: int) -> list[np.ndarray]:
-            rows, tested = training.subset(fold != held_out), np.flatnonzero(fold == held_out)
-            grow_threads = threads if n_tested == 1 else 1
-            return [_hits(_path(training, rows, p, grow_threads), training, tested, prices) for p in _RIVALS]
+            paths = paths_on(training.subset(fold != held_out), threads if n_tested == 1 else 1)
+            return [_hits(path, training, np.flatnonzero(fold == held_out), prices) for path in paths]
 
         if n_folds < 2:
             return _finish(training, 0, _path(training, training.rows, _RIVALS[0], 1), np.inf, log)
         found = np.sum(thread_map(hits, range(n_tested), threads), axis=0)
-        paths = [_path(training, training.rows, policy, threads) for policy in _RIVALS]
+        paths = paths_on(training.rows, threads)
         tested = np.bincount(target.values, weight * (fold < n_tested), training.ranked.n_classes)
         rivals = [_Rival(path, right) for path, right in zip(paths, found, strict=True)]
         rival, price = _smallest_good(rivals, prices, tested, self.max_leaves or np.inf)

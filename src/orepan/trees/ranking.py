@@ -15,6 +15,7 @@ from orepan.trees.tree import Tree
 MOST_COUNTED_VALUES = 128  # above this, carrying a sorted list costs less than scanning a histogram
 MOST_HISTOGRAM_CELLS = 50_000_000
 CELLS_WORTH_THREADS = 50_000
+_ROWS_WORTH_THREADS = 200_000  # for counting a column, which is much quicker than sorting it
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,7 +69,7 @@ def rank_table(
         rank_in[used] = np.arange(len(used))
         return rank_in.take(slot_of)
 
-    codes = thread_map(count, range(n_columns), threads)
+    codes = thread_map(count, range(n_columns), threads if n_rows > _ROWS_WORTH_THREADS else 1)
     counted = np.array([code is not None for code in codes])
     slot = np.where(counted, np.cumsum(counted), np.cumsum(~counted)) - 1
     entries = np.empty((int((~counted).sum()), n_rows + 1), np.int64)

@@ -22,7 +22,6 @@ def tally_classes(table: Ranked, rows: Rows, tally: Tally, policy: Policy, summa
     weight = heaviest = 0.0
     for i in range(len(rows.index)):
         tally.label[i] = np.uint32(table.target[rows.index[i]])
-        tally.amount[i] = rows.weight[i]
         summary[tally.label[i]] += rows.weight[i]
     channels = 0
     for label in range(table.n_classes):

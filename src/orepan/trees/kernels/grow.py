@@ -5,7 +5,7 @@ import numpy as np
 from orepan._arrays import floats, indices, integers, with_room
 from orepan._jit import allocating, kernel
 from orepan.trees.kernels.choose import FIELDS, HIGH, LOW, choose_column, score_columns, tally_classes, tally_numbers
-from orepan.trees.kernels.layout import BLEND, EACH, SMALL, SUBSET, THRESHOLD, Policy, Ranked, Rows, Tally
+from orepan.trees.kernels.layout import BLEND, BLOCK, EACH, SMALL, SUBSET, THRESHOLD, Block, Policy, Ranked, Rows, Tally
 from orepan.trees.kernels.partition import assign_branches, halve, partition
 
 # The fields of a node's record. From SUMMARY on: its class weights, or its mean and squared error.
@@ -97,7 +97,8 @@ def _workspace(table: Ranked, n_rows: int, xlogx: np.ndarray) -> Tally:
         total=floats(channels),
         known=floats(channels),
         left=floats(channels),
-        terms=floats(2 * channels).reshape(-1, channels),
+        terms=floats(channels),
+        block=Block(indices(BLOCK), floats(BLOCK), floats(BLOCK), floats(4 * BLOCK), floats(5)),
         cells=floats(n_bins * channels),
         bin_weight=floats(n_bins),
         present=indices(n_bins + channels),

@@ -16,6 +16,7 @@ BLEND = -1  # a missing value goes down every branch, in proportion to their wei
 # An entry of a sorted column packs `rank << 32 | position of the row in its node`.
 POSITION = 0xFFFFFFFF
 MISSING_RANK = 0x7FFFFFFF
+BLOCK = 256  # entries that are scanned at a time
 
 # Weights closer than this are equal, as in C4.5. They are counts of rows, so this needs no scale.
 SMALL = 1e-6
@@ -84,6 +85,16 @@ class Policy(NamedTuple):
     drawn: int = 0  # if not 0, each node searches only this many usable columns, drawn at random
 
 
+class Block(NamedTuple):
+    """Working space for a stretch of a sorted column."""
+
+    label: np.ndarray  # for each of its rows
+    amount: np.ndarray
+    weight: np.ndarray
+    sides: np.ndarray  # four for each row: both sides' amounts of its label, and both sides' weights
+    best: np.ndarray  # the best cut so far
+
+
 class Tally(NamedTuple):
     """Working space for one node. Its classes are renumbered from 0, so absent ones cost nothing.
 
@@ -92,11 +103,12 @@ class Tally(NamedTuple):
     """
 
     label: np.ndarray  # for each row
-    amount: np.ndarray
+    amount: np.ndarray  # filled only in regression
     total: np.ndarray  # for each channel
     known: np.ndarray
     left: np.ndarray
-    terms: np.ndarray  # 2 x channels: x log x of the left and right amounts
+    terms: np.ndarray  # x log x of the left and the right amount, summed
+    block: Block
     cells: np.ndarray  # bins x channels, flat
     bin_weight: np.ndarray
     present: np.ndarray  # the values of one column that occur in the node

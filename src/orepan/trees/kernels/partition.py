@@ -30,8 +30,8 @@ def assign_branches(
 
 
 @allocating
-def _room(rows: Rows, n: int, branch: int) -> Rows:
-    entries = np.empty((len(rows.entries), n + 1), np.int64) if len(rows.entries) else rows.entries
+def _room(rows: Rows, n: int, branch: int, inherits: bool) -> Rows:
+    entries = rows.entries if inherits or not len(rows.entries) else np.empty((len(rows.entries), n + 1), np.int64)
     return Rows(np.empty(n, np.uint32), np.empty(n), entries, rows.depth + 1, next_seed(rows.seed, branch + 1))
 
 
@@ -41,7 +41,11 @@ def halve(rows: Rows, branch: np.ndarray, place: np.ndarray, size: np.ndarray, s
     for b in range(3):
         size[b], share[b] = 0, 0.0
     unknown = _place_rows(rows.weight, branch, size, share, place)
-    left, right = _room(rows, size[0] + unknown, np.int64(0)), _room(rows, size[1] + unknown, np.int64(1))
+    # The larger child writes over its parent's entries, unless they are the caller's or mostly idle by now.
+    heir = np.int64(size[1] > size[0])
+    reused = rows.depth > 0 and 2 * (size[heir] + unknown) > rows.entries.shape[1]
+    left = _room(rows, size[0] + unknown, np.int64(0), reused and heir == 0)
+    right = _room(rows, size[1] + unknown, np.int64(1), reused and heir == 1)
     _halve(rows, branch, place, share, left, right)
     return left, right
 
@@ -51,7 +55,7 @@ def partition(rows: Rows, branch: np.ndarray, n_branches: int, place: np.ndarray
     """Each branch's rows. Unknown ones go down every branch that has rows, with its share of the weight."""
     size, share = integers(n_branches + 1), floats(n_branches + 1)
     unknown = _place_rows(rows.weight, branch, size, share, place)
-    children = [_room(rows, size[b] + unknown if size[b] else 0, b) for b in range(n_branches)]
+    children = [_room(rows, size[b] + unknown if size[b] else 0, b, np.bool_(False)) for b in range(n_branches)]
 
     # Spread each list over one buffer, then copy its runs out.
     start, cursor = integers(n_branches + 1), integers(n_branches)
@@ -104,6 +108,7 @@ def _place_rows(weight: np.ndarray, branch: np.ndarray, size: np.ndarray, share:
 def _halve(rows: Rows, branch: np.ndarray, place: np.ndarray, share: np.ndarray, left: Rows, right: Rows) -> None:
     for i in range(len(rows.index)):
         at = place[i]
+        place[i] = at << 2 | (branch[i] != 0) << 1 | (branch[i] != 1)  # All that an entry needs, in one look.
         if branch[i] == BLEND:
             left.index[at] = right.index[at] = rows.index[i]
             left.weight[at], right.weight[at] = rows.weight[i] * share[0], rows.weight[i] * share[1]
@@ -116,10 +121,10 @@ def _halve(rows: Rows, branch: np.ndarray, place: np.ndarray, share: np.ndarray,
         n_left = n_right = np.uint64(0)
         for i in range(len(rows.index)):
             row = source[i] & POSITION
-            side = branch[row]
-            to_left[n_left] = to_right[n_right] = source[i] - row + place[row]
-            n_left += np.uint64(side != 1)
-            n_right += np.uint64(side != 0)
+            way = np.int64(place[row])
+            to_left[n_left] = to_right[n_right] = source[i] - row + (way >> 2)
+            n_left += np.uint64(way & 1)
+            n_right += np.uint64(way >> 1 & 1)
 
 
 @step

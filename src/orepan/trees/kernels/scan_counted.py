@@ -16,9 +16,19 @@ _WIDE = 8  # classes, from which vector sums pay
 def fill_histogram(table: Ranked, rows: Rows, tally: Tally, channels: int, first: int, stop: int) -> None:
     """Count a range of the counted columns at once: a row's bins share a cache line, and never hit the same cell."""
     bins, cells, bin_weight = table.bins, tally.cells, tally.bin_weight
-    width = np.uint64(channels)
+    width, amounts = np.uint64(channels), rows.weight if table.n_classes else tally.amount
+    if table.n_classes and len(rows.index) * (stop - first) > 2 * table.n_bins * channels:
+        # With many more cells to count than bins, a bin's weight is cheaper as the sum of its classes.
+        for i in range(len(rows.index)):
+            row, label, weight = rows.index[i], np.uint64(tally.label[i]), rows.weight[i]
+            for slot in range(np.uint64(first), np.uint64(stop)):
+                cells[bins[row, slot] * width + label] += weight
+        for at in range(np.uint64(table.n_bins)):
+            for channel in range(width):
+                bin_weight[at] += cells[at * width + channel]
+        return
     for i in range(len(rows.index)):
-        row, label, amount, weight = rows.index[i], np.uint64(tally.label[i]), tally.amount[i], rows.weight[i]
+        row, label, amount, weight = rows.index[i], np.uint64(tally.label[i]), amounts[i], rows.weight[i]
         for slot in range(np.uint64(first), np.uint64(stop)):
             at = bins[row, slot]
             cells[at * width + label] += amount

@@ -1,17 +1,32 @@
-"""The best threshold on a sorted column, at constant cost for each row."""
+"""The best threshold on a sorted column, at constant cost for each row.
+
+A block of rows goes through several short loops. In one long loop, the waits for memory would not overlap, and
+the logarithms would not vectorise.
+"""
+
+from typing import NamedTuple
 
 import numpy as np
 
-from orepan._jit import step
-from orepan.trees.kernels.impurity import least_side, purity, term, xlogx
-from orepan.trees.kernels.layout import MISSING_RANK, POSITION, Cut, Policy, Search, Tally
+from orepan._jit import inline, step
+from orepan.trees.kernels.impurity import least_side, purity, term, xlogx, xlogx_in_place
+from orepan.trees.kernels.layout import BLOCK, MISSING_RANK, POSITION, Block, Cut, Policy, Search, Tally
+
+# The fields of `Block.best`. A score must exceed the first where no cut is allowed, and the second where one is.
+# They are looked up in memory, so that the only jump in a scan is the rare one to a better cut.
+NEVER, BAR, SCORE, PLACE, ON_LEFT = range(5)
+
+
+class _Scan(NamedTuple):
+    known: float
+    least: float  # on each side
+    margin: float
 
 
 @step
 def scan_sorted(entries: np.ndarray, weight: np.ndarray, tally: Tally, search: Search, policy: Policy) -> Cut:
-    label, amount, left, right, table = tally.label, tally.amount, tally.left, tally.known, tally.xlogx
-    left_terms, right_terms = tally.terms[0], tally.terms[1]
-    entropy = policy.entropy
+    label, right, table, block, best = tally.label, tally.known, tally.xlogx, tally.block, tally.block.best
+    amount = weight if search.channels > 1 else tally.amount
 
     for channel in range(search.channels):
         right[channel] = tally.total[channel]
@@ -22,39 +37,84 @@ def scan_sorted(entries: np.ndarray, weight: np.ndarray, tally: Tally, search: S
         right[label[row]] -= amount[row]
         known -= weight[row]
 
-    sum_left = sum_right = 0.0
+    terms = 0.0
     for channel in range(search.channels):
-        left[channel] = left_terms[channel] = 0.0
-        right_terms[channel] = term(right[channel], entropy, table)
-        sum_right += right_terms[channel]
-    unsplit = purity(sum_right, known, entropy, table)
+        tally.left[channel], tally.terms[channel] = 0.0, term(right[channel], policy.entropy, table)
+        terms += tally.terms[channel]
 
-    least = least_side(policy, known, False)
-    best, best_at, best_left, tried = -np.inf, 0, 0.0, 0
-    on_left = 0.0
-    for i in range(n - 1):
-        entry = entries[i]
-        row = entry & POSITION
-        own, moved = label[row], amount[row]
-        before = left[own]
-        after = before + moved
-        left[own] = after
-        on_left += weight[row]
-        on_right = known - on_left
-        if entropy:
-            new_left, new_right = xlogx(after, table), xlogx(right[own] - after, table)
-            sum_left += new_left - left_terms[own]
-            sum_right += new_right - right_terms[own]
-            left_terms[own], right_terms[own] = new_left, new_right
+    scan, sums = _Scan(known, least_side(policy, known, False), search.margin), (0.0, 0.0, terms, 0)
+    best[NEVER], best[BAR], best[SCORE], best[PLACE], best[ON_LEFT] = np.inf, -np.inf, -np.inf, 0.0, 0.0
+    for start in range(0, n - 1, BLOCK):
+        size = min(BLOCK, n - 1 - start)
+        for i in range(size):
+            row = entries[np.uint64(start + i)] & POSITION
+            block.label[i], block.amount[i], block.weight[i] = label[row], amount[row], weight[row]
+        if policy.entropy:
+            sums = _by_entropy(entries, start, size, tally, scan, sums)
         else:
-            sum_left += moved * (before + after)
-            sum_right -= moved * (2.0 * right[own] - before - after)
-        if (entry ^ entries[i + 1]) > POSITION and on_left >= least and on_right >= least:
-            tried += 1
-            score = purity(sum_left, on_left, entropy, table) + purity(sum_right, on_right, entropy, table)
-            if score > best + search.margin:
-                best, best_at, best_left = score, i, on_left
+            sums = _by_squares(entries, start, size, tally, scan, sums)
 
-    branches = xlogx(best_left, table) + xlogx(known - best_left, table) if policy.gain_ratio else 0.0
-    low, high = entries[best_at] >> 32, entries[best_at + 1] >> 32
-    return Cut(best - unsplit, float(tried), low, high, known, branches)
+    at, gain = np.int64(best[PLACE]), best[SCORE] - purity(terms, known, policy.entropy, table)
+    branches = xlogx(best[ON_LEFT], table) + xlogx(known - best[ON_LEFT], table) if policy.gain_ratio else 0.0
+    return Cut(gain, float(sums[3]), entries[at] >> 32, entries[at + 1] >> 32, known, branches)
+
+
+# The weight on the left, the terms of the left and the right side, and the cuts tried.
+Sums = tuple[float, float, float, int]
+
+
+@inline
+def _by_squares(entries: np.ndarray, start: int, size: int, tally: Tally, scan: _Scan, sums: Sums) -> Sums:
+    (on_left, sum_left, sum_right, tried), block = sums, tally.block
+    for i in range(size):
+        own, moved = block.label[i], block.amount[i]
+        before = tally.left[own]
+        after = tally.left[own] = before + moved
+        on_left += block.weight[i]
+        on_right = scan.known - on_left
+        sum_left += moved * (before + after)
+        sum_right -= moved * (2.0 * tally.known[own] - (before + after))
+        allowed = _may_cut(entries, start + i, on_left, scan)
+        tried += allowed
+        if sum_left * on_right + sum_right * on_left > block.best[allowed] * abs(on_left * on_right):
+            _keep(block, sum_left / on_left + sum_right / on_right, start + i, on_left, scan)
+    return on_left, sum_left, sum_right, tried
+
+
+@inline
+def _by_entropy(entries: np.ndarray, start: int, size: int, tally: Tally, scan: _Scan, sums: Sums) -> Sums:
+    """The terms of both sides are summed as one."""
+    (on_left, _, terms, tried), block, sides = sums, tally.block, tally.block.sides
+    for i in range(size):
+        own, at = block.label[i], 4 * (i & BLOCK - 1)
+        on_left += block.amount[i]
+        after = tally.left[own] = tally.left[own] + block.amount[i]
+        sides[at], sides[at + 1], sides[at + 2], sides[at + 3] = (
+            after,
+            tally.known[own] - after,
+            on_left,
+            scan.known - on_left,
+        )
+        block.weight[i] = on_left
+    xlogx_in_place(sides[: 4 * size + 7 & -8])
+    for i in range(size):
+        own, at = block.label[i], 4 * (i & BLOCK - 1)
+        both = sides[at] + sides[at + 1]
+        terms += both - tally.terms[own]
+        tally.terms[own], score = both, terms - (sides[at + 2] + sides[at + 3])
+        allowed = _may_cut(entries, start + i, block.weight[i], scan)
+        tried += allowed
+        if score > block.best[allowed]:
+            _keep(block, score, start + i, block.weight[i], scan)
+    return on_left, 0.0, terms, tried
+
+
+@inline
+def _may_cut(entries: np.ndarray, at: int, on_left: float, scan: _Scan) -> int:
+    differ = (entries[np.uint64(at)] ^ entries[np.uint64(at + 1)]) > POSITION
+    return np.int64(differ & (min(on_left, scan.known - on_left) >= scan.least))
+
+
+@inline
+def _keep(block: Block, score: float, at: int, on_left: float, scan: _Scan) -> None:
+    block.best[BAR], block.best[SCORE], block.best[PLACE], block.best[ON_LEFT] = score + scan.margin, score, at, on_left
