@@ -6,7 +6,9 @@ cores, and orepan gets the frame.
 
 import faiss
 import numpy as np
+from scipy.ndimage import affine_transform
 from scipy.spatial import cKDTree
+from sklearn.datasets import load_digits
 from sklearn.neighbors import NearestNeighbors
 from sklearn.preprocessing import minmax_scale
 
@@ -21,6 +23,17 @@ from benchmarks.common import (
 from orepan.neighbors import KNNClassifier
 
 TABLES = ["letter", "satimage", "magic", "shuttle"]
+
+
+def digit_pictures(n_rows: int, side: int) -> np.ndarray:
+    """scikit-learn's 8 x 8 digits, enlarged, and each turned, stretched and moved a little."""
+    random, digits, middle = np.random.default_rng(0), load_digits().images, np.full(2, (side - 1) / 2)
+    pictures = []
+    for digit in digits[random.integers(len(digits), size=n_rows)]:
+        turn = (np.eye(2) + random.normal(0, 0.12, (2, 2))) * 10 / side
+        offset = 3.5 - turn @ middle + random.normal(0, 0.4, 2)
+        pictures.append(affine_transform(digit, turn, offset, (side, side), order=1).round().ravel())
+    return np.array(pictures)
 
 
 def faiss_flat(scaled: np.ndarray) -> None:

@@ -237,3 +237,11 @@ def test_fuzzy_centres_are_kept_apart(cli):
     found = cli.json("cluster", "wide.csv", "-m", "fuzzy", "-k", 3, "-o", "out")
     assert orepan.read_table("out/clusters.csv")["membership_0"].max() > 0.6
     assert "centres merged" in str(found["notes"])
+
+
+def test_a_model_keeps_its_report(cli, penguins):
+    cli("mine", penguins, "-o", "out")
+    report = Path("out/report.html").read_bytes()
+    assert "belongs with model.orepan" in cli.refuses("compare", penguins, "-m", "c45", "-o", "out")
+    assert Path("out/report.html").read_bytes() == report
+    assert "is the target" in cli.refuses("compare", penguins, "--target", "species", "--group", "species")

@@ -138,3 +138,13 @@ def test_categories_do_not_inflate_the_suggestion(kind):
 def test_too_many_pairs_are_refused_at_once(kind):
     with pytest.raises(OrepanError, match=r"GB for 500,000\..*kmeans"):
         kind().fit(np.zeros((500_000, 1)))
+
+
+@given(st.integers(0, 99), st.integers(3, 40), st.sampled_from(["ward", "average", "centroid", "complete"]))
+def test_a_weighted_linkage_is_that_of_repeated_rows(seed, n, linkage):
+    random = np.random.default_rng(seed)
+    X, weight = random.normal(size=(n, 3)), random.integers(1, 6, n)
+    weighted = Hierarchical(3, linkage, scale=False).fit(X, sample_weight=weight)
+    repeated = Hierarchical(3, linkage, scale=False).fit(X.repeat(weight, axis=0))
+    np.testing.assert_allclose(weighted.linkage_[:, 2], repeated.linkage_[1 - n :, 2], rtol=1e-7)
+    assert as_sets(weighted.labels_.repeat(weight)) == as_sets(repeated.labels_)

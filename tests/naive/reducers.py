@@ -131,6 +131,7 @@ class Naive:
             kept |= added
             wrong = [i for i in self.all if i not in kept and not self.right(i, kept)]
             added = {q for p in kept for q in self.nearest(p, [i for i in wrong if self.nearest(i, kept) == [p]])}
+            added |= {i for i in wrong if any(self.d[i, p] == 0 for p in kept)}
         return kept
 
     def local_sets(self, among):

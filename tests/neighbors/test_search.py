@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 from scipy.spatial.distance import cdist
 
 from orepan.neighbors import KNNClassifier
+from orepan.neighbors.knn import distinct_rows
 from tests.naive.neighbors import Distance, vote
 from tests.tables import encoded, metrics, tied_tables
 
@@ -72,3 +73,25 @@ def test_distances_that_are_equal_on_paper_are_tied():
 
 def test_rows_without_weight_keep_their_numbers():
     assert KNNClassifier().fit([[1], [2], [3]], list("abc"), [0, 1, 1]).kneighbors([[3]])[1].tolist() == [[2]]
+
+
+@given(tied_tables(most_rows=150))
+def test_equal_rows_are_found(table):
+    points, _, label = encoded(*table)
+    points = np.ascontiguousarray(np.where((points == 0) & (np.arange(len(points))[:, None] % 2 == 1), -0.0, points))
+    keys = [
+        (own, *(None if value != value else value for value in row)) for own, row in zip(label, points, strict=True)
+    ]
+    first, copy_of = distinct_rows(points, label)
+    assert first[copy_of].tolist() == list(map(keys.index, keys))
+    assert first.tolist() == sorted(set(first))
+
+
+@pytest.mark.parametrize(
+    ("metric", "name"), [("euclidean", "euclidean"), ("manhattan", "cityblock"), ("chebyshev", "chebyshev")]
+)
+def test_a_scan_that_gives_up_early_misses_nothing(metric, name):
+    random = np.random.default_rng(0)
+    X = random.normal(size=(3_000, 4)) @ random.normal(size=(4, 70)) + random.normal(0, 0.2, (3_000, 70))
+    _, found = KNNClassifier(5, metric).fit(X, np.arange(len(X)) % 2).kneighbors()
+    assert np.array_equal(found[:300], cdist(X[:300], X, name).argsort(axis=1)[:, 1:6])

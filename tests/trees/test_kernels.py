@@ -5,9 +5,12 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.special import xlogy
 
+from orepan._jit import kernel
 from orepan.trees import C45Classifier, CARTClassifier, CARTRegressor, CompactTreeClassifier, growing, ranking
 from orepan.trees.cost_complexity import PruningPath
+from orepan.trees.kernels.impurity import xlogx_in_place
 from tests.naive import trees as naive
 from tests.tables import mixed_tables
 
@@ -116,3 +119,41 @@ def test_threads_and_pieces_change_nothing(learner, monkeypatch):
     shared = learner(n_jobs=3).fit(X, y)
     assert all(map(np.array_equal, alone.tree_.nodes, shared.tree_.nodes))
     assert np.array_equal(alone.predict_proba(X), shared.predict_proba(X))
+
+
+def test_the_vectorised_logarithm():
+    def run(values):
+        xlogx_in_place(values)
+
+    x = np.concatenate([[0, 1, 2, 2**0.5], np.arange(3, 999), 10 ** np.random.default_rng(0).uniform(-30, 15, 9_999)])
+    kernel(run)(found := x.copy())
+    np.testing.assert_allclose(found, xlogy(x, x) / np.log(2), rtol=1e-14, atol=1e-290)
+
+
+@pytest.mark.parametrize("criterion", ["gini", "entropy"])
+def test_a_scan_carries_its_sums_from_block_to_block(criterion):
+    random = np.random.default_rng(0)
+    X = pd.DataFrame(random.normal(size=(700, 2)).round(2)).mask(random.random((700, 2)) < 0.1)
+    y, weight = (X[0] + random.normal(size=700) > 1) + 1 * (X[1] > 1), 1 + random.random(700)
+    model = CARTClassifier(criterion=criterion, max_depth=1).fit(X, y, weight)
+    rows = list(enumerate(weight))
+    gains = {
+        (j, naive.weight(split[0])): naive.gain(list(y), split, criterion)
+        for j in X
+        for split in naive.binary_splits(X[j].to_numpy(), rows, False)
+    }
+    column, on_left = max(gains, key=gains.get)
+    known = weight[X[column].notna()].sum() / weight.sum()
+    assert (model.tree_.nodes.column[0], model.tree_.nodes.weight[1] * known) == (column, pytest.approx(on_left))
+
+
+@given(mixed_tables())
+def test_totals_by_class_are_those_of_the_pruned_trees(table):
+    tree = CARTClassifier().fit(*table).tree_
+    path = PruningPath.of(tree, tree.impurity(entropy=True))
+    alphas = np.append(path.alphas, np.inf)
+    for alpha, totals in zip(alphas, path.total_by_class(tree.nodes.weight, alphas), strict=True):
+        cut = path.at(alpha)
+        np.testing.assert_allclose(
+            totals, np.bincount(cut.label, cut.nodes.weight * cut.is_leaf, len(totals)), atol=1e-9
+        )

@@ -9,11 +9,13 @@ from scipy.spatial.distance import pdist
 
 from orepan._settings import Setting
 from orepan.clustering.base import COMMON, N_CLUSTERS, Rows
+from orepan.clustering.kernels.linkage import AVERAGE, CENTROID, WARD, link_weighted
 from orepan.clustering.pairwise import Pairwise
 from orepan.errors import OrepanError
 from orepan.neighbors.metrics import METRIC
 
 _NEED_EUCLID = ("ward", "centroid")
+_WEIGHED = {"ward": WARD, "average": AVERAGE, "centroid": CENTROID}  # Weights do not change the others.
 _SCIPY_NAMES = {"euclidean": "euclidean", "manhattan": "cityblock", "chebyshev": "chebyshev"}
 
 
@@ -31,7 +33,7 @@ class Hierarchical(Pairwise):
 
     Attributes
     ----------
-    linkage_ : SciPy's linkage matrix. Weights count in the centres, but not in this.
+    linkage_ : SciPy's linkage matrix. Its last column counts rows, not their weights.
     """
 
     n_clusters: int | None = None
@@ -60,6 +62,11 @@ class Hierarchical(Pairwise):
     def _link(self, rows: Rows) -> np.ndarray:
         if len(rows) < 2:
             return np.empty((0, 4))
+        if self.linkage in _WEIGHED and (rows.weight != 1).any():
+            apart, merges = self._metric.distance(self._measures(rows, square=False)), np.empty((len(rows) - 1, 4))
+            apart /= self._metric.unit  # Its squares stay in range.
+            link_weighted(apart, rows.weight.copy(), _WEIGHED[self.linkage], merges)
+            return merges * [1, 1, self._metric.unit, 1]
         plain = not (self.schema_.nominal.any() or np.isnan(rows.points).any()) and np.abs(rows.points).max() < 1e100
         if plain and self._metric.name in _SCIPY_NAMES:  # SciPy's own rounding then decides the ties.
             return hierarchy.linkage(pdist(rows.points, _SCIPY_NAMES[self._metric.name]), self.linkage)

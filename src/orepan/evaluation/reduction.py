@@ -1,6 +1,7 @@
 """What a reduction costs a learner, and the choice of a reduction, each on held-out rows."""
 
 import time
+import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,7 +10,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from sklearn.base import clone
+from sklearn.exceptions import ConvergenceWarning
 
+from orepan._threads import one_blas_thread, thread_map
 from orepan.errors import OrepanError
 from orepan.evaluation.folds import make_folds
 from orepan.prepare.base import Rows
@@ -19,6 +22,8 @@ from orepan.reduction.reduced_classifier import fit_on_reduced
 _SMALL_TABLE = 3_000  # up to here every quarter is held out in turn
 _MOST_HELD_OUT, _MOST_TO_CHOOSE_ON = 20_000, 100_000
 _STRIDE = 2
+_CURVE, _MOST_CURVE_ROWS = (0.001, 0.005, 0.02, 0.05, 0.1, 0.2), 2_000
+_NEAR = 1.5  # times
 _SHARES = np.array([0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.5, 0.7, 1, 1.5, 2, 3, 5, 7, 10, 15, 20, 30, 40, 50, 70]) / 100
 
 Weighted = tuple[pd.DataFrame, pd.Series, np.ndarray | None]
@@ -153,6 +158,26 @@ def choose(
         if found := passing(last):
             return next(filter(None, map(passing, skipped)), found)
     return Choice(plans[-1].at(1.0), {})
+
+
+def size_curve(splits: list[Split], plan: Plan, known: list[Outcome] | None, threads: int) -> list[list[float]]:
+    """Shares of the rows, each with its score. The `known` outcomes stand in for the shares near their own."""
+    y = splits[0].train[1]
+
+    def point(outcomes: list[Outcome]) -> list[float]:
+        return [len(outcomes[0].rows[1]) / len(y), float(np.concatenate([own.merit for own in outcomes]).mean())]
+
+    points, fewest = [point(known)] if known else [], 2 if y.dtype.kind == "f" else y.nunique() + 1
+    shares = [
+        share
+        for share in _CURVE
+        if fewest <= share * len(y) <= _MOST_CURVE_ROWS
+        and not any(own / _NEAR < share < own * _NEAR for own, _ in points)
+    ]
+    # Both are set for the whole process, so no thread may be the one to restore them.
+    with one_blas_thread(), warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        points += thread_map(lambda share: point([s.reduced(plan.at(share)) for s in splits]), shares[::-1], threads)
+    return sorted(points)
 
 
 def usable_shares(y: pd.Series) -> np.ndarray:

@@ -14,6 +14,7 @@ from orepan.neighbors.metrics import Metric
 from orepan.neighbors.shadows import make_lamp
 
 QUERIES_PER_TASK = 1_024
+_PRODUCTS_PER_TASK = 20_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,7 +37,11 @@ class Space:
     def shadows(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Each row's shadow and blur."""
         shadows, blur = np.empty((len(points), len(self.lamp.origin)), np.float32), np.empty(len(points))
-        cast_all(self.ruler, self.lamp, points, shadows, blur)
+
+        def part(rows: slice) -> None:
+            cast_all(self.ruler, self.lamp, points[rows], shadows[rows], blur[rows])
+
+        in_chunks(part, len(points), self.threads, _PRODUCTS_PER_TASK // (points.shape[1] * shadows.shape[1]) + 1)
         return shadows, blur
 
     def index(self, points: np.ndarray, on: np.ndarray | bool = True) -> "Index":
@@ -48,7 +53,7 @@ class Space:
         sizes = [max(1, -(-n // LANES))]
         while len(sizes) == 1 or sizes[-1] > 1:
             sizes.append(-(-sizes[-1] // LANES))
-        block = (shadows.shape[1], LANES)
+        corners = (sum(sizes[1:]), min(shadows.shape[1], kernel.BOX_DIMENSIONS), LANES)
         boxes = kernel.Boxes(
             self.ruler,
             self.lamp,
@@ -56,10 +61,10 @@ class Space:
             blur,
             slot,
             row,
-            shadows=aligned((sizes[0], *block), 0.0),
+            shadows=aligned((sizes[0], shadows.shape[1], LANES), 0.0),
             offset=aligned((sizes[0], LANES), np.inf),
-            low=aligned((sum(sizes[1:]), *block), np.inf),
-            high=aligned((sum(sizes[1:]), *block), -np.inf),
+            low=aligned(corners, np.inf),
+            high=aligned(corners, -np.inf),
             level_start=np.cumsum([0, *sizes[1:-1]]),
         )
         kernel.fill(boxes, shadows)

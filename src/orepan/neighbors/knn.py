@@ -10,7 +10,8 @@ from sklearn.base import ClassifierMixin
 from orepan._settings import N_JOBS, Setting
 from orepan._threads import in_chunks, n_threads
 from orepan.errors import OrepanError
-from orepan.neighbors.index import QUERIES_PER_TASK, Space
+from orepan.neighbors.index import QUERIES_PER_TASK, Index, Space
+from orepan.neighbors.kernels.copies import number_copies
 from orepan.neighbors.kernels.vote import vote
 from orepan.neighbors.metrics import METRIC, Metric
 from orepan.table.estimator import TableEstimator
@@ -68,12 +69,13 @@ class KNNClassifier(ClassifierMixin, TableEstimator):
 
     def _hold(self, metric: Metric, points: np.ndarray, label: np.ndarray, weight: np.ndarray) -> Self:
         self.metric_, self._points, self._label, self._weight = metric, points, label, weight
-        self._space, self._numbers = Space.of(metric, points, 1), np.arange(len(points))
+        self._numbers = np.arange(len(points))
         # Equal rows are searched as one, and classes are renumbered in the order that wins a tie.
         self._by_rank = np.argsort(-np.bincount(label, weight, len(self._classes)).round(9), kind="stable")
         first, copy_of = distinct_rows(points, label)
-        self._voters = np.argsort(self._by_rank)[label[first]], np.bincount(copy_of, weight)
-        self._boxes = self._space.index(points if len(first) == len(points) else points[first]).boxes
+        votes = np.bincount(first[copy_of], weight, len(points))
+        self._voters = np.argsort(self._by_rank)[label], votes
+        self._boxes = Space.of(metric, points, n_threads(self.n_jobs)).index(points, votes > 0).boxes
         return self
 
     def _vote(self, X: Any) -> tuple[np.ndarray, np.ndarray]:
@@ -102,8 +104,8 @@ class KNNClassifier(ClassifierMixin, TableEstimator):
         queries = None if X is None else np.ascontiguousarray(self._encode(X).T)
         if X is None and len(self._points) == 1:
             raise OrepanError("The only training row has no neighbours.")
-        space = Space(self.metric_, self._space.ruler, self._space.lamp, n_threads(self.n_jobs))
-        found, measures = space.index(self._points).nearest(min(k, len(self._points) - (X is None)), queries)
+        index = Index(self._boxes, n_threads(self.n_jobs)).among(np.ones(len(self._points), bool))
+        found, measures = index.nearest(min(k, len(self._points) - (X is None)), queries)
         return self.metric_.distance(measures), self._numbers[found]
 
     @property
@@ -126,12 +128,6 @@ class KNNClassifier(ClassifierMixin, TableEstimator):
 
 def distinct_rows(points: np.ndarray, label: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The first of each set of equal rows of one class, and each row's set."""
-    code = pd.factorize(label)[0]
-    for values in points.T:
-        if code[-1] == len(code) - 1:  # Codes rise by first appearance, so all rows differ already.
-            break
-        own, distinct = pd.factorize(values, use_na_sentinel=False)
-        code = pd.factorize(code * len(distinct) + own)[0]
-    first = np.empty(code.max() + 1, np.int64)
-    first[code[::-1]] = np.arange(len(code))[::-1]
-    return first, code
+    first, copy_of = np.empty((2, len(points)), np.int64)
+    slots = np.full(2 << len(points).bit_length(), -1)
+    return first[: number_copies(points, label.astype(np.int64), slots, first, copy_of)], copy_of

@@ -37,15 +37,12 @@ class Metric:
         first, by_class = _first_lines(schema), name == "hvdm" and any(c.nominal for c in schema.columns)
         if by_class and label is None:
             raise OrepanError("hvdm compares categories by their classes, and there are none. Use heom.")
-        spread = np.ones(len(schema.columns))
+        spread = np.where(schema.nominal, 1.0, _spread(points, weight, name == "hvdm"))
         profile = np.zeros((first[-1], label.max() + 1 if by_class and label is not None else 0))
-        for j, column in enumerate(schema.columns):
-            known = ~np.isnan(points[:, j])
-            values = points[known, j]
-            if not column.nominal:
-                spread[j] = _spread(values, weight[known], name == "hvdm")
-            elif by_class and label is not None:
-                np.add.at(profile, (first[j] + values.astype(np.int64), label[known]), weight[known])
+        if by_class and label is not None:
+            for j in np.flatnonzero(schema.nominal):
+                known = ~np.isnan(points[:, j])
+                np.add.at(profile, (first[j] + points[known, j].astype(np.int64), label[known]), weight[known])
         return cls(name, schema, spread, profile / np.maximum(profile.sum(axis=1, keepdims=True), 1e-300))
 
     @property
@@ -92,15 +89,13 @@ def _first_lines(schema: Schema) -> np.ndarray:
     return np.cumsum([0, *(max(len(column.categories), 1) for column in schema.columns)])
 
 
-def _spread(values: np.ndarray, weight: np.ndarray, by_deviation: bool) -> float:
-    if not len(values):
-        return 0.0
-    if max(values.max(), -values.min()) > 1e300:
+def _spread(points: np.ndarray, weight: np.ndarray, by_deviation: bool) -> np.ndarray:
+    low, high = np.nan_to_num(np.fmin.reduce(points)), np.nan_to_num(np.fmax.reduce(points))
+    if max(high.max(), -low.min()) > 1e300:
         raise OrepanError("Distances cannot be measured between values of over 1e300. Rescale them.")
-    width = float(values.max() - values.min())
-    if not (by_deviation and width):
-        return width
-    shares = (values - values.min()) / width
-    return (
-        _SIGMAS * width * float(np.sqrt(np.average((shares - np.average(shares, weights=weight)) ** 2, weights=weight)))
-    )
+    spread = high - low
+    for j in np.flatnonzero(spread) if by_deviation else ():
+        known = ~np.isnan(points[:, j])
+        shares = (points[known, j] - low[j]) / spread[j]
+        spread[j] *= _SIGMAS * np.sqrt(np.cov(shares, aweights=weight[known], ddof=0))
+    return spread

@@ -30,7 +30,8 @@ def combi(
     terms = _candidates(training, degree)
     sample = training.sample(_MOST_CELLS // max(len(terms), 1), np.random.default_rng(0))
     root = np.sqrt(sample.weight / sample.weight.sum())
-    design = _standardised(_design(sample.points, terms), sample.weight)[0] * root[:, None]
+    design = _standardised(_design(sample.points, terms), sample.weight)[0]
+    design *= root[:, None]
     target = (sample.target - np.average(sample.target, weights=sample.weight)) * root
     subsets = _best_of_each_size(design.T @ design, design.T @ target, float(target @ target), max_terms)
 
@@ -74,10 +75,12 @@ def _design(points: np.ndarray, terms: list[Term]) -> np.ndarray:
 
 
 def _standardised(design: np.ndarray, weight: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    centre = weight @ design / weight.sum()
-    spread = np.sqrt(weight @ (design - centre) ** 2 / weight.sum())
-    spread[np.ptp(design, axis=0) == 0] = np.inf
-    return (design - centre) / spread, centre, spread
+    """In place, with the centres and spreads."""
+    centre, constant = weight @ design / weight.sum(), np.ptp(design, axis=0) == 0
+    design -= centre
+    spread = np.where(constant, np.inf, np.sqrt(np.einsum("i,ij,ij->j", weight, design, design) / weight.sum()))
+    design /= spread
+    return design, centre, spread
 
 
 def _best_of_each_size(gram: np.ndarray, moment: np.ndarray, variance: float, max_terms: int) -> list[Subset]:

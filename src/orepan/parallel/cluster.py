@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 from uuid import uuid4
 
+import dask
 from distributed import Client, LocalCluster, as_completed
 
 from orepan._code import code_digest
@@ -19,16 +20,18 @@ _PATIENCE = 30  # seconds, for a scheduler to answer or a first worker to join
 
 def local_cluster(n_workers: int, **options: Any) -> LocalCluster:
     """Processes of one thread each, with every port on the loopback interface."""
-    return LocalCluster(
-        n_workers=n_workers,
-        threads_per_worker=1,
-        host="127.0.0.1",
-        dashboard_address="127.0.0.1:0",
-        worker_dashboard_address=None,
-        scheduler_kwargs={"dashboard": False},
-        silence_logs=logging.CRITICAL,
-        **options,
-    )
+    # By default, Dask has each large array's memory returned to the system at once, which doubles some fits' time.
+    with dask.config.set({"distributed.nanny.pre-spawn-environ.MALLOC_TRIM_THRESHOLD_": None}):
+        return LocalCluster(
+            n_workers=n_workers,
+            threads_per_worker=1,
+            host="127.0.0.1",
+            dashboard_address="127.0.0.1:0",
+            worker_dashboard_address=None,
+            scheduler_kwargs={"dashboard": False},
+            silence_logs=logging.CRITICAL,
+            **options,
+        )
 
 
 @contextmanager

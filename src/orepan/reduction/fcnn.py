@@ -9,7 +9,10 @@ from orepan.reduction.rows import Rows
 
 class FCNN(Selector):
     """Start from each class's most central row, and let every kept row add the nearest row that it
-    misclassifies, until none does (Angiulli 2007). No random order is involved."""
+    misclassifies, until none does (Angiulli 2007). No random order is involved.
+
+    Rows that equal a kept row but for their class are added at once.
+    """
 
     def _select(self, rows: Rows, space: Space) -> np.ndarray:
         kept, added = np.zeros(len(rows), bool), np.sort(rows.class_centres(space))
@@ -21,5 +24,5 @@ class FCNN(Selector):
             owner[nearer], apart[nearer] = added[found[nearer]], measures[nearer]
             wrong = np.flatnonzero((rows.label[owner] != rows.label) & ~kept)
             wrong = wrong[np.argsort(apart[wrong], kind="stable")]
-            added = np.sort(wrong[np.unique(owner[wrong], return_index=True)[1]])
+            added = np.union1d(wrong[np.unique(owner[wrong], return_index=True)[1]], wrong[apart[wrong] == 0])
         return kept

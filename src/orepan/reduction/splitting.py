@@ -27,10 +27,11 @@ class Group:
     def split(self) -> tuple[float, list[np.ndarray]]:
         """The measure of its diameter and its two halves; or no halves, if its rows are all equal."""
         ruler, points, n = self.space.ruler, self.rows.points, len(self.members)
-        if not radii(ruler, points, self.rows.weight, self.members, radius := np.empty(n)):
+        differ, margin = radii(ruler, points, self.rows.weight, self.members, radius := np.empty(n))
+        if not differ:
             return 0.0, []
         order, far = np.argsort(-radius), np.empty(n, bool)
-        diameter = split_widest(ruler, points, self.members[order], radius[order], far)
+        diameter = split_widest(ruler, points, self.members[order], radius[order], margin, far)
         far[order] = far.copy()
         return diameter, [self.members[~far], self.members[far]]
 

@@ -152,7 +152,7 @@ def findings_of(summary: Summary) -> list[Summary]:
     best, pick = by_name[summary["best"]], by_name[summary["recommended"]]
 
     def described(own: Summary) -> str:
-        size = "" if own["size"] is None else f", {own['size']:,.0f} {own['parts']}"
+        size = "" if own["size"] is None else f", {size_text(own)}"
         return f"{own['name']} ({'mean ' * (len(tables) > 1)}{WORDS[measure]} {shown(measure, own['score'])}{size})"
 
     scored = next(own for own in tables[0]["results"] if own["name"] == best["name"])[measure]
@@ -186,3 +186,8 @@ def findings_of(summary: Summary) -> list[Summary]:
     if len(tables) == 1 and measure in ("accuracy", "r_squared") and lowest <= baseline:
         warnings.append(f"Even the best is not clearly better than the baseline, {shown(measure, baseline)}.")
     return [{"text": text, "warning": text in warnings} for text in facts[:1] + warnings + facts[1:]]
+
+
+def size_text(candidate: dict[str, Any]) -> str:
+    parts = candidate["parts"]
+    return count(candidate["size"], "leaf" if parts == "leaves" else parts.removesuffix("s"), parts)

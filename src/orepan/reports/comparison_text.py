@@ -3,7 +3,7 @@
 from typing import Any
 
 from orepan.errors import chance, count, duration
-from orepan.reports.comparison import WORDS, shown
+from orepan.reports.comparison import WORDS, shown, size_text
 from orepan.reports.terminal import Printer
 
 Summary = dict[str, Any]
@@ -23,7 +23,7 @@ def show_compare(summary: Summary) -> None:
             detail = " to ".join(shown(measure, bound) for bound in interval)
         else:
             detail = f"{own.get('rank', 1):.1f}"
-        size = "" if own["size"] is None else f"{own['size']:,.0f} {own['parts']}"
+        size = "" if own["size"] is None else size_text(own)
         p = "best" if own["name"] == summary["best"] else chance(own.get("p_value"))
         rows.append([own["name"], shown(measure, own["score"]), detail, p, size, duration(own["fit_seconds"])])
     baseline = tables[0]["baseline"] if len(tables) == 1 and measure in ("accuracy", "r_squared") else None

@@ -106,6 +106,8 @@ def _target(table: Table, choices: Choices) -> tuple[pd.Series, list[Note]]:
     """For all rows."""
     names = [name for name in table.frame.columns if name != WEIGHT_COLUMN]
     ignored = _find_all(choices.ignore, names)
+    if choices.target and (target := find_column(choices.target, names)) in ignored:
+        raise OrepanError(f"{quote(target)} is the target, so it cannot be set aside, or group or order the rows.")
     target = _choose_target(table.frame, choices.target, [name for name in names if name not in ignored])
     notes = [] if choices.target else [Note(f"The target is the last column, {quote(target)} (--target).")]
     refuse_infinite(table, [target])

@@ -121,7 +121,7 @@ def _path(training: Training, rows: Rows, policy: Policy, threads: int) -> Pruni
 
 def _hits(path: PruningPath, training: Training, tested: np.ndarray, prices: np.ndarray) -> np.ndarray:
     counts = training.class_counts(path.tree, tested)
-    return path.total(counts * (path.tree.label[:, None] == np.arange(counts.shape[1])), prices)
+    return path.total_by_class(counts[np.arange(len(counts)), path.tree.label], prices)
 
 
 def _smallest_good(
@@ -153,8 +153,7 @@ def _finish(training: Training, rival: int, path: PruningPath, price: float, log
 
 def _classes_left_out(path: PruningPath, prices: np.ndarray, wanted: np.ndarray) -> np.ndarray:
     """For each price, how many of the `wanted` classes no leaf predicts."""
-    predicts = path.tree.label[:, None] == np.flatnonzero(wanted)
-    return (path.total(predicts.astype(float), prices) < 0.5).sum(axis=1)
+    return (path.total_by_class(np.ones(len(path.tree)), prices)[:, wanted] < 0.5).sum(axis=1)
 
 
 def _smooth(values: np.ndarray) -> np.ndarray:

@@ -60,6 +60,14 @@ class PruningPath:
         saved = np.cumulative_sum(self.tree.saved(values)[order], axis=0, include_initial=True)
         return values[0] - saved[np.searchsorted(-self.price[order], -alphas * (1 + 2 * _ROUNDING))]
 
+    def total_by_class(self, values: np.ndarray, alphas: np.ndarray) -> np.ndarray:
+        """Rising alphas x classes: the sum of `values` over the remaining leaves that predict the class."""
+        tree, sums = self.tree, np.zeros((len(alphas) + 1, self.tree.summary.shape[1]))
+        cut_from = np.searchsorted(alphas * (1 + 2 * _ROUNDING), self.price)
+        np.add.at(sums, (cut_from, tree.label), values)
+        np.subtract.at(sums, (cut_from[tree.parent[1:]], tree.label[1:]), values[1:])
+        return sums.cumsum(axis=0)[:-1]
+
     def n_leaves(self, alphas: np.ndarray) -> np.ndarray:
         return self.total(np.ones(len(self.tree)), alphas)
 

@@ -144,8 +144,10 @@ class Tree:
         """Each node's entropy or Gini index times its weight, or its squared error."""
         if self.regression:
             return self.errors
-        surprise = -np.log2(np.maximum(self.answer, 1e-300)) if entropy else 1.0 - self.answer
-        return (self.summary * surprise).sum(axis=1)
+        node, own = np.nonzero(self.summary)  # With many classes, few are present in a node.
+        count = self.summary[node, own]
+        share = count / np.maximum(self.nodes.weight[node], SMALL)
+        return np.bincount(node, count * (-np.log2(share) if entropy else 1.0 - share), len(self))
 
     def saved(self, cost: np.ndarray) -> np.ndarray:
         """For each test, how much less its children cost than it does; 0 at leaves."""

@@ -1,6 +1,5 @@
 """What the pages share: templates, forms, and the answers to a request."""
 
-import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
@@ -18,6 +17,7 @@ from orepan.reports.html import environment
 from orepan.workbench.guard import MOST_UPLOAD_BYTES
 from orepan.workbench.jobs import Jobs
 from orepan.workbench.project import Project, State
+from orepan.workbench.wording import sentence, without_options
 
 # A report brings its own policy. In the sandbox it cannot reach the workbench.
 _REPORT_POLICY = "sandbox allow-scripts; frame-ancestors 'self'"
@@ -30,8 +30,8 @@ def _templates() -> Environment:
     pages.filters.update(
         file_name=lambda name: PurePosixPath(name).name,
         tail=lambda row, n: row[-n:],
-        without_options=lambda text: re.sub(r" \(--[a-z -]+\d?\)", "", text),
-        sentence=lambda text: re.sub(r"^[a-z](?=[a-z]* (?!must))", lambda first: first[0].upper(), text),
+        without_options=without_options,
+        sentence=sentence,
     )
     return pages
 

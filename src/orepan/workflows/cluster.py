@@ -78,11 +78,12 @@ def cluster(
         roles = survey(table, choices, guess_target=False)
         roles.require_inputs()
         model.fit(roles.X, sample_weight=roles.weight)
-        for m in _CRISPER if "m" not in map(setting_name, clustering.settings) else ():
+        crisper = () if "m" in map(setting_name, clustering.settings) else _CRISPER
+        for m in crisper:
             if getattr(model, "collapsed_", False):
                 caught.clear()
                 model.set_params(m=m).fit(roles.X, sample_weight=roles.weight)
-        if getattr(model, "m", 0) in _CRISPER and not clustering.settings:
+        if getattr(model, "m", 0) in crisper:
             roles.notes.append(Note(f"With the usual fuzziness, centres merged, so m is {model.m} (--set m=)."))
         labels = model.labels_
 

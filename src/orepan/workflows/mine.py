@@ -62,17 +62,19 @@ def mine(
     started, method = time.perf_counter(), find_method(learning.method)
     progress("Reading", 0, 1)
     table = load_table(path, reading)
-    if output:
-        check_unnamed([output / REPORT, output / MODEL], [path])
-    else:
-        check_writable(RUNS)
     with naming(path):
         setup = set_up(table, choices, Preparing(learning.steps, learning.seed, learning.n_jobs), test)
         table, problem, steps = setup.table, setup.problem, setup.changes()
+    learner = learning.estimator(problem.regression)
+    savable = type(learner) in model_kinds().values()
+    if output:
+        check_unnamed([output / REPORT, output / MODEL] if savable else [output / REPORT], [path])
+    else:
+        check_writable(RUNS)
 
     progress("Fitting", 0, 1)
     weights = {} if problem.weight is None else {"sample_weight": problem.weight}
-    model = setup.before(learning.estimator(problem.regression)).fit(problem.X, problem.y, **weights)
+    model = setup.before(learner).fit(problem.X, problem.y, **weights)
     inner, seen = getattr(model, "learner_", model), as_seen(model, problem.X)
     fitted = time.perf_counter()
     if test:
@@ -82,7 +84,7 @@ def mine(
     else:
         result, notes = _cross_validate(model, problem, learning.seed, progress)
 
-    if not (savable := type(inner) in model_kinds().values()):
+    if not savable:
         notes.append(Note(f"The method {method.name} cannot be saved, so there is no model file."))
     summary = {
         "command": "mine",

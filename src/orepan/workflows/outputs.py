@@ -32,9 +32,17 @@ def check_writable(folder: Path) -> None:
         raise OrepanError(f"Cannot write to {folder}: permission denied. Name another folder with -o.")
 
 
-def check_unnamed(paths: Sequence[Path], inputs: Sequence[Path], named: bool = False) -> None:
-    """Files that the user did not name may replace only what an earlier run wrote."""
+def check_unnamed(
+    paths: Sequence[Path], inputs: Sequence[Path], named: bool = False, model: Path | None = None
+) -> None:
+    """Files that the user did not name may replace only what an earlier run wrote.
+
+    A report is not replaced without its model, unless that is the `model` which the user named.
+    """
     for path in paths:
+        own = path.with_name(path.name.removesuffix(REPORT) + MODEL)
+        if path.name.endswith(REPORT) and path.exists() and own.exists() and own not in (*paths, model):
+            raise OrepanError(f"{path} belongs with {own.name}, from another run. Name another place with -o.")
         check_writable(path.parent)
         refuse_to_overwrite(path, inputs)
         is_ours = _IS_OURS.get(path.suffix, lambda _: False)

@@ -12,7 +12,17 @@ import pandas as pd
 from orepan._files import at_home, existing_file, refuse_to_overwrite, replacing
 from orepan._threads import n_threads
 from orepan.errors import OrepanError, quote, some
-from orepan.evaluation.reduction import Choice, Plan, Split, Weighted, choose, hold_out, prepare_rows, usable_shares
+from orepan.evaluation.reduction import (
+    Choice,
+    Plan,
+    Split,
+    Weighted,
+    choose,
+    hold_out,
+    prepare_rows,
+    size_curve,
+    usable_shares,
+)
 from orepan.parallel import workers
 from orepan.reduction.reduced_classifier import fit_on_reduced
 from orepan.reports.html import render
@@ -39,8 +49,6 @@ from orepan.workflows.reducers import applies, make_plan, parse_keep, parts_of, 
 
 _USUAL_SHARE = 0.1
 _FEWEST_ROWS = 8
-_CURVE = (0.001, 0.005, 0.02, 0.05, 0.1, 0.2)
-_MOST_CURVE_ROWS = 2_000
 
 
 @dataclass(frozen=True)
@@ -92,7 +100,7 @@ def reduce(
     if output and source.is_dir() and output.resolve().is_relative_to(source.resolve()):
         raise OrepanError(f"{output} would become a part of the table that it reduces. Write it outside {path.name}.")
     if output:
-        check_unnamed([beside(output, REPORT)], [path])
+        check_unnamed([beside(output, REPORT)], [path], model=model)
     else:
         check_writable(RUNS)
     if in_parts:
@@ -236,7 +244,7 @@ def _in_memory(
     if len(varied := dict.fromkeys(f"{c.plan.name} at {100 * (c.plan.keep or 0):.3g}%" for c in chosen)) > 1:
         notes = [*notes, Note(f"The scores are of a choice made for each held-out quarter: {', '.join(varied)}.")]
     chance = make_plan("randomsample", {}, None, problem.regression, reducing.seed, reducing.n_jobs)
-    measured = _measure(splits, chosen, final.plan, chance, progress)
+    measured = _measure(splits, chosen, final.plan, chance, n_threads(reducing.n_jobs), progress)
 
     progress("Reducing", 0, 1)
     plan = final.plan
@@ -301,30 +309,20 @@ def _plans(reducing: Reducing, learner: str, problem: Problem) -> list[Plan]:
     return plans
 
 
-def _measure(splits: list[Split], chosen: list[Choice], plan: Plan, chance: Plan, progress: Progress) -> dict[str, Any]:
-    n_rows = len(splits[0].train[1])
-    shares = [
-        share
-        for share in _CURVE
-        if splits[0].train[1].nunique() * (splits[0].train[1].dtype.kind != "f") < share * n_rows
-    ]
-    shares = [share for share in shares if 2 <= share * n_rows <= _MOST_CURVE_ROWS]
-    step = stepper(progress, "Measuring", len(splits) + len(shares))
+def _measure(
+    splits: list[Split], chosen: list[Choice], plan: Plan, chance: Plan, threads: int, progress: Progress
+) -> dict[str, Any]:
+    step = stepper(progress, "Measuring", len(splits) + 1)
     reduced, sampled = [], []
     for split, choice in zip(splits, chosen, strict=True):
         reduced.append(split.reduced(choice.plan))
         size = len(reduced[-1].rows[1])
         sampled.append(split.reduced(chance.at(size / len(split.train[1]))))
         step()
-    curve: dict[str, list[list[float]]] = {plan.name: [], chance.name: []}
-    for share in shares:
-        for rival in {plan.name: plan, chance.name: chance}.values():
-            if rival.sized:
-                known = all(choice.plan.name == rival.name and choice.plan.keep == share for choice in chosen)
-                outcomes = reduced if known else [split.reduced(rival.at(share)) for split in splits]
-                merit = np.concatenate([outcome.merit for outcome in outcomes])
-                curve[rival.name].append([len(outcomes[0].rows[1]) / n_rows, float(merit.mean())])
-        step()
+    curve = {chance.name: size_curve(splits, chance, sampled, threads)}
+    if plan.sized:
+        known = reduced if all(choice.plan.name == plan.name for choice in chosen) else None
+        curve = {plan.name: size_curve(splits, plan, known, threads)} | curve
     summary = summarise_outcomes(splits, reduced, sampled)
     return summary | {"curve": curve, "drift": summarise_drift(splits[0], reduced[0].rows)}
 

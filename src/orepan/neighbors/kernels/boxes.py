@@ -10,6 +10,7 @@ from orepan.neighbors.kernels.distance import Ruler
 from orepan.neighbors.kernels.lanes import LANES
 from orepan.neighbors.kernels.shadow import Lamp, cast
 
+BOX_DIMENSIONS = 24  # boxes bound only the first, widest ones
 _SPREAD_SAMPLE = 64  # rows from which a part's widest dimension is judged
 
 
@@ -58,7 +59,7 @@ def arrange(shadows: np.ndarray, order: np.ndarray) -> None:
         widest = _widest(shadows, order[start:stop])
         for i in range(start, stop):
             key[i] = shadows[order[i], widest]
-        _select(key, order, start, stop - 1, middle)
+        _select(key, order, start, stop, middle)
         parts.append((start, middle))
         parts.append((middle, stop))
 
@@ -66,7 +67,7 @@ def arrange(shadows: np.ndarray, order: np.ndarray) -> None:
 @step
 def _widest(shadows: np.ndarray, rows: np.ndarray) -> int:
     stride, widest, most = len(rows) // _SPREAD_SAMPLE, 0, -1.0
-    for k in range(shadows.shape[1]):
+    for k in range(min(shadows.shape[1], BOX_DIMENSIONS)):
         total = squares = 0.0
         for i in range(_SPREAD_SAMPLE):
             value = np.float64(shadows[rows[i * stride], k] - shadows[rows[0], k])
@@ -78,26 +79,34 @@ def _widest(shadows: np.ndarray, rows: np.ndarray) -> int:
 
 
 @step
-def _select(key: np.ndarray, order: np.ndarray, low: int, high: int, place: int) -> None:
-    """Hoare's selection: no key before `place` is larger than one from there on."""
-    while low < high:
-        pivot, i, j = key[(low + high) // 2], low, high
-        while i <= j:
-            while key[i] < pivot:
-                i += 1
-            while key[j] > pivot:
-                j -= 1
-            if i <= j:
-                key[i], key[j], order[i], order[j] = key[j], key[i], order[j], order[i]
-                i, j = i + 1, j - 1
-        low, high = i if j < place else low, j if place < i else high
+def _select(key: np.ndarray, order: np.ndarray, start: int, stop: int, place: int) -> None:
+    """Quickselect: no key before `place` is larger than one from there on."""
+    while start < place < stop:
+        pivot = key[(start + stop) // 2]
+        cut = _bring_forward(key, order, start, stop, pivot)
+        if cut == start:  # The pivot is the least key, so its equals go first.
+            cut = _bring_forward(key, order, start, stop, np.nextafter(pivot, np.inf))
+            if cut > place or cut == start:
+                return
+        start, stop = (start, cut) if place < cut else (cut, stop)
+
+
+@step
+def _bring_forward(key: np.ndarray, order: np.ndarray, start: int, stop: int, bound: float) -> int:
+    """Put the keys below `bound` first, and return where they end. Always swapping leaves no jump to mispredict."""
+    cut = np.uint64(start)
+    for i in range(np.uint64(start), np.uint64(stop)):
+        own = key[i]
+        key[i], key[cut], order[i], order[cut] = key[cut], own, order[cut], order[i]
+        cut += np.uint64(own < bound)
+    return np.int64(cut)
 
 
 @step
 def _bound(boxes: Boxes, level: int, block: int) -> None:
     """Fit the box of one block to what is switched on in it."""
     parent, lane = boxes.level_start[level] + block // LANES, block % LANES
-    for k in range(boxes.shadows.shape[1]):
+    for k in range(boxes.low.shape[1]):
         low, high = np.float32(np.inf), np.float32(-np.inf)
         if level:
             own = boxes.level_start[level - 1] + block
@@ -135,7 +144,7 @@ def switch_on(boxes: Boxes, row: int) -> None:
     boxes.offset[home, lane], block = boxes.blur[row], home
     for start in boxes.level_start:
         parent, at = start + block // LANES, block % LANES
-        for k in range(boxes.shadows.shape[1]):
+        for k in range(boxes.low.shape[1]):
             boxes.low[parent, k, at] = min(boxes.low[parent, k, at], boxes.shadows[home, k, lane])
             boxes.high[parent, k, at] = max(boxes.high[parent, k, at], boxes.shadows[home, k, lane])
         block //= LANES

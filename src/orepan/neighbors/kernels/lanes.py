@@ -19,6 +19,7 @@ from orepan.neighbors.kernels.distance import MAXIMUM, SQUARES, SUM
 
 LANES = 64
 SPENT = 2**31 - 1  # the key of a lane that has been dealt with
+_STRETCH = 16  # dimensions between looks at whether any lane is still near enough
 
 _FLOATS, _KEYS = ir.VectorType(ir.FloatType(), LANES), ir.VectorType(ir.IntType(32), LANES)
 _ZEROS = ir.Constant(_FLOATS, [0.0] * LANES)
@@ -33,24 +34,43 @@ def _larger(builder: Any, a: Any, b: Any) -> Any:
     return builder.select(builder.fcmp_ordered(">", a, b), a, b)
 
 
-def _sum_over_dimensions(builder: Any, shadow: Any, power: Any, difference: Callable[[Any, Any], Any]) -> Any:
-    total = cgutils.alloca_once(builder, _FLOATS)
+def _least(builder: Any, keys: Any) -> Any:
+    kind = ir.FunctionType(_KEYS.element, [_KEYS])
+    least = cgutils.get_or_insert_function(builder.module, kind, f"llvm.vector.reduce.smin.v{LANES}i32")
+    return builder.call(least, [keys])
+
+
+def _add_term(builder: Any, so_far: Any, apart: Any, mode: int) -> Any:
+    if mode == SQUARES:
+        return builder.fadd(so_far, builder.fmul(apart, apart, flags=["contract"]), flags=["contract"])
+    term = _larger(builder, apart, builder.fneg(apart))
+    return _larger(builder, so_far, term) if mode == MAXIMUM else builder.fadd(so_far, term)
+
+
+def _sum_over_dimensions(
+    builder: Any, shadow: Any, n: Any, start: Any, difference: Callable[[Any, Any], Any], limit: Any, power: Any
+) -> Any:
+    """`start` plus the measures in the first `n` dimensions, or in fewer once all lanes are past the key `limit`."""
+    total, done = cgutils.alloca_once(builder, _FLOATS), builder.append_basic_block("done")
     builder.store(_ZEROS, total)
     for mode in (SQUARES, SUM, MAXIMUM):
         chosen = builder.icmp_signed("==", power, power.type(mode))
-        with builder.if_then(chosen), cgutils.for_range(builder, shadow.nitems) as loop:
-            own = builder.insert_element(_ZEROS, builder.load(builder.gep(shadow.data, [loop.index])), _KEYS.element(0))
-            apart = difference(loop.index, builder.shuffle_vector(own, own, ir.Constant(_KEYS, [0] * LANES)))
-            if mode == SQUARES:
-                term = builder.fmul(apart, apart, flags=["contract"])
-            else:
-                term = _larger(builder, apart, builder.fneg(apart))
-            so_far = builder.load(total)
-            added = (
-                _larger(builder, so_far, term) if mode == MAXIMUM else builder.fadd(so_far, term, flags=["contract"])
-            )
-            builder.store(added, total)
-    return builder.load(total)
+        with builder.if_then(chosen), cgutils.for_range_slice(builder, n.type(0), n, n.type(_STRETCH)) as (first, _):
+            end = builder.add(first, n.type(_STRETCH))
+            more = builder.icmp_signed("<", end, n)
+            with cgutils.for_range(builder, builder.select(more, end, n), start=first) as loop:
+                own = builder.load(builder.gep(shadow.data, [loop.index]))
+                own = builder.insert_element(_ZEROS, own, _KEYS.element(0))
+                apart = difference(loop.index, builder.shuffle_vector(own, own, ir.Constant(_KEYS, [0] * LANES)))
+                builder.store(_add_term(builder, builder.load(total), apart, mode), total)
+            with builder.if_then(more):
+                so_far = builder.fadd(start, builder.load(total))
+                least = builder.sext(_least(builder, builder.bitcast(so_far, _KEYS)), limit.type)
+                with builder.if_then(builder.icmp_signed(">", least, limit)):
+                    builder.branch(done)
+    builder.branch(done)
+    builder.position_at_end(done)
+    return builder.fadd(start, builder.load(total))
 
 
 def _store_keys(builder: Any, total: Any, keys: Any) -> None:
@@ -59,12 +79,12 @@ def _store_keys(builder: Any, total: Any, keys: Any) -> None:
 
 
 def _arrays(context: Any, builder: Any, signature: Any, arguments: Any) -> list[Any]:
-    pairs = zip(signature.args[:-1], arguments[:-1], strict=True)
+    pairs = zip(signature.args[:-2], arguments[:-2], strict=True)
     return [context.make_array(kind)(context, builder, value) for kind, value in pairs]
 
 
 @intrinsic
-def scan_shadows(typing: Any, block: Any, offset: Any, shadow: Any, keys: Any, power: Any) -> Any:
+def scan_shadows(typing: Any, block: Any, offset: Any, shadow: Any, keys: Any, limit: Any, power: Any) -> Any:
     """Write the keys of `offset` plus the measures to `block`, which is dimensions x lanes."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
@@ -73,14 +93,15 @@ def scan_shadows(typing: Any, block: Any, offset: Any, shadow: Any, keys: Any, p
         def difference(k: Any, own: Any) -> Any:
             return builder.fsub(builder.load(_pointer(builder, block, _FLOATS, k), align=4), own)
 
-        total = _sum_over_dimensions(builder, shadow, arguments[-1], difference)
-        _store_keys(builder, builder.fadd(total, builder.load(_pointer(builder, offset, _FLOATS), align=4)), keys)
+        start = builder.load(_pointer(builder, offset, _FLOATS), align=4)
+        total = _sum_over_dimensions(builder, shadow, shadow.nitems, start, difference, *arguments[-2:])
+        _store_keys(builder, total, keys)
 
-    return types.void(block, offset, shadow, keys, power), generate
+    return types.void(block, offset, shadow, keys, types.int64, power), generate
 
 
 @intrinsic
-def scan_boxes(typing: Any, low: Any, high: Any, shadow: Any, keys: Any, power: Any) -> Any:
+def scan_boxes(typing: Any, low: Any, high: Any, shadow: Any, keys: Any, limit: Any, power: Any) -> Any:
     """Write the keys of the measures to boxes, whose corners are dimensions x lanes."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
@@ -91,18 +112,17 @@ def scan_boxes(typing: Any, low: Any, high: Any, shadow: Any, keys: Any, power: 
             above = builder.fsub(own, builder.load(_pointer(builder, high, _FLOATS, k), align=4))
             return _larger(builder, _larger(builder, below, above), _ZEROS)
 
-        _store_keys(builder, _sum_over_dimensions(builder, shadow, arguments[-1], difference), keys)
+        n = builder.extract_value(low.shape, 0)
+        _store_keys(builder, _sum_over_dimensions(builder, shadow, n, _ZEROS, difference, *arguments[-2:]), keys)
 
-    return types.void(low, high, shadow, keys, power), generate
+    return types.void(low, high, shadow, keys, types.int64, power), generate
 
 
 @intrinsic
 def least_key(typing: Any, keys: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         array = context.make_array(signature.args[0])(context, builder, arguments[0])
-        kind = ir.FunctionType(_KEYS.element, [_KEYS])
-        least = cgutils.get_or_insert_function(builder.module, kind, f"llvm.vector.reduce.smin.v{LANES}i32")
-        return builder.call(least, [builder.load(_pointer(builder, array, _KEYS), align=4)])
+        return _least(builder, builder.load(_pointer(builder, array, _KEYS), align=4))
 
     return types.int32(keys), generate
 

@@ -41,9 +41,9 @@ def _search(
         keys = probe.keys[level]
         if entering and level:
             at = boxes.level_start[level - 1] + block
-            scan_boxes(boxes.low[at], boxes.high[at], shadow, keys, ruler.power)
+            scan_boxes(boxes.low[at], boxes.high[at], shadow, keys, limit, ruler.power)
         elif entering:
-            scan_shadows(boxes.shadows[block], boxes.offset[block], shadow, keys, ruler.power)
+            scan_shadows(boxes.shadows[block], boxes.offset[block], shadow, keys, limit, ruler.power)
         key = least_key(keys)
         entering = key <= limit and level > 0
         if key > limit:

@@ -46,7 +46,7 @@ def _within_reach(job: Merging, probe: Probe, point: np.ndarray, found: np.ndarr
     boxes, keys, n = job.training, probe.keys[0], 0
     cast(boxes.ruler, boxes.lamp, point, probe.work, probe.shadow)
     for block in range(len(boxes.shadows)):
-        scan_shadows(boxes.shadows[block], boxes.offset[block], probe.shadow, keys, boxes.ruler.power)
+        scan_shadows(boxes.shadows[block], boxes.offset[block], probe.shadow, keys, LANES - 1, boxes.ruler.power)
         key = least_key(keys)
         while key < LANES:  # At most 0, in any lane.
             keys[key & LANES - 1] = SPENT

@@ -37,7 +37,7 @@ def absorb(ruler: Ruler, job: Condensing, order: np.ndarray, n_kept: int) -> int
             size += abs(value)
         limit = key_of(reach(ruler, measures[k - 1], size) - job.blur[row])
         for block in range(job.compared[row] // LANES, (n_kept + LANES - 1) // LANES):
-            scan_shadows(job.blocks[block], job.offset[block], shadow, keys, ruler.power)
+            scan_shadows(job.blocks[block], job.offset[block], shadow, keys, limit, ruler.power)
             key = least_key(keys)
             while key <= limit:
                 keys[key & LANES - 1], place = SPENT, block * LANES + (key & LANES - 1)

@@ -5,8 +5,8 @@ import math
 import numpy as np
 
 from orepan._arrays import floats, integers
-from orepan._jit import allocating, kernel, step
-from orepan.neighbors.kernels.distance import SQUARES, Ruler, measure, measures_from, root
+from orepan._jit import allocating, inline, kernel, step
+from orepan.neighbors.kernels.distance import SQUARES, SUM, Ruler, measure, measures_from, root
 from orepan.reduction.kernels.centroids import centroid, centroids
 
 _SLACK = 1 + 1e-9  # for rounding in the triangle inequality
@@ -23,28 +23,50 @@ def _columns(points: np.ndarray, rows: np.ndarray) -> np.ndarray:
 
 
 @kernel
-def radii(ruler: Ruler, points: np.ndarray, weight: np.ndarray, rows: np.ndarray, out: np.ndarray) -> bool:
-    """Write each row's distance to the centroid, and return whether any two rows differ."""
-    centre, differ = floats(points.shape[1]), False
+def radii(
+    ruler: Ruler, points: np.ndarray, weight: np.ndarray, rows: np.ndarray, out: np.ndarray
+) -> tuple[bool, float]:
+    """Write each row's distance to the centroid. Returns whether any two rows differ, and a *margin*.
+
+    Categories that are only equal or not have no centre, and would make every radius long. They are left out of
+    the radii, and the margin is the most that they add to a measure.
+    """
+    centre, varies = floats(points.shape[1]), integers(points.shape[1])
     centroid(ruler, points, weight, rows, floats(ruler.first[-1]), centre)
-    for i in range(len(rows)):
-        out[i] = root(ruler, measure(ruler, centre, points[rows[i]]))
-        for j in range(0 if differ else len(centre)):
-            a, b = points[rows[0], j], points[rows[i], j]
-            differ |= a != b and (a == a or b == b)
-    return differ
+    for row in range(len(rows)):
+        for j in range(len(centre)):
+            a, b = points[rows[0], j], points[rows[row], j]
+            varies[j] |= a != b and (a == a or b == b)
+            centre[j] = b if ruler.nominal[j] and not ruler.profile.shape[1] else centre[j]
+        out[row] = root(ruler, measure(ruler, centre, points[rows[row]]))
+    differ, margin = False, 0.0
+    for j in range(len(centre)):
+        differ |= varies[j] > 0
+        if varies[j] and ruler.nominal[j] and not ruler.profile.shape[1]:
+            margin = _joined(ruler, margin, ruler.cap[j])
+    return differ, margin
+
+
+@inline
+def _joined(ruler: Ruler, measured: float, distance: float) -> float:
+    """A measure, with the distance in further columns."""
+    if ruler.power == SQUARES:
+        return measured + distance * distance
+    return measured + distance if ruler.power == SUM else max(measured, distance)
 
 
 @kernel
-def split_widest(ruler: Ruler, points: np.ndarray, rows: np.ndarray, radius: np.ndarray, far: np.ndarray) -> float:
+def split_widest(
+    ruler: Ruler, points: np.ndarray, rows: np.ndarray, radius: np.ndarray, margin: float, far: np.ndarray
+) -> float:
     """The measure between the two farthest rows. Sets `far` for the rows nearer to the second of them.
 
-    `rows` come by falling `radius`. No pair is farther apart than its two radii, so most are skipped.
+    `rows` come by falling `radius`. No pair is farther apart than its two radii and the margin, so most are skipped.
     """
     columns, apart, other = _columns(points, rows), floats(len(rows)), floats(len(rows))
     widest, first, second, stop = -1.0, rows[0], rows[0], len(rows)
     for i in range(len(rows)):
-        while widest > 0 and stop > i + 1 and (radius[i] + radius[stop - 1]) * _SLACK < root(ruler, widest):
+        while stop > i + 1 and _joined(ruler, margin, radius[i] + radius[stop - 1]) * _SLACK < widest:
             stop -= 1
         if stop <= i + 1:
             break

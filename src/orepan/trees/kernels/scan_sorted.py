@@ -42,7 +42,7 @@ def scan_sorted(entries: np.ndarray, weight: np.ndarray, tally: Tally, search: S
         tally.left[channel], tally.terms[channel] = 0.0, term(right[channel], policy.entropy, table)
         terms += tally.terms[channel]
 
-    scan, sums = _Scan(known, least_side(policy, known, False), search.margin), (0.0, 0.0, terms, 0)
+    scan, sums = _Scan(known, least_side(policy, known, False), search.margin), (0.0, 0.0, terms, np.int64(0))
     best[NEVER], best[BAR], best[SCORE], best[PLACE], best[ON_LEFT] = np.inf, -np.inf, -np.inf, 0.0, 0.0
     for start in range(0, n - 1, BLOCK):
         size = min(BLOCK, n - 1 - start)
