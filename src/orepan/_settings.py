@@ -2,7 +2,9 @@
 
 import csv
 import re
+from contextlib import suppress
 from dataclasses import dataclass
+from datetime import datetime
 from math import inf
 from numbers import Integral, Real
 from typing import Any
@@ -34,6 +36,7 @@ class Setting:
     high: float = inf
     choices: tuple[str | None, ...] = ()
     many: bool = False
+    dates: bool = False  # it also takes text such as 2024-12-31
 
     @property
     def allowed(self) -> str:
@@ -47,6 +50,7 @@ class Setting:
             low = f" from {self.low:g}" if self.low > -inf else ""
             high = f" to {self.high:.10g}" if self.high < inf else ""
             options.insert(0, ("a whole number" if self.kind is int else "a number") + low + high)
+        options[1:1] = ["a date such as 2024-12-31"] * self.dates
         return " or ".join(options) + (", or several with commas between" if self.many else "")
 
     def check(self, value: Any) -> None:
@@ -57,6 +61,10 @@ class Setting:
     def _check_one(self, value: Any) -> None:
         if (value is None or isinstance(value, str)) and value in self.choices:
             return
+        if self.dates and isinstance(value, str):
+            with suppress(ValueError):
+                datetime.fromisoformat(value)
+                return
         typed = self.kind and isinstance(value, _TYPES[self.kind])
         if not (typed and (self.kind in _FREE or (self.low <= value <= self.high and abs(value) != inf))):
             raise OrepanError(f"{self.name} must be {self.allowed}, not {quote(value)}.")

@@ -31,7 +31,7 @@ def test_mine_predict_and_the_report(cli, penguins, visit, method):
     assert [part for part in PARTS[method] if not page.locator(f"[data-part={part}]").count()] == []
     assert "R&D <b>$5^$" in page.inner_text("main")
     assert not page.locator("b, img").count()
-    added = cli.json("predict", "out/model.orepan", penguins)["columns"]
+    added = cli.json("predict", "out/model.orepan", penguins)["added"]
     assert list(added) == ["prediction", "confidence", "credibility"][: 2 + (method == "game")]
 
 

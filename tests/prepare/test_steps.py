@@ -268,3 +268,15 @@ def test_a_saved_chain_changes_columns_but_never_rows_at_prediction(tmp_path):
 def test_refusals(step, message):
     with pytest.raises(OrepanError, match=message):
         step.fit(load_penguins())
+
+
+def test_numbers_are_cut_at_numbers_and_dates_at_dates():
+    X = pd.DataFrame({"age": [20.0, 40.0], "day": pd.to_datetime(["2023-05-01", "2024-05-01"])})
+    assert Discretize(at=30).fit_transform(X)["day"].equals(X["day"])
+    at = Discretize.settings[4].parse("30, 2024-01-01")
+    assert Discretize(at=at).fit_transform(X).to_numpy().tolist() == [
+        ["<= 30", "<= 2024-01-01"],
+        ["> 30", "> 2024-01-01"],
+    ]
+    with pytest.raises(OrepanError, match="dates at dates"):
+        Discretize(at=2024, columns=["day"]).fit(X)

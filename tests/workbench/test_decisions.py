@@ -59,6 +59,7 @@ def test_a_useless_target_can_be_replaced(decided):
     decided.post("/data/reading", missing="1, 2, 3")
     page = decided.client.get("/data").text
     assert "nothing to learn" in page
+    assert "Name another with “Target”. That is on the Data page." in page
     assert 'name="target"' in page
     decided.post("/data/columns", target="salary")
     assert "nothing to learn" not in decided.client.get("/data").text

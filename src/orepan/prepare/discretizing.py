@@ -34,8 +34,8 @@ class Discretize(ColumnStep):
         More give a hierarchy: each interval is cut again, and each level is a column, `age_1`, `age_2` and so on.
     significance : float, default=0.05
         ChiMerge keeps a cut only if the classes on its two sides differ at this level.
-    at : list of float, optional
-        Cut here instead.
+    at : list of float or str, optional
+        Cut here instead: numbers at the numbers, and dates at text such as "2024-12-31".
 
     Attributes
     ----------
@@ -51,7 +51,7 @@ class Discretize(ColumnStep):
     bins: int = 5
     levels: int = 1
     significance: float = 0.05
-    at: tuple[float, ...] | None = None
+    at: tuple[float | str, ...] | None = None
 
     suits = (Kind.NUMERIC, Kind.DATE)
     settings = (
@@ -59,7 +59,7 @@ class Discretize(ColumnStep):
         Setting("bins", "How many intervals.", int, 2, 1_000),
         Setting("levels", "More than one nests the intervals, with a column for each level.", int, 1, 6),
         Setting("significance", "For chimerge: the level at which a cut stays.", float, 1e-12, 0.99),
-        Setting("at", "Your own cuts.", float, choices=(None,), many=True),
+        Setting("at", "Your own cuts.", float, choices=(None,), many=True, dates=True),
         COLUMNS,
     )
 
@@ -80,14 +80,33 @@ class Discretize(ColumnStep):
         used = slice(None, None, 1 + len(rows) * (label.max() + 1) // _MOST_CELLS)
         found = []
         for column in chosen:
+            if self.at is not None and not self._given(column):
+                continue
             distinct, counts = cuts.tally(self._encoded(rows.X, column.name)[used], label[used], rows.weights[used])
-            levels: list[list[float]] = [[]] if self.at is None else [[], sorted({*map(float, np.atleast_1d(self.at))})]
+            levels: list[list[float]] = [[]] if self.at is None else [[], self._given(column)]
             while len(levels) <= self.levels:
                 bounds = pairwise([0, *np.searchsorted(distinct, levels[-1], "right"), len(distinct)])
                 finer = [cut for a, b in bounds if b - a > 1 for cut in self._cut(distinct[a:b], counts[a:b])]
                 levels.append(sorted({*levels[-1], *finer}))
             found.append([column.name, levels[1:]])
+        if self.at is not None and len(found) < (len(chosen) if self.columns else 1):
+            raise OrepanError(
+                "Numbers are cut at numbers, and dates at dates such as 2024-12-31. Change at or columns."
+            )
         return {"cuts": found}
+
+    def _given(self, column: Column) -> list[float]:
+        """The user's cuts that are of the column's kind."""
+        own = [
+            cut
+            for cut in np.atleast_1d(np.array(self.at, object))
+            if isinstance(cut, str) == (column.kind is Kind.DATE)
+        ]
+        column.encode(
+            pd.Series([cut.upper() if isinstance(cut, str) else cut for cut in own], dtype=object),
+            out := np.empty(len(own)),
+        )
+        return sorted({*out.tolist()})
 
     def _cut(self, distinct: np.ndarray, counts: np.ndarray) -> list[float]:
         weight, low, half = counts.sum(axis=1), distinct[0], distinct[-1] / 2 - distinct[0] / 2

@@ -46,7 +46,7 @@ class Printer:
         for note in summary["notes"]:
             self.line((f"  {note['text']} {note['example']}".rstrip(), "dim"))
         reasons: dict[str, list[str]] = {}
-        for column in summary["columns"] if isinstance(summary.get("columns"), list) else ():
+        for column in summary.get("columns", ()):
             if column["reason"]:
                 reasons.setdefault(column["reason"], []).append(quote(column["name"]))
         for reason, names in reasons.items():

@@ -85,7 +85,7 @@ def predict(
         "file": path.name,
         "rows": n_rows,
         "target": model.target_name_,
-        "columns": columns,
+        "added": columns,
         "predicted": dict(counts.most_common()),
         "unseen": list(unseen.values()),
         "notes": summarise_notes([*notes.values(), *map(note_unseen, unseen.values())], model.schema_.names),
