@@ -6,6 +6,8 @@ from difflib import get_close_matches
 
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
+OUT_OF_MEMORY = "Out of memory. Take a sample of the rows."
+
 
 class OrepanError(ValueError):
     """A refusal. Its message names the file, row or column, and the way out."""

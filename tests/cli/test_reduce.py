@@ -21,7 +21,7 @@ def test_the_best_method_is_taken_and_weights_go_out(cli, board, visit):
     summary = cli.json("reduce", board, "--keep", "2%", "-o", "small.xlsx", "--model", "m")
     table, scores = orepan.read_table("small.xlsx"), summary["scores"]
     assert (list(table), len(table), table["orepan_weight"].sum()) == (["orepan_weight", "x", "y", "class"], 64, 3200)
-    assert summary["method"]["name"] == max(summary["candidates"], key=summary["candidates"].get) == "distill"
+    assert summary["method"]["name"] == max(summary["tried"], key=summary["tried"].get) == "distill"
     assert scores["reduced"]["value"] > scores["random"]["value"] + 0.1
     assert (scores["all"]["rows"], scores["random"]["training_rows"]) == (800, scores["reduced"]["training_rows"])
     assert cli.json("predict", "m", board)["rows"] == 3200

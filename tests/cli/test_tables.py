@@ -6,6 +6,7 @@ import pytest
 
 import orepan
 from orepan.datasets import load_penguins, load_taxi
+from orepan.workflows.recipes import differences, read_recipe
 from orepan.workflows.steps import STEPS, join_step, split_step
 
 HOSTILE = "R&D <b>$5^$"
@@ -108,6 +109,7 @@ def test_steps_after_a_split_learn_nothing_from_the_held_out_rows(cli, write):
     path = write("x,c\n" + "".join(f"{x}.5,{'ab'[x % 2]}\n" for x in range(10)))
     cli("prepare", path, "-o", "a.csv", "--held-out", "b.csv", *steps("split 50% shuffle=false", "scale", "balance"))
     assert orepan.read_table("b.csv")["x"].tolist() == [1.25, 1.5, 1.75, 2, 2.25]
+    assert cli.json("prepare", path, "-o", "c.csv", *steps("split"))["files"]["held_out"] == "c.held-out.csv"
     assert "--held-out" in cli.refuses("prepare", path, "-o", "c.csv", *steps("split"))
 
 
@@ -245,3 +247,45 @@ def test_a_model_keeps_its_report(cli, penguins):
     assert "belongs with model.orepan" in cli.refuses("compare", penguins, "-m", "c45", "-o", "out")
     assert Path("out/report.html").read_bytes() == report
     assert "is the target" in cli.refuses("compare", penguins, "--target", "species", "--group", "species")
+
+
+def test_no_command_replaces_a_file_that_is_not_its_own(cli, penguins, write):
+    cli("profile", penguins, "-o", "out")
+    for command, name in (("compare", "results.csv"), ("cluster", "clusters.csv")):
+        write("keep me", f"out/{name}")
+        assert "not orepan's" in cli.refuses(command, penguins, "-o", "out")
+    write("island,km2\nBiscoe,4\nDream,5\nTorgersen,1\n", "side.csv")
+    assert "is an input" in cli.refuses("reduce", penguins, *steps("join side.csv on=island"), "-o", "side.csv")
+    cli("mine", penguins, "-o", "out")
+    cli("trace", penguins, "-o", "out")
+    assert 'command = "mine"' in Path("out/recipe.toml").read_text()
+
+
+def test_a_count_to_keep_holds_after_steps(cli, penguins):
+    assert cli.json("reduce", penguins, "-m", "random", "--keep", 100, *steps("drop-incomplete"))["rows_kept"] == 100
+
+
+def test_copies_do_not_narrow_the_intervals_of_a_reduction(cli, penguins):
+    few = orepan.read_table(penguins).dropna().iloc[::5]
+    orepan.write_table(few.loc[few.index.repeat(8)], "copies.csv")
+    low, high = cli.json("reduce", "copies.csv", "-m", "random", "-t", "sex")["scores"]["all"]["interval"]
+    assert high - low > 0.12
+
+
+def test_groups_are_held_out_anew_in_each_repeat(cli, penguins):
+    table = orepan.read_table(penguins)
+    table.insert(0, "nest", [f"n{row % 20}" for row in range(len(table))])
+    orepan.write_table(table, "nests.csv")
+    found = cli.json(
+        "compare", "nests.csv", "-m", "c45", "--group", "nest", "--hold-out", "30%", "--repeats", 6, "--jobs", 1
+    )
+    results = orepan.read_table(found["files"]["results"])
+    assert (len(results), results["accuracy"].nunique() > 2) == (6, True)
+
+
+def test_files_of_one_name_have_their_own_checksums(cli, penguins):
+    for folder, n in (("a", 200), ("b", 300)):
+        orepan.write_table(orepan.read_table(penguins)[:n], f"{folder}/t.csv")
+    cli("compare", "a/t.csv", "b/t.csv", "-m", "c45", "--repeats", 1, "--jobs", 1, "-o", "out")
+    recipe = read_recipe(Path("out/recipe.toml"))
+    assert (len(recipe.checksums), differences(recipe)) == (2, [])

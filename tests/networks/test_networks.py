@@ -193,3 +193,9 @@ def test_default_rbf_centres_are_not_rows():
 def test_limits(model, message):
     with pytest.raises(OrepanError, match=message):
         model.fit(np.arange(202.0)[:, None], np.arange(202) // 2)
+
+
+def test_the_rows_of_a_rare_class_are_not_its_prototypes():
+    X = np.vstack([np.random.default_rng(0).normal(size=(50, 2)), [[93, 91], [97, 95]]])
+    prototypes = LVQClassifier().fit(X, ["usual"] * 50 + ["rare"] * 2).prototypes_
+    assert np.abs(prototypes[:, None] - X[-2:]).sum(axis=2).min() > 1

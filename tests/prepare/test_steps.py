@@ -1,3 +1,5 @@
+import zipfile
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -280,3 +282,39 @@ def test_numbers_are_cut_at_numbers_and_dates_at_dates():
     ]
     with pytest.raises(OrepanError, match="dates at dates"):
         Discretize(at=2024, columns=["day"]).fit(X)
+
+
+@pytest.mark.parametrize("step", ["fill", "recode mapping=yes=ticked", "one-hot"])
+def test_a_blank_tick_box_stays_blank_at_prediction(cli, write, step):
+    path = write("size,member,y\n" + "".join(f"{n % 7},{'yes,in' if n % 3 else ',out'}\n" for n in range(90)))
+    cli("mine", path, "--step", step, "-o", "out")
+    assert cli.json("predict", "out/model.orepan", path)["predicted"] == {"in": 60, "out": 30}
+
+
+@pytest.mark.parametrize("step", [Scale(), Fill(), Discretize()], ids=repr)
+def test_an_array_has_the_same_codes_in_every_batch(step):
+    X = np.array([[1, "a"], [2, "b"], [3, "c"]], object)
+    assert step.fit(X).transform(X[2:]).tolist() == step.transform(X)[2:].tolist()
+
+
+def test_twins_in_letter_case_do_not_stand_in_for_each_other():
+    words = pd.DataFrame({"v": ["hid", "hId"]})
+    recode = prepare.Recode({"hid": "X"}).fit(words)
+    assert recode.transform(words[1:])["v"].tolist() == ["hId"]
+    X = pd.DataFrame({"t": [1, 1, 1, 1], "T": [1, 2, 8, 9]})
+    with pytest.raises(OrepanError, match="lacks columns"):
+        KNNClassifier().fit(X, list("aabb")).predict(X[["t"]])
+
+
+def test_weights_pass_through_steps():
+    X = pd.DataFrame({"orepan_weight": [9.0, 1, 1], "x": [1.0, 2, 3]})
+    assert Scale().fit_transform(X)["orepan_weight"].tolist() == [9, 1, 1]
+    assert prepare.Shuffle().fit_resample(X)[0].sort_values("x")["orepan_weight"].tolist() == [9, 1, 1]
+
+
+def test_a_dropped_column_leaves_no_values_in_the_model_file(tmp_path):
+    X = pd.DataFrame({"email": [f"p{n}@example.org" for n in range(30)], "x": np.arange(30.0), "c": ["a", "b"] * 15})
+    steps = [prepare.DropColumns(columns=np.array(["email"])), prepare.Recode({"a": np.nan})]
+    orepan.save(PreparedClassifier(steps).fit(X, X["x"] > 9), path := tmp_path / "m.orepan")
+    assert b"@" not in zipfile.ZipFile(path).read("model.json")
+    assert orepan.load(path).score(X, X["x"] > 9) == 1

@@ -1,3 +1,4 @@
+import duckdb
 import numpy as np
 import pandas as pd
 import pytest
@@ -64,3 +65,14 @@ def test_long_whole_numbers_stay_exact():
     codes = pd.DataFrame({"id": [2**60 + 1, 2**60 + 2], "n": [1, None]})
     assert join(codes[["id"]][::-1], codes, "id").table["n"].fillna(0).tolist() == [0, 1]
     assert orepan.prepare.Fill().fit_transform(codes)["id"].tolist() == codes["id"].tolist()
+
+
+def test_a_key_that_meets_exactly_meets_no_other_spelling():
+    other = pd.DataFrame({"k": ["aB", "Ab"], "v": [1, 100]})
+    assert join(pd.DataFrame({"k": ["aB"]}), other, "k").table["v"].tolist() == [1]
+
+
+def test_nan_in_parquet_is_missing(tmp_path):
+    rows = duckdb.sql("SELECT 'a' AS k, unnest([1, 'NaN'::DOUBLE, 3]) AS v")
+    rows.write_parquet(str(path := tmp_path / "n.parquet"))
+    assert roll_up(path, "k", ("mean", "max")).iloc[0].tolist() == ["a", 2, 3]

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from orepan import OrepanError, read_table
+from orepan import OrepanError, read_table, write_table
 
 nan = np.nan
 
@@ -136,3 +136,15 @@ def test_rare_spellings_join_and_common_ones_stay(read):
     values, notes = read(["hid", "hId"] * 5)
     assert (values.nunique(), "stay apart" in notes) == (2, True)
     assert read(["Plze\N{LATIN SMALL LETTER N WITH CARON}", "Plzen\N{COMBINING CARON}"] * 5)[0].nunique() == 1
+
+
+def test_a_unit_is_reported_and_millions_are_no_metres(write):
+    table = read_table(write("length,sales\n2m,900000\n3,2.5m\n4.5m,750000\n5m,1.2m\n"))
+    assert (table["length"].tolist(), table["sales"].dtype) == ([2, 3, 4.5, 5], "category")
+    assert "without the unit 'm' in 'length'" in str(table.attrs)
+
+
+def test_midnight_keeps_its_time_zone(tmp_path):
+    moments = pd.to_datetime(["2024-01-02 00:00", "2024-01-02 01:00"]).tz_localize("Asia/Tokyo")
+    write_table(pd.DataFrame({"t": moments, "y": [1, 2]}), tmp_path / "t.csv")
+    assert read_table(tmp_path / "t.csv")["t"].diff()[1] == pd.Timedelta(hours=1)

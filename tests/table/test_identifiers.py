@@ -32,3 +32,9 @@ random = np.random.default_rng(0)
 )
 def test_identifiers(name, values, expected):
     assert bool(why_identifier(name, pd.Series(values))) == expected
+
+
+@pytest.mark.parametrize("name", ["hours_on_phone", "direct_mail", "cost_per_email"])
+@pytest.mark.parametrize("digits", [0, 2])
+def test_a_measurement_is_no_address(name, digits):
+    assert why_identifier(name, pd.Series(np.random.default_rng(0).gamma(2, 20, 200).round(digits))) is None

@@ -4,6 +4,8 @@ import json
 
 import pytest
 
+from orepan.workbench.wording import sentence
+
 TABLE = "id,salary,shop,same,y\n" + "".join(f"{n},{n * 7 % 31}.5,{'abc'[n % 3]},k,{n % 4}\n" for n in range(60))
 ROLES = {"use.0": "on", "type.0": "numeric", "use.1": "on", "type.1": "numeric", "type.2": "nominal"}
 
@@ -59,7 +61,11 @@ def test_a_useless_target_can_be_replaced(decided):
     decided.post("/data/reading", missing="1, 2, 3")
     page = decided.client.get("/data").text
     assert "nothing to learn" in page
-    assert "Name another with “Target”. That is on the Data page." in page
     assert 'name="target"' in page
     decided.post("/data/columns", target="salary")
     assert "nothing to learn" not in decided.client.get("/data").text
+
+
+def test_a_refusal_names_a_field_not_an_option():
+    said = sentence("the target 'y' is empty. Name another with --target.")
+    assert said == "The target 'y' is empty. Name another with “Target”. That is on the Data page."

@@ -11,7 +11,7 @@ from typing import Any
 
 import typer
 
-from orepan.errors import OrepanError, printable
+from orepan.errors import OUT_OF_MEMORY, OrepanError, printable
 
 REFUSED, INTERRUPTED = 2, 130
 
@@ -37,7 +37,7 @@ def refusing(command: Callable[..., None]) -> Callable[..., None]:
         try:
             command(**arguments)
         except (OrepanError, MemoryError) as error:
-            message = str(error) if isinstance(error, OrepanError) else "Out of memory. Take a sample of the rows."
+            message = str(error) if isinstance(error, OrepanError) else OUT_OF_MEMORY
             print(f"orepan: {printable(message)}", file=sys.stderr)
             raise typer.Exit(REFUSED) from None
         except KeyboardInterrupt:

@@ -66,7 +66,7 @@ def prepare(
     as_json: Json = False,
 ) -> None:
     """Clean, fill, scale, cut, select, balance or join a table, and say what each step changed."""
-    from orepan.workflows.prepare import Preparing
+    from orepan.workflows.bench import Preparing
 
     arguments = {"path": file, "reading": reading, "choices": choices, "preparing": Preparing(steps or (), seed, jobs)}
     perform("prepare", arguments, as_json, output=output, held_out=held_out)

@@ -16,12 +16,12 @@ def trace(
     choices: Any,
     learning: Any,
     output: Annotated[Path | None, option("--output", "-o", metavar="OUT", help="An .html file, or a folder.")] = None,
-    steps: Annotated[int, option(metavar="N", help="How many steps to print.", min=0)] = 20,
+    show: Annotated[int, option(metavar="N", help="How many steps to print.", min=0)] = 20,
     as_json: Json = False,
 ) -> None:
     """Replay, step by step, how a tree is grown and pruned."""
     arguments = {"path": file, "reading": reading, "choices": choices, "learning": learning}
-    present(summary_of("trace", arguments, output=output), as_json, steps)
+    present(summary_of("trace", arguments, output=output), as_json, show)
 
 
 @with_reading

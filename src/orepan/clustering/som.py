@@ -5,10 +5,12 @@ from typing import Any, Self
 
 import numpy as np
 
-from orepan.clustering.base import COMMON, N_CLUSTERS, Clusterer, Rows
+from orepan._settings import N_JOBS
+from orepan.clustering.base import N_CLUSTERS, Clusterer, Rows
 from orepan.clustering.kmeans import k_means
 from orepan.errors import OrepanError
 from orepan.networks import SOM
+from orepan.networks.base import COMMON as COMMON_TO_NETWORKS
 from orepan.networks.distances import two_nearest
 
 
@@ -25,7 +27,7 @@ class SOMClustering(Clusterer):
     n_epochs: int = 10
     grid: str = "square"
 
-    settings = (N_CLUSTERS, *SOM.settings[:4], *COMMON)
+    settings = (N_CLUSTERS, *SOM.settings[:4], *COMMON_TO_NETWORKS, N_JOBS)
 
     def _size(self, rows: Rows) -> int:
         shared = {name: value for name, value in self.get_params().items() if name in SOM().get_params()}

@@ -54,8 +54,10 @@ def grouped(groups: pd.Series, n_folds: int, repeats: int, seed: int) -> Design:
     group = _known(groups)
     sizes = np.bincount(group)
     n_folds = min(n_folds, len(sizes))
-    repeats = 1 if n_folds == len(sizes) else repeats
-    fold = [deal_folds(sizes, n_folds, np.random.default_rng(own))[group] for own in _seeds(seed, repeats)]
+    fold = [
+        (random.permutation(n_folds) if n_folds == len(sizes) else deal_folds(sizes, n_folds, random))[group]
+        for random in map(np.random.default_rng, _seeds(seed, repeats))
+    ]
     words = _repeated(f"{n_folds}-fold cross-validation by {quote(groups.name)}", repeats)
     return Design(np.array(fold, np.int16), range(n_folds), words)
 

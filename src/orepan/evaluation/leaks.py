@@ -15,9 +15,9 @@ _NEARLY_ALL = 0.975  # of the baseline's error, which a leak removes on its own
 
 def likely_leaks(X: pd.DataFrame, y: pd.Series, seed: int) -> list[str]:
     """The columns that predict held-out rows almost perfectly on their own."""
-    if len(y) < _FEWEST_ROWS:
+    if len(answered := np.flatnonzero(y.notna())) < _FEWEST_ROWS:
         return []
-    rows = np.sort(np.random.default_rng(seed).permutation(len(y))[:_SAMPLE_ROWS])
+    rows = np.sort(np.random.default_rng(seed).permutation(answered)[:_SAMPLE_ROWS])
     X, y = X.iloc[rows], y.iloc[rows]
     tree = CARTRegressor(max_depth=12) if y.dtype.kind == "f" else CARTClassifier(criterion="entropy", max_depth=12)
     leaks: list[str] = []

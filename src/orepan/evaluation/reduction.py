@@ -72,6 +72,7 @@ class Split:
     train: Weighted
     X_test: pd.DataFrame
     y_test: pd.Series
+    independent: float = 1.0  # the share of the rows that are not copies of others
 
     @cached_property
     def whole(self) -> Outcome:
@@ -80,7 +81,7 @@ class Split:
     def prepared(self, steps: Sequence[Any]) -> "Split":
         """With the steps fitted on the training rows alone."""
         fitted, train = prepare_rows(steps, self.train)
-        return Split(self.learner, train, apply_steps(fitted, self.X_test), self.y_test)
+        return Split(self.learner, train, apply_steps(fitted, self.X_test), self.y_test, self.independent)
 
     def reduced(self, plan: Plan) -> Outcome:
         return self.outcome(plan.apply(self.train)[0])
@@ -111,13 +112,16 @@ def hold_out(learner: Any, rows: Weighted, seed: int, most_rows: int | None = No
     for fold in range(folds.count if len(y) <= _SMALL_TABLE else 1):
         test = folds.of_row == fold
         train = ~test if most_rows is None else ~test & (folds.of_row <= max(1, most_rows * folds.count // len(y)))
-        splits.append(Split(learner, (X[train], y[train], None if weight is None else weight[train]), X[test], y[test]))
+        own = X[train], y[train], None if weight is None else weight[train]
+        splits.append(Split(learner, own, X[test], y[test], folds.n_independent / len(y)))
     return splits
 
 
-def loss_of(whole: np.ndarray, reduced: np.ndarray) -> tuple[float, float]:
+def loss_of(whole: np.ndarray, reduced: np.ndarray, independent: float) -> tuple[float, float]:
     """The mean merit lost, and its standard error over the paired rows."""
-    return float((whole - reduced).mean()), float((whole - reduced).std() / np.sqrt(max(len(whole) - 1, 1)))
+    return float((whole - reduced).mean()), float(
+        (whole - reduced).std() / np.sqrt(max(len(whole) * independent - 1, 1))
+    )
 
 
 @dataclass(frozen=True)
@@ -149,7 +153,7 @@ def choose(
     def passing(share: float) -> Choice | None:
         """The best of several tries flatters itself, so it must pass with a margin."""
         choice, merit = best_at(float(share))
-        loss, error = loss_of(whole, merit)
+        loss, error = loss_of(whole, merit, splits[0].independent)
         return choice if loss + min(error, max_loss / 2) <= max_loss else None
 
     # Scores need not rise with size, so the search climbs: in strides, and then over the last stride's rungs.

@@ -88,7 +88,9 @@ class LVQClassifier(NetworkClassifier):
         return self
 
     def _learn(self, rows: Rows, random: np.random.Generator) -> None:
-        wanted = np.minimum(np.bincount(rows.target), self.prototypes_per_class)
+        # Unless prototypes are to start as rows, each has two to average, so that no rare row is stored as it is.
+        most = np.bincount(rows.target, rows.weight) / (1 if self.start == "random" else 2)
+        wanted = most.clip(1, self.prototypes_per_class).astype(np.int64)
         if wanted.sum() > _MOST_PROTOTYPES:
             raise OrepanError(
                 f"That is {wanted.sum():,} prototypes, over the limit of {_MOST_PROTOTYPES:,}. Use fewer."

@@ -1,6 +1,7 @@
 """What every preparation step shares. A step changes either columns or rows."""
 
 from dataclasses import dataclass
+from numbers import Integral
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -13,7 +14,7 @@ from orepan.errors import OrepanError, quote
 from orepan.table.estimator import TableEstimator
 from orepan.table.frames import as_frame
 from orepan.table.reading import find_column
-from orepan.table.schema import WEIGHT_COLUMN, Column, Kind, Schema
+from orepan.table.schema import BLANK, WEIGHT_COLUMN, Column, Kind, Schema
 from orepan.table.target import check_target, is_quantity
 
 COLUMNS = Setting("columns", "The columns to act on; none means all that suit.", str, choices=(None,), many=True)
@@ -89,6 +90,8 @@ class Step(TableEstimator):
         self._remember(schema := Schema.learn(rows.X), "", None)
         if self.columns is None:
             return [column for column in schema.columns if column.kind in self.suits]
+        if COLUMNS not in self.settings:
+            raise OrepanError(f"{type(self).__name__} acts on whole rows. Leave out columns.")
         wanted = {find_column(name, schema.names) for name in np.atleast_1d(self.columns).tolist()}
         chosen = [column for column in schema.columns if column.name in wanted]
         for column in chosen:
@@ -127,6 +130,8 @@ class ColumnStep(TransformerMixin, Step, auto_wrap_output_keys=None):  # type: i
         """`transform`, always as a frame."""
         check_is_fitted(self)
         X = self.schema_.select(X, type(self).__name__).set_axis(self.schema_.names, axis=1)
+        for name in (c.name for c in self.schema_.columns if BLANK in c.categories and X[c.name].hasnans):
+            X[name] = X[name].astype(object).fillna(BLANK)
         changes, columns = self._changes(X), {}
         for name, values in X.items():
             for new_name, new in changes.get(name, {name: values}).items():
@@ -136,8 +141,7 @@ class ColumnStep(TransformerMixin, Step, auto_wrap_output_keys=None):  # type: i
         return pd.DataFrame(columns, X.index)
 
     def _encoded(self, X: pd.DataFrame, name: str) -> np.ndarray:
-        self._column(name).encode(X[name], out := np.empty(len(X)))
-        return out
+        return self._column(name).encode(X[name])
 
     def _column(self, name: str) -> Column:
         return self.schema_.by_name[name]
@@ -150,12 +154,18 @@ class ColumnStep(TransformerMixin, Step, auto_wrap_output_keys=None):  # type: i
         """A frame. An array gives an array, in which a category is its number."""
         table = self.apply(frame := as_frame(X))
         if frame is X or self.schema_.named:
-            return table
-        return Schema.learn(table, keep_unused=True).points(table)
+            return _with_weights(table, frame.get(WEIGHT_COLUMN))
+        return Schema.learn(self._example(), keep_unused=True).points(table)
+
+    def _example(self) -> pd.DataFrame:
+        """The result for missing numbers and every category that training saw."""
+        sizes = np.array([len(column.categories) for column in self.schema_.columns])
+        codes = np.arange(sizes.max() + 1.0)[:, None]
+        return self.apply(self.schema_.decode(np.where(codes < sizes, codes, np.nan)))
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         check_is_fitted(self)
-        return self.apply(self.schema_.decode(np.full((1, self.n_features_in_), np.nan))).columns.to_numpy(object)
+        return self._example().columns.to_numpy(object)
 
     def set_output(self, *, transform: str | None = None) -> Self:
         """For scikit-learn's pipelines. A frame gives a frame already."""
@@ -193,8 +203,24 @@ class RowStep(Step):
         result = self.run(self._rows(X, y, sample_weight))
         self.sample_indices_, self.sample_weight_ = result.X.index.to_numpy().clip(-1), result.weights
         if self.schema_.named:
-            return result.X, result.y
+            return _with_weights(result.X, result.weight if WEIGHT_COLUMN in as_frame(X).columns else None), result.y
         return result.X.to_numpy(), None if result.y is None else result.y.to_numpy()
+
+
+def _with_weights(table: pd.DataFrame, weight: Any) -> pd.DataFrame:
+    """A column of weights is passed on to the next estimator."""
+    if weight is None:
+        return table
+    return pd.concat([pd.Series(np.asarray(weight), table.index, name=WEIGHT_COLUMN), table], axis=1)
+
+
+def how_many(keep: float, n: int) -> int:
+    """A float up to 1 is a share."""
+    return int(keep) if is_count(keep) else max(1, round(keep * n))
+
+
+def is_count(keep: float) -> bool:
+    return isinstance(keep, Integral) or keep > 1
 
 
 def only(chosen: list[Column]) -> Schema:

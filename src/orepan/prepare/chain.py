@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import takewhile
 from typing import Any, Self
 
 import numpy as np
@@ -72,8 +73,12 @@ class Prepared(TableEstimator):
 
     def assemble(self, schema: Schema, target: str, classes: Any, fitted: Sequence[Any], learner: Any) -> Self:
         """The model from parts that are fitted already."""
-        self._remember(schema, target, classes)
         self.steps_, self.learner_ = [step for step in fitted if isinstance(step, ColumnStep)], learner
+        leading = list(takewhile(lambda step: isinstance(step, Selection), self.steps_))
+        unread = {name for step in leading for name in step.learned_["dropped"]}
+        for step in leading:
+            step.schema_ = step.schema_.forgetting(unread)
+        self._remember(schema.forgetting(unread), target, classes)
         return self
 
     def prepare(self, X: Any) -> pd.DataFrame:

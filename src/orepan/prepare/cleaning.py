@@ -107,7 +107,9 @@ class Recode(ColumnStep):
         changes, pairs = {}, self.learned_["pairs"]
         for name in self.learned_["columns"]:
             codes, old = distinct(X[name])
-            places = match(old, (pair[0] for pair in pairs))
+            known = self._column(name).categories
+            spelled = [known[k] if k >= 0 else text for text, k in zip(old, match(old, known), strict=True)]
+            places = match([*known, *spelled], (pair[0] for pair in pairs), exclusive=True)[len(known) :]
             other = self.others
             new = [
                 pairs[k][1] if k >= 0 else text if other is None else other for text, k in zip(old, places, strict=True)

@@ -102,11 +102,8 @@ class Discretize(ColumnStep):
             for cut in np.atleast_1d(np.array(self.at, object))
             if isinstance(cut, str) == (column.kind is Kind.DATE)
         ]
-        column.encode(
-            pd.Series([cut.upper() if isinstance(cut, str) else cut for cut in own], dtype=object),
-            out := np.empty(len(own)),
-        )
-        return sorted({*out.tolist()})
+        typed = pd.Series([cut.upper() if isinstance(cut, str) else cut for cut in own], dtype=object)
+        return sorted({*column.encode(typed).tolist()})
 
     def _cut(self, distinct: np.ndarray, counts: np.ndarray) -> list[float]:
         weight, low, half = counts.sum(axis=1), distinct[0], distinct[-1] / 2 - distinct[0] / 2

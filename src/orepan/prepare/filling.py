@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from orepan._settings import Setting
+from orepan._settings import N_JOBS, RANDOM_STATE, Setting
 from orepan._threads import n_threads
 from orepan.errors import OrepanError, quote
 from orepan.neighbors.index import Space
@@ -46,11 +46,15 @@ class Fill(ColumnStep):
 
     method: str = "median"
     value: Any = None
+    random_state: int | None = 0
+    n_jobs: int | None = None
 
     settings = (
         Setting("method", "What a missing cell becomes.", choices=_METHODS),
         Setting("value", "The constant, or the category's name.", object, choices=(None,)),
         COLUMNS,
+        RANDOM_STATE,
+        N_JOBS,
     )
 
     def _learn(self, rows: Rows, chosen: list[Column]) -> dict[str, Any]:
@@ -59,7 +63,7 @@ class Fill(ColumnStep):
         fills = [[column.name, self._fill_for(column, rows)] for column in chosen]
         learned: dict[str, Any] = {"fills": [pair for pair in fills if pair[1] is not None]}
         if self.method == "nearest":
-            donors = rows.take(np.sort(np.random.default_rng(0).permutation(len(rows))[:_MOST_DONORS]))
+            donors = rows.take(np.sort(np.random.default_rng(self.random_state).permutation(len(rows))[:_MOST_DONORS]))
             learned["donors"] = self.schema_.points(donors.X)
         return learned
 
@@ -90,8 +94,7 @@ class Fill(ColumnStep):
         try:
             if self.method != "category":
                 typed = pd.Series([text.replace(",", ".") if column.kind is Kind.NUMERIC else text], dtype=object)
-                column.encode(typed, out := np.empty(1))
-                return float(out[0])
+                return float(column.encode(typed)[0])
         except OrepanError:
             pass
         if self.columns is not None:
@@ -122,7 +125,7 @@ class Fill(ColumnStep):
         """For each column, the encoded values for its missing cells."""
         donors, points, copied = self.schema_.check_points(self.learned_["donors"]), self.schema_.points(X), {}
         metric = Metric.learn("heom", self.schema_, donors, None, np.ones(len(donors)))
-        index = Space.of(metric, donors, n_threads(None)).index(donors)
+        index = Space.of(metric, donors, n_threads(self.n_jobs)).index(donors)
         for name, _ in self.learned_["fills"]:
             j, gaps = self.schema_.names.index(name), X[name].isna().to_numpy()
             if gaps.any() and (has := ~np.isnan(donors[:, j])).any():

@@ -95,7 +95,7 @@ def _keys(table: pd.DataFrame, other: _Other, on: Names) -> tuple[np.ndarray, li
             labels, their_labels = (
                 [t.lstrip("0") or "0" if t.isdecimal() else t for t in side] for side in (labels, their_labels)
             )
-        met = np.array([*match(their_labels, labels), -1])[their_codes]
+        met = np.array([*match(their_labels, labels, exclusive=True), -1])[their_codes]
         codes[f"k{k}"] = np.array([*match(labels, labels), -1])[codes[f"k{k}"]]
         other.connection.register(f"m{k}", pd.DataFrame({"value": _plain(values), f"k{k}": met})[met >= 0])
         cast = "::VARCHAR" if other.kinds[j] is Kind.NOMINAL else ""

@@ -80,7 +80,7 @@ class Scaling:
 
     def rows(self, frame: pd.DataFrame) -> Rows:
         """Those that have a target and a weight."""
-        self.target.encode(frame[self.target.name], answer := np.empty(len(frame)))
+        answer = self.target.encode(frame[self.target.name])
         weight = frame[WEIGHT_COLUMN].to_numpy(float) if WEIGHT_COLUMN in frame else np.ones(len(frame))
         label, value = (np.nan_to_num(answer), None) if self.target.nominal else (np.zeros(len(frame)), answer)
         rows = Rows(self.schema.points(frame), label.astype(np.int64), weight, None, value)

@@ -7,11 +7,11 @@ import numpy as np
 
 from orepan.errors import chance, count, quote, some
 from orepan.stats.comparing import Friedman, corrected_error, corrected_margin, corrected_t_test, for_all_pairs
+from orepan.stats.intervals import SIGNIFICANCE
 from orepan.trees.describe import percent
 
 Summary = dict[str, Any]
 
-LEVEL = 0.05
 WORDS = {"accuracy": "accuracy", "balanced_accuracy": "balanced accuracy", "auc": "AUC", "r_squared": "R-squared"}
 _MEANS = ("size", "kept", "shift", "mean_absolute_error", "fit_seconds", "predict_seconds")
 
@@ -41,7 +41,7 @@ def summarise_comparison(
             gaps = scores[:, best] - scores[:, k]
             close = gaps.mean() <= corrected_error(gaps, 0.0) + 1e-12
             p = max(float(test.pairs[best, k]), test.p_value)
-            own |= {"rank": float(test.ranks[k]), "p_value": p, "close": bool(close and p >= LEVEL)}
+            own |= {"rank": float(test.ranks[k]), "p_value": p, "close": bool(close and p >= SIGNIFICANCE)}
         friedman = {"chi2": test.chi2, "p_value": test.p_value, "critical_difference": test.critical_difference}
     elif len(tables) == 1:
         for own, result in zip(overall, tables[0]["results"], strict=True):
@@ -168,13 +168,13 @@ def findings_of(summary: Summary) -> list[Summary]:
         ]
     rivals = [own for own in summary["candidates"] if "p_value" in own and own is not best]
     if friedman := summary["friedman"]:
-        verdict = "differ" if friedman["p_value"] < LEVEL else "do not clearly differ"
+        verdict = "differ" if friedman["p_value"] < SIGNIFICANCE else "do not clearly differ"
         facts.append(
             f"Over {count(len(tables), 'table')}, the ranks {verdict}: Friedman's p is {chance(friedman['p_value'])}."
         )
     if rivals and not untested:
         worse, test = (
-            [own["name"] for own in rivals if own["p_value"] < LEVEL],
+            [own["name"] for own in rivals if own["p_value"] < SIGNIFICANCE],
             "Holm's test" if friedman else "the corrected t-test",
         )
         facts.append(

@@ -12,12 +12,12 @@ from orepan.reports.charts import chart, clipped
 from orepan.stats import wilson_interval
 from orepan.stats.distributions import DistributionFit
 from orepan.stats.histograms import Histogram
+from orepan.stats.intervals import SIGNIFICANCE
 from orepan.table.text import label
 from orepan.trees.describe import COLOURS, percent, rounded
 
 Summary = dict[str, Any]
 
-_LEVEL = 0.05
 _LARGE = 5_000  # values, with which the test notices a difference that may not matter
 
 
@@ -32,7 +32,7 @@ def summarise_fits(
     """The best fit is the one that the test doubts least."""
     fits = sorted(fits, key=lambda fit: (fit.dof < 1, -np.nan_to_num(fit.p_value), fit.chi2))
     best = fits[0]
-    holds = best.dof > 0 and best.p_value >= _LEVEL
+    holds = best.dof > 0 and best.p_value >= SIGNIFICANCE
     edges = [label(float(f"{edge:.10g}")) for edge in best.edges[1:-1]]
     bins = (
         [f"under {edges[0]}", *(f"{a} to {b}" for a, b in pairwise(edges)), f"{edges[-1]} and over"]
@@ -71,8 +71,8 @@ def _summarise_fit(fit: DistributionFit) -> Summary:
         "chi2": fit.chi2,
         "dof": fit.dof,
         "p_value": fit.p_value if tested else None,
-        "limit": fit.critical_value(_LEVEL) if tested else None,
-        "verdict": "too few bins" if not tested else "not rejected" if fit.p_value >= _LEVEL else "rejected",
+        "limit": fit.critical_value(SIGNIFICANCE) if tested else None,
+        "verdict": "too few bins" if not tested else "not rejected" if fit.p_value >= SIGNIFICANCE else "rejected",
     }
 
 

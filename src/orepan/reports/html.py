@@ -50,6 +50,10 @@ def render(template: str, summary: dict[str, Any]) -> str:
     )
 
 
-def is_report(path: Path) -> bool:
+def is_report(path: Path, command: str | None = None) -> bool:
+    """Whether orepan wrote it; with `command`, whether that one did."""
+    if not path.is_file():
+        return False
     with path.open("rb") as file:
-        return _MARK in file.read(500)
+        head = file.read(500)
+    return _MARK in head and (command is None or f'name="command" content="{command}"'.encode() in head)

@@ -13,7 +13,7 @@ from orepan.errors import count, quote, some
 from orepan.prepare.ranking import association_in, classes_of, cuts_against
 from orepan.stats.histograms import edges_for
 from orepan.table.dense import moments
-from orepan.table.roles import Survey
+from orepan.table.roles import CONSTANT, Survey
 from orepan.table.schema import DAY, WEIGHT_COLUMN, Column, Kind
 from orepan.table.text import label
 from orepan.trees.describe import percent, rounded
@@ -36,7 +36,7 @@ def summarise_columns(frame: pd.DataFrame, roles: Survey, threads: int) -> tuple
 
     def summarise(name: str) -> Summary:
         column, reason = Column.learn(name, frame[name], keep_unused=False), roles.set_aside.get(name)
-        column.encode(frame[name], values := np.empty(len(frame)))
+        values = column.encode(frame[name])
         role = "set aside" if reason else {target: "target", WEIGHT_COLUMN: "weight"}.get(name, "input")
         summary: Summary = {"name": name, "type": column.kind.value, "role": role, "reason": reason}
         parts = [values.take(order[a:b]) for a, b in pairwise(ends)]
@@ -46,7 +46,7 @@ def summarise_columns(frame: pd.DataFrame, roles: Survey, threads: int) -> tuple
         every = np.sort(np.concatenate(known)) if len(known) > 1 else known[0]
         steps = every[1:] != every[:-1]
         summary |= {"missing": len(frame) - len(every), "distinct": int(steps.sum()) + bool(len(every))}
-        if not len(every) or (reason and "one value" not in reason):
+        if not len(every) or reason not in (None, CONSTANT):
             return summary  # An identifier's values stay out of the report.
 
         def counts_from(bounds: np.ndarray) -> np.ndarray:

@@ -9,7 +9,7 @@ from orepan.errors import count, quote, some
 from orepan.evaluation.reduction import Outcome, Split, Weighted, loss_of
 from orepan.evaluation.scores import score
 from orepan.stats.drift import drift
-from orepan.stats.intervals import z_score
+from orepan.stats.intervals import SIGNIFICANCE, z_score
 from orepan.table.text import label
 from orepan.trees.describe import percent
 
@@ -17,16 +17,18 @@ Summary = dict[str, Any]
 
 _NOTABLE_LOSS = 0.01
 _CLASS_LOSS = 0.2
-_LEVEL = 0.05
 _MOST_DRIFT_TESTS = 2_000
 
 
 def summarise_outcomes(splits: list[Split], reduced: list[Outcome], sampled: list[Outcome]) -> Summary:
     y = pd.concat([split.y_test for split in splits])
     trained_on, weight = (splits[0].train[1], splits[0].train[2]) if len(splits) == 1 else (y, None)
+    independent = splits[0].independent
     outcomes = {"all": [split.whole for split in splits], "reduced": reduced, "random": sampled}
     results = {
-        role: score(y, np.concatenate([part.predicted for part in parts]), trained_on, weight=weight)
+        role: score(
+            y, np.concatenate([part.predicted for part in parts]), trained_on, round(len(y) * independent), weight
+        )
         | {
             "training_rows": round(np.mean([len(part.rows[1]) for part in parts])),
             "fit_seconds": min(part.fit_seconds for part in parts),
@@ -34,7 +36,8 @@ def summarise_outcomes(splits: list[Split], reduced: list[Outcome], sampled: lis
         }
         for role, parts in outcomes.items()
     }
-    _, error = loss_of(*(np.concatenate([part.merit for part in outcomes[role]]) for role in ("all", "reduced")))
+    before, after = (np.concatenate([part.merit for part in outcomes[role]]) for role in ("all", "reduced"))
+    _, error = loss_of(before, after, independent)
     loss, margin = results["all"]["value"] - results["reduced"]["value"], z_score() * error
     return {"scores": results, "loss": {"value": loss, "interval": [loss - margin, loss + margin]}}
 
@@ -61,7 +64,7 @@ def summarise_drift(split: Split, reduced: Weighted) -> list[Summary]:
         tests = ((name, drift(before[old, j], after[new, j], weight[new])) for j, name in enumerate(numeric))
         if columns := [{"column": name} | test for name, test in tests if test]:
             results.append({"class": text, "columns": columns})
-    level = _LEVEL / max(1, sum(len(result["columns"]) for result in results))
+    level = SIGNIFICANCE / max(1, sum(len(result["columns"]) for result in results))
     for result in results:
         columns = result["columns"]
         result["means_moved"] = sum(test["welch_p"] < level for test in columns)
@@ -81,7 +84,7 @@ def _verdict(summary: Summary) -> tuple[str, bool]:
     loss, allowed, kept, rows = summary["loss"], summary["max_loss"], summary["rows_kept"], summary["rows"]
     start = f"{kept:,} of {count(rows, 'row')} ({percent(kept / rows, 1)}), {summary['learner']} loses"
     points, clear = f"{100 * loss['value']:.1f} points", loss["interval"][0] > 0
-    if loss["value"] > (_NOTABLE_LOSS if allowed is None else allowed) + 1e-9:
+    if loss["value"] > (_NOTABLE_LOSS if allowed is None else allowed / 100) + 1e-9:
         over = "" if allowed is None else ", more than you allowed"
         return f"This reduction {'does' if clear else 'may do'} harm: with {start} {points}{over}.", True
     if kept == rows:

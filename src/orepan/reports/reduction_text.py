@@ -16,8 +16,8 @@ def show_reduce(summary: dict[str, Any]) -> None:
 
     out.heading(summary["file"], f"{count(summary['rows_read'], 'row')}, reduced by {summary['method']['name']}")
     out.notes(summary)
-    if summary["candidates"]:
-        tried = ", ".join(f"{name} {shown(summary, value)}" for name, value in summary["candidates"].items())
+    if summary["tried"]:
+        tried = ", ".join(f"{name} {shown(summary, value)}" for name, value in summary["tried"].items())
         out.line((f"  Tried: {tried}.", "dim"))
 
     out.steps(summary)

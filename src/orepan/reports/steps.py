@@ -84,14 +84,15 @@ def _particulars(step: Any) -> list[str]:
     return []
 
 
-def describe_keys(result: Combined) -> list[str]:
+def describe_keys(result: Combined, examples: bool) -> list[str]:
+    """The `examples` are keys, which must stay out of reports."""
     kinds = {
         "unmatched": (result.unmatched, "found no match in the other table"),
         "unused": (result.unused, "of the other table matched none here"),
         "multiplied": (result.multiplied, "matched several, and so multiplied"),
     }
     said = [
-        f"{count(n, 'row')} {what}, such as {', '.join(map(quote, result.examples[kind]))}."
+        f"{count(n, 'row')} {what}" + f", such as {', '.join(map(quote, result.examples[kind]))}" * examples + "."
         for kind, (n, what) in kinds.items()
         if n
     ] or ["Every key matched."]

@@ -13,6 +13,7 @@ from rich.text import Text
 from orepan._settings import setting_text
 from orepan.errors import count, printable, quote, some
 from orepan.reports.findings import baseline_answer
+from orepan.table.roles import IGNORED
 from orepan.trees.describe import percent, rounded
 
 Summary = dict[str, Any]
@@ -51,7 +52,7 @@ class Printer:
                 reasons.setdefault(column["reason"], []).append(quote(column["name"]))
         for reason, names in reasons.items():
             reason = re.sub(r"^it\b", "each", reason) if len(names) > 1 else reason
-            self.line((f"  Set aside {some(names)}: {reason}{'' if 'you asked' in reason else ' (--use)'}.", "dim"))
+            self.line((f"  Set aside {some(names)}: {reason}{'' if reason == IGNORED else ' (--use)'}.", "dim"))
 
     def steps(self, summary: Summary) -> None:
         for number, step in enumerate(summary["steps"], 1):
@@ -71,7 +72,7 @@ class Printer:
     def files(self, summary: Summary) -> None:
         self.line()
         for role, path in summary["files"].items():
-            self.line(f"{role.capitalize()}: ", (path, "cyan"))
+            self.line(f"{role.replace('_', ' ').capitalize()}: ", (path, "cyan"))
 
 
 def show_mine(summary: Summary) -> None:

@@ -75,6 +75,6 @@ def show_trace(summary: Summary, most_steps: int = 20) -> None:
             out.line(f"  {name}: {figure(value)}")
         out.line((f"  {step['reason']}", "cyan"))
     if len(steps) > most_steps:
-        out.heading(f"... and {count(len(steps) - most_steps, 'more step')}", "in the page, or with --steps")
+        out.heading(f"... and {count(len(steps) - most_steps, 'more step')}", "in the page, or with --show")
     show_tree(out, summary["tree"], f"Tree for {summary['target']}", summary["method"]["name"])
     out.files(summary)

@@ -98,8 +98,8 @@ class DistributionFit:
     def p_value(self) -> float:
         return float(stats.chi2.sf(self.chi2, self.dof))
 
-    def critical_value(self, level: float = 0.05) -> float:
-        return float(stats.chi2.isf(level, self.dof))
+    def critical_value(self, significance: float = 0.05) -> float:
+        return float(stats.chi2.isf(significance, self.dof))
 
     def probability(self, at_least: float | None = None, at_most: float | None = None) -> float:
         """The fitted share of values within the bounds that are given."""

@@ -3,7 +3,7 @@
 from math import sqrt
 from statistics import NormalDist
 
-LEVEL = 0.95
+LEVEL, SIGNIFICANCE = 0.95, 0.05  # of intervals, and of tests
 
 
 def z_score(level: float = LEVEL) -> float:

@@ -48,8 +48,8 @@ def write_model(model: Any, habits: Mapping[str, str], path: Path, kinds: Kinds)
 def _encode(value: Any, names: dict[type, str], parts: dict[str, bytes]) -> Any:
     value = plain(value)
     if value is None or isinstance(value, str | int | float):
-        return value
-    if isinstance(value, list | tuple):
+        return value if value == value else None
+    if isinstance(value, list | tuple) or (isinstance(value, np.ndarray) and value.dtype.kind in "OUT"):
         return [_encode(item, names, parts) for item in value]
     if isinstance(value, dict):
         if {"$array", "$kind"} & value.keys():

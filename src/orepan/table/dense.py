@@ -10,7 +10,7 @@ from orepan.errors import OrepanError, quote
 from orepan.table.schema import Schema
 
 LARGEST = 1e30  # no dense value is larger, so that its powers stay finite
-MOST_CELLS = 250_000_000
+MOST_DENSE_CELLS = 250_000_000
 _MOST_CATEGORIES = 100  # the rarer ones share the code of a missing cell
 
 
@@ -39,10 +39,10 @@ class Dense:
             if not scale and np.abs(values[known]).max(initial=0) > LARGEST:
                 raise OrepanError(f"Column {quote(column.name)} has values over {LARGEST:g}. Use scale=True.")
             parts.append((j, -1, mean, *((mean, deviation or np.inf) if scale or not known.any() else (0.0, 1.0))))
-        if len(frame) * len(parts) > MOST_CELLS:
+        if len(frame) * len(parts) > MOST_DENSE_CELLS:
             raise OrepanError(
                 f"With a column for each category, the table is {len(frame):,} x {len(parts):,}, over the limit of "
-                f"{MOST_CELLS:,} cells. Reduce its rows first, or use a tree."
+                f"{MOST_DENSE_CELLS:,} cells. Reduce its rows first, or use a tree."
             )
         source, category, *numbers = np.array(parts).T
         return cls(schema, source.astype(np.int64), category.astype(np.int64), *numbers)

@@ -12,11 +12,12 @@ _NEARLY_ALL = 0.8  # of the values are distinct
 _MANY = 0.3  # enough, if the name says so too
 _FEWEST_CODES = 20  # fewer are categories, such as shops
 _DENSE = 0.85  # of the whole numbers in its range: no measurement fills its range and hardly repeats
-_CODE_DIGITS = 7
+_CODE_DIGITS, _LEAST_CONTACT = 7, 100_000
 _YEARS = (1700, 2200)
 
 _NAMING = {"id", "ids", "uid", "uuid", "guid", "key", "no", "nr", "num", "number", "code", "ref", "index", "idx", "#"}
-_PERSONAL = {"id", "uid", "uuid", "guid", "email", "mail", "iban", "phone", "ssn", "surname", "username"}
+_CODES = {"id", "uid", "uuid", "guid"}
+_CONTACTS = {"email", "mail", "iban", "phone", "ssn", "surname", "username"}
 _NAMED = {"customer", "client", "account", "patient", "user", "member", "student", "employee", "order", "invoice"}
 _NAMED |= {"row", "record", "case", "subject", "serial", "phone", "ssn", "zip", "ticket", "contract", "policy"}
 _MEASURED = re.compile(
@@ -32,11 +33,14 @@ def why_identifier(name: str, values: pd.Series, alone: bool = False) -> str | N
         return None
     words = re.findall(r"[^\W_]+|#", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()) or [""]
     called_so = words[-1] in _NAMING or words[0] == "id" or (len(words) == 1 and words[0].removesuffix("id") in _NAMED)
-    if kind is Kind.NUMERIC and words[-1] not in _PERSONAL and (known.iloc[:1_000] % 1).any():
-        return None
+    personal = words[-1] in _CODES or words[-1] in _CONTACTS
+    if kind is Kind.NUMERIC and words[-1] not in _CODES:
+        if (known.iloc[:1_000] % 1).any():
+            return None
+        personal = personal and known.median() >= _LEAST_CONTACT  # Not so for minutes_on_phone.
     n_distinct = known.nunique()
     many = n_distinct >= max(_MANY * len(known), _FEWEST_CODES)
-    if n_distinct >= _FEWEST_CODES and (words[-1] in _PERSONAL or (kind is Kind.NOMINAL and _are_addresses(known))):
+    if n_distinct >= _FEWEST_CODES and (personal or (kind is Kind.NOMINAL and _are_addresses(known))):
         return "its values are codes or addresses"
     nearly_all = n_distinct >= _NEARLY_ALL * len(known)
     if kind is Kind.NOMINAL:

@@ -14,6 +14,9 @@ from orepan.table.schema import BLANK, WEIGHT_COLUMN, Kind, kind_of
 from orepan.table.source import Note
 from orepan.table.text import label
 
+IGNORED, CONSTANT, EMPTY = "you asked to ignore it", "it has one value only", "it is empty"
+IDENTIFIER = "it is an identifier, as "
+
 _FEW_CLASSES = 12  # more whole numbers than this in a target are a quantity
 
 
@@ -48,6 +51,14 @@ class Survey:
     @property
     def regression(self) -> bool:
         return self.y is not None and self.y.dtype.kind == "f"
+
+    @property
+    def unvaried(self) -> list[str]:
+        return [name for name, reason in self.set_aside.items() if reason in (CONSTANT, EMPTY)]
+
+    @property
+    def identifiers(self) -> list[str]:
+        return [name for name, reason in self.set_aside.items() if reason.startswith(IDENTIFIER)]
 
     def whole(self, frame: pd.DataFrame) -> pd.DataFrame:
         """The table's own frame, but with the blanks of tick boxes as a category."""
@@ -102,6 +113,10 @@ def survey(table: Table, choices: Choices, guess_target: bool) -> Survey:
     return Survey(X, y, weights_of(table, table.frame.index), set_aside, notes)
 
 
+def guessed_target(name: str) -> Note:
+    return Note(f"The target is the last column, {quote(name)} (--target).")
+
+
 def _target(table: Table, choices: Choices) -> tuple[pd.Series, list[Note]]:
     """For all rows."""
     names = [name for name in table.frame.columns if name != WEIGHT_COLUMN]
@@ -109,7 +124,7 @@ def _target(table: Table, choices: Choices) -> tuple[pd.Series, list[Note]]:
     if choices.target and (target := find_column(choices.target, names)) in ignored:
         raise OrepanError(f"{quote(target)} is the target, so it cannot be set aside, or group or order the rows.")
     target = _choose_target(table.frame, choices.target, [name for name in names if name not in ignored])
-    notes = [] if choices.target else [Note(f"The target is the last column, {quote(target)} (--target).")]
+    notes = [] if choices.target else [guessed_target(target)]
     refuse_infinite(table, [target])
     if table.frame[target].nunique() == 1 and table.frame[target].hasnans:
         raise OrepanError(
@@ -132,7 +147,7 @@ def _inputs(
     set_aside = {}
     for name in inputs:
         if name in ignored:
-            set_aside[name] = "you asked to ignore it"
+            set_aside[name] = IGNORED
         elif name not in kept and (reason := _why_useless(name, frame[name], len(inputs) == 1)):
             set_aside[name] = reason
     inputs = [name for name in inputs if name not in set_aside]
@@ -216,6 +231,6 @@ def _with_blanks(values: pd.Series) -> pd.Categorical:
 
 def _why_useless(name: str, values: pd.Series, alone: bool) -> str | None:
     if not _varies_early(values) and (n_values := values.nunique()) < 2:
-        return "it has one value only" if n_values else "it is empty"
+        return CONSTANT if n_values else EMPTY
     reason = why_identifier(name, values, alone)
-    return reason and f"it is an identifier, as {reason}"
+    return reason and IDENTIFIER + reason

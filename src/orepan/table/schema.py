@@ -1,6 +1,7 @@
 """The names, kinds and categories of a model's columns, and the encoding of any table by them."""
 
 from collections import Counter
+from collections.abc import Collection
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property
@@ -80,8 +81,9 @@ class Column:
             labels = [labels[i] for i in np.flatnonzero(used[:-1])]
         return cls(name, kind, tuple(dict.fromkeys(labels)))
 
-    def encode(self, values: pd.Series, out: np.ndarray) -> None:
-        """Write numbers, seconds since 1970 or category codes. Missing and unseen values become NaN."""
+    def encode(self, values: pd.Series, out: np.ndarray | None = None) -> np.ndarray:
+        """Numbers, seconds since 1970 or category codes. Missing and unseen values become NaN."""
+        out = np.empty(len(values)) if out is None else out
         if self.nominal:
             codes, labels = distinct(values)
             place = np.array(
@@ -97,6 +99,7 @@ class Column:
                 f"Column {quote(self.name)} is infinite at row {values.index[infinite.argmax()]}. "
                 "Make it a number, or leave it missing."
             )
+        return out
 
     def decode(self, values: np.ndarray) -> Any:
         if self.nominal:
@@ -141,7 +144,7 @@ class Column:
 
     def unseen(self, values: pd.Series) -> np.ndarray:
         """Which rows hold a category that training did not see."""
-        if not self.nominal:
+        if not self.categories:
             return np.zeros(len(values), bool)
         codes, labels = distinct(values)
         return np.array([*(place < 0 for place in self._places(labels)), False])[codes]
@@ -187,11 +190,15 @@ class Schema:
     def nominal(self) -> np.ndarray:
         return np.array([column.nominal for column in self.columns])
 
+    def forgetting(self, names: Collection[str]) -> "Schema":
+        """Without the categories of columns that nothing reads, which may be identifiers."""
+        return Schema(tuple(Column(c.name, c.kind) if c.name in names else c for c in self.columns), self.named)
+
     def select(self, frame: pd.DataFrame, owner: str = "the model") -> pd.DataFrame:
         """The frame's columns in this schema's order."""
         offered = frame.columns.tolist()
         if self.named and any(isinstance(name, str) for name in offered):
-            places = match(self.names, map(str, offered))
+            places = match(self.names, map(str, offered), exclusive=True)
             absent = [quote(name) for name, j in zip(self.names, places, strict=True) if j < 0]
             if absent:
                 raise OrepanError(f"The table lacks columns that {owner} needs: {some(absent)}.")

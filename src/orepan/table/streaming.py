@@ -71,7 +71,11 @@ def _text_parts(
                 top = "".join(islice(part, source.lines[0] - 1))
             block = block[len(top) :]
             options = replace(options, separator=source.separator, header=not source.headerless)
-        notes = [] if n_rows and following else source.notes
+            usual = set(source.notes)
+        if not block.isascii():
+            options = replace(options, encoding=source.encoding)
+        later = f"In the part from line {n_lines + 1:,}, whose lines are counted anew: " * bool(n_lines)
+        notes = [replace(note, text=later + note.text) for note in source.notes if not (n_lines and note in usual)]
         yield replace(source, lines=source.lines + n_lines, first_row=n_rows, notes=notes), file.buffer.tell() / size
         n_lines, n_rows, block = (
             n_lines + (block.count("\n") or block.count("\r")),

@@ -12,7 +12,7 @@ def label(value: object) -> str:
     if isinstance(value, float | np.floating):
         return str(int(value)) if value.is_integer() and abs(float(value)) < 1e16 else str(value)
     if isinstance(value, datetime):
-        return value.date().isoformat() if value.time() == time() else value.isoformat(" ")
+        return value.date().isoformat() if value.time() == time() and not value.utcoffset() else value.isoformat(" ")
     return value.isoformat() if isinstance(value, date) else str(value)
 
 
@@ -21,18 +21,20 @@ def fold(text: str) -> str:
     return " ".join(unicodedata.normalize("NFC", text).casefold().split())
 
 
-def match(wanted: Iterable[str], offered: Iterable[str]) -> list[int]:
+def match(wanted: Iterable[str], offered: Iterable[str], exclusive: bool = False) -> list[int]:
     """Where each wanted text is among the offered ones, or -1.
 
-    Without an exact match, one that differs in case or spaces will do, if it is the only one.
+    Without an exact match, one that differs in case or spaces will do, if it is the only one; and if
+    `exclusive`, only if no other wanted text is exactly that one.
     """
     exact = {text: i for i, text in enumerate(offered)}
     wanted = list(wanted)
     loose: dict[str, int] = {}
     if any(text not in exact for text in wanted):
+        taken = set(wanted if exclusive else ())
         for text, i in exact.items():
             key = fold(text)
-            loose[key] = -1 if key in loose else i
+            loose[key] = -1 if key in loose or text in taken else i
     return [exact[text] if text in exact else loose.get(fold(text), -1) for text in wanted]
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from orepan.table.schema import Schema
 from orepan.table.text import label, plain
 from orepan.trees.conditions import Condition
-from orepan.trees.kernels.layout import EACH, THRESHOLD
+from orepan.trees.splits import split_at
 from orepan.trees.tree import Tree
 
 # Of classes, in every picture. They are .c0 to .c9 in the reports' page.css.
@@ -26,14 +26,7 @@ class Describer:
         """The test that leads to `node` from its parent."""
         nodes, parent = self.tree.nodes, self.tree.parent[node]
         column, branch = self.schema.columns[nodes.column[parent]], int(node - nodes.first_child[parent])
-        if branch == (len(column.categories) if nodes.test[parent] == EACH else 2):
-            return Condition(column, missing=True)
-        if nodes.test[parent] == THRESHOLD:
-            threshold = float(nodes.threshold[parent])
-            return Condition(column, low=threshold) if branch else Condition(column, high=threshold)
-        if nodes.test[parent] == EACH:
-            return Condition(column, codes=frozenset([branch]))
-        return Condition(column, codes=frozenset(self.tree.members(parent).tolist()), negated=bool(branch))
+        return split_at(self.tree, parent).condition(column, branch)
 
     def walk(self, open_at: np.ndarray | None = None) -> Iterator[tuple[int, int, dict[str, Condition]]]:
         """Each node depth first, with its depth and the conditions on its path, merged by column.

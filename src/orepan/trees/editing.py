@@ -187,7 +187,7 @@ class TreeEditor:
             return Split(j, members=tuple(sorted(set(codes))))
         if threshold is not None:
             try:
-                column.encode(pd.Series([threshold], dtype=object), value := np.empty(1))
+                value = column.encode(pd.Series([threshold], dtype=object))
             except OrepanError:
                 wanted = "date such as 2024-01-31" if column.kind is Kind.DATE else "number"
                 raise OrepanError(

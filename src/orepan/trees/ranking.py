@@ -53,7 +53,7 @@ def rank_table(
     """Rank every column. `n_classes` is 0 in regression."""
     n_columns, n_rows = columns.shape
     threads = threads if columns.size > CELLS_WORTH_THREADS else 1
-    nominal = np.array([column.nominal for column in schema.columns])
+    nominal = schema.nominal
     values = [np.empty(0)] * n_columns
 
     def count(j: int) -> np.ndarray | None:

@@ -8,6 +8,7 @@ import numpy as np
 from sklearn.base import ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
+from orepan._threads import n_threads
 from orepan.stats import wilson_interval
 from orepan.table.estimator import TableEstimator
 from orepan.table.frames import as_frame
@@ -55,7 +56,9 @@ class RuleListClassifier(ClassifierMixin, TableEstimator):
         self._check_settings()
         grower = C45Classifier(min_samples_leaf=self.min_samples_leaf, prune=False, n_jobs=self.n_jobs)
         training, target = grower._prepare(X, y, sample_weight)
-        fitted = Describer(grower._build(training, target, 1, Log()), training.schema, target.name, target.classes)
+        fitted = Describer(
+            grower._build(training, target, n_threads(self.n_jobs), Log()), training.schema, target.name, target.classes
+        )
         classes, weight = target.values.astype(np.int64), training.rows.weight
         self.clauses_ = simplify(fitted, training.columns, classes, weight, self.confidence)
         self._remember(training.schema, target.name, target.classes)

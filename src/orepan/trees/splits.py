@@ -42,15 +42,21 @@ class Split:
     threshold: float | None = None
     members: tuple[int, ...] = ()
 
-    def conditions(self, column: Column) -> list[Condition]:
+    def condition(self, column: Column, branch: int) -> Condition:
+        """A branch past the last is that of missing values."""
+        if branch == self.n_branches(column):
+            return Condition(column, missing=True)
         if self.threshold is not None:
-            return [Condition(column, high=self.threshold), Condition(column, low=self.threshold)]
+            return Condition(column, low=self.threshold) if branch else Condition(column, high=self.threshold)
         if self.members:
-            return [Condition(column, codes=frozenset(self.members), negated=other) for other in (False, True)]
-        return [Condition(column, codes=frozenset([code])) for code in range(len(column.categories))]
+            return Condition(column, codes=frozenset(self.members), negated=bool(branch))
+        return Condition(column, codes=frozenset([branch]))
+
+    def conditions(self, column: Column) -> list[Condition]:
+        return [self.condition(column, branch) for branch in range(self.n_branches(column))]
 
     def text(self, column: Column) -> str:
-        return column.name if self.threshold is None and not self.members else str(self.conditions(column)[0])
+        return column.name if self.threshold is None and not self.members else str(self.condition(column, 0))
 
     def n_branches(self, column: Column) -> int:
         return len(column.categories) if self.threshold is None and not self.members else 2

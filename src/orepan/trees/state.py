@@ -38,7 +38,7 @@ def _check(nodes: Nodes, summary: np.ndarray, schema: Schema, regression: bool) 
     _require(n > 0 and all(field.shape == (n,) for field in nodes[:-1]), "the arrays")
     _require(all(np.isfinite(real).all() for real in (nodes.threshold, nodes.weight, summary)), "the numbers")
     _require(((nodes.column >= 0) & (nodes.column < len(schema.columns))).all(), "the columns")
-    nominal = np.array([column.nominal for column in schema.columns])[nodes.column]
+    nominal = schema.nominal[nodes.column]
     dated = np.array([column.kind is Kind.DATE for column in schema.columns])[nodes.column]
     n_categories = np.array([len(column.categories) for column in schema.columns])[nodes.column]
     is_leaf, is_subset = nodes.test == LEAF, nodes.test == SUBSET

@@ -16,7 +16,7 @@ from typing import Any, Self
 import psutil
 
 from orepan._files import replacing
-from orepan.errors import OrepanError
+from orepan.errors import OUT_OF_MEMORY, OrepanError
 from orepan.reports.briefs import brief_of
 from orepan.workbench.project import RUNS, Project, write_json
 from orepan.workflows import recipes
@@ -155,7 +155,7 @@ def _outcome(recipe: recipes.Recipe, folder: Path, about: dict[str, str]) -> dic
         files = {role: Path(path).name for role, path in summary["files"].items()}
         return {"state": "done", "files": files, "seconds": summary["seconds"], **brief_of(summary)}
     except (OrepanError, MemoryError) as error:
-        return {"state": "failed", "message": str(error) or "Out of memory. Take a sample of the rows."}
+        return {"state": "failed", "message": str(error) or OUT_OF_MEMORY}
     except Exception as error:
         logging.getLogger("orepan").exception("A run failed.")
         return {"state": "failed", "message": f"{type(error).__name__}: {error}"}

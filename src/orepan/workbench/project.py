@@ -128,9 +128,9 @@ class Project:
         return [path.relative_to(self.folder).as_posix() for path in found]
 
     @contextmanager
-    def scratch(self, suffix: str = "") -> Iterator[Path]:
+    def scratch(self) -> Iterator[Path]:
         """A name for a file that is gone afterwards."""
-        path = self.path(f".scratch-{os.urandom(8).hex()}{suffix}")
+        path = self.path(f".scratch-{os.urandom(8).hex()}")
         try:
             yield path
         except OSError as error:

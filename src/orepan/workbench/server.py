@@ -15,7 +15,7 @@ from fastapi.responses import RedirectResponse
 from fastapi.staticfiles import StaticFiles
 from starlette.exceptions import HTTPException
 
-from orepan.errors import OrepanError, printable
+from orepan.errors import OUT_OF_MEMORY, OrepanError, printable
 from orepan.reports.html import shared_file
 from orepan.workbench.guard import Guard
 from orepan.workbench.jobs import Jobs
@@ -47,10 +47,7 @@ def make_app(project: Project, jobs: Jobs, port: int, token: str) -> Guard:
     def refuse(request: Request, error: Exception) -> Response:
         if isinstance(error, HTTPException):
             return refusal(request, "There is no such page.", error.status_code)
-        known = {
-            MemoryError: "Out of memory. Take a sample of the rows.",
-            RequestValidationError: "That address is not valid.",
-        }
+        known = {MemoryError: OUT_OF_MEMORY, RequestValidationError: "That address is not valid."}
         return refusal(request, known.get(type(error), str(error)), 400)
 
     for kind in (OrepanError, MemoryError, HTTPException, RequestValidationError):

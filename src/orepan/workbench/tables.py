@@ -13,7 +13,8 @@ from orepan.table.reading import Table, load_table, table_of
 from orepan.table.roles import Choices
 from orepan.table.schema import WEIGHT_COLUMN
 from orepan.workbench.project import Project, State
-from orepan.workflows.prepare import Bench, Preparing, set_up
+from orepan.workflows.bench import Bench, Preparing
+from orepan.workflows.problems import set_up
 from orepan.workflows.profile import Question, profile_of
 from orepan.workflows.recipes import Recipe, moved_step
 

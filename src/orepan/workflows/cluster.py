@@ -17,7 +17,7 @@ from orepan.clustering.base import FewerClusters
 from orepan.errors import OrepanError, count
 from orepan.prepare.ranking import classes_of
 from orepan.reports.clusters import MOST_DOTS, MOST_LISTED, findings_of, pictures_of, summarise_clusters
-from orepan.reports.html import render
+from orepan.reports.html import is_report, render
 from orepan.reports.networks import summarise_map
 from orepan.reports.summaries import summarise_model, summarise_notes, summarise_table
 from orepan.table.options import ReadOptions
@@ -33,6 +33,7 @@ from orepan.workflows.progress import Progress, silent
 from orepan.workflows.registry import configure, find_clusterer, setting_name
 
 _CRISPER = (1.5, 1.25, 1.1, 1.05, 1.02)  # in many columns, fuzzy centres merge unless m is low
+_SAME = 0.97  # an adjusted Rand index, above which the clusters only repeat a column
 _TREE_ROWS, _MOST_MEMBERSHIPS = 20_000, 100
 
 
@@ -69,7 +70,7 @@ def cluster(
     if output:
         files = _files_at(output)
         check_unnamed([files["report"], files["model"]], [path])
-        check_unnamed([files["table"]], [path], named=files["table"] == output or files["report"].exists())
+        check_unnamed([files["table"]], [path], named=files["table"] == output or is_report(files["report"], "cluster"))
     else:
         check_writable(RUNS)
     progress("Clustering", 0, 1)
@@ -141,7 +142,7 @@ def _describe(model: Any, roles: Survey, seed: int) -> dict[str, Any]:
         "silhouette": model.silhouette(X),
         "suggestion": model.suggestion_,
         "split_by": next(
-            (name for name in nominal if n > 1 and _agreement(X[name].cat.codes, labels, rows) > 0.97), None
+            (name for name in nominal if n > 1 and _agreement(X[name].cat.codes, labels, rows) > _SAME), None
         ),
         "agreement": None,
     }

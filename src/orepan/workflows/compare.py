@@ -18,7 +18,7 @@ from orepan.evaluation.trials import Pipeline, Task, run_splits
 from orepan.parallel import Failure, Job, workers
 from orepan.reports.comparison import findings_of, summarise_comparison
 from orepan.reports.comparison_pictures import pictures_of
-from orepan.reports.html import render
+from orepan.reports.html import is_report, render
 from orepan.reports.summaries import summarise_notes, summarise_table
 from orepan.storage.finished import key_of, open_finished
 from orepan.table.options import ReadOptions
@@ -27,9 +27,10 @@ from orepan.table.roles import Choices, Problem
 from orepan.table.schema import WEIGHT_COLUMN, Kind, Schema, kind_of
 from orepan.table.source import Note
 from orepan.table.writing import write_as
+from orepan.workflows.bench import Preparing
 from orepan.workflows.candidates import Grid, candidates_of
 from orepan.workflows.outputs import REPORT, RUNS, check_unnamed, check_writable, results_folder
-from orepan.workflows.prepare import Preparing, set_up
+from orepan.workflows.problems import set_up
 from orepan.workflows.progress import Progress, silent, stepper
 from orepan.workflows.samples import load_table_or_sample
 
@@ -71,6 +72,8 @@ class Resampling:
             values = table.frame[find_column(name, list(table.frame.columns))][problem.y.index]
             if self.time and kind_of(values) is Kind.NOMINAL:
                 raise OrepanError(f"--time needs dates or numbers, and {quote(values.name)} holds text. See --type.")
+            if not self.hold_out and values.nunique() <= n_folds:  # Each group is a fold, in every repeat.
+                repeats = 1
             design = (
                 designs.ordered(values, n_folds) if self.time else designs.grouped(values, n_folds, repeats, self.seed)
             )
@@ -133,7 +136,7 @@ def compare(
     pipelines = [[c.pipeline(a.steps, regression, len(a.task.y), resampling.seed) for c in candidates] for a in arenas]
     if output:
         check_unnamed([output / REPORT], paths)
-        check_unnamed([output / RESULTS], paths, named=(output / REPORT).exists())
+        check_unnamed([output / RESULTS], paths, named=is_report(output / REPORT, "compare"))
     else:
         check_writable(RUNS)
 

@@ -24,11 +24,12 @@ from orepan.workflows.registry import describe_settings, methods
 _OUTSIDE = {
     "svm": (SVC(), SVR()),
     "random-forest": (RandomForestClassifier(), RandomForestRegressor()),
-    "logistic": (LogisticRegression(max_iter=1_000), Ridge()),
+    "logistic": (LogisticRegression(max_iter=1_000), None),
+    "linear": (None, Ridge()),
     "mlp": (MLPClassifier(), MLPRegressor()),
     "knn": (None, KNeighborsRegressor(1)),
 }
-_ALIASES = {"1nn": "knn", "1-nn": "knn", "logreg": "logistic", "linear": "logistic"}
+_ALIASES = {"1nn": "knn", "1-nn": "knn", "logreg": "logistic"}
 _MOST_SVM_ROWS = 100_000
 
 
@@ -66,6 +67,7 @@ def _find(name: str, regression: bool) -> tuple[str, Any]:
     """Its usual name, and scikit-learn's estimator unless it is one of our methods."""
     key, own = name.strip().lower().replace("c4.5", "c45"), methods()
     key = key if key in own else _ALIASES.get(key, key)
+    key = ("logistic", "linear")[regression] if key in ("logistic", "linear") and key not in own else key
     if (outside := _OUTSIDE.get(key, (None, None))[regression]) is None and key not in own:
         raise OrepanError(f"There is no learner {quote(name)}. {suggest(key, own | _OUTSIDE)}")
     return key, outside

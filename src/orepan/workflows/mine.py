@@ -25,10 +25,11 @@ from orepan.table.schema import WEIGHT_COLUMN
 from orepan.table.source import Note
 from orepan.trees.base import BaseTree
 from orepan.trees.overfitting import overfitting_curve
+from orepan.workflows.bench import Preparing
 from orepan.workflows.models import write_to
 from orepan.workflows.new_rows import read_test_rows
 from orepan.workflows.outputs import MODEL, REPORT, RUNS, check_unnamed, check_writable, results_folder
-from orepan.workflows.prepare import Preparing, set_up
+from orepan.workflows.problems import set_up
 from orepan.workflows.progress import Progress, silent, stepper
 from orepan.workflows.registry import find_method, model_kinds, setting_name
 

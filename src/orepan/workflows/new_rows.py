@@ -66,7 +66,7 @@ def _places(schema: Schema, source: Source) -> list[int]:
     """A model that was fitted on an array takes its columns in order; one more may be the target."""
     if not schema.named and len(source.names) - len(schema.columns) in (0, 1):
         return list(range(len(schema.columns)))
-    return match(schema.names, source.names)
+    return match(schema.names, source.names, exclusive=True)
 
 
 def _unseen(column: Column, values: pd.Series, source: Source) -> dict[str, Any] | None:

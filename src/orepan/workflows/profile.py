@@ -24,10 +24,8 @@ from orepan.table.roles import Choices, survey
 from orepan.table.schema import WEIGHT_COLUMN, Kind, kind_of
 from orepan.table.source import Note
 from orepan.table.text import label
-from orepan.workflows.outputs import RUNS, check_unnamed, check_writable, results_folder
+from orepan.workflows.outputs import REPORT, RUNS, check_unnamed, check_writable, results_folder
 from orepan.workflows.progress import Progress, silent
-
-_LEAK_ROWS = 5_000
 
 
 @dataclass(frozen=True)
@@ -55,7 +53,7 @@ def profile(
     started = time.perf_counter()
     progress("Reading", 0, 1)
     table = load_table(path, reading)
-    page = output if output is None or output.suffix.lower() == ".html" else output / "report.html"
+    page = output if output is None or output.suffix.lower() == ".html" else output / REPORT
     if page:
         check_unnamed([page], [path], named=page == output)
     else:
@@ -65,14 +63,17 @@ def profile(
         summary = {"command": "profile", "file": path.name} | profile_of(table, choices, question)
     with (
         results_folder(page and page.parent, path) as folder,
-        replacing(page := page or folder / "report.html") as (temporary,),
+        replacing(page := page or folder / REPORT) as (temporary,),
     ):
         temporary.write_text(render_profile(summary), encoding="utf-8")
     return summary | {"files": {"report": str(page)}, "seconds": time.perf_counter() - started}
 
 
 def render_profile(summary: dict[str, Any]) -> str:
-    return render("profile.html", summary | {"picture": summary["distribution"] and draw_fit(summary["distribution"])})
+    return render(
+        "profile.html",
+        summary | {"command": "profile", "picture": summary["distribution"] and draw_fit(summary["distribution"])},
+    )
 
 
 def profile_of(table: Table, choices: Choices, question: Question) -> dict[str, Any]:
@@ -81,9 +82,7 @@ def profile_of(table: Table, choices: Choices, question: Question) -> dict[str, 
     columns, groups = summarise_columns(frame, roles, n_threads(None))
     leaks, sizes, notes = [], {}, roles.notes
     if roles.y is not None:
-        answered = np.flatnonzero(roles.y.notna())
-        rows = np.sort(np.random.default_rng(0).choice(answered, min(len(answered), _LEAK_ROWS), replace=False))
-        leaks = likely_leaks(roles.X.iloc[rows], roles.y.iloc[rows], seed=0)
+        leaks = likely_leaks(roles.X, roles.y, seed=0)
         sizes = {} if roles.regression else {label(name): n for name, n in roles.y.value_counts().items() if n}
     if roles.weight is not None:
         notes = [*notes, Note(f"Each row counts once here, whatever its {quote(WEIGHT_COLUMN)}.")]
@@ -94,7 +93,7 @@ def profile_of(table: Table, choices: Choices, question: Question) -> dict[str, 
         "class_rows": sizes,
         "columns": columns,
         **summarise_rows(frame, roles, columns, table.source.place),
-        "identifiers": [name for name, reason in roles.set_aside.items() if "identifier" in reason],
+        "identifiers": roles.identifiers,
         "constants": [column["name"] for column in columns if column["distinct"] < 2 and column["reason"]],
         "leaks": leaks,
         "distribution": distribution,

@@ -34,9 +34,9 @@ _WORKFLOWS = {
     "prepare": "prepare.prepare",
     "cluster": "cluster.cluster",
     "compare": "compare.compare",
-    "trace": "inspecting.trace",
-    "explain": "inspecting.explain",
-    "edit": "inspecting.edit",
+    "trace": "trace.trace",
+    "explain": "explain.explain",
+    "edit": "edit.edit",
     "export": "exporting.export",
 }
 # A key is the name of a workflow's parameter, or of a field of one, except for these.
@@ -135,14 +135,19 @@ class Recipe:
         moved = Recipe.of(self.command, {key: changed(key, value) for key, value in self.values().items()})
         return replace(self, arguments=moved.arguments)
 
-    def inputs(self) -> list[Path]:
+    def inputs(self) -> dict[str, Path]:
+        """By their bare names. A second file of one name is `name (2)`."""
         found: list[Path] = []
         self.moved(lambda path: (found.append(path), path)[1])  # type: ignore[func-returns-value]
-        return found
+        named: dict[str, Path] = {}
+        for path in dict.fromkeys(found):
+            before = sum(other.name == path.name for other in named.values())
+            named[path.name + f" ({before + 1})" * bool(before)] = path
+        return named
 
     def text(self, folder: Path | None) -> str:
         """Files are named from `folder`, where the recipe will lie; or without one, as they are."""
-        checksums = {path.name: digest for path in self.inputs() if folder and (digest := _checksum(path))}
+        checksums = {name: digest for name, path in self.inputs().items() if folder and (digest := _checksum(path))}
         values = self.moved(lambda path: _relative(path, folder) if folder else path).values()
         top = {"recipe": FORMAT, "written_by": f"orepan {orepan.__version__}", "command": self.command}
         return HEADING + tomli_w.dumps(_plain(top | values | ({"sha256": checksums} if checksums else {})))
@@ -260,7 +265,9 @@ def read_recipe(path: Path, data: Path | None = None) -> Recipe:
 
 def differences(recipe: Recipe) -> list[str]:
     """Why a recipe may not give what it once gave."""
-    changed = [path.name for path in recipe.inputs() if recipe.checksums.get(path.name) not in (None, _checksum(path))]
+    changed = [
+        name for name, path in recipe.inputs().items() if recipe.checksums.get(name) not in (None, _checksum(path))
+    ]
     found = [f"{name} has changed since the recipe was written." for name in changed]
     if recipe.written_by not in ("", f"orepan {orepan.__version__}"):
         found.append(f"The recipe was written by {quote(recipe.written_by)}, whose results may differ.")
@@ -275,7 +282,8 @@ def perform(recipe: Recipe, progress: Progress = silent, source: Path | None = N
     if recipe.command == "export":  # The format may have come from the output's name.
         recipe = replace(recipe, arguments={**recipe.arguments, "form": summary["format"]})
     first = Path(next(iter(summary["files"].values())))
-    path = beside(first, NAME) if first == places.get("output") else first.with_name(NAME)
+    alone = first == places.get("output") or recipe.command == "trace"  # A trace may join a model in its folder.
+    path = beside(first, NAME) if alone else first.with_name(NAME)
     if os.path.lexists(path) and (path.is_symlink() or not _is_ours(path) or (source and path.samefile(source))):
         return summary
     with replacing(path) as (temporary,):

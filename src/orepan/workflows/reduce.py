@@ -38,14 +38,16 @@ from orepan.table.roles import Choices, Problem
 from orepan.table.schema import BLANK, WEIGHT_COLUMN, Schema
 from orepan.table.source import MOST_BYTES, MOST_CELLS, Note
 from orepan.table.writing import format_for, write_as
+from orepan.workflows.bench import Preparing
 from orepan.workflows.learners import find_learner
 from orepan.workflows.models import write_to
 from orepan.workflows.new_rows import read_test_rows
 from orepan.workflows.outputs import REPORT, RUNS, beside, check_unnamed, check_writable, results_folder
-from orepan.workflows.prepare import Preparing, set_up
+from orepan.workflows.problems import set_up
 from orepan.workflows.progress import Progress, silent, stepper
 from orepan.workflows.reduce_folder import reduce_folder
 from orepan.workflows.reducers import applies, make_plan, parse_keep, parts_of, suitable_methods
+from orepan.workflows.steps import files_of
 
 _USUAL_SHARE = 0.1
 _FEWEST_ROWS = 8
@@ -96,7 +98,9 @@ def reduce(
         raise OrepanError(f"--scheduler reduces Parquet files, and {path.name} is not one. Leave it out.")
     as_text = output is None or format_for(output) == "delimited"
     for named in filter(None, (output, model)):
-        refuse_to_overwrite(named, [path, test] if test and test.exists() else [path])
+        refuse_to_overwrite(
+            named, [path, *(file for file in (test, *files_of(reducing.steps)) if file and file.exists())]
+        )
     if output and source.is_dir() and output.resolve().is_relative_to(source.resolve()):
         raise OrepanError(f"{output} would become a part of the table that it reduces. Write it outside {path.name}.")
     if output:
@@ -187,7 +191,7 @@ def _in_parts(
             "seed": reducing.seed,
         },
         "steps": [],
-        "candidates": {},
+        "tried": {},
         "max_loss": None,
         "classes": summarise_classes(found.class_rows, found.reduced),
         **summarise_outcomes([split], [measured], [sampled]),
@@ -224,14 +228,16 @@ def _in_memory(
         table, problem, steps = setup.table, setup.problem, setup.changes()
         _check_rows(problem, test)
     name, learner = _learner(reducing, problem, saved)
-    plans, rows, notes = _plans(reducing, name, problem), (problem.X, problem.y, problem.weight), problem.notes
+    given, notes = (problem.X, problem.y, problem.weight), problem.notes
+    fitted, rows = prepare_rows(setup.steps, given)
+    plans = _plans(reducing, name, problem, len(rows[1]))
     if "metric" in learner.get_params():
         learner.set_params(metric=plans[0].reducer.steps[-1].metric)
     if test:
         X_test, y_test, test_notes = read_test_rows(test, problem, table)
-        splits, notes = [Split(learner, rows, X_test, y_test)], notes + test_notes
+        splits, notes = [Split(learner, given, X_test, y_test)], notes + test_notes
     else:
-        splits = hold_out(learner, rows, reducing.seed)
+        splits = hold_out(learner, given, reducing.seed)
     splits = [split.prepared(setup.steps) for split in splits]
 
     max_loss = None if reducing.max_loss is None else reducing.max_loss / 100
@@ -248,7 +254,6 @@ def _in_memory(
 
     progress("Reducing", 0, 1)
     plan = final.plan
-    fitted, rows = prepare_rows(setup.steps, rows)
     reduced, kept = plan.apply(rows)
     frame = _output_rows(table, problem, reduced, None if steps else kept, as_text)
     if (kept is None or steps) and problem.set_aside:
@@ -261,8 +266,8 @@ def _in_memory(
         "learner": name,
         "method": {"name": plan.name, "keep": plan.keep, "settings": dict(reducing.settings), "seed": reducing.seed},
         "steps": steps,
-        "candidates": final.scores,
-        "max_loss": max_loss,
+        "tried": final.scores,
+        "max_loss": reducing.max_loss,
         "whole": "all rows",
         "classes": summarise_classes(None if problem.regression else problem.y.value_counts(sort=False), reduced),
         **measured,
@@ -286,7 +291,7 @@ def _check_rows(problem: Problem, test: Path | None) -> None:
         raise OrepanError(f"it has {quote(WEIGHT_COLUMN)}, so its own rows cannot score it. Give --test FILE.")
 
 
-def _plans(reducing: Reducing, learner: str, problem: Problem) -> list[Plan]:
+def _plans(reducing: Reducing, learner: str, problem: Problem, n_rows: int) -> list[Plan]:
     if reducing.keep is not None and reducing.max_loss is not None:
         raise OrepanError("Give --keep or --max-loss, not both.")
     names = [reducing.method] if reducing.method else suitable_methods(learner, problem.regression)
@@ -303,7 +308,7 @@ def _plans(reducing: Reducing, learner: str, problem: Problem) -> list[Plan]:
                 f"--keep {keep} is too few for {problem.y.nunique()} classes. For a share, write {keep}%."
             )
         # As a share, a count also suits the parts of the table that are measured.
-        return [plan.at(min(keep / len(problem.y), 1.0) if isinstance(keep, int) else keep) for plan in plans]
+        return [plan.at(min(keep / n_rows, 1.0) if isinstance(keep, int) else keep) for plan in plans]
     if reducing.keep is not None or reducing.max_loss is not None:
         raise OrepanError(f"{plans[0].name} finds its own size. Leave out --keep and --max-loss, or add +summarize.")
     return plans

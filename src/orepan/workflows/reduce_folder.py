@@ -18,7 +18,7 @@ from orepan.reduction.rows import Rows
 from orepan.table.identifiers import why_identifier
 from orepan.table.partitions import Partition, partitions_of
 from orepan.table.reading import Table, find_column, naming, table_of
-from orepan.table.roles import Choices, Problem, assign_roles
+from orepan.table.roles import IDENTIFIER, Choices, Problem, assign_roles
 from orepan.table.schema import WEIGHT_COLUMN, Column, Kind, Schema
 from orepan.table.source import Note
 from orepan.workflows.progress import Progress, stepper
@@ -138,17 +138,14 @@ def _roles(surveys: list[Survey], first: Partition, choices: Choices) -> tuple[T
     problem = assign_roles(table, choices)
     varies = [
         name
-        for name, reason in problem.set_aside.items()
-        if reason.startswith(("it has one", "it is empty"))
-        and len({value for s in surveys for value in s.ranges.get(name) or s.values.get(name) or ()}) > 1
+        for name in problem.unvaried
+        if len({value for s in surveys for value in s.ranges.get(name) or s.values.get(name) or ()}) > 1
     ]
     problem = assign_roles(table, replace(choices, use=[*choices.use, *varies])) if varies else problem
     for name in problem.X.columns.difference(list(choices.use)):
         if start[name].dtype.kind == "f" and problem.X.shape[1] > 1 and (reason := why_identifier(name, start[name])):
             problem = replace(
-                problem,
-                X=problem.X.drop(columns=name),
-                set_aside=problem.set_aside | {name: f"it is an identifier, as {reason}"},
+                problem, X=problem.X.drop(columns=name), set_aside=problem.set_aside | {name: IDENTIFIER + reason}
             )
     return table, problem
 

@@ -13,7 +13,7 @@ _TEMPLATES = {name: cls() for name, cls in REDUCER_KINDS.items() if name != "cha
 _TEMPLATES["medoids"] = reduction.Summarize(real_rows=True)
 REDUCERS = {name: (str(template.__doc__).split("\n")[0], template) for name, template in _TEMPLATES.items()}
 REDUCERS["medoids"] = ("Summarize, but the real row nearest to each centroid.", _TEMPLATES["medoids"])
-_ALIASES = {"random": "randomsample", "sample": "randomsample"}
+ALIASES = {"random": "randomsample", "sample": "randomsample"}
 _SET_ELSEWHERE = ("keep", "task")
 
 
@@ -34,13 +34,18 @@ def make_plan(
         return Plan("|".join(plan.name for plan in members), reduction.Chain([merged], n_jobs=n_jobs), None)
     names, steps = [_find(part) for part in name.split("+")], []
     for own in names:
-        if regression and not hasattr(_TEMPLATES[own], "task"):
-            raise OrepanError(f"{own} needs classes. For numbers use {', '.join(suitable_methods('', True))}.")
         given = {key.rpartition(".")[2]: text for key, text in settings.items() if applies(key, own)}
-        steps.append(step := configure(_TEMPLATES[own], own, given, seed, n_jobs))
-        if hasattr(step, "task"):
-            step.set_params(task="regression" if regression else "classification")
+        steps.append(build_reducer(own, given, regression, seed, n_jobs))
     return Plan("+".join(names), reduction.Chain(steps, n_jobs=n_jobs), keep)
+
+
+def build_reducer(name: str, settings: Mapping[str, str], regression: bool, seed: int, n_jobs: int | None) -> Any:
+    reducer = configure(_TEMPLATES[name], name, settings, seed, n_jobs)
+    if hasattr(reducer, "task"):
+        return reducer.set_params(task="regression" if regression else "classification")
+    if regression:
+        raise OrepanError(f"{name} needs classes. For numbers use {', '.join(suitable_methods('', True))}.")
+    return reducer
 
 
 def parts_of(name: str) -> list[str]:
@@ -54,7 +59,7 @@ def applies(key: str, reducer: str) -> bool:
 
 def _find(name: str) -> str:
     key = re.sub(r"[\s_-]", "", name.lower())
-    if (key := _ALIASES.get(key, key)) not in _TEMPLATES:
+    if (key := ALIASES.get(key, key)) not in _TEMPLATES:
         raise OrepanError(f"There is no reducer {quote(name)}. {suggest(key, _TEMPLATES)}")
     return key
 

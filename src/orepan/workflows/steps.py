@@ -16,7 +16,7 @@ from orepan.errors import OrepanError, quote, suggest
 from orepan.prepare.tables import FUNCTIONS, Combined
 from orepan.table.reading import read_table
 from orepan.table.text import label
-from orepan.workflows.reducers import REDUCERS, parse_keep
+from orepan.workflows.reducers import ALIASES, REDUCERS, build_reducer, parse_keep
 from orepan.workflows.registry import configure, describe_settings, setting_name
 
 _FILE = Setting("file", "The other table.", str)
@@ -107,7 +107,7 @@ STEPS = {
     "roll-up": Offer("tables", "One row for each group, with summaries.", RollUp()),
     **{name: Offer("reducers", summary_line, template) for name, (summary_line, template) in REDUCERS.items()},
 }
-_ALIASES = {"discretise": "discretize", "random": "randomsample", "sample": "randomsample", "impute": "fill"}
+_ALIASES = {"discretise": "discretize", "impute": "fill", **ALIASES}
 
 
 def split_step(text: str) -> tuple[str, dict[str, str]]:
@@ -153,10 +153,8 @@ def build_step(text: str, regression: bool, seed: int, n_jobs: int | None) -> An
     if name == "recode" and "file" in settings:
         given["mapping"] = _mapping_in(settings.pop("file"))
     if STEPS[name].group == "reducers":
-        if regression and not hasattr(template, "task"):
-            raise OrepanError(f"{name} needs classes. For numbers use summarize, medoids or randomsample.")
         given |= {"keep": parse_keep(settings.pop("keep"))} if "keep" in settings and hasattr(template, "keep") else {}
-        given |= {"task": "regression" if regression else "classification"} if hasattr(template, "task") else {}
+        return build_reducer(name, settings, regression, seed, n_jobs).set_params(**given)
     step = configure(template, name, settings, seed, n_jobs).set_params(**given)
     needed = [s.name for s in step.settings if None not in s.choices] + {
         "recode": ["mapping"],

@@ -62,7 +62,7 @@ class _Typer:
             pd.to_numeric(pd.Series([*self.extra], dtype=object), errors="coerce").dropna().to_numpy(float)
         )
         self.exempt = {marker.strip().lower() for marker in options.not_missing or ()}
-        self.marked: dict[str, list[str]] = {}  # the columns in which each marker was found
+        self.marked: set[str] = set()  # the markers that were found
         self.used: dict[str, list[str]] = {}  # the columns that each sentence of a note applies to
 
     def run(self) -> Typed:
@@ -93,8 +93,7 @@ class _Typer:
             else:
                 column = self._labels(draft, shared)
             self.typed.columns[draft.name] = column
-            for marker in draft.markers:
-                self.marked.setdefault(marker, []).append(draft.name)
+            self.marked.update(draft.markers)
 
         general = [Note(text.format(some(map(quote, names), 4))) for text, names in self.used.items()]
         if self.marked:
@@ -139,7 +138,7 @@ class _Typer:
         if kind is None and _mostly(text[filled], readable[filled]):
             if numbers.are_codes:
                 self._use("Kept as text, for their leading zeros or length: {} (--type).", name)
-            elif len(numbers.units) > 1:
+            elif numbers.mixes_units(readable & filled):
                 self._use("Kept as text, as they mix currencies or units: {} (--type).", name)
             else:
                 return draft
@@ -193,6 +192,8 @@ class _Typer:
             self._use("Percentages are read as shares, so 5% is 0.05, in {}.", draft.name)
         elif numbers.units == [":"]:
             self._use("Times are read as hours, so 8:30 is 8.5, in {}.", draft.name)
+        elif numbers.units:
+            self._use(f"Numbers are read without the unit {quote(numbers.units[0])} in {{}}.", draft.name)
         readable = numbers.readable(self.options.decimal) & draft.filled
         self._note_strays(draft, readable, "number")
         return pd.Series(numbers.values(readable, decimal or "."))

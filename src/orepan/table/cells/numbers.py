@@ -25,6 +25,7 @@ _DRESSED = re.compile(
 )
 _INFINITE = re.compile(rf"[-+{_MINUS}]?(?:inf|infinity|∞)", re.IGNORECASE)
 _FULL_WIDTH = re.compile("[\uff01-\uff5e]+")  # as East Asian keyboards type digits and signs
+_OTHER_UNIT = 100  # times as large
 _EXACT_DIGITS = 15  # a float holds any whole number of this many digits
 
 
@@ -121,6 +122,14 @@ class Numbers:
     @property
     def units(self) -> list[str]:
         return sorted({form.unit for form in self.forms if form.point or form.comma} - {""})
+
+    def mixes_units(self, readable: np.ndarray) -> bool:
+        """Also where bare numbers are far larger than those with a unit: beside 900000, 2.5m is no length."""
+        dressed = self.where("unit")
+        if len(self.units) != 1 or self.money or self.units[0] in "%:" or not (readable & ~dressed).any():
+            return len(self.units) > 1
+        sizes = np.abs(self.values(readable))
+        return bool(np.median(sizes[readable & ~dressed]) > _OTHER_UNIT * sizes[readable & dressed].max(initial=0) > 0)
 
     @property
     def money(self) -> bool:

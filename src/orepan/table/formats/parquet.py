@@ -68,9 +68,9 @@ def _cast(column: str, kind: str) -> str:
     if re.fullmatch(r"U?(TINY|SMALL|BIG)INT|U?INTEGER", kind):
         return column
     if re.fullmatch(r"DOUBLE|DECIMAL\(.*\d\)", kind):
-        return f"{column}::DOUBLE"
+        return f"NULLIF({column}::DOUBLE, 'NaN')"
     if kind == "FLOAT":  # By way of its shortest text, so that 0.1 stays 0.1.
-        return f"{column}::VARCHAR::DOUBLE"
+        return f"NULLIF({column}::VARCHAR::DOUBLE, 'NaN')"
     if re.fullmatch(r"DATE|TIMESTAMP[\w ]*", kind):
         return f"make_timestamp(epoch_us({column}))"
     if kind == "BOOLEAN":

@@ -14,10 +14,11 @@ from orepan.workbench import tables
 from orepan.workbench.pages.model import learners
 from orepan.workbench.project import Project, State
 from orepan.workbench.views import Asked, download, fields_of, report
-from orepan.workflows import inspecting
+from orepan.workflows.edit import apply_edit, editor_for, standing
 from orepan.workflows.lab import look_at
 from orepan.workflows.mine import Learning
 from orepan.workflows.models import write_to
+from orepan.workflows.trace import start, traced
 
 router = APIRouter(prefix="/lab")
 
@@ -30,11 +31,11 @@ def _edited(
 ) -> tuple[TreeEditor, Problem, History]:
     if edits:
         before, problem, history = _edited(file, reading, choices, tree, edits[:-1])
-        inspecting.apply_edit(editor := copy(before), edits[-1])
+        apply_edit(editor := copy(before), edits[-1])
     else:
-        problem, learner, _ = inspecting.start(tables.table(file, reading), file, Choices(**choices), Learning(**tree))
-        editor, history = inspecting.editor_for(problem, learner, 0), []
-    return editor, problem, [*history, inspecting.standing(editor, edits[-1] if edits else "as learned")]
+        problem, learner, _ = start(tables.table(file, reading), file, Choices(**choices), Learning(**tree))
+        editor, history = editor_for(problem, learner, 0), []
+    return editor, problem, [*history, standing(editor, edits[-1] if edits else "as learned")]
 
 
 @tables.remembered(32)
@@ -45,8 +46,8 @@ def _seen(asked: list[Any], edits: list[str], node: int) -> dict[str, Any]:
 
 @tables.remembered(2)
 def _replay(file: str, reading: dict[str, Any], choices: dict[str, Any], tree: dict[str, Any]) -> str:
-    started = inspecting.start(tables.table(file, reading), file, Choices(**choices), Learning(**tree))
-    return render("trace.html", inspecting.traced(*started))
+    started = start(tables.table(file, reading), file, Choices(**choices), Learning(**tree))
+    return render("trace.html", traced(*started))
 
 
 def _growers(project: Project, state: State) -> dict[str, tuple[str, Any]]:

@@ -14,7 +14,7 @@ from orepan.workbench import tables
 from orepan.workbench.pages.data import rows_of
 from orepan.workbench.project import Project, State
 from orepan.workbench.views import Asked, download, fields_of
-from orepan.workflows.prepare import Bench, as_written
+from orepan.workflows.bench import Bench, as_written
 from orepan.workflows.steps import STEPS, build_step, join_step, split_step
 
 router = APIRouter()

@@ -8,7 +8,8 @@ from fastapi import APIRouter, Response
 from orepan.errors import OrepanError, quote
 from orepan.workbench.tables import remembered
 from orepan.workbench.views import Asked, Visit, download, report
-from orepan.workflows import exporting, inspecting
+from orepan.workflows import exporting
+from orepan.workflows.explain import ask
 from orepan.workflows.models import load
 from orepan.workflows.outputs import MODEL, REPORT
 from orepan.workflows.recipes import Recipe
@@ -84,7 +85,7 @@ def export(visit: Asked, number: int, form: str) -> Response:
 def try_row(visit: Asked, number: int) -> Response:
     model = _model(str(_file(visit, number, MODEL)))
     cells = [visit.form.get(f"cell.{j}", "") for j in range(len(model.schema_.columns))]
-    return visit.page("answer.html", **inspecting.ask(model, cells))
+    return visit.page("answer.html", **ask(model, cells))
 
 
 def score_file(visit: Visit, number: int, stored: str) -> Response:

@@ -1,7 +1,6 @@
-"""Express columns by others: marks for categories, principal components, or wavelet coefficients."""
+"""Express numeric columns by fewer: principal components, or wavelet coefficients."""
 
 from dataclasses import dataclass
-from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -11,39 +10,11 @@ from sklearn import decomposition
 from orepan._settings import Setting
 from orepan._threads import one_blas_thread
 from orepan.errors import OrepanError, quote, suggest
-from orepan.prepare.base import COLUMNS, LABELS, NUMBERS, Changes, ColumnStep, Rows, only
-from orepan.table.dense import MOST_CELLS, Dense
+from orepan.prepare.base import COLUMNS, NUMBERS, Changes, ColumnStep, Rows, how_many, is_count, only
+from orepan.table.dense import Dense
 from orepan.table.schema import Column
 
 _MOST_COMPONENT_COLUMNS = 5_000
-
-
-@dataclass(eq=False, repr=False)
-class OneHot(ColumnStep):
-    """A column of 0 and 1 for each category, named like `colour=red`. Missing, unseen and rarer ones are all 0."""
-
-    max_categories: int = 100
-
-    suits = LABELS
-    settings = (Setting("max_categories", "Only the commonest so many get a column.", int, 1, 10_000), COLUMNS)
-
-    def _learn(self, rows: Rows, chosen: list[Column]) -> dict[str, Any]:
-        marked = []
-        for column in chosen:
-            codes = self._encoded(rows.X, column.name)
-            weight = np.bincount(codes[codes >= 0].astype(np.int64), rows.weights[codes >= 0])
-            common = np.argsort(-weight, kind="stable")[: min(self.max_categories, np.count_nonzero(weight))]
-            marked.append([column.name, np.sort(common).tolist()])
-        if len(rows) * (width := sum(len(codes) for _, codes in marked)) > MOST_CELLS:
-            raise OrepanError(f"{width:,} new columns are too many for this table. Lower max_categories.")
-        return {"marked": marked}
-
-    def _changes(self, X: pd.DataFrame) -> Changes:
-        changes = {}
-        for name, marked in self.learned_["marked"]:
-            codes, categories = self._encoded(X, name), self._column(name).categories
-            changes[name] = {f"{name}={categories[code]}": 1.0 * (codes == code) for code in marked}
-        return changes
 
 
 class _Projection(ColumnStep):
@@ -95,7 +66,7 @@ class PCA(_Projection):
             fitted = decomposition.PCA(svd_solver=solver).fit(np.vstack([spread, -spread]))
         shares = np.nan_to_num(fitted.explained_variance_ratio_)
         enough = 1 + int(np.searchsorted(np.cumsum(shares), self.keep - 1e-12))
-        size = int(self.keep) if isinstance(self.keep, Integral) or self.keep > 1 else enough
+        size = int(self.keep) if is_count(self.keep) else enough
         return learned | {"mean": mean, "components": fitted.components_[:size], "shares": shares[:size]}
 
     def _changes(self, X: pd.DataFrame) -> Changes:
@@ -147,8 +118,3 @@ class Wavelet(_Projection):
     @property
     def energy_(self) -> float:
         return self.learned_["energy"]
-
-
-def how_many(keep: float, n: int) -> int:
-    """A float up to 1 is a share."""
-    return int(keep) if isinstance(keep, Integral) or keep > 1 else max(1, round(keep * n))

@@ -1,0 +1,41 @@
+"""A column for each category."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from orepan._settings import Setting
+from orepan.errors import OrepanError
+from orepan.prepare.base import COLUMNS, LABELS, Changes, ColumnStep, Rows
+from orepan.table.dense import MOST_DENSE_CELLS
+from orepan.table.schema import Column
+
+
+@dataclass(eq=False, repr=False)
+class OneHot(ColumnStep):
+    """A column of 0 and 1 for each category, named like `colour=red`. Missing, unseen and rarer ones are all 0."""
+
+    max_categories: int = 100
+
+    suits = LABELS
+    settings = (Setting("max_categories", "Only the commonest so many get a column.", int, 1, 10_000), COLUMNS)
+
+    def _learn(self, rows: Rows, chosen: list[Column]) -> dict[str, Any]:
+        marked = []
+        for column in chosen:
+            codes = self._encoded(rows.X, column.name)
+            weight = np.bincount(codes[codes >= 0].astype(np.int64), rows.weights[codes >= 0])
+            common = np.argsort(-weight, kind="stable")[: min(self.max_categories, np.count_nonzero(weight))]
+            marked.append([column.name, np.sort(common).tolist()])
+        if len(rows) * (width := sum(len(codes) for _, codes in marked)) > MOST_DENSE_CELLS:
+            raise OrepanError(f"{width:,} new columns are too many for this table. Lower max_categories.")
+        return {"marked": marked}
+
+    def _changes(self, X: pd.DataFrame) -> Changes:
+        changes = {}
+        for name, marked in self.learned_["marked"]:
+            codes, categories = self._encoded(X, name), self._column(name).categories
+            changes[name] = {f"{name}={categories[code]}": 1.0 * (codes == code) for code in marked}
+        return changes

@@ -1,0 +1,165 @@
+"""A whole table under preparation, and what each step changed in it."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from orepan.errors import OrepanError, quote
+from orepan.prepare import AddNoise, Balance, DropDuplicates, Split
+from orepan.prepare.base import ColumnStep, Rows, Step
+from orepan.prepare.chain import run_step
+from orepan.prepare.tables import Combined
+from orepan.reports.steps import describe_change, describe_keys
+from orepan.table.identifiers import why_identifier
+from orepan.table.passing import cells_as_given
+from orepan.table.reading import Table
+from orepan.table.roles import Choices, survey
+from orepan.table.schema import BLANK, WEIGHT_COLUMN
+from orepan.table.source import Note
+from orepan.table.text import match
+from orepan.workflows.steps import Join, RollUp, TableStep, build_step
+
+
+@dataclass(frozen=True)
+class Preparing:
+    """`steps` are as the user typed them."""
+
+    steps: Sequence[str] = ()
+    seed: int = 0
+    n_jobs: int | None = None
+
+
+@contextmanager
+def in_step(text: str) -> Iterator[None]:
+    try:
+        yield
+    except OrepanError as error:
+        raise OrepanError(f"in the step {quote(text, 40)}: {error}") from None
+
+
+@dataclass(eq=False)
+class Bench:
+    """A whole table under preparation. A row's label is its place in the file, or negative if it is new."""
+
+    frame: pd.DataFrame
+    target: str | None
+    has_classes: bool
+    aside: set[str]  # columns that a step touches only if it names them
+    reading: dict[str, Any]  # the user's say on how to read other files
+    shows_keys: bool = True  # in what it says of a join
+    altered: set[str] = field(default_factory=set)
+    held_out: pd.DataFrame | None = None
+    changes: list[dict[str, Any]] = field(default_factory=list)
+
+    @classmethod
+    def of(cls, table: Table, choices: Choices) -> tuple["Bench", list[Note]]:
+        roles = survey(table, choices, guess_target=True)
+        aside = roles.set_aside.keys() - roles.unvaried
+        target = None if roles.y is None else str(roles.y.name)
+        reading = {key: getattr(table.options, key) for key in ("missing", "not_missing", "decimal", "date_order")}
+        return cls(roles.whole(table.frame), target, not roles.regression, aside, reading), roles.notes
+
+    def run(self, text: str, seed: int, n_jobs: int | None) -> None:
+        step = build_step(text, self.target is not None and not self.has_classes, seed, n_jobs)
+        with in_step(text):
+            said = self._combine(step) if isinstance(step, TableStep) else self._fit(step)
+        rows, columns = self.frame.drop(columns=WEIGHT_COLUMN, errors="ignore").shape
+        self.changes.append({"step": text, "rows": rows, "columns": columns, "changes": said})
+
+    def _combine(self, step: TableStep) -> list[str]:
+        before, result = self.frame, step.combine(self.frame, self.reading)
+        if self.held_out is not None:
+            self.held_out = self._in_order(step.combine(self.held_out, self.reading))
+        self.frame = self._in_order(result)
+        if isinstance(step, RollUp):
+            self.target, self.aside = None, set()
+            return [f"Rolled {len(before):,} rows up into {len(self.frame):,}."]
+        assert isinstance(result, Combined)
+        if isinstance(step, Join):
+            added = self.frame.columns.difference(before.columns)
+            self.aside |= {name for name in added if why_identifier(name, self.frame[name])}
+        return describe_change(step, Rows(before), Rows(self.frame), cells=False) + describe_keys(
+            result, self.shows_keys
+        )
+
+    def _in_order(self, result: Combined | pd.DataFrame) -> pd.DataFrame:
+        """The target stays last."""
+        if not isinstance(result, Combined):
+            return result.set_axis(pd.RangeIndex(-1, -1 - len(result), -1))
+        last = [self.target] if self.target == self.frame.columns[-1] else []
+        return result.table[[*(name for name in result.table if name not in last), *last]]
+
+    def names_target(self, step: Any) -> bool:
+        return self.target in self._named(step)
+
+    def _named(self, step: Any) -> set[str]:
+        wanted = getattr(step, "columns", None) or ()
+        return {self.frame.columns[j] for j in match(wanted, self.frame.columns) if j >= 0}
+
+    def _fit(self, step: Any) -> list[str]:
+        frame, named = self.frame.reset_index(drop=True), self._named(step)
+        named |= self.aside if isinstance(step, DropDuplicates) and not named else set()  # Two customers are not one.
+        apart = ({*self.aside, self.target} - named) | {WEIGHT_COLUMN}
+        y = None if self.target is None or self.target in named else frame[self.target]
+        y = y.astype("category") if y is not None and self.has_classes else y
+        weight = frame[WEIGHT_COLUMN].to_numpy() if WEIGHT_COLUMN in frame else None
+        before = Rows(frame[[name for name in frame if name not in apart]], y, weight)
+        if before.X.empty:
+            raise OrepanError("no column is left to act on. Name one with columns=, or give --no-target.")
+        after = run_step(step, before)
+
+        if isinstance(step, Split):
+            held = self.frame.iloc[step.held_out_]
+            if self.held_out is not None or held.empty:
+                raise OrepanError("a table can be split once, and some rows must be held out.")
+            self.held_out = held
+        elif isinstance(step, ColumnStep) and self.held_out is not None:
+            self.held_out = _merged(self.held_out, before.X, step.apply(self.held_out))
+        places = after.X.index.to_numpy().clip(-1)
+        result = _merged(frame.reindex(places), before.X, after.X)
+        if after.y is not None:
+            result[self.target] = (
+                after.y.array if self.frame[self.target].dtype.kind != "f" else after.y.to_numpy(float)
+            )
+        if weight is not None or isinstance(step, Balance) or not isinstance(step, Step):
+            result = result.drop(columns=WEIGHT_COLUMN, errors="ignore")
+            result.insert(0, WEIGHT_COLUMN, after.weights)
+        self.frame = result.set_axis(np.append(self.frame.index, -1)[places])
+        if isinstance(step, ColumnStep | AddNoise):
+            self.altered |= named
+        if self.target in named and isinstance(step, ColumnStep):
+            self.target = self.target if self.target in result else None
+            self.has_classes = self.target is not None and result[self.target].dtype.kind != "f"
+        return describe_change(step, before, after)
+
+
+def _merged(frame: pd.DataFrame, old: pd.DataFrame, new: pd.DataFrame) -> pd.DataFrame:
+    """The frame with the `new` columns in place of the `old`."""
+    waiting, names = list(new.columns), list[str]()
+    for name in frame.columns:
+        if name not in old.columns:
+            names.append(name)
+            continue
+        while waiting and (waiting[0] == name or waiting[0] not in old.columns):
+            names.append(waiting.pop(0))
+    if len(set(names)) < len(names):
+        raise OrepanError(
+            f"it makes a column {quote(pd.Index(names)[pd.Index(names).duplicated()][0])}, which the table has."
+        )
+    return pd.DataFrame({name: (new if name in new.columns else frame)[name].array for name in names}, frame.index)
+
+
+def as_written(frame: pd.DataFrame, table: Table, aside: set[str], as_text: bool) -> pd.DataFrame:
+    """Columns that were set aside go out as they came in."""
+    names = [name for name in table.frame if name in aside and name in frame.columns]
+    source = replace(
+        table.source, names=names, columns=[table.source.columns[table.source.names.index(n)] for n in names]
+    )
+    given = cells_as_given(source, table.frame, table.lossy, as_text).reindex(frame.index)
+    written = pd.DataFrame({name: (given if name in names else frame)[name].array for name in frame})
+    ticked = [name for name, own in written.items() if own.dtype == "category" and BLANK in own.cat.categories]
+    return written.assign(**{name: written[name].cat.remove_categories(BLANK) for name in ticked})

@@ -1,0 +1,89 @@
+"""Force tests on a tree or cut it, and score it on rows that were set aside first."""
+
+import csv
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from orepan._files import refuse_to_overwrite
+from orepan.errors import OrepanError, quote
+from orepan.evaluation.folds import make_folds
+from orepan.evaluation.scores import score
+from orepan.table.options import ReadOptions
+from orepan.table.reading import load_table, naming
+from orepan.table.roles import Choices, Problem
+from orepan.table.schema import WEIGHT_COLUMN
+from orepan.trees import TreeEditor
+from orepan.trees.base import BaseTree
+from orepan.workflows.mine import Learning
+from orepan.workflows.models import save
+from orepan.workflows.trace import start
+
+_TEST = re.compile(r"(?P<column>.+?)\s*(?P<sign>[<>!]=|[<>=]| (?:not )?in (?=\{))\s*(?P<value>.+)")
+_EDIT = re.compile(r"\s*(?P<node>\d{1,9})\s*:\s*(?P<test>.+?)\s*")
+
+
+def edit(
+    path: Path,
+    output: Path | None,
+    reading: ReadOptions,
+    choices: Choices,
+    learning: Learning,
+    edits: Sequence[str] = (),
+) -> dict[str, Any]:
+    """Each edit is `NODE:cut`, `NODE:regrow`, or `NODE:` and a column, or a condition as a tree prints it."""
+    problem, learner, summary = start(table := load_table(path, reading), path, choices, learning)
+    if output:
+        refuse_to_overwrite(output, [path])
+    with naming(path):
+        editor = editor_for(problem, learner, learning.seed)
+    history = [standing(editor, "learning")]
+    for text in edits:
+        apply_edit(editor, text)
+        history.append(standing(editor, text))
+    if output:
+        editor.model.habits_ = table.habits
+        save(editor.model, output)
+    result = score(editor.held_out.y, editor.model.predict(editor.held_out.X), problem.y)
+    return (
+        {"command": "edit"}
+        | summary
+        | {
+            "lines": editor.to_text().split("\n"),
+            "history": history,
+            "score": result | {"source": "the rows that were set aside"},
+            "files": {"model": str(output)} if output else {},
+        }
+    )
+
+
+def editor_for(problem: Problem, learner: BaseTree, seed: int) -> TreeEditor:
+    if problem.weight is not None:
+        raise OrepanError(f"it has {quote(WEIGHT_COLUMN)}, so its own rows cannot score an edit.")
+    return TreeEditor(learner, problem.X, problem.y, make_folds(problem.X, problem.y, seed, 4).of_row == 0)
+
+
+def standing(editor: TreeEditor, edit: str) -> dict[str, Any]:
+    return {"edit": edit, "leaves": editor.model.get_n_leaves(), "score": editor.score()}
+
+
+def apply_edit(editor: TreeEditor, text: str) -> None:
+    if not (found := _EDIT.fullmatch(text)):
+        raise OrepanError(f"An edit is like 3:cut, 0:age, '0:age <= 30' or '2:town = Brno,Cheb', not {quote(text)}.")
+    node, test = int(found["node"]), found["test"]
+    if test.lower() == "cut":
+        editor.cut(node)
+    elif test.lower() == "regrow":
+        editor.regrow(node)
+    elif test in editor.model.schema_.names or not (parts := _TEST.fullmatch(test)):
+        editor.force(node, test)
+    elif parts["sign"] in ("<=", ">"):
+        editor.force(node, parts["column"], threshold=parts["value"])
+    elif parts["sign"] in ("<", ">="):
+        raise OrepanError(f"A threshold parts <= from >, so write one of those in {quote(text)}.")
+    else:
+        values = parts["value"].removeprefix("{").removesuffix("}") if parts["sign"].endswith("in ") else parts["value"]
+        whole = any(values in column.categories for column in editor.model.schema_.columns)
+        listed = [values] if whole else next(csv.reader([values], skipinitialspace=True))
+        editor.force(node, parts["column"], categories=listed)

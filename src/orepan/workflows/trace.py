@@ -1,0 +1,55 @@
+"""Replay how a tree is grown and pruned."""
+
+from pathlib import Path
+from typing import Any
+
+from orepan._files import PathLike, refuse_to_overwrite, replacing
+from orepan.errors import OrepanError
+from orepan.reports.html import render
+from orepan.reports.summaries import summarise_notes, summarise_table
+from orepan.reports.trace import summarise_trace
+from orepan.table.options import ReadOptions
+from orepan.table.reading import Table, load_table, naming
+from orepan.table.roles import Choices, Problem, assign_roles
+from orepan.trees.base import BaseTree
+from orepan.workflows.mine import Learning
+from orepan.workflows.outputs import check_unnamed, results_folder
+
+
+def start(
+    table: Table, path: PathLike, choices: Choices, learning: Learning
+) -> tuple[Problem, BaseTree, dict[str, Any]]:
+    """The problem, a learner of one tree, and what their summaries share."""
+    if learning.steps:
+        raise OrepanError("Steps cannot be traced or edited. Make the table with `orepan prepare` first.")
+    with naming(path):
+        problem = assign_roles(table, choices)
+    if not isinstance(learner := learning.estimator(problem.regression), BaseTree):
+        raise OrepanError(f"The method {learning.method} does not grow one tree. Try --method c45, cart or id3.")
+    summary = {
+        "file": Path(path).name,
+        **summarise_table(table, problem),
+        "method": {"name": learning.method, "settings": dict(learning.settings), "seed": learning.seed},
+        "notes": summarise_notes(table.notes + problem.notes, [*problem.X.columns, problem.y.name]),
+    }
+    return problem, learner, summary
+
+
+def traced(problem: Problem, learner: BaseTree, summary: dict[str, Any]) -> dict[str, Any]:
+    return {"command": "trace"} | summary | summarise_trace(learner.trace(problem.X, problem.y, problem.weight))
+
+
+def trace(
+    path: Path, output: Path | None, reading: ReadOptions, choices: Choices, learning: Learning
+) -> dict[str, Any]:
+    """`output` is a page that ends in .html, or a folder for trace.html."""
+    started = start(load_table(path, reading), path, choices, learning)
+    named = output if output and output.suffix.lower() == ".html" else None
+    if named:
+        refuse_to_overwrite(named, [path])
+    elif output:
+        check_unnamed([output / "trace.html"], [path])
+    summary = traced(*started)
+    with results_folder(output, path) as folder, replacing(page := named or folder / "trace.html") as (temporary,):
+        temporary.write_text(render("trace.html", summary), encoding="utf-8")
+    return summary | {"files": {"report": str(page)}}
