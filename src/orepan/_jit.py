@@ -68,7 +68,9 @@ class _Announcer(event.Listener):
     def on_start(self, started: event.Event) -> None:
         if not self.announced and started.data["dispatcher"].py_func.__qualname__.endswith(_DIGEST):
             self.announced = True
-            logging.getLogger("orepan").warning("orepan is compiling once; later runs skip this wait.")
+            logging.getLogger("orepan").warning(
+                "orepan is compiling once what this method needs; later runs of it skip the wait."
+            )
 
     def on_end(self, ended: event.Event) -> None:
         pass

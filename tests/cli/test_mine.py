@@ -151,3 +151,22 @@ def test_help_imports_no_large_library():
     )
     assert "--target" in done.stdout
     assert "numpy" not in done.stderr
+
+
+def test_a_mostly_empty_last_column_is_not_taken_for_the_target(cli, write):
+    path = write(
+        "fee,left,notes\n" + "".join(f"{n},{'yes' if n > 9 else 'no'},{'ab'[n % 2] * (n < 2)}\n" for n in range(20))
+    )
+    assert "filled in only 2 of 20 rows" in cli.refuses("mine", path)
+    assert cli.json("mine", path, "-t", "left", "--use", "fee", "-m", "J48")["method"]["name"] == "c45"
+    assert "only for numbers" in cli.refuses("mine", path, "-t", "left", "--use", "fee", "--set", "max_depth=2")
+
+
+def test_balancing_keeps_the_tree_small_and_is_judged_class_by_class(cli):
+    random = np.random.default_rng(0)
+    table = pd.DataFrame(random.normal(size=(800, 4))).add_prefix("x")
+    orepan.write_table(table.assign(y=np.where(table.x0 + random.normal(size=800) > 1.4, "rare", "usual")), "t.csv")
+    found = cli.json("mine", "t.csv", "--step", "balance")
+    assert found["tree"]["leaves"] < 10
+    assert not any(own["warning"] for own in found["findings"])
+    assert any("every class counting alike" in own["text"] for own in found["findings"])

@@ -8,9 +8,7 @@ import numpy as np
 import pandas as pd
 from sklearn.base import clone
 
-from orepan.stats.folds import deal_folds
-
-_BEYOND_CHANCE = 10  # times the equal pairs of rows that three independent columns would give
+from orepan.stats.folds import copies, deal_folds
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,31 +20,15 @@ class Folds:
 
 def make_folds(X: pd.DataFrame, y: pd.Series, seed: int, count: int | None = None) -> Folds:
     """Stratified folds: ten, or fewer for a large table. Copies of a row share their fold."""
-    _, first, group = np.unique(_copies(X, y), return_index=True, return_inverse=True)
+    _, first, group = np.unique(copies(X, y), return_index=True, return_inverse=True)
     count = min(len(first), count or (10 if len(y) <= 20_000 else 5 if len(y) <= 200_000 else 3))
     strata = y.to_numpy() if y.dtype.kind == "f" else y.cat.codes.to_numpy()
     return Folds(deal_folds(strata[first], count, np.random.default_rng(seed))[group], count, len(first))
 
 
-def _copies(X: pd.DataFrame, y: pd.Series) -> np.ndarray:
-    """A number for each row, shared by its copies.
-
-    Where columns have few values, equal rows are separate cases and tomorrow's rows will equal them too.
-    They are copies if the columns are too fine for chance, or if the whole table is repeated.
-    """
-    group = pd.factorize(pd.util.hash_pandas_object(pd.concat([X, y], axis=1), index=False))[0]
-    sizes = np.bincount(group).astype(float)
-    if len(sizes) == len(y):
-        return group
-    collisions = sorted((values.value_counts(normalize=True, dropna=False) ** 2).sum() for _, values in X.items())
-    by_chance = len(y) * (len(y) - 1) * np.prod(collisions[:3])
-    repeated = sizes.min() > 1 and len(sizes) > max(len(y) / 10, 10) and np.median(sizes) == sizes.min()
-    return group if (sizes * (sizes - 1)).sum() > _BEYOND_CHANCE * by_chance or repeated else np.arange(len(y))
-
-
 def seen_before(X: pd.DataFrame, y: pd.Series, X_test: pd.DataFrame, y_test: pd.Series) -> np.ndarray:
     """The test rows that are copies of training rows, beyond chance."""
-    group = _copies(pd.concat([X, X_test[X.columns]], ignore_index=True), pd.Series([*y, *y_test], name=y.name))
+    group = copies(pd.concat([X, X_test[X.columns]], ignore_index=True), pd.Series([*y, *y_test], name=y.name))
     return np.isin(group[len(y) :], group[: len(y)])
 
 

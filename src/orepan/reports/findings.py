@@ -3,12 +3,14 @@
 from typing import Any
 
 from orepan.errors import count, quote, some
+from orepan.stats.intervals import wilson_interval
 from orepan.trees.describe import percent, rounded
 
 Summary = dict[str, Any]
 
 _FEW_ROWS = 30
 _MOSTLY_MISSED = 0.5
+_UNEVEN = 1.35  # times an even share, in the commonest class
 _READABLE_LEAVES, _READABLE_CONDITIONS = 60, 240
 
 
@@ -32,15 +34,32 @@ def _weaknesses(summary: Summary) -> list[str]:
     if score is None:
         return ["No score: cross-validation misleads on a reduced table. Give rows it has not seen with --test FILE."]
     found = []
-    if score["interval"][0] <= score["baseline"]:
+    balanced = any(step["step"].lower().startswith("balance") for step in summary["steps"])
+    if score["interval"][0] <= score["baseline"] and not (balanced and _clearly_beats_guessing(score)):
         found.append(f"The model is not clearly better than always answering {baseline_answer(score)}.")
     if score["rows"] < _FEW_ROWS:
         found.append(f"With only {count(score['rows'], 'row')}, the score is a rough guess.")
     missed = [c for c in score.get("classes", ()) if c["rows"] and c["recall"] < _MOSTLY_MISSED]
     if missed:
         shown = some((f"{quote(c['name'])} ({percent(c['recall'])} of {c['rows']:,} found)" for c in missed), 3)
-        found.append(f"It misses most rows of {shown}.")
+        found.append(
+            f"It misses most rows of {shown}."
+            + " To find more of them, try --step balance." * (not balanced and _is_uneven(score))
+        )
     return found
+
+
+def _present(score: Summary) -> list[Summary]:
+    return [own for own in score["classes"] if own["rows"]]
+
+
+def _is_uneven(score: Summary) -> bool:
+    return bool(score["baseline"] * len(_present(score)) > _UNEVEN)
+
+
+def _clearly_beats_guessing(score: Summary) -> bool:
+    """In balanced accuracy, even at the low end of every class's interval."""
+    return sum(wilson_interval(own["recall"] * own["rows"], own["rows"])[0] for own in _present(score)) > 1
 
 
 def baseline_answer(score: Summary) -> str:
@@ -59,7 +78,10 @@ def _verdict(summary: Summary) -> list[str]:
         return [
             f"On rows it has not seen, the model is right {percent(score['value'], 1)} of the time (likely {low} to "
             f"{high}). Always answering {baseline_answer(score)} is right {percent(score['baseline'], 1)} of the time."
-        ]
+        ] + [
+            f"With every class counting alike, it is right {percent(score['balanced_accuracy'], 1)} of the time, "
+            f"and guessing {percent(1 / len(_present(score)), 1)}."
+        ] * _is_uneven(score)
     error, baseline = (rounded(score[key], 0) for key in ("mean_absolute_error", "baseline_absolute_error"))
     return [
         f"On rows it has not seen, the model is off by {error} on average. "

@@ -1,6 +1,9 @@
 """Folds for cross-validation."""
 
 import numpy as np
+import pandas as pd
+
+_BEYOND_CHANCE = 10  # times the equal pairs of rows that three independent columns would give
 
 
 def deal_folds(strata: np.ndarray, n_folds: int, random: np.random.Generator) -> np.ndarray:
@@ -14,3 +17,27 @@ def deal_folds(strata: np.ndarray, n_folds: int, random: np.random.Generator) ->
     fold = np.empty(len(strata), np.int64)
     fold[order] = random.permuted(rounds, axis=1).ravel()[: len(strata)]
     return fold
+
+
+def deal_with_copies(columns: np.ndarray, y: np.ndarray, n_folds: int, random: np.random.Generator) -> np.ndarray:
+    """`deal_folds`, with the copies of a row in one fold if that leaves every fold some rows."""
+    group = copies(pd.DataFrame(columns.T, copy=False), pd.Series(y))
+    if not n_folds <= group.max() + 1 < len(y):
+        return deal_folds(y, n_folds, random)
+    return deal_folds(y[np.unique(group, return_index=True)[1]], n_folds, random)[group]
+
+
+def copies(X: pd.DataFrame, y: pd.Series) -> np.ndarray:
+    """A number for each row, shared by its copies.
+
+    Where columns have few values, equal rows are separate cases and tomorrow's rows will equal them too.
+    They are copies if the columns are too fine for chance, or if the whole table is repeated.
+    """
+    group = pd.factorize(pd.util.hash_pandas_object(pd.concat([X, y], axis=1), index=False))[0]
+    sizes = np.bincount(group).astype(float)
+    if len(sizes) == len(y):
+        return group
+    collisions = sorted((values.value_counts(normalize=True, dropna=False) ** 2).sum() for _, values in X.items())
+    by_chance = len(y) * (len(y) - 1) * np.prod(collisions[:3])
+    repeated = sizes.min() > 1 and len(sizes) > max(len(y) / 10, 10) and np.median(sizes) == sizes.min()
+    return group if (sizes * (sizes - 1)).sum() > _BEYOND_CHANCE * by_chance or repeated else np.arange(len(y))

@@ -62,7 +62,10 @@ def _encode(value: Any, names: dict[type, str], parts: dict[str, bytes]) -> Any:
     if type(value) not in names:
         what = "your own function" if callable(value) and not isinstance(value, BaseEstimator) else "a"
         name = getattr(value, "__name__", type(value).__name__)
-        raise OrepanError(f"Cannot save {what} {quote(name)}: a model file holds orepan's own models, and no code.")
+        way_out = " Save a search's best_estimator_, or use PreparedClassifier for a pipeline." * (what == "a")
+        raise OrepanError(
+            f"Cannot save {what} {quote(name)}: a model file holds orepan's own models, and no code.{way_out}"
+        )
     settings = _encode(value.get_params(deep=False), names, parts)
     fitted = hasattr(value, "to_state") and hasattr(value, "schema_")
     return {

@@ -186,6 +186,11 @@ def _choose_target(frame: pd.DataFrame, wanted: str | None, names: list[str]) ->
     target = names[-1] if wanted is None else find_column(wanted, names)
     if frame[target].isna().all():
         raise OrepanError(f"the target {quote(target)} is empty. Name another with --target.")
+    if wanted is None and 2 * (filled := frame[target].count()) < len(frame):
+        raise OrepanError(
+            f"the last column, {quote(target)}, is filled in only {filled:,} of {count(len(frame), 'row')}. "
+            "Say what to predict with --target."
+        )
     return target
 
 

@@ -8,7 +8,7 @@ from sklearn.utils import Bunch
 
 from orepan._settings import N_JOBS, RANDOM_STATE, Setting
 from orepan._threads import n_threads, thread_map
-from orepan.stats.folds import deal_folds
+from orepan.stats.folds import deal_with_copies
 from orepan.table.target import Target
 from orepan.trees.base import BaseTree, TreeClassifier, TreeRegressor
 from orepan.trees.cost_complexity import PruningPath
@@ -102,7 +102,7 @@ class _CART(BaseTree):
             return alphas[0]
         y, weight = training.ranked.target, training.rows.weight
         n_folds = min(_FOLDS, len(y))
-        fold = deal_folds(y, n_folds, np.random.default_rng(self.random_state))
+        fold = deal_with_copies(training.columns, y, n_folds, np.random.default_rng(self.random_state))
 
         def mean_losses(held_out: int) -> np.ndarray:
             tree = self._grow(training, training.subset(fold != held_out), 1)

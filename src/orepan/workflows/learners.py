@@ -19,7 +19,7 @@ from sklearn.utils.validation import has_fit_parameter
 
 from orepan.errors import OrepanError, quote, suggest
 from orepan.table.dense import Dense
-from orepan.workflows.registry import describe_settings, methods
+from orepan.workflows.registry import describe_settings, method_name, methods
 
 _OUTSIDE = {
     "svm": (SVC(), SVR()),
@@ -65,7 +65,7 @@ class OnDenseColumns(BaseEstimator):
 
 def _find(name: str, regression: bool) -> tuple[str, Any]:
     """Its usual name, and scikit-learn's estimator unless it is one of our methods."""
-    key, own = name.strip().lower().replace("c4.5", "c45"), methods()
+    key, own = method_name(name), methods()
     key = key if key in own else _ALIASES.get(key, key)
     key = ("logistic", "linear")[regression] if key in ("logistic", "linear") and key not in own else key
     if (outside := _OUTSIDE.get(key, (None, None))[regression]) is None and key not in own:

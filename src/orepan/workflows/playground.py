@@ -52,7 +52,7 @@ def play(
     if len(np.unique(array[:, 2])) < 2:
         return {"regions": "", "kept": None, "side": SIDE}
     whole: Weighted = pd.DataFrame(array[:, :2], columns=["x", "y"]), pd.Series(array[:, 2].astype(np.int64)), None
-    learner, reduced = find_method(method).build(False, settings, 0, 1), whole
+    learner, reduced = find_method(method).build(False, settings, 0, None), whole
     if reducer:
         keep = parse_keep(reducer_settings["keep"]) if "keep" in reducer_settings else None
         reduced = make_plan(reducer, reducer_settings, keep, False, 0, 1).apply(whole)[0]

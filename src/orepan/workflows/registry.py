@@ -69,6 +69,15 @@ REDUCER_KINDS: dict[str, type] = {
     name.lower(): getattr(reduction, name) for name in reduction.__all__ if name != "ReducedClassifier"
 }
 
+_OTHER_NAMES = {  # most of them Weka's
+    "c4.5": "c45",
+    "j48": "c45",
+    "simplecart": "cart",
+    "randomforest": "forest",
+    "ibk": "knn",
+    "rbfnetwork": "rbf",
+    "multilayerperceptron": "backprop",
+}
 _OWN_OPTIONS = ("random_state", "n_jobs")  # set by --seed and --jobs
 
 
@@ -89,6 +98,12 @@ class Method:
             raise OrepanError(
                 f"The method {self.name} cannot predict {'numbers' if regression else 'classes'}. "
                 f"Use {', '.join(able)}, or change --task."
+            )
+        other = _settings_of(self.classifier if regression else self.regressor).keys() - _settings_of(template).keys()
+        for key in sorted(other.intersection(map(setting_name, settings))):
+            raise OrepanError(
+                f"The method {self.name} takes {key} only for {'classes' if regression else 'numbers'}. "
+                f"Here it takes {', '.join(own['name'] for own in describe_settings(template))}."
             )
         return configure(template, self.name, settings, seed, n_jobs)
 
@@ -200,8 +215,13 @@ def model_kinds() -> dict[str, type]:
     return kinds
 
 
+def method_name(typed: str) -> str:
+    key = typed.strip().lower()
+    return key if key in methods() else _OTHER_NAMES.get(key, key)
+
+
 def find_method(name: str) -> Method:
-    known, key = methods(), name.strip().lower().replace("c4.5", "c45")
+    known, key = methods(), method_name(name)
     if key not in known:
-        raise OrepanError(f"There is no method {quote(name)}. {suggest(key, known)}")
+        raise OrepanError(f"There is no method {quote(name)}. {suggest(key, known)} See `orepan methods`.")
     return known[key]
