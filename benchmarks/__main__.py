@@ -4,6 +4,7 @@ A benchmark's docstring is its section's title and method, and what it prints is
 """
 
 import ast
+import compileall
 import platform
 import re
 import subprocess
@@ -50,6 +51,7 @@ def main() -> None:
     wanted = sys.argv[1:] or NAMES
     if unknown := set(wanted) - set(NAMES):
         sys.exit(f"There is no benchmark {unknown.pop()}. Choose from {', '.join(NAMES)}.")
+    compileall.compile_dir(HERE.parent / "src", quiet=1)  # as pip does for the peers
     for name in wanted:
         title, _, method = ast.get_docstring(ast.parse((HERE / f"{name}.py").read_text())).partition("\n\n")
         print(title, flush=True)

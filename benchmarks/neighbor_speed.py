@@ -1,8 +1,11 @@
 """Neighbour search
 
 The 3 nearest others of every row, building included, in milliseconds. The peers get min-max scaled arrays and both
-cores, and orepan gets the frame.
+cores, and orepan gets the frame. The wide tables have 20,000 rows: distorted pictures of scikit-learn's digits, and
+independent noise, which is the worst case, as no row can be ruled out early.
 """
+
+from typing import Any
 
 import faiss
 import numpy as np
@@ -23,6 +26,7 @@ from benchmarks.common import (
 from orepan.neighbors import KNNClassifier
 
 TABLES = ["letter", "satimage", "magic", "shuttle"]
+WIDE_ROWS = 20_000
 
 
 def digit_pictures(n_rows: int, side: int) -> np.ndarray:
@@ -52,17 +56,29 @@ PEERS = {
 }
 
 
+def ratio(name: str, X: Any, y: Any) -> float:
+    """Prints a row. The peers' trees would take minutes on a wide table."""
+    own = best_seconds(lambda: KNNClassifier(3).fit(X, y).kneighbors(), repeats=3 if X.shape[1] > 50 else 7)
+    scaled = np.ascontiguousarray(minmax_scale(X))
+    peers = {
+        peer: best_seconds(search, scaled, repeats=2)
+        for peer, search in PEERS.items()
+        if X.shape[1] <= 50 or "tree" not in peer.lower()
+    }
+    times = [f"{1000 * peers[peer]:,.0f}" if peer in peers else "" for peer in PEERS]
+    print_row(name, f"{1000 * own:,.0f}", *times, f"{min(peers.values()) / own:.1f}x")
+    return min(peers.values()) / own
+
+
 def main() -> None:
     with_peers_at_their_best()
     print_header("table", "orepan, ms", *PEERS, "ratio to the fastest")
-    ratios = []
-    for name in TABLES:
-        X, y = public_table(f"{name}.parquet")
-        own = best_seconds(lambda X, y: KNNClassifier(3).fit(X, y).kneighbors(), X, y)
-        peers = [best_seconds(peer, np.ascontiguousarray(minmax_scale(X)), repeats=2) for peer in PEERS.values()]
-        ratios.append(min(peers) / own)
-        print_row(name, *(f"{1000 * seconds:,.0f}" for seconds in [own, *peers]), f"{ratios[-1]:.1f}x")
+    ratios = [ratio(name, *public_table(f"{name}.parquet")) for name in TABLES]
     print_row("geometric mean", *[""] * (len(PEERS) + 1), f"{geometric_mean(ratios):.1f}x")
+    y = np.arange(WIDE_ROWS) % 2
+    for side in (10, 28):
+        ratio(f"pictures, {side**2} columns", digit_pictures(WIDE_ROWS, side), y)
+    ratio("noise, 100 columns", np.random.default_rng(0).normal(size=(WIDE_ROWS, 100)), y)
 
 
 if __name__ == "__main__":

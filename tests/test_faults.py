@@ -72,7 +72,7 @@ def test_two_runs_at_once_leave_whole_files(cli, table, output):
         (["reduce", "--for", "svm"], "100,000"),
         (["mine", "-m", "lvq", "-t", "many", "--task", "classification"], "limit of 1,000"),
         (["mine", "-m", "som", "--set", "rows=900", "--set", "columns=900"], "4,096"),
-        (["mine", "-m", "rbf", "--set", "n_centers=200000"], "3,000"),
+        (["mine", "-m", "rbf", "--set", "n_centers=200000"], "to 3000"),
         (["prepare", "--step", "discretize width bins=1000 levels=6"], "10,000"),
         (["compare", "-m", "knn", "--sweep", f"n_neighbors={','.join(map(str, range(1, 999)))}"], "over 500"),
         (["prepare", "--step", "join large.parquet on=kind"], "The join would make"),

@@ -190,3 +190,17 @@ def test_many_missing_cells_do_not_multiply_the_rows_without_end():
     model = CARTRegressor().fit(X, np.nansum(X, axis=1))
     assert model.get_n_leaves() < 1000
     assert model.score(X, np.nansum(X, axis=1)) > 0.3
+
+
+def test_copied_rows_do_not_make_the_compact_tree_grow():
+    random = np.random.default_rng(0)
+    X = random.normal(size=(400, 4))
+    y = X[:, 0] + random.normal(size=400) > 0
+    assert CompactTreeClassifier().fit(X.repeat(2, axis=0), y.repeat(2)).get_n_leaves() < 8
+
+
+def test_rows_that_recur_by_nature_are_still_learned():
+    random = np.random.default_rng(0)
+    product, answer = random.integers(100, size=2_000), random.integers(2, size=100)
+    X = pd.DataFrame({"product": product.astype(str), "brand": (product // 2).astype(str), "price": product * 1.5})
+    assert CompactTreeClassifier().fit(X, answer[product]).score(X, answer[product]) == 1

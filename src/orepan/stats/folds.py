@@ -19,12 +19,20 @@ def deal_folds(strata: np.ndarray, n_folds: int, random: np.random.Generator) ->
     return fold
 
 
-def deal_with_copies(columns: np.ndarray, y: np.ndarray, n_folds: int, random: np.random.Generator) -> np.ndarray:
-    """`deal_folds`, with the copies of a row in one fold if that leaves every fold some rows."""
+def deal_with_copies(
+    columns: np.ndarray, y: np.ndarray, classes: bool, n_folds: int, random: np.random.Generator
+) -> np.ndarray:
+    """`deal_folds` for a learner's own choices, with the copies of a row in one fold.
+
+    Where every large class is mostly repeats, new rows will be too. Knowing them pays, so they are dealt singly.
+    """
     group = copies(pd.DataFrame(columns.T, copy=False), pd.Series(y))
-    if not n_folds <= group.max() + 1 < len(y):
-        return deal_folds(y, n_folds, random)
-    return deal_folds(y[np.unique(group, return_index=True)[1]], n_folds, random)[group]
+    if n_folds <= group.max() + 1 < len(y):
+        first, label = np.unique(group, return_index=True)[1], y.astype(np.int64) if classes else np.zeros_like(group)
+        rows, distinct = np.bincount(label), np.bincount(label[first])
+        if ((2 * distinct >= rows) & (2 * rows >= rows.max())).any():
+            return deal_folds(y[first], n_folds, random)[group]
+    return deal_folds(y, n_folds, random)
 
 
 def copies(X: pd.DataFrame, y: pd.Series) -> np.ndarray:

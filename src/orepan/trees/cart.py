@@ -102,7 +102,9 @@ class _CART(BaseTree):
             return alphas[0]
         y, weight = training.ranked.target, training.rows.weight
         n_folds = min(_FOLDS, len(y))
-        fold = deal_with_copies(training.columns, y, n_folds, np.random.default_rng(self.random_state))
+        fold = deal_with_copies(
+            training.columns, y, training.ranked.n_classes > 0, n_folds, np.random.default_rng(self.random_state)
+        )
 
         def mean_losses(held_out: int) -> np.ndarray:
             tree = self._grow(training, training.subset(fold != held_out), 1)

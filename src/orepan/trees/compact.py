@@ -87,7 +87,9 @@ class CompactTreeClassifier(TreeClassifier):
         prices = np.append(_LEAST_PRICE * 10 ** (np.arange(steps + 1) / _PRICES_PER_DECADE) / total, np.inf)
 
         n_folds, n_tested = _inner_folds(len(weight))
-        fold = deal_with_copies(training.columns, target.values, n_folds, np.random.default_rng(self.random_state))
+        fold = deal_with_copies(
+            training.columns, target.values, True, n_folds, np.random.default_rng(self.random_state)
+        )
         threads = threads if training.columns.size * n_tested > CELLS_WORTH_THREADS else 1
 
         def paths_on(rows: Rows, threads: int) -> list[PruningPath]:
