@@ -8,7 +8,6 @@ from orepan.networks.kernels.refinement import Learner, add_gradient, take_step
 # These were set on eight public tables other than those of the benchmark.
 _RIVALS = 8  # the nearest prototypes, which compete for a row
 _RATE = 0.3  # the first step, in typical distances from a row to its prototype
-_SAFE, _LEAST_ODDS = 0.02, 0.25  # a row that is less likely to be lost is drawn less often, down to these odds
 _BATCH = 1_000
 _FEWEST_STEPS = 5  # in an epoch
 _ROWS_PER_PROTOTYPE, _AMPLE_ROWS = 50, 20_000  # an epoch of a larger table is a sample
@@ -53,16 +52,12 @@ def refine(
     epoch = min(len(points), max(_ROWS_PER_PROTOTYPE * len(prototypes), _AMPLE_ROWS))
     n_steps, ruler = n_epochs * max(epoch // batch, _FEWEST_STEPS), space.ruler
     descent = Descent(prototypes, labels, points, np.where(ruler.nominal, 0.0, ruler.scale), n_steps)
-    odds = np.ones(len(points))
     for _ in range(n_steps):
-        # A row that was safe last time hardly pulls, so it is mostly passed over, and counts for more when it is not.
         rows = random.integers(len(points), size=batch)
-        if not len(rows := rows[random.random(batch) < odds[rows]]):
-            continue
-        nearby, measures = space.index(prototypes).nearest(k, drawn := points[rows])
+        nearby, measures = space.index(prototypes).nearest(k, points[rows])
         unit = unit or float(np.median(space.metric.distance(measures[:, 0]))) / space.metric.unit
-        counts = weight[rows] / odds[rows]
-        risk = add_gradient(ruler, descent.learner, drawn, label[rows], counts, nearby, measures, descent.gradient)
-        odds[rows] = np.clip(risk / _SAFE, _LEAST_ODDS, 1.0)
+        add_gradient(
+            ruler, descent.learner, points[rows], label[rows], weight[rows], nearby, measures, descent.gradient
+        )
         descent.step(_RATE * unit)
     return prototypes

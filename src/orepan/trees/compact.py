@@ -23,6 +23,7 @@ from orepan.trees.tree import Tree
 # Two ways to grow compete. The second pays for its search as C4.5 does, so that a column of many
 # categories cannot win by chance.
 _RIVALS = (CART_POLICY._replace(entropy=True), CART_POLICY._replace(entropy=True, gain_ratio=True, search_cost=1.0))
+_BYTES_SIDE_BY_SIDE = 2**27  # of sorted columns; each growing tree holds a few times as much
 
 # These were set on 36 public tables other than those of the benchmark.
 _TOLERANCE = 0.75  # standard errors by which a smaller tree may trail the best
@@ -94,7 +95,8 @@ class CompactTreeClassifier(TreeClassifier):
 
         def paths_on(rows: Rows, threads: int) -> list[PruningPath]:
             """Side by side, as the top of a tree grows on one thread."""
-            return thread_map(lambda policy: _path(training, rows, policy, threads), _RIVALS, threads)
+            at_once = threads if training.rows.entries.nbytes <= _BYTES_SIDE_BY_SIDE else 1
+            return thread_map(lambda policy: _path(training, rows, policy, threads), _RIVALS, at_once)
 
         def hits(held_out: int) -> list[np.ndarray]:
             paths = paths_on(training.subset(fold != held_out), threads if n_tested == 1 else 1)

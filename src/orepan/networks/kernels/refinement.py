@@ -33,14 +33,13 @@ def add_gradient(
     nearby: np.ndarray,
     measures: np.ndarray,
     gradient: np.ndarray,
-) -> np.ndarray:
+) -> None:
     """Climb the square root of the chance that a prototype of the row's own class wins it.
 
     Unlike the logarithm, the root gives up on a row deep among enemies, so wrong labels do little harm
     (Zhang and Sabuncu 2018). A row's pull is its gradient times the distance, so near rows pull no harder.
-    Returns each row's chance of being lost.
     """
-    chance, risk = floats(nearby.shape[1]), floats(len(points))
+    chance = floats(nearby.shape[1])
     for i in range(len(points)):
         if measures[i, 0] == 0.0:
             continue
@@ -49,8 +48,7 @@ def add_gradient(
             chance[k] = root(ruler, measures[i, 0] / measures[i, k]) ** _SHARPNESS
             total += chance[k]
             right += chance[k] * (learner.label[nearby[i, k]] == label[i])
-        risk[i] = 1 - right / total
-        if right < 1e-100 or right == total:
+        if right < 1e-100:
             continue
         care = weight[i] * math.sqrt(right / total)
         for k in range(len(chance)):
@@ -61,7 +59,6 @@ def add_gradient(
             for j in range(points.shape[1]):
                 toward = (points[i, j] - learner.prototypes[own, j]) * ruler.scale[j]
                 gradient[own, j] += pull * toward if toward == toward else 0.0
-    return risk
 
 
 @kernel
