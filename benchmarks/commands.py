@@ -16,15 +16,17 @@ def main() -> None:
     print_header("seconds (peak GB)", "`mine`", "`reduce --keep 2000`", "`compare`")
     with tempfile.TemporaryDirectory() as scratch:
         mixed_table(1_000_000).to_csv(large := Path(scratch) / "a million rows.csv", index=False)
-        for path in (DATA / "data/adult.parquet", DATA / "data/covertype-sample.parquet", large):
+        warm_up = DATA / "data/credit-g.arff"  # It compiles the kernels.
+        for path in (warm_up, DATA / "data/adult.parquet", DATA / "data/covertype-sample.parquet", large):
             out = Path(scratch) / path.stem
             runs = [
                 ("mine", "-o", out),
                 ("reduce", "--keep", 2_000, "-o", out / "small.csv"),
                 ("compare", *COMPARE, "-o", out / "c"),
             ]
-            measured = (peak_of(command, path, *options) for command, *options in runs)
-            print_row(path.stem, *(f"{seconds:.0f} ({peak / 1e9:.1f})" for seconds, peak in measured))
+            measured = [peak_of(command, path, *options) for command, *options in runs]
+            if path != warm_up:
+                print_row(path.stem, *(f"{seconds:.0f} ({peak / 1e9:.1f})" for seconds, peak in measured))
 
 
 if __name__ == "__main__":

@@ -130,3 +130,11 @@ def test_a_fault_late_in_a_stream_leaves_nothing(cli, model, monkeypatch, write)
     assert "fields" in cli.refuses(
         "predict", model, write(blobs(600).to_csv(index=False) + "1,2,3,4,5,6,7\n1,2,3,a,b\n"), "-o", "out.csv"
     )
+
+
+def test_a_stream_reports_what_it_skips_in_a_middle_part(cli, model, monkeypatch, write):
+    lines = blobs(900).to_csv(index=False).splitlines(keepends=True)
+    stream(monkeypatch)
+    found = cli.json("predict", model, write("".join([*lines[:450], lines[0], *lines[450:]]), "new.csv"))
+    assert found["rows"] == 900
+    assert any(note["text"].startswith("In the part from line") for note in found["notes"])

@@ -165,7 +165,7 @@ class ColumnStep(TransformerMixin, Step, auto_wrap_output_keys=None):  # type: i
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         check_is_fitted(self)
-        return self._example().columns.to_numpy(object)
+        return self.apply(self.schema_.decode(np.full((1, self.n_features_in_), np.nan))).columns.to_numpy(object)
 
     def set_output(self, *, transform: str | None = None) -> Self:
         """For scikit-learn's pipelines. A frame gives a frame already."""
