@@ -1,7 +1,8 @@
 """The one exception that every refusal raises, and the wording that messages share."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from difflib import get_close_matches
 
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -46,6 +47,15 @@ def suggest(wrong: str, choices: Iterable[str]) -> str:
     if near := get_close_matches(wrong, listed, n=1):
         return f"Did you mean {quote(near[0])}?"
     return f"Choose from {some(map(quote, listed), 12)}."
+
+
+@contextmanager
+def prefixed(place: str) -> Iterator[None]:
+    """Say where a refusal arose."""
+    try:
+        yield
+    except OrepanError as error:
+        raise OrepanError(f"{place}: {error}") from None
 
 
 def printable(text: str) -> str:

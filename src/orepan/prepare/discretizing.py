@@ -80,10 +80,11 @@ class Discretize(ColumnStep):
         used = slice(None, None, 1 + len(rows) * (label.max() + 1) // _MOST_CELLS)
         found = []
         for column in chosen:
-            if self.at is not None and not self._given(column):
+            given = None if self.at is None else self._given(column)
+            if given == []:
                 continue
             distinct, counts = cuts.tally(self._encoded(rows.X, column.name)[used], label[used], rows.weights[used])
-            levels: list[list[float]] = [[]] if self.at is None else [[], self._given(column)]
+            levels: list[list[float]] = [[]] if given is None else [[], given]
             while len(levels) <= self.levels:
                 bounds = pairwise([0, *np.searchsorted(distinct, levels[-1], "right"), len(distinct)])
                 finer = [cut for a, b in bounds if b - a > 1 for cut in self._cut(distinct[a:b], counts[a:b])]

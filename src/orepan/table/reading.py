@@ -1,8 +1,8 @@
 """From a user's file to a typed frame."""
 
 import unicodedata
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, fields, replace
 from importlib import import_module
 from pathlib import Path
@@ -11,7 +11,7 @@ from typing import Any
 import pandas as pd
 
 from orepan._files import PathLike, existing_file
-from orepan.errors import OrepanError, quote, some, suggest
+from orepan.errors import OrepanError, prefixed, quote, some, suggest
 from orepan.table.cells.columns import type_columns
 from orepan.table.formats.fakegame import gather_outputs
 from orepan.table.options import ReadOptions
@@ -88,13 +88,9 @@ def table_of(frame: pd.DataFrame) -> Table:
     )
 
 
-@contextmanager
-def naming(path: PathLike) -> Iterator[None]:
+def naming(path: PathLike) -> AbstractContextManager[None]:
     """Put the file's name before a refusal."""
-    try:
-        yield
-    except OrepanError as error:
-        raise OrepanError(f"{Path(path).name}: {error}") from None
+    return prefixed(Path(path).name)
 
 
 def open_source(path: PathLike, options: ReadOptions) -> Source:

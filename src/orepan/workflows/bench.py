@@ -1,14 +1,14 @@
 """A whole table under preparation, and what each step changed in it."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from orepan.errors import OrepanError, quote
+from orepan.errors import OrepanError, prefixed, quote
 from orepan.prepare import AddNoise, Balance, DropDuplicates, Split
 from orepan.prepare.base import ColumnStep, Rows, Step
 from orepan.prepare.chain import run_step
@@ -33,12 +33,8 @@ class Preparing:
     n_jobs: int | None = None
 
 
-@contextmanager
-def in_step(text: str) -> Iterator[None]:
-    try:
-        yield
-    except OrepanError as error:
-        raise OrepanError(f"in the step {quote(text, 40)}: {error}") from None
+def in_step(text: str) -> AbstractContextManager[None]:
+    return prefixed(f"in the step {quote(text, 40)}")
 
 
 @dataclass(eq=False)
