@@ -79,3 +79,11 @@ def test_extra_columns_lose_nothing_in_a_workbook(cli, write):
         "1.10",
         2.5,
     ]
+
+
+def test_a_column_that_a_step_drops_is_not_asked_for(cli, write):
+    table = write("x,junk,y\n" + "".join(f"{n}.5,{n % 3},{'ab'[n > 9]}\n" for n in range(20)), "train.csv")
+    cli("mine", table, "--step", "fill", "--step", "rank-columns criterion=gain keep=1", "-o", "out")
+    new = write("x\n2\n17\n", "new.csv")
+    assert cli.json("predict", "out/model.orepan", new)["predicted"] == {"a": 1, "b": 1}
+    assert "The answer is b" in cli("explain", "out/model.orepan", new, "--row", "2")

@@ -16,6 +16,7 @@ from orepan.datasets import load_penguins, load_weather
 from orepan.neighbors import KNNClassifier
 from orepan.prepare import Balance, Discretize, Fill, PreparedClassifier, RankColumns, Scale, SearchColumns
 from orepan.reduction import ENN, Summarize
+from orepan.trees import C45Classifier
 from tests.naive import clustering as naive
 
 # From Weka 3.6.14: weka.filters.supervised.attribute.Discretize -c last
@@ -151,16 +152,16 @@ def test_wavelets_keep_the_strongest_coefficients():
 
 
 @pytest.mark.parametrize(
-    ("by", "scores"),
+    ("criterion", "scores"),
     [
         ("gain", [0.247, 0.029, 0.152, 0.048]),
         ("gain_ratio", [0.156, 0.019, 0.152, 0.049]),
         ("chi2", [3.547, 0.57, 2.8, 0.933]),
     ],
 )
-def test_ranking_the_weather(by, scores):
+def test_ranking_the_weather(criterion, scores):
     X = load_weather()
-    step = RankColumns(by, keep=2).fit(X.drop(columns="play"), X["play"])
+    step = RankColumns(criterion, keep=2).fit(X.drop(columns="play"), X["play"])
     assert [round(score, 3) for score in step.scores_.values()] == scores
     assert list(step.transform(X)) == ["outlook", "humidity"]
 
@@ -318,3 +319,14 @@ def test_a_dropped_column_leaves_no_values_in_the_model_file(tmp_path):
     orepan.save(PreparedClassifier(steps).fit(X, X["x"] > 9), path := tmp_path / "m.orepan")
     assert b"@" not in zipfile.ZipFile(path).read("model.json")
     assert orepan.load(path).score(X, X["x"] > 9) == 1
+
+
+@pytest.mark.parametrize("method", ["median", "nearest"])
+def test_no_row_is_given_anothers_identifier(method):
+    X = pd.DataFrame({"owner": [None, *"abcdefgh"], "x": range(9)})
+    assert Fill(method).fit_transform(X)["owner"].tolist() == ["missing", *"abcdefgh"]
+
+
+def test_an_interval_is_quoted_in_a_tree():
+    model = PreparedClassifier([Discretize(at=[2])], C45Classifier()).fit(column(1, 2, 3, 4), list("aabb"))
+    assert model.learner_.to_text().startswith('x = "<= 2": a')

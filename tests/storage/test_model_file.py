@@ -4,6 +4,7 @@ import zipfile
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -12,8 +13,9 @@ from sklearn.tree import DecisionTreeClassifier
 import orepan
 from orepan import OrepanError
 from orepan.datasets import load_penguins
+from orepan.prepare import DropColumns, Fill, PreparedClassifier, Scale
 from orepan.storage import model_file
-from orepan.trees import CARTClassifier
+from orepan.trees import C45Classifier, CARTClassifier, ForestClassifier, RuleListClassifier
 from orepan.workflows.registry import MODEL_KINDS
 
 GOLDEN = Path(__file__).with_name("golden")
@@ -89,3 +91,28 @@ def test_only_our_fitted_models_are_saved(tmp_path, model, message):
 def test_classes_keep_their_type(tmp_path, classes):
     orepan.save(CARTClassifier().fit([[0], [1]], classes), tmp_path / "m")
     assert repr(orepan.load(tmp_path / "m").predict([[0], [1]]).tolist()) == repr(classes)
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        C45Classifier(),
+        RuleListClassifier(),
+        PreparedClassifier([Fill(), Scale()], C45Classifier()),
+        PreparedClassifier([Fill("nearest"), DropColumns(columns="owner")], ForestClassifier(3)),
+    ],
+)
+def test_an_identifier_that_nothing_reads_is_not_stored(model, tmp_path):
+    X = load_penguins().assign(owner=[f"person {n}" if n else None for n in range(344)])
+    y = X.pop("species")
+    orepan.save(model.fit(X, y), path := tmp_path / "m.orepan")
+    with zipfile.ZipFile(path) as archive:
+        assert b"person" not in archive.read("model.json")
+        assert b"Biscoe" in archive.read("model.json")
+    np.testing.assert_array_equal(orepan.load(path).predict_proba(X), model.predict_proba(X))
+
+
+def test_an_identifier_that_a_tree_tests_is_stored(tmp_path):
+    X, y = pd.DataFrame({"owner": [f"person {n}" for n in range(30)]}), ["a", "b", "b"] * 10
+    orepan.save(CARTClassifier().fit(X, y), path := tmp_path / "m.orepan")
+    assert orepan.load(path).predict(X).tolist() == y

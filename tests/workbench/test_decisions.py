@@ -69,3 +69,21 @@ def test_a_useless_target_can_be_replaced(decided):
 def test_a_refusal_names_a_field_not_an_option():
     said = sentence("the target 'y' is empty. Name another with --target.")
     assert said == "The target 'y' is empty. Name another with “Target”. That is on the Data page."
+
+
+def test_edits_apply_only_to_the_tree_that_they_were_made_on(bench):
+    def assign(**roles):
+        bench.post("/data/columns", target="species", **roles)
+        return bench.client.get("/lab").text
+
+    bench.post("/data/open", sample="penguins")
+    bench.post("/lab/edit?node=1", test="cut")
+    assert "1:cut" in assign()
+    without_island = assign(**{"type.0": "nominal"})
+    assert "1:cut" not in without_island
+    assert 'data-part="resting"' in without_island
+    assert "1:cut" in assign(**{"type.0": "nominal", "use.0": "on"})
+
+    assign(**{"type.0": "nominal"})
+    bench.post("/lab/edit?node=2", test="cut")
+    assert work(bench)["edits"] == ["2:cut"]

@@ -54,9 +54,8 @@ def one_tree(model: Any, format_name: str) -> Describer:
 
 
 def tested_columns(model: Any) -> list[Column]:
-    used = {int(j) for fitted in trees_of(model) for j in fitted.tree.nodes.column[~fitted.tree.is_leaf]}
-    names = {c.column.name for clause in getattr(model, "clauses_", ()) for c in clause.conditions}
-    return [column for j, column in enumerate(model.schema_.columns) if j in used or column.name in names]
+    read = set(model._reads())
+    return [column for column in model.schema_.columns if column.name in read]
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,8 @@ import numpy as np
 import orepan
 from orepan.errors import OrepanError, quote
 from orepan.export.parts import Factor, leaves_of, tested_columns, trees_of, unwrapped
-from orepan.table.schema import BLANK, Column, Kind
+from orepan.table.kinds import Kind
+from orepan.table.schema import BLANK, Column
 from orepan.table.text import label
 from orepan.trees.conditions import Condition
 from orepan.trees.describe import Describer

@@ -13,7 +13,8 @@ from typing import Any
 
 from orepan.errors import OrepanError, quote, suggest
 from orepan.export.parts import Factor, leaves_of, tested_columns, unwrapped
-from orepan.table.schema import BLANK, Column, Kind
+from orepan.table.kinds import Kind
+from orepan.table.schema import BLANK, Column
 from orepan.table.text import label, plain
 from orepan.trees.conditions import Condition
 from orepan.trees.kernels.layout import SMALL

@@ -16,7 +16,8 @@ import numpy as np
 from orepan.networks.kernels.units import STEEPEST
 from orepan.networks.units import KINDS, Polynomial, Unit, UnitNetwork
 from orepan.table.dense import Dense
-from orepan.table.schema import BLANK, DAY, Kind
+from orepan.table.kinds import Kind
+from orepan.table.schema import BLANK, DAY
 
 _FAR_FROM_ZERO = 50  # standard deviations: powers of such a column would cancel, so it is centred
 _TAME = 1e15  # a column that spreads more than this, or less than its inverse, is rescaled

@@ -1,5 +1,6 @@
 """What every preparation step shares. A step changes either columns or rows."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from numbers import Integral
 from typing import Any, ClassVar, Self
@@ -13,8 +14,9 @@ from orepan._settings import Setting
 from orepan.errors import OrepanError, quote
 from orepan.table.estimator import TableEstimator
 from orepan.table.frames import as_frame
+from orepan.table.kinds import Kind
 from orepan.table.reading import find_column
-from orepan.table.schema import BLANK, WEIGHT_COLUMN, Column, Kind, Schema
+from orepan.table.schema import BLANK, WEIGHT_COLUMN, Column, Schema
 from orepan.table.target import check_target, is_quantity
 
 COLUMNS = Setting("columns", "The columns to act on; none means all that suit.", str, choices=(None,), many=True)
@@ -118,6 +120,14 @@ class ColumnStep(TransformerMixin, Step, auto_wrap_output_keys=None):  # type: i
     def _changes(self, X: pd.DataFrame) -> Changes:
         raise NotImplementedError
 
+    def _mixes(self) -> list[str]:
+        """The columns that have a say in what becomes of others."""
+        return []
+
+    def _reads(self) -> list[str]:
+        """An array's categories are numbered, so all of them count."""
+        return [] if self.schema_.named else self.schema_.names
+
     def run(self, rows: Rows) -> Rows:
         chosen, usable = self._start(rows), rows.weights > 0
         if self.supervised and rows.y is not None:
@@ -132,13 +142,22 @@ class ColumnStep(TransformerMixin, Step, auto_wrap_output_keys=None):  # type: i
         X = self.schema_.select(X, type(self).__name__).set_axis(self.schema_.names, axis=1)
         for name in (c.name for c in self.schema_.columns if BLANK in c.categories and X[c.name].hasnans):
             X[name] = X[name].astype(object).fillna(BLANK)
-        changes, columns = self._changes(X), {}
+        return pd.DataFrame({name: values for name, (_, values) in self._results(X).items()}, X.index)
+
+    def _results(self, X: pd.DataFrame) -> dict[str, tuple[str, Any]]:
+        """For each column of the result, the one whose place it takes, and its values."""
+        changes, columns = self._changes(X), dict[str, tuple[str, Any]]()
         for name, values in X.items():
             for new_name, new in changes.get(name, {name: values}).items():
                 while new_name in columns or (new_name != name and new_name in X.columns):
                     new_name += "_"
-                columns[new_name] = new.array if isinstance(new, pd.Series) else new
-        return pd.DataFrame(columns, X.index)
+                columns[new_name] = name, new.array if isinstance(new, pd.Series) else new
+        return columns
+
+    def sources_of(self, names: Iterable[str]) -> set[str]:
+        """The columns that these columns of the result are made from."""
+        results = self._results(self.schema_.blank(1))
+        return {results[name][0] for name in names} | {*self._mixes()}
 
     def _encoded(self, X: pd.DataFrame, name: str) -> np.ndarray:
         return self._column(name).encode(X[name])
@@ -165,7 +184,7 @@ class ColumnStep(TransformerMixin, Step, auto_wrap_output_keys=None):  # type: i
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         check_is_fitted(self)
-        return self.apply(self.schema_.decode(np.full((1, self.n_features_in_), np.nan))).columns.to_numpy(object)
+        return self.apply(self.schema_.blank(1)).columns.to_numpy(object)
 
     def set_output(self, *, transform: str | None = None) -> Self:
         """For scikit-learn's pipelines. A frame gives a frame already."""

@@ -12,10 +12,10 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted, has_fit_parameter
 
 from orepan.errors import OrepanError
-from orepan.prepare.base import ColumnStep, Rows, Step
+from orepan.prepare.base import ColumnStep, Rows, Step, only
 from orepan.prepare.selecting import Selection
 from orepan.table.estimator import TableEstimator
-from orepan.table.frames import as_frame
+from orepan.table.frames import as_frame, has_names
 from orepan.table.schema import WEIGHT_COLUMN, Schema
 from orepan.table.target import encode_classes, encode_numbers
 from orepan.trees import CARTRegressor, CompactTreeClassifier
@@ -79,13 +79,30 @@ class Prepared(TableEstimator):
         for step in leading:
             step.schema_ = step.schema_.forgetting(unread)
         self._remember(schema.forgetting(unread), target, classes)
+        self.needed_ = self._needed()
         return self
+
+    def _needed(self) -> Schema:
+        if not (self.schema_.named and any(isinstance(step, Selection) for step in self.steps_)):
+            return self.schema_
+        names = set(self.steps_[-1].get_feature_names_out())
+        for step in reversed(self.steps_):
+            names = step.sources_of(names)
+        return only([column for column in self.schema_.columns if column.name in names])
+
+    def _reads(self) -> set[str]:
+        parts = [part for part in (*self.steps_, self.learner_) if isinstance(part, TableEstimator)]
+        return {name for part in parts for name in part._reads()}
 
     def prepare(self, X: Any) -> pd.DataFrame:
         """The rows as `learner_` sees them."""
         check_is_fitted(self)
-        frame = self.schema_.select(as_frame(X), type(self).__name__)
-        return apply_steps(self.steps_, frame.set_axis(self.schema_.names, axis=1))
+        frame = as_frame(X)
+        given = self.needed_ if has_names(frame) else self.schema_
+        frame = given.select(frame, type(self).__name__).set_axis(given.names, axis=1)
+        if spared := [column for column in self.schema_.columns if column.name not in given.by_name]:
+            frame = pd.concat([frame, only(spared).blank(len(frame)).set_axis(frame.index)], axis=1)
+        return apply_steps(self.steps_, frame)
 
     def predict(self, X: Any) -> np.ndarray:
         prepared = self.prepare(X)
@@ -102,7 +119,8 @@ class Prepared(TableEstimator):
     def from_state(self, stored: dict[str, Any]) -> Self:
         self._recall(stored, is_classifier(self))
         self.steps_, self.learner_ = list(stored["steps"]), stored["learner"]
-        self.predict(self.schema_.decode(np.full((1, self.n_features_in_), np.nan)))  # Do the parts fit?
+        self.needed_ = self._needed()
+        self.predict(self.schema_.blank(1))  # Do the parts fit?
         return self
 
 
@@ -119,6 +137,7 @@ class PreparedClassifier(ClassifierMixin, Prepared):
     ----------
     steps_ : the fitted steps that change columns
     learner_ : the fitted classifier
+    needed_ : the columns that new rows must have: all but those that a step drops
     """
 
     @available_if(lambda self: self.estimator is None or hasattr(self.estimator, "predict_proba"))
@@ -132,6 +151,11 @@ class PreparedClassifier(ClassifierMixin, Prepared):
 
 class PreparedRegressor(RegressorMixin, Prepared):
     """`PreparedClassifier` for a numeric target. The default `estimator` is `CARTRegressor()`."""
+
+
+def needed_by(model: Any) -> Schema:
+    """The columns that new rows must have."""
+    return model.needed_ if isinstance(model, Prepared) else model.schema_
 
 
 def innermost(model: Any) -> Any:

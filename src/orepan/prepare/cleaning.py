@@ -103,6 +103,9 @@ class Recode(ColumnStep):
             raise OrepanError("Only one column can be recoded into a new one. Name it with columns=.")
         return {"columns": [column.name for column in chosen], "pairs": pairs}
 
+    def _reads(self) -> list[str]:
+        return self.learned_["columns"]
+
     def _changes(self, X: pd.DataFrame) -> Changes:
         changes, pairs = {}, self.learned_["pairs"]
         for name in self.learned_["columns"]:

@@ -14,7 +14,8 @@ from orepan._threads import one_blas_thread
 from orepan.errors import OrepanError
 from orepan.prepare import cuts
 from orepan.prepare.base import COLUMNS, Changes, ColumnStep, Rows
-from orepan.table.schema import Column, Kind
+from orepan.table.kinds import Kind
+from orepan.table.schema import Column
 
 _MOST_INTERVALS = 10_000
 _MOST_CELLS = 50_000_000  # of values x classes

@@ -14,7 +14,8 @@ from orepan.neighbors.index import Space
 from orepan.neighbors.metrics import Metric
 from orepan.prepare.base import COLUMNS, Changes, ColumnStep, Rows
 from orepan.table.dense import moments
-from orepan.table.schema import Column, Kind, distinct
+from orepan.table.kinds import Kind
+from orepan.table.schema import Column, distinct
 from orepan.table.text import label
 
 _METHODS = ("median", "mean", "mode", "constant", "nearest", "category")
@@ -28,7 +29,8 @@ class Fill(ColumnStep):
     Parameters
     ----------
     method : {"median", "mean", "mode", "constant", "nearest", "category"}, default="median"
-        With "median" and "mean", categories get the mode. "category" makes missing a category of its own.
+        With "median" and "mean", categories get the mode. "category" makes missing a category of its own, as
+        it always is for an identifier.
         "nearest" copies from the nearest row that has the cell, so it stores up to 20,000 training rows.
     value : optional
         The constant, which makes that the method; or the name of the category.
@@ -65,12 +67,13 @@ class Fill(ColumnStep):
         if self.method == "nearest":
             donors = rows.take(np.sort(np.random.default_rng(self.random_state).permutation(len(rows))[:_MOST_DONORS]))
             learned["donors"] = self.schema_.points(donors.X)
+            learned["donors"][:, [column.identifies for column in self.schema_.columns]] = np.nan
         return learned
 
     def _fill_for(self, column: Column, rows: Rows) -> float | str | None:
         if self.value is not None and self.method not in ("median", "constant", "category"):
             raise OrepanError(f"Filling by {self.method} takes no value.")
-        if self.value is not None or self.method == "category":
+        if self.value is not None or self.method == "category" or column.identifies:
             return self._constant(column)
         values = self._encoded(rows.X, column.name)
         values, weight = values[~np.isnan(values)], rows.weights[~np.isnan(values)]
@@ -100,6 +103,9 @@ class Fill(ColumnStep):
         if self.columns is not None:
             raise OrepanError(f"{quote(column.name)} is {column.kind}, and cannot be filled with {quote(text)}.")
         return None
+
+    def _mixes(self) -> list[str]:
+        return self.schema_.names if self.method == "nearest" else []
 
     def _changes(self, X: pd.DataFrame) -> Changes:
         changes, copied = {}, self._from_neighbours(X) if self.method == "nearest" else {}

@@ -33,6 +33,9 @@ class OneHot(ColumnStep):
             raise OrepanError(f"{width:,} new columns are too many for this table. Lower max_categories.")
         return {"marked": marked}
 
+    def _reads(self) -> list[str]:
+        return [name for name, _ in self.learned_["marked"]]
+
     def _changes(self, X: pd.DataFrame) -> Changes:
         changes = {}
         for name, marked in self.learned_["marked"]:

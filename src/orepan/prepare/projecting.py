@@ -35,6 +35,9 @@ class _Projection(ColumnStep):
         schema = only([self._column(name) for name in self.learned_["columns"]])
         return Dense.from_state(self.learned_["dense"], schema).encode(X)
 
+    def _mixes(self) -> list[str]:
+        return self.learned_["columns"]
+
     def _instead(self, stem: str, values: np.ndarray) -> Changes:
         first, *others = self.learned_["columns"]
         return {first: {f"{stem}{k}": own for k, own in enumerate(values.T, 1)}} | {name: {} for name in others}

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from orepan._settings import RANDOM_STATE, Setting
@@ -64,11 +63,11 @@ class RankColumns(Selection):
     Numbers are cut by MDL first, and a numeric target into five equal parts. `keep` is a count or a share.
     """
 
-    by: str = "gain_ratio"
+    criterion: str = "gain_ratio"
     keep: float = 0.5
 
     settings = (
-        Setting("by", "The measure.", choices=("gain_ratio", "gain", "chi2")),
+        Setting("criterion", "The measure.", choices=("gain_ratio", "gain", "chi2")),
         Setting("keep", "A number of columns, or a share of them.", float, 1e-6),
         COLUMNS,
     )
@@ -76,7 +75,7 @@ class RankColumns(Selection):
     def _choose(self, rows: Rows, chosen: list[Column]) -> list[str]:
         label = classes_of(rows.y, rows.has_classes)
         found = {c.name: associate(self._encoded(rows.X, c.name), c.nominal, label, rows.weights) for c in chosen}
-        self.scores_ = {name: getattr(association, self.by) for name, association in found.items()}
+        self.scores_ = {name: getattr(association, self.criterion) for name, association in found.items()}
         return sorted(found, key=lambda name: -float(f"{self.scores_[name]:.10g}"))[: how_many(self.keep, len(found))]
 
 
@@ -97,5 +96,5 @@ class TreeColumns(Selection):
         X, y = rows.X[[column.name for column in chosen]], typed_target(rows)
         tree = CompactTreeClassifier() if rows.has_classes else CARTRegressor(ccp_alpha="1se", min_samples_leaf=3)
         grown = tree.set_params(random_state=self.random_state).fit(X, y, rows.weight).tree_
-        used = X.columns[np.unique(grown.nodes.column[~grown.is_leaf])].tolist()
+        used = X.columns[grown.tested].tolist()
         return used or RankColumns("gain", 1).fit(X, y, rows.weight).selected_

@@ -14,9 +14,10 @@ from orepan.table.database import connect
 from orepan.table.formats.parquet import fetch, is_parquet, relation_of
 from orepan.table.formats.spelling import spell
 from orepan.table.identifiers import why_identifier
+from orepan.table.kinds import Kind, kind_of
 from orepan.table.options import ReadOptions
 from orepan.table.reading import find_column, load_table, naming
-from orepan.table.schema import WEIGHT_COLUMN, Kind, distinct, kind_of
+from orepan.table.schema import WEIGHT_COLUMN, distinct
 from orepan.table.source import MOST_CELLS
 from orepan.table.text import match
 

@@ -17,8 +17,9 @@ from orepan.networks.refinement import refine
 from orepan.reduction.distill import Distill
 from orepan.reduction.rows import Rows
 from orepan.reduction.summarize import cluster_classes
+from orepan.table.kinds import Kind, kind_of
 from orepan.table.partitions import Partition
-from orepan.table.schema import WEIGHT_COLUMN, Column, Kind, Schema, kind_of
+from orepan.table.schema import WEIGHT_COLUMN, Column, Schema
 from orepan.table.text import label as text_of
 
 MOST_CATEGORIES = 10_000

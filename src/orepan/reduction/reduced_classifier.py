@@ -1,5 +1,6 @@
 """A classifier that learns from reduced rows."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -72,6 +73,9 @@ class ReducedClassifier(ClassifierMixin, TableEstimator):
     def predict_proba(self, X: Any) -> np.ndarray:
         columns = self._columns(X)
         return self.estimator_.predict_proba(columns)
+
+    def _reads(self) -> Collection[str]:
+        return self.estimator_._reads() if isinstance(self.estimator_, TableEstimator) else super()._reads()
 
     def to_state(self) -> dict[str, Any]:
         return {"estimator": self.estimator_, "rows": self.n_rows_}

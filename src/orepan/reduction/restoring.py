@@ -8,7 +8,8 @@ import pandas as pd
 
 from orepan.reduction.rows import Rows
 from orepan.table.frames import as_series
-from orepan.table.schema import WEIGHT_COLUMN, Column, Kind, Schema
+from orepan.table.kinds import Kind
+from orepan.table.schema import WEIGHT_COLUMN, Column, Schema
 
 
 def selected_rows(X: Any, frame: pd.DataFrame, series: pd.Series | None, kept: np.ndarray, y: Any) -> tuple[Any, Any]:

@@ -10,7 +10,8 @@ from orepan.networks.base import Network
 from orepan.networks.inductive import Inductive
 from orepan.networks.som import Map, SOMClassifier
 from orepan.networks.units import KINDS
-from orepan.table.schema import DAY, Column, Kind
+from orepan.table.kinds import Kind
+from orepan.table.schema import DAY, Column
 from orepan.table.text import label
 from orepan.trees.describe import rounded
 

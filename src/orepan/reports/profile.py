@@ -13,8 +13,9 @@ from orepan.errors import count, quote, some
 from orepan.prepare.ranking import association_in, classes_of, cuts_against
 from orepan.stats.histograms import edges_for
 from orepan.table.dense import moments
+from orepan.table.kinds import Kind
 from orepan.table.roles import CONSTANT, Survey
-from orepan.table.schema import DAY, WEIGHT_COLUMN, Column, Kind
+from orepan.table.schema import DAY, WEIGHT_COLUMN, Column
 from orepan.table.text import label
 from orepan.trees.describe import percent, rounded
 

@@ -78,7 +78,9 @@ def _particulars(step: Any) -> list[str]:
         return [f"They hold {percent(step.energy_, 1)} of the energy."]
     if isinstance(step, RankColumns):
         ranked = sorted(step.scores_.items(), key=lambda pair: -pair[1])
-        return [f"By {step.by.replace('_', ' ')}: {some(f'{quote(name)} {score:.3g}' for name, score in ranked)}."]
+        return [
+            f"By {step.criterion.replace('_', ' ')}: {some(f'{quote(name)} {score:.3g}' for name, score in ranked)}."
+        ]
     if isinstance(step, Fill) and step.method == "nearest":
         return [f"A model with this step holds {count(len(step.learned_['donors']), 'row')} to copy from."]
     return []

@@ -5,9 +5,10 @@ from typing import Any
 
 import numpy as np
 
+from orepan.table.kinds import kind_of
 from orepan.table.reading import Table
 from orepan.table.roles import Survey
-from orepan.table.schema import WEIGHT_COLUMN, kind_of
+from orepan.table.schema import WEIGHT_COLUMN
 from orepan.table.source import Note
 from orepan.table.text import label
 from orepan.trees.describe import Describer

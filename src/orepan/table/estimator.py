@@ -1,5 +1,6 @@
 """What every estimator shares: it takes raw tables, and checks its settings."""
 
+from collections.abc import Collection
 from typing import Any, ClassVar
 
 import numpy as np
@@ -52,12 +53,18 @@ class TableEstimator(BaseEstimator):
         if schema.named:
             self.feature_names_in_ = np.array(schema.names, dtype=object)
 
+    def _reads(self) -> Collection[str]:
+        """The columns whose categories the fitted model cannot do without."""
+        return self.schema_.names
+
     def _remembered(self) -> dict[str, Any]:
-        """What `_remember` was given, for a model file."""
+        """What `_remember` was given, for a model file, less the identifiers that it can spare."""
         classes = None if self._classes is None else self._classes.tolist()
         if classes and not all(isinstance(value, str | int | float) for value in classes):
             raise OrepanError("Only classes that are text, numbers or booleans can be saved. Make the target text.")
-        return {"schema": self.schema_.to_plain(), "target": self.target_name_, "classes": classes}
+        identifiers = {column.name for column in self.schema_.columns if column.identifies}
+        schema = self.schema_.forgetting(identifiers.difference(self._reads()) if identifiers else ())
+        return {"schema": schema.to_plain(), "target": self.target_name_, "classes": classes}
 
     def _recall(self, stored: dict[str, Any], classifies: bool) -> None:
         classes = None

@@ -37,3 +37,7 @@ def as_series(values: Any) -> pd.Series | None:
     if isinstance(column.dtype, nw.Enum):
         return pd.Series(pd.Categorical(column.to_list(), column.dtype.categories), name=column.name)
     return pd.Series(np.asarray(column.to_numpy()), name=column.name)
+
+
+def has_names(frame: pd.DataFrame) -> bool:
+    return any(isinstance(name, str) for name in frame.columns)

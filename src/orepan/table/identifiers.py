@@ -5,7 +5,7 @@ import re
 import numpy as np
 import pandas as pd
 
-from orepan.table.schema import Kind, kind_of
+from orepan.table.kinds import Kind, kind_of
 
 _FEWEST_ROWS = 6
 _NEARLY_ALL = 0.8  # of the values are distinct
@@ -63,6 +63,11 @@ def why_identifier(name: str, values: pd.Series, alone: bool = False) -> str | N
         return "its numbers form a sequence"
     same_width = len(f"{low:.0f}") == len(f"{high:.0f}") >= _CODE_DIGITS
     return "its numbers are codes" if same_width and (numbers % 10 > 0).mean() > 0.5 else None
+
+
+def holds_identifiers(name: str, text: pd.Series, n_distinct: int) -> bool:
+    """`why_identifier`, but quick for a column of few categories."""
+    return n_distinct >= min(_FEWEST_CODES, _NEARLY_ALL * text.count()) and why_identifier(name, text) is not None
 
 
 def _are_addresses(values: pd.Series) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from orepan.errors import OrepanError, quote
-from orepan.table.schema import Kind
+from orepan.table.kinds import Kind
 
 SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "pipe": "|", "space": " "}
 _KINDS = {kind.value: kind for kind in Kind} | {"number": Kind.NUMERIC, "text": Kind.NOMINAL}

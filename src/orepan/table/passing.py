@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 
 from orepan.errors import OrepanError
+from orepan.table.kinds import Kind, kind_of
 from orepan.table.options import ReadOptions
 from orepan.table.reading import type_source
-from orepan.table.schema import Kind, kind_of
 from orepan.table.source import Cells, Note, Source, categorical
 from orepan.table.text import fold
 

@@ -9,8 +9,9 @@ import pandas as pd
 
 from orepan.errors import OrepanError, count, quote, some
 from orepan.table.identifiers import why_identifier
+from orepan.table.kinds import Kind, kind_of
 from orepan.table.reading import Table, find_column
-from orepan.table.schema import BLANK, WEIGHT_COLUMN, Kind, kind_of
+from orepan.table.schema import BLANK, WEIGHT_COLUMN
 from orepan.table.source import Note
 from orepan.table.text import label
 

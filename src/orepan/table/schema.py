@@ -2,16 +2,17 @@
 
 from collections import Counter
 from collections.abc import Collection
-from dataclasses import dataclass
-from enum import StrEnum
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from pandas.api import types
 
 from orepan.errors import OrepanError, quote, some
+from orepan.table.frames import has_names
+from orepan.table.identifiers import holds_identifiers
+from orepan.table.kinds import Kind, kind_of
 from orepan.table.text import fold, label, match
 
 DAY = 86_400.0
@@ -20,25 +21,6 @@ WEIGHT_COLUMN = "orepan_weight"
 BLANK = "(blank)"  # a column with this category has no missing cells
 
 _TRUTHS = {"true": "1", "false": "0", "1": "true", "0": "false"}
-_NUMBERS = {"integer", "floating", "mixed-integer-float", "decimal"}
-_DATES = {"date", "datetime", "datetime64"}
-
-
-class Kind(StrEnum):
-    NUMERIC = "numeric"
-    NOMINAL = "nominal"
-    DATE = "date"
-
-
-def kind_of(values: pd.Series) -> Kind:
-    if values.dtype.kind == "c":
-        raise OrepanError(f"Complex data not supported, as in column {quote(values.name)}.")
-    if values.dtype.kind in "iufm":
-        return Kind.NUMERIC
-    if values.dtype.kind == "M":
-        return Kind.DATE
-    content = types.infer_dtype(values, skipna=True) if values.dtype == object else ""
-    return Kind.NUMERIC if content in _NUMBERS else Kind.DATE if content in _DATES else Kind.NOMINAL
 
 
 def _is_plain(dtype: Any) -> bool:
@@ -62,6 +44,7 @@ class Column:
     name: str
     kind: Kind
     categories: tuple[str, ...] = ()
+    identifies: bool = field(default=False, compare=False)  # Its categories name rows. Known only from `learn`.
 
     @property
     def nominal(self) -> bool:
@@ -79,7 +62,7 @@ class Column:
             used = np.zeros(len(labels) + 1, bool)
             used[codes] = True
             labels = [labels[i] for i in np.flatnonzero(used[:-1])]
-        return cls(name, kind, tuple(dict.fromkeys(labels)))
+        return cls(name, kind, tuple(dict.fromkeys(labels)), holds_identifiers(name, values, len(labels)))
 
     def encode(self, values: pd.Series, out: np.ndarray | None = None) -> np.ndarray:
         """Numbers, seconds since 1970 or category codes. Missing and unseen values become NaN."""
@@ -169,7 +152,7 @@ class Schema:
     @classmethod
     def learn(cls, frame: pd.DataFrame, keep_unused: bool = False) -> "Schema":
         """`keep_unused` keeps the declared categories that no row has."""
-        named = any(isinstance(name, str) for name in frame.columns)
+        named = has_names(frame)
         names = [str(name) if named else f"x{j}" for j, name in enumerate(frame.columns)]
         if (repeated := pd.Index(names).duplicated()).any():
             raise OrepanError(f"Two columns are named {quote(names[repeated.argmax()])}. Rename one.")
@@ -197,7 +180,7 @@ class Schema:
     def select(self, frame: pd.DataFrame, owner: str = "the model") -> pd.DataFrame:
         """The frame's columns in this schema's order."""
         offered = frame.columns.tolist()
-        if self.named and any(isinstance(name, str) for name in offered):
+        if self.named and has_names(frame):
             places = match(self.names, map(str, offered), exclusive=True)
             absent = [quote(name) for name, j in zip(self.names, places, strict=True) if j < 0]
             if absent:
@@ -229,6 +212,10 @@ class Schema:
     def decode(self, points: np.ndarray) -> pd.DataFrame:
         """The table that `points` stand for."""
         return pd.DataFrame({c.name: c.decode(values) for c, values in zip(self.columns, points.T, strict=True)})
+
+    def blank(self, n_rows: int) -> pd.DataFrame:
+        """A table in which every cell is missing."""
+        return self.decode(np.full((n_rows, len(self.columns)), np.nan))
 
     def like_input(self, points: np.ndarray) -> Any:
         """`decode`, but an array where the columns had no names."""

@@ -116,6 +116,9 @@ class BaseTree(TableEstimator):
         """The tree as indented lines."""
         return self.describer().to_text()
 
+    def _reads(self) -> list[str]:
+        return [self.schema_.names[j] for j in self.tree_.tested]
+
     def to_state(self) -> dict[str, Any]:
         """What a model file holds: plain data and arrays."""
         return self._remembered() | {"tree": state.arrays_of(self.tree_)}

@@ -6,7 +6,8 @@ from math import inf
 
 import numpy as np
 
-from orepan.table.schema import DAY, Kind, Schema
+from orepan.table.kinds import Kind
+from orepan.table.schema import DAY, Schema
 from orepan.trees.conditions import Condition
 
 Box = tuple[Condition, ...]

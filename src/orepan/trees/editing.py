@@ -12,7 +12,8 @@ from orepan._threads import n_threads
 from orepan.errors import OrepanError, quote, suggest
 from orepan.stats.folds import deal_folds
 from orepan.table.frames import as_frame
-from orepan.table.schema import Kind, Schema
+from orepan.table.kinds import Kind
+from orepan.table.schema import Schema
 from orepan.table.target import check_target
 from orepan.table.text import label, match
 from orepan.trees.base import BaseTree

@@ -119,6 +119,9 @@ class ForestClassifier(ClassifierMixin, TableEstimator):
         columns = self._encode(X)
         return explain_forest(self.describers(), self._shares, columns)
 
+    def _reads(self) -> set[str]:
+        return {self.schema_.names[j] for tree in self.trees_ for j in tree.tested}
+
     def to_state(self) -> dict[str, Any]:
         score = None if np.isnan(self.oob_score_) else self.oob_score_
         return self._remembered() | {"trees": list(map(state.arrays_of, self.trees_)), "oob_score": score}

@@ -52,7 +52,7 @@ def prune_pessimistically(
         confidence=confidence,
         z=NormalDist().inv_cdf(1 - confidence),
         raising=bool(raising),
-        complete=not training.ranked.gappy[nodes.column[~tree.is_leaf]].any(),
+        complete=not training.ranked.gappy[tree.tested].any(),
         verdicts=np.zeros((3 * len(tree) * log.recording, 6 + tree.summary.shape[1])),
     )
     kernel.prune(nodes, walk, job)

@@ -7,7 +7,8 @@ import numpy as np
 
 from orepan._threads import thread_map
 from orepan.errors import OrepanError
-from orepan.table.schema import Kind, Schema
+from orepan.table.kinds import Kind
+from orepan.table.schema import Schema
 from orepan.trees.kernels import rank
 from orepan.trees.kernels.layout import Ranked, Rows
 from orepan.trees.tree import Tree

@@ -121,6 +121,9 @@ class RuleListClassifier(ClassifierMixin, TableEstimator):
             self.rules(), self._first_fitting, self.answers_, self._classes, self.schema_, frame, columns
         )
 
+    def _reads(self) -> set[str]:
+        return {condition.column.name for clause in self.clauses_ for condition in clause.conditions}
+
     def to_state(self) -> dict[str, Any]:
         def stored(c: Condition) -> dict[str, Any]:
             low, high = (None if abs(bound) == inf else bound for bound in (c.low, c.high))

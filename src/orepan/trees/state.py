@@ -4,7 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from orepan.table.schema import Kind, Schema
+from orepan.table.kinds import Kind
+from orepan.table.schema import Schema
 from orepan.trees.kernels.layout import BLEND, EACH, LEAF, SUBSET, THRESHOLD, Nodes
 from orepan.trees.tree import Tree
 

@@ -109,6 +109,11 @@ class Tree:
     def n_leaves(self) -> int:
         return int(self.is_leaf.sum())
 
+    @property
+    def tested(self) -> np.ndarray:
+        """The columns that have a test, ascending."""
+        return np.unique(self.nodes.column[~self.is_leaf])
+
     @cached_property
     def parent(self) -> np.ndarray:
         """Each node's parent; -1 for the root."""

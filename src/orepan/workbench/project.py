@@ -32,6 +32,7 @@ class Work:
     steps: list[str] = field(default_factory=list)
     tree: dict[str, Any] = field(default_factory=lambda: {"method": "c45"})
     edits: list[str] = field(default_factory=list)
+    edited_for: dict[str, Any] = field(default_factory=dict)  # the table that the edits' node numbers refer to
     shelved: dict[str, Any] = field(default_factory=dict)  # the types and choices of columns that the reading lacks
 
 

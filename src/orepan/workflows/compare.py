@@ -21,10 +21,11 @@ from orepan.reports.comparison_pictures import pictures_of
 from orepan.reports.html import is_report, render
 from orepan.reports.summaries import summarise_notes, summarise_table
 from orepan.storage.finished import key_of, open_finished
+from orepan.table.kinds import Kind, kind_of
 from orepan.table.options import ReadOptions
 from orepan.table.reading import Table, find_column, naming
 from orepan.table.roles import Choices, Problem
-from orepan.table.schema import WEIGHT_COLUMN, Kind, Schema, kind_of
+from orepan.table.schema import WEIGHT_COLUMN, Schema
 from orepan.table.source import Note
 from orepan.table.writing import write_as
 from orepan.workflows.bench import Preparing

@@ -9,7 +9,7 @@ import numpy as np
 from sklearn.base import is_classifier, is_regressor
 
 from orepan.errors import OrepanError
-from orepan.prepare.chain import as_seen, innermost
+from orepan.prepare.chain import as_seen, innermost, needed_by
 from orepan.reports.summaries import summarise_notes
 from orepan.table.options import ReadOptions
 from orepan.table.source import TEXT, Cells, Source
@@ -25,7 +25,7 @@ def explain(model_path: Path, path: Path, reading: ReadOptions, row: int = 1) ->
     model = load(model_path)
     if not hasattr(inner := innermost(model), "explain"):
         raise OrepanError(f"{model_path.name}: only trees, forests and rule lists explain their answers.")
-    rows = read_new_rows(path, model.schema_, reading, model.habits_)
+    rows = read_new_rows(path, needed_by(model), reading, model.habits_)
     if not 1 <= row <= len(rows.table.frame):
         raise OrepanError(
             f"{path.name}: there is no row {row}. Its data rows count from 1 to {len(rows.table.frame):,}."
@@ -38,7 +38,7 @@ def explain(model_path: Path, path: Path, reading: ReadOptions, row: int = 1) ->
         "place": rows.source.place(row - 1),
         **asdict(explanation),
         "text": repr(explanation),
-        "notes": summarise_notes([note for note in rows.table.notes if note.column], model.schema_.names),
+        "notes": summarise_notes([note for note in rows.table.notes if note.column], needed_by(model).names),
     }
 
 
@@ -46,7 +46,11 @@ def ask(model: Any, cells: Sequence[str]) -> dict[str, Any]:
     """The answer to one row that was typed, and for trees and rules, why."""
     columns: list[Any] = [Cells(np.array([cell], TEXT)) for cell in cells]
     rows = type_new_rows(
-        Path("The row"), Source(list(model.schema_.names), columns), model.schema_, ReadOptions(), {"decimal": "."}
+        Path("The row"),
+        Source(list(needed_by(model).names), columns),
+        needed_by(model),
+        ReadOptions(),
+        {"decimal": "."},
     )
     row, inner = rows.table.frame, innermost(model)
     answers = {key: own[0] for key, own in answers_of(model, row).items()}

@@ -13,7 +13,7 @@ from sklearn.base import is_classifier, is_regressor
 
 from orepan._files import at_home, refuse_to_overwrite, replacing
 from orepan.errors import OrepanError
-from orepan.prepare.chain import as_seen, innermost
+from orepan.prepare.chain import as_seen, innermost, needed_by
 from orepan.reports.summaries import summarise_notes
 from orepan.table.options import ReadOptions
 from orepan.table.passing import cells_as_given, style_of, with_columns
@@ -55,7 +55,7 @@ def predict(
             for rows in (
                 _parts(model, path, reading, progress)
                 if streams
-                else [read_new_rows(path, model.schema_, reading, model.habits_)]
+                else [read_new_rows(path, needed_by(model), reading, model.habits_)]
             ):
                 added = answers_of(model, rows.table.frame)
                 # Parts could be typed differently, so in a stream only the model's columns are.
@@ -64,7 +64,7 @@ def predict(
                     given = given.assign(
                         **{
                             c.name: rows.table.frame[c.name]
-                            for c in model.schema_.columns
+                            for c in needed_by(model).columns
                             if not c.nominal and c.name in given and c.name not in rows.table.lossy
                         }
                     )
@@ -88,7 +88,7 @@ def predict(
         "added": columns,
         "predicted": dict(counts.most_common()),
         "unseen": list(unseen.values()),
-        "notes": summarise_notes([*notes.values(), *map(note_unseen, unseen.values())], model.schema_.names),
+        "notes": summarise_notes([*notes.values(), *map(note_unseen, unseen.values())], needed_by(model).names),
         "files": {"predictions": str(output)},
         "seconds": time.perf_counter() - started,
     }
@@ -97,8 +97,8 @@ def predict(
 def _parts(model: Any, path: Path, reading: ReadOptions, progress: Progress) -> Iterator[NewRows]:
     """What one part shows of the file's habits holds for those after it."""
     habits = model.habits_
-    for source, share in parts_of(path, reading, partial(open_for, model.schema_)):
-        yield (rows := type_new_rows(path, source, model.schema_, reading, habits))
+    for source, share in parts_of(path, reading, partial(open_for, needed_by(model))):
+        yield (rows := type_new_rows(path, source, needed_by(model), reading, habits))
         habits = habits | {key: value for key, value in rows.table.habits.items() if key in ("decimal", "date_order")}
         progress("Predicting", round(100 * share), 100)
 

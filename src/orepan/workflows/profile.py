@@ -18,10 +18,11 @@ from orepan.reports.profile import findings_of, summarise_columns, summarise_row
 from orepan.reports.summaries import summarise_notes
 from orepan.stats.distributions import FAMILIES, find_family, fit_distribution
 from orepan.stats.histograms import Histogram, edges_for, known_values
+from orepan.table.kinds import Kind, kind_of
 from orepan.table.options import ReadOptions
 from orepan.table.reading import Table, find_column, load_table, naming
 from orepan.table.roles import Choices, survey
-from orepan.table.schema import WEIGHT_COLUMN, Kind, kind_of
+from orepan.table.schema import WEIGHT_COLUMN
 from orepan.table.source import Note
 from orepan.table.text import label
 from orepan.workflows.outputs import REPORT, RUNS, check_unnamed, check_writable, results_folder

@@ -16,10 +16,11 @@ from orepan.parallel import Failure, Job, Workers
 from orepan.reduction.partitioned import Draw, Scaling, Survey, summarize_part, survey_part, union, whole_column
 from orepan.reduction.rows import Rows
 from orepan.table.identifiers import why_identifier
+from orepan.table.kinds import Kind
 from orepan.table.partitions import Partition, partitions_of
 from orepan.table.reading import Table, find_column, naming, table_of
 from orepan.table.roles import IDENTIFIER, Choices, Problem, assign_roles
-from orepan.table.schema import WEIGHT_COLUMN, Column, Kind, Schema
+from orepan.table.schema import WEIGHT_COLUMN, Column, Schema
 from orepan.table.source import Note
 from orepan.workflows.progress import Progress, stepper
 from orepan.workflows.reducers import parse_keep

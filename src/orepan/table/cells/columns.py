@@ -12,8 +12,9 @@ from orepan.table.cells import markers
 from orepan.table.cells.dates import LAST_SHORT_YEAR, Dates, is_date
 from orepan.table.cells.labels import read_labels
 from orepan.table.cells.numbers import Numbers, is_number
+from orepan.table.kinds import Kind, kind_of
 from orepan.table.options import ReadOptions
-from orepan.table.schema import Column, Kind, kind_of
+from orepan.table.schema import Column
 from orepan.table.source import Cells, CodedCells, Note, PlainNumbers, Source
 
 # When words among numbers are strays, and when they make the column nominal (as in 0, 1, 2, 3+).

@@ -10,8 +10,9 @@ import pandas as pd
 from orepan.errors import OrepanError, count, quote
 from orepan.table.formats.decoding import decode
 from orepan.table.formats.spelling import spell
+from orepan.table.kinds import Kind
 from orepan.table.options import ReadOptions
-from orepan.table.schema import WEIGHT_COLUMN, Column, Kind
+from orepan.table.schema import WEIGHT_COLUMN, Column
 from orepan.table.source import Source, categorical, check_size
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""

@@ -10,7 +10,8 @@ import pandas as pd
 
 from orepan.errors import OrepanError, quote
 from orepan.table.formats.spelling import spell
-from orepan.table.schema import Column, Kind, kind_of
+from orepan.table.kinds import Kind, kind_of
+from orepan.table.schema import Column
 from orepan.table.source import Note, Source
 
 _ONE, _ZERO = re.compile(r"1(?:[.,]0*)?"), re.compile(r"0(?:[.,]0*)?")

@@ -12,8 +12,8 @@ import pandas as pd
 from orepan.errors import OrepanError, quote
 from orepan.table.database import connect, just
 from orepan.table.formats.spelling import spell
+from orepan.table.kinds import Kind, kind_of
 from orepan.table.options import ReadOptions
-from orepan.table.schema import Kind, kind_of
 from orepan.table.source import Source, categorical, check_size
 
 _FRAME_INDEX = re.compile(r"__index_level_\d+__")  # where pandas stores unnamed row labels

@@ -5,7 +5,8 @@ from collections.abc import Callable
 import numpy as np
 import pandas as pd
 
-from orepan.table.schema import Kind, distinct, kind_of
+from orepan.table.kinds import Kind, kind_of
+from orepan.table.schema import distinct
 
 
 def spell(values: pd.Series, missing: str, escape: Callable[[str], str] = str, decimal: str = ".") -> list[str]:

@@ -10,9 +10,9 @@ from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, Shee
 
 from orepan.errors import OrepanError, quote, some, suggest
 from orepan.table.formats.spelling import spell
+from orepan.table.kinds import Kind, kind_of
 from orepan.table.layout import Grid, find_table
 from orepan.table.options import ReadOptions
-from orepan.table.schema import Kind, kind_of
 from orepan.table.source import MOST_BYTES, Cells, Note, Source, check_size
 from orepan.table.text import match
 

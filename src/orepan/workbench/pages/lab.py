@@ -12,7 +12,7 @@ from orepan.trees import TreeEditor
 from orepan.trees.base import BaseTree
 from orepan.workbench import tables
 from orepan.workbench.pages.model import learners
-from orepan.workbench.project import Project, State
+from orepan.workbench.project import Project, State, Work
 from orepan.workbench.views import Asked, download, fields_of, report
 from orepan.workflows.edit import apply_edit, editor_for, standing
 from orepan.workflows.lab import look_at
@@ -61,6 +61,22 @@ def _question(project: Project, state: State) -> tuple[Any, ...]:
     return *tables.question(project, state), tree if tree["method"] in growers else {"method": next(iter(growers))}
 
 
+def _basis(asked: tuple[Any, ...]) -> dict[str, Any]:
+    """All that the learned tree rests on, but for the method."""
+    editor, problem, _ = _edited(*asked, [])
+    return {
+        "reading": {key: value for key, value in asked[1].items() if key != "types"},
+        "columns": {column.name: column.kind.value for column in editor.model.schema_.columns},
+        "target": problem.y.name,
+        "regression": problem.regression,
+    }
+
+
+def _edits(asked: tuple[Any, ...], work: Work) -> list[str]:
+    """Edits name nodes by number, so they rest while the tree is another."""
+    return work.edits if not work.edited_for or work.edited_for == _basis(asked) else []
+
+
 @router.get("")
 def lab(visit: Asked, node: int = 0, view: str = "edit") -> Response:
     project, state = visit.project, visit.project.state
@@ -68,18 +84,18 @@ def lab(visit: Asked, node: int = 0, view: str = "edit") -> Response:
         return visit.page("empty.html", what="Tree lab")
     try:
         asked, growers = _question(project, state), _growers(project, state)
-        seen = _seen(asked, state.work.edits, node)
+        seen = _seen(asked, edits := _edits(asked, state.work), node)
     except OrepanError as error:
         return visit.page("lab.html", state=state, problem=str(error))
     text, template = growers[method := asked[-1]["method"]]
     form = {"offers": growers, "method": method, "help": text, "fields": fields_of(template, asked[-1].get("settings"))}
-    return visit.page("lab.html", state=state, problem=None, view=view, **form, **seen)
+    return visit.page("lab.html", state=state, problem=None, view=view, edits=edits, **form, **seen)
 
 
 @router.get("/node")
 def node_panel(visit: Asked, node: int) -> Response:
-    state = visit.project.state
-    return visit.page("node.html", state=state, **_seen(_question(visit.project, state), state.work.edits, node))
+    asked = _question(visit.project, state := visit.project.state)
+    return visit.page("node.html", state=state, **_seen(asked, _edits(asked, state.work), node))
 
 
 @router.get("/replay")
@@ -91,7 +107,7 @@ def replay(visit: Asked) -> Response:
 def model(visit: Asked) -> Response:
     state = visit.project.state
     asked = _question(visit.project, state)
-    tree = copy(_edited(*asked, state.work.edits)[0].model)
+    tree = copy(_edited(*asked, _edits(asked, state.work))[0].model)
     tree.habits_ = tables.table(*asked[:2]).habits
     with visit.project.scratch() as scratch:
         write_to(tree, scratch)
@@ -111,10 +127,9 @@ def choose(visit: Asked) -> Response:
 
 @router.post("/edit")
 def edit(visit: Asked, node: int) -> Response:
-    state = visit.state()
-    state = state.with_work(edits=[*state.work.edits, f"{node}:{visit.form.get('test', '')}"])
-    _edited(*_question(visit.project, state), state.work.edits)
-    visit.project.change(state)
+    asked = _question(visit.project, state := visit.state())
+    _edited(*asked, edits := [*_edits(asked, state.work), f"{node}:{visit.form.get('test', '')}"])
+    visit.project.change(state.with_work(edits=edits, edited_for=_basis(asked)))
     return visit.go(f"/lab?node={node}")
 
 

@@ -8,7 +8,8 @@ from typing import Any
 from fastapi import APIRouter, Response
 
 from orepan.errors import OrepanError, quote
-from orepan.table.schema import WEIGHT_COLUMN, kind_of
+from orepan.table.kinds import kind_of
+from orepan.table.schema import WEIGHT_COLUMN
 from orepan.table.writing import format_for, write_as
 from orepan.workbench import tables
 from orepan.workbench.pages.data import rows_of

@@ -6,6 +6,7 @@ from typing import Any
 from fastapi import APIRouter, Response
 
 from orepan.errors import OrepanError, quote
+from orepan.prepare.chain import needed_by
 from orepan.workbench.tables import remembered
 from orepan.workbench.views import Asked, Visit, download, report
 from orepan.workflows import exporting
@@ -48,7 +49,7 @@ def run(visit: Asked, number: int) -> Response:
     status, values = visit.jobs.status(number), {}
     if "model" in status.get("files", {}):
         model = _model(str(_file(visit, number, MODEL)))
-        values = {"columns": model.schema_.columns[:_MOST_FIELDS], "exports": exporting.formats_for(model)}
+        values = {"columns": needed_by(model).columns[:_MOST_FIELDS], "exports": exporting.formats_for(model)}
     return visit.page("run.html", run=status, **values)
 
 
@@ -84,7 +85,7 @@ def export(visit: Asked, number: int, form: str) -> Response:
 @router.post("/{number}/try")
 def try_row(visit: Asked, number: int) -> Response:
     model = _model(str(_file(visit, number, MODEL)))
-    cells = [visit.form.get(f"cell.{j}", "") for j in range(len(model.schema_.columns))]
+    cells = [visit.form.get(f"cell.{j}", "") for j in range(len(needed_by(model).columns))]
     return visit.page("answer.html", **ask(model, cells))
 
 
