@@ -17,7 +17,7 @@ class Distill(Generator):
     """Summarize, then move the prototypes so that 1-NN on them classifies the training rows well.
 
     They are then no longer typical of their class, so they suit k-NN rather than other learners. Numbers
-    stay within their column's range, and categories do not move.
+    stay within their column's range. Categories change too, except under the metrics "hvdm" and "chebyshev".
     """
 
     keep: float = 0.1

@@ -1,0 +1,54 @@
+from itertools import product
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from orepan.neighbors.index import Space
+from orepan.neighbors.metrics import Metric
+from orepan.networks.swapping import gains
+from orepan.reduction import Distill, ReducedClassifier, Summarize
+from orepan.table.schema import Schema
+from tests.naive.neighbors import Distance
+
+
+@given(st.integers(0, 2**32), st.sampled_from([("heom", 2), ("euclidean", 2), ("manhattan", 1)]))
+def test_a_gain_is_what_making_the_change_shows(seed, metric):
+    random, (name, power) = np.random.default_rng(seed), metric
+    X = pd.DataFrame({"x": 3 * random.random(12), **{c: random.choice(["p", "q", "r", None], 12) for c in "ab"}})
+    X.loc[:1, ["a", "b"]] = [["p", "q"], ["q", "p"]]
+    schema, label, weight = Schema.learn(X), random.integers(2, size=12), 1 + random.random(12)
+    points = schema.points(X)
+    prototypes, labels = points[2:6] + np.array([0.1, 0, 0]), label[2:6]
+    distance = Distance(name, points, schema.nominal, label)
+
+    def measures(prototypes):
+        return np.array([[distance(row, own) ** power for own in prototypes] for row in points])
+
+    def worth(prototypes):
+        chance = (measures(prototypes) + usual) ** -10
+        return weight @ np.sqrt((chance * (labels == label[:, None])).sum(axis=1) / chance.sum(axis=1))
+
+    usual = min(measures(prototypes).min(axis=1).mean(), 1)
+    space = Space.of(Metric.learn(name, schema, points, label, weight), points, 1)
+    found = dict(
+        gains(space.ruler, prototypes, labels, (points, label, weight), *space.index(prototypes).nearest(4, points))
+    )
+    assert list(found) == [1, 2]
+    for j, gain in found.items():
+        for (own, category), value in np.ndenumerate(gain):
+            changed = prototypes.copy()
+            changed[own, j] = category
+            assert value == pytest.approx(worth(changed) - worth(prototypes), abs=1e-4)
+
+
+def test_distill_learns_from_categories_alone():
+    X = pd.DataFrame(product("abc", repeat=7), columns=list("pqrstuv")).sample(frac=1, random_state=0)
+    y = (X["p"] == "a") | ((X["q"] == "b") & (X["r"] != "c"))
+    distilled, start = (
+        ReducedClassifier(reducer).fit(X[:1500], y[:1500]).score(X[1500:], y[1500:])
+        for reducer in (Distill(60), Summarize(60))
+    )
+    assert distilled > start + 0.05
