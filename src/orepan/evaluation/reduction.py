@@ -164,8 +164,17 @@ def choose(
     return Choice(plans[-1].at(1.0), {})
 
 
-def size_curve(splits: list[Split], plan: Plan, known: list[Outcome] | None, threads: int) -> list[list[float]]:
-    """Shares of the rows, each with its score. The `known` outcomes stand in for the shares near their own."""
+def size_curve(
+    splits: list[Split],
+    plan: Plan,
+    known: list[Outcome] | None,
+    threads: int,
+    start: Callable[[int], Callable[[], None]],
+) -> list[list[float]]:
+    """Shares of the rows, each with its score. The `known` outcomes stand in for the shares near their own.
+
+    `start` is told how many shares there are, and returns what to call after each.
+    """
     y = splits[0].train[1]
 
     def point(outcomes: list[Outcome]) -> list[float]:
@@ -178,9 +187,16 @@ def size_curve(splits: list[Split], plan: Plan, known: list[Outcome] | None, thr
         if fewest <= share * len(y) <= _MOST_CURVE_ROWS
         and not any(own / _NEAR < share < own * _NEAR for own, _ in points)
     ]
+    step = start(len(shares))
+
+    def measure(share: float) -> list[float]:
+        outcomes = [split.reduced(plan.at(share)) for split in splits]
+        step()
+        return point(outcomes)
+
     # Both are set for the whole process, so no thread may be the one to restore them.
     with one_blas_thread(), warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-        points += thread_map(lambda share: point([s.reduced(plan.at(share)) for s in splits]), shares[::-1], threads)
+        points += thread_map(measure, shares[::-1], threads)
     return sorted(points)
 
 

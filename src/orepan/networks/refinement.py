@@ -10,7 +10,7 @@ from orepan.networks.swapping import gains, swap, swappable
 _RIVALS = 8  # the nearest prototypes, which compete for a row
 _RATE = 0.3  # the first step, in typical distances from a row to its prototype
 _BATCH = 1_000
-_EPOCHS_PER_SWAP = 4
+_SWAPPING = 0.25  # of the epochs go to categories, if there are any
 _FEWEST_STEPS = 5  # in an epoch
 _ROWS_PER_PROTOTYPE, _AMPLE_ROWS = 50, 20_000  # an epoch of a larger table is a sample
 
@@ -52,13 +52,15 @@ def refine(
     prototypes, weight, k, unit = prototypes.copy(), weight / weight.mean(), min(_RIVALS, len(prototypes)), 0.0
     batch = min(len(points), max(_BATCH, len(prototypes)))
     epoch = min(len(points), max(_ROWS_PER_PROTOTYPE * len(prototypes), _AMPLE_ROWS))
-    n_steps, ruler = n_epochs * max(epoch // batch, _FEWEST_STEPS), space.ruler
-    for _ in range(n_epochs // _EPOCHS_PER_SWAP if len(swappable(ruler, len(prototypes))) else 0):
+    ruler = space.ruler
+    n_swaps = int(n_epochs * _SWAPPING) if len(swappable(ruler, len(prototypes))) else 0
+    n_steps = 0 if ruler.nominal.all() else (n_epochs - n_swaps) * max(epoch // batch, _FEWEST_STEPS)
+    for _ in range(n_swaps):
         rows = random.choice(len(points), epoch, replace=False)
         drawn = points[rows], label[rows], weight[rows]
         swap(prototypes, gains(ruler, prototypes, labels, drawn, *space.index(prototypes).nearest(k, drawn[0])), random)
     descent = Descent(prototypes, labels, points, np.where(ruler.nominal, 0.0, ruler.scale), n_steps)
-    for _ in range(0 if ruler.nominal.all() else n_steps):
+    for _ in range(n_steps):
         rows = random.integers(len(points), size=batch)
         nearby, measures = space.index(prototypes).nearest(k, points[rows])
         unit = unit or float(np.median(space.metric.distance(measures[:, 0]))) / space.metric.unit

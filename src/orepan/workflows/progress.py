@@ -1,6 +1,7 @@
 """How a workflow tells a face how far it has come."""
 
 from collections.abc import Callable
+from threading import Lock
 
 # What is being done, how many steps of it are finished, and how many there are.
 Progress = Callable[[str, int, int], None]
@@ -11,13 +12,14 @@ def silent(task: str, done: int, total: int) -> None:
 
 
 def stepper(progress: Progress, task: str, total: int) -> Callable[[], None]:
-    """Start a task, and return what to call after each of its steps."""
-    done = 0
+    """Start a task, and return what to call after each of its steps, from any thread."""
+    done, lock = 0, Lock()
     progress(task, done, total)
 
     def step() -> None:
         nonlocal done
-        done += 1
-        progress(task, done, total)
+        with lock:
+            done += 1
+            progress(task, done, total)
 
     return step

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -317,17 +318,18 @@ def _plans(reducing: Reducing, learner: str, problem: Problem, n_rows: int) -> l
 def _measure(
     splits: list[Split], chosen: list[Choice], plan: Plan, chance: Plan, threads: int, progress: Progress
 ) -> dict[str, Any]:
-    step = stepper(progress, "Measuring", len(splits) + 1)
+    step = stepper(progress, "Measuring", len(splits))
     reduced, sampled = [], []
     for split, choice in zip(splits, chosen, strict=True):
         reduced.append(split.reduced(choice.plan))
         size = len(reduced[-1].rows[1])
         sampled.append(split.reduced(chance.at(size / len(split.train[1]))))
         step()
-    curve = {chance.name: size_curve(splits, chance, sampled, threads)}
+    start = partial(stepper, progress, "Trying other sizes")
+    curve = {chance.name: size_curve(splits, chance, sampled, threads, start)}
     if plan.sized:
         known = reduced if all(choice.plan.name == plan.name for choice in chosen) else None
-        curve = {plan.name: size_curve(splits, plan, known, threads)} | curve
+        curve = {plan.name: size_curve(splits, plan, known, threads, start)} | curve
     summary = summarise_outcomes(splits, reduced, sampled)
     return summary | {"curve": curve, "drift": summarise_drift(splits[0], reduced[0].rows)}
 
