@@ -1,8 +1,10 @@
-"""New arrays of zeros. Each spelling of `np.zeros` costs compile time, so the kernels share these."""
+"""What all kernels share: a hash multiplier, and new arrays, as each spelling of `np.zeros` costs compile time."""
 
 import numpy as np
 
 from orepan._jit import allocating
+
+FIBONACCI = np.uint64(0x9E3779B97F4A7C15)  # 2^64 over the golden ratio, a multiplier that spreads keys well
 
 
 @allocating

@@ -289,3 +289,18 @@ def test_files_of_one_name_have_their_own_checksums(cli, penguins):
     cli("compare", "a/t.csv", "b/t.csv", "-m", "c45", "--repeats", 1, "--jobs", 1, "-o", "out")
     recipe = read_recipe(Path("out/recipe.toml"))
     assert (len(recipe.checksums), differences(recipe)) == (2, [])
+
+
+@pytest.mark.parametrize(
+    ("command", "method", "key"),
+    [
+        ("mine", "cart", "max_depth"),
+        ("trace", "cart", "max_depth"),
+        ("cluster", "kmeans", "n_init"),
+        ("reduce", "enn", "enn.n_neighbors"),
+    ],
+)
+def test_every_command_gives_settings_as_values(cli, penguins, command, method, key):
+    assert cli.json(command, penguins, "--method", method, "--set", f"{key.upper()}=2")["method"]["settings"] == {
+        key: 2
+    }

@@ -1,13 +1,16 @@
-"""What a model with steps asks of new rows."""
+"""A model with steps: what its learner is given, and what it asks of new rows."""
 
+import numpy as np
 import pandas as pd
 import pytest
+from sklearn.base import clone
 
 import orepan
 from orepan import OrepanError
 from orepan.datasets import load_penguins
 from orepan.neighbors import KNNClassifier
-from orepan.prepare import PCA, Discretize, DropColumns, Fill, OneHot, PreparedClassifier, Scale
+from orepan.prepare import PCA, Balance, Discretize, DropColumns, Fill, OneHot, PreparedClassifier, Scale
+from orepan.trees import C45Classifier, CompactTreeClassifier
 
 X = load_penguins()[["island", "bill_length_mm", "body_mass_g", "sex"]].set_axis(
     ["island", "bill", "mass", "sex"], axis=1
@@ -40,3 +43,19 @@ def test_new_rows_need_only_the_columns_that_reach_the_learner(steps, needed, tm
         )
         with pytest.raises(OrepanError, match=r"lacks columns.*'bill'"):
             model.predict(X.drop(columns="bill"))
+
+
+def test_repeated_rows_do_not_mislead_the_compact_tree():
+    """The columns are so coarse that the tree cannot tell repeats from rows that are equal by chance."""
+    random = np.random.default_rng(0)
+    noise, rare = pd.DataFrame(random.integers(3, size=(300, 10))).add_prefix("c"), random.random(300) < 0.2
+    assert PreparedClassifier([Balance()]).fit(noise, rare).learner_.get_n_leaves() < 15
+    assert CompactTreeClassifier().fit(*Balance().fit_resample(noise, rare)).get_n_leaves() > 30
+
+
+@pytest.mark.parametrize("learner", [KNNClassifier(5), C45Classifier()])
+def test_repeated_rows_count_as_often_as_they_were_repeated(learner):
+    merged = PreparedClassifier([Balance()], learner).fit(X, y)
+    np.testing.assert_allclose(
+        merged.predict_proba(X), clone(learner).fit(*Balance().fit_resample(X, y)).predict_proba(X)
+    )

@@ -13,7 +13,8 @@ from sklearn.base import clone
 from orepan._threads import one_blas_thread
 from orepan.evaluation.designs import Design
 from orepan.evaluation.reduction import Plan, Weighted, prepare_rows
-from orepan.prepare.chain import apply_steps, innermost
+from orepan.prepare.base import Rows
+from orepan.prepare.chain import apply_steps, fit_learner, innermost
 from orepan.reduction.reduced_classifier import fit_on_reduced
 
 Result = dict[str, Any]
@@ -51,10 +52,10 @@ def _run(task: Task, pipeline: Pipeline, train: np.ndarray, test: np.ndarray) ->
     started = time.perf_counter()
     fitted, rows = prepare_rows(pipeline.steps, (task.X[train], task.y[train], None))
     model, reduced = clone(pipeline.learner), pipeline.plan.apply(rows)[0] if pipeline.plan else rows
-    if pipeline.plan or rows[2] is not None:
+    if pipeline.plan:
         fit_on_reduced(model, rows, reduced)
     else:
-        model.fit(*rows[:2])
+        fit_learner(model, Rows(*rows))
     trained = time.perf_counter()
     X, y = apply_steps(fitted, task.X[test]), task.y[test]
     predicted, regression = model.predict(X), y.dtype.kind == "f"

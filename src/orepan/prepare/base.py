@@ -1,7 +1,7 @@
 """What every preparation step shares. A step changes either columns or rows."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Integral
 from typing import Any, ClassVar, Self
 
@@ -43,6 +43,13 @@ class Rows:
             None if self.weight is None else self.weight[places],
         )
         return Rows(self.X.iloc[places], y, weight)
+
+    def merged(self) -> "Rows":
+        """With the repeats that steps made of a row as its weight, so that a learner's own folds cannot part them."""
+        if self.X.index.is_unique:
+            return self
+        group = pd.factorize(pd.util.hash_pandas_object(pd.concat([self.X, self.y], axis=1)))[0]
+        return replace(self.take(np.unique(group, return_index=True)[1]), weight=np.bincount(group, self.weights))
 
     @property
     def weights(self) -> np.ndarray:

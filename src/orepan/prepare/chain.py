@@ -42,6 +42,14 @@ def fit_steps(steps: Sequence[Any], rows: Rows) -> tuple[list[Any], Rows]:
     return fitted, rows
 
 
+def fit_learner(learner: Any, rows: Rows) -> Any:
+    """Only our own estimators are sure to take a weight for as many rows."""
+    if not has_fit_parameter(learner, "sample_weight"):
+        return learner.fit(rows.X, rows.y)
+    rows = rows.merged() if isinstance(learner, TableEstimator) else rows
+    return learner.fit(rows.X, rows.y, **({} if rows.weight is None else {"sample_weight": rows.weight}))
+
+
 def apply_steps(fitted: Sequence[Any], X: pd.DataFrame) -> pd.DataFrame:
     """New rows as a model must see them. Steps that drop, add or blur rows do nothing here."""
     for step in fitted:
@@ -66,9 +74,7 @@ class Prepared(TableEstimator):
         frame = frame.set_axis(schema.names, axis=1).reset_index(drop=True)
         fitted, rows = fit_steps(self.steps or (), Rows(frame, y.rename(target.name), weight if weighted else None))
         usual = CompactTreeClassifier() if classifies else CARTRegressor()
-        learner = clone(usual if self.estimator is None else self.estimator)
-        weights = rows.weight is not None and has_fit_parameter(learner, "sample_weight")
-        learner.fit(rows.X, rows.y, **({"sample_weight": rows.weight} if weights else {}))
+        learner = fit_learner(clone(usual if self.estimator is None else self.estimator), rows)
         return self.assemble(schema, target.name, target.classes, fitted, learner)
 
     def assemble(self, schema: Schema, target: str, classes: Any, fitted: Sequence[Any], learner: Any) -> Self:

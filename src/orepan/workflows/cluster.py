@@ -30,7 +30,7 @@ from orepan.trees import CompactTreeClassifier
 from orepan.workflows.models import write_to
 from orepan.workflows.outputs import MODEL, REPORT, RUNS, beside, check_unnamed, check_writable, results_folder
 from orepan.workflows.progress import Progress, silent
-from orepan.workflows.registry import configure, find_clusterer, setting_name
+from orepan.workflows.registry import configure, find_clusterer, parsed_settings, setting_name
 
 _CRISPER = (1.5, 1.25, 1.1, 1.05, 1.02)  # in many columns, fuzzy centres merge unless m is low
 _SAME = 0.97  # an adjusted Rand index, above which the clusters only repeat a column
@@ -104,7 +104,7 @@ def cluster(
         "command": "cluster",
         "file": path.name,
         **summarise_table(table, roles),
-        "method": {"name": name, "settings": dict(clustering.settings), "seed": clustering.seed},
+        "method": {"name": name, "settings": parsed_settings(clustering.settings, model), "seed": clustering.seed},
         "warnings": [str(warning.message) for warning in caught if warning.category is FewerClusters],
         **_describe(model, roles, clustering.seed),
         "notes": summarise_notes(table.notes + roles.notes + notes, roles.X.columns),

@@ -31,7 +31,7 @@ from orepan.workflows.new_rows import read_test_rows
 from orepan.workflows.outputs import MODEL, REPORT, RUNS, check_unnamed, check_writable, results_folder
 from orepan.workflows.problems import set_up
 from orepan.workflows.progress import Progress, silent, stepper
-from orepan.workflows.registry import find_method, model_kinds, setting_name
+from orepan.workflows.registry import find_method, model_kinds, parsed_settings
 
 _ROWS_FOR_ONE_FOLD = 20_000
 
@@ -91,7 +91,7 @@ def mine(
         "command": "mine",
         "file": path.name,
         **summarise_table(table, problem),
-        "method": {"name": method.name, "settings": _changed_settings(inner, learning), "seed": learning.seed},
+        "method": {"name": method.name, "settings": parsed_settings(learning.settings, inner), "seed": learning.seed},
         "steps": steps,
         "score": result,
         "leaks": likely_leaks(problem.X, problem.y, learning.seed),
@@ -125,11 +125,6 @@ def _overfitting(model: Any, problem: Problem, seed: int) -> dict[str, list[floa
     tests = [folds.of_row == fold for fold in range(folds.count if len(problem.y) <= _ROWS_FOR_ONE_FOLD else 1)]
     curve = overfitting_curve(model, problem.X, problem.y, tests)
     return curve if len(curve["leaves"]) > 1 else None
-
-
-def _changed_settings(model: Any, learning: Learning) -> dict[str, Any]:
-    given = set(map(setting_name, learning.settings))
-    return {key: value for key, value in model.get_params().items() if key in given}
 
 
 def _cross_validate(model: Any, problem: Problem, seed: int, progress: Progress) -> tuple[dict[str, Any], list[Note]]:

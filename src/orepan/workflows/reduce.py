@@ -47,7 +47,8 @@ from orepan.workflows.outputs import REPORT, RUNS, beside, check_unnamed, check_
 from orepan.workflows.problems import set_up
 from orepan.workflows.progress import Progress, silent, stepper
 from orepan.workflows.reduce_folder import reduce_folder
-from orepan.workflows.reducers import applies, make_plan, parse_keep, parts_of, suitable_methods
+from orepan.workflows.reducers import REDUCERS, applies, make_plan, parse_keep, parts_of, suitable_methods
+from orepan.workflows.registry import parsed_settings
 from orepan.workflows.steps import files_of
 
 _USUAL_SHARE = 0.1
@@ -262,10 +263,11 @@ def _in_memory(
             *notes,
             Note(f"{'Prepared' if steps else 'Generated'} rows have no {some(map(quote, problem.set_aside))}."),
         ]
+    settings = parsed_settings(reducing.settings, *(REDUCERS[part][1] for part in parts_of(plan.name)))
     summary = {
         **summarise_table(table, problem),
         "learner": name,
-        "method": {"name": plan.name, "keep": plan.keep, "settings": dict(reducing.settings), "seed": reducing.seed},
+        "method": {"name": plan.name, "keep": plan.keep, "settings": settings, "seed": reducing.seed},
         "steps": steps,
         "tried": final.scores,
         "max_loss": reducing.max_loss,

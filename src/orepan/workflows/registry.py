@@ -132,6 +132,13 @@ def configure(template: Any, name: str, settings: Mapping[str, str], seed: int, 
     return clone(template).set_params(**values)
 
 
+def parsed_settings(settings: Mapping[str, str], *estimators: Any) -> dict[str, Any]:
+    """The values of those of the user's settings that the estimators have. A key may start with `step.`."""
+    known = {name: setting for estimator in estimators for name, setting in _settings_of(estimator).items()}
+    typed = {setting_name(key): text for key, text in settings.items()}
+    return {key: known[name].parse(text) for key, text in typed.items() if (name := key.rpartition(".")[2]) in known}
+
+
 def describe_settings(estimator: Any) -> list[dict[str, Any]]:
     return [
         {"name": name, "default": getattr(estimator, name), "allowed": setting.allowed, "help": setting.help}

@@ -14,6 +14,7 @@ from orepan.table.roles import Choices, Problem, assign_roles
 from orepan.trees.base import BaseTree
 from orepan.workflows.mine import Learning
 from orepan.workflows.outputs import check_unnamed, results_folder
+from orepan.workflows.registry import parsed_settings
 
 
 def start(
@@ -29,7 +30,11 @@ def start(
     summary = {
         "file": Path(path).name,
         **summarise_table(table, problem),
-        "method": {"name": learning.method, "settings": dict(learning.settings), "seed": learning.seed},
+        "method": {
+            "name": learning.method,
+            "settings": parsed_settings(learning.settings, learner),
+            "seed": learning.seed,
+        },
         "notes": summarise_notes(table.notes + problem.notes, [*problem.X.columns, problem.y.name]),
     }
     return problem, learner, summary

@@ -2,9 +2,8 @@
 
 import numpy as np
 
+from orepan._arrays import FIBONACCI
 from orepan._jit import inline, kernel
-
-_FIBONACCI = np.uint64(0x9E3779B97F4A7C15)  # 2^64 over the golden ratio, a multiplier that spreads keys well
 
 
 @kernel
@@ -16,9 +15,9 @@ def number_copies(
     for row in range(len(points)):
         key = np.uint64(label[row])
         for value in points[row]:
-            key = (key ^ np.float64(value + 0.0 if value == value else np.inf).view(np.uint64)) * _FIBONACCI
+            key = (key ^ np.float64(value + 0.0 if value == value else np.inf).view(np.uint64)) * FIBONACCI
             key ^= key >> np.uint64(32)
-        slot = np.int64(key * _FIBONACCI >> np.uint64(24)) & mask
+        slot = np.int64(key * FIBONACCI >> np.uint64(24)) & mask
         while slots[slot] >= 0 and not _equal(points, label, row, first[slots[slot]]):
             slot = slot + 1 & mask
         if slots[slot] < 0:

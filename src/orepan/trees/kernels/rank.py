@@ -2,11 +2,11 @@
 
 import numpy as np
 
+from orepan._arrays import FIBONACCI
 from orepan._jit import kernel
 from orepan.trees.kernels.layout import MISSING_RANK, POSITION
 
 SLOTS = 4096  # of the hash table in `few_values`; the spare last slot stands for a missing cell
-_FIBONACCI = np.uint64(0x9E3779B97F4A7C15)  # 2^64 over the golden ratio, a multiplier that spreads keys well
 _SHIFT = np.uint64(52)  # keeps log2(SLOTS) bits
 
 
@@ -18,7 +18,7 @@ def few_values(column: np.ndarray, most: int, value_in: np.ndarray, slot_of: np.
         value = column[row] + 0.0  # turns -0.0 into 0.0
         slot = SLOTS
         if value == value:
-            slot = np.int64(np.float64(value).view(np.uint64) * _FIBONACCI >> _SHIFT)
+            slot = np.int64(np.float64(value).view(np.uint64) * FIBONACCI >> _SHIFT)
             while value_in[slot] != value:
                 if value_in[slot] == value_in[slot]:
                     slot = (slot + 1) % SLOTS
