@@ -9,8 +9,19 @@ import orepan
 from orepan import OrepanError
 from orepan.datasets import load_penguins
 from orepan.neighbors import KNNClassifier
-from orepan.prepare import PCA, Balance, Discretize, DropColumns, Fill, OneHot, PreparedClassifier, Scale
-from orepan.trees import C45Classifier, CompactTreeClassifier
+from orepan.prepare import (
+    PCA,
+    Balance,
+    Discretize,
+    DropColumns,
+    DropDuplicates,
+    Fill,
+    OneHot,
+    PreparedClassifier,
+    Scale,
+)
+from orepan.table.schema import BLANK
+from orepan.trees import C45Classifier, CARTClassifier, CompactTreeClassifier
 
 X = load_penguins()[["island", "bill_length_mm", "body_mass_g", "sex"]].set_axis(
     ["island", "bill", "mass", "sex"], axis=1
@@ -59,3 +70,25 @@ def test_repeated_rows_count_as_often_as_they_were_repeated(learner):
     np.testing.assert_allclose(
         merged.predict_proba(X), clone(learner).fit(*Balance().fit_resample(X, y)).predict_proba(X)
     )
+
+
+def test_a_dropped_twin_does_not_stand_in_for_a_needed_column():
+    twins = X[["bill", "mass"]].set_axis(["T", "t"], axis=1)
+    with pytest.raises(OrepanError, match=r"lacks columns.*'T'"):
+        PreparedClassifier([drop("t")]).fit(twins, y).predict(twins[["t"]])
+
+
+def test_categories_do_not_become_identifiers_in_few_rows():
+    shops = pd.DataFrame({"shop": [f"s{n}" for n in range(24)] * 10})
+    model = PreparedClassifier([DropDuplicates(), Fill()]).fit(shops, shops["shop"] < "s2")
+    assert model.prepare(pd.DataFrame({"shop": [None]}))["shop"].tolist() == ["s0"]
+
+
+@pytest.mark.parametrize("step", [Fill(), Fill("nearest"), Scale()])
+@pytest.mark.parametrize("values", [[BLANK, *map(str, range(30))], [None, *"abcdefgh"]])
+def test_a_saved_step_answers_as_before_beside_an_identifier(step, values, tmp_path):
+    table = pd.DataFrame({"user_id": values, "x": range(len(values))})
+    model = PreparedClassifier([step], CARTClassifier()).fit(table, table["x"] == 0)
+    orepan.save(model, tmp_path / "m.orepan")
+    new = pd.DataFrame({"user_id": [None, values[3]], "x": [5, None]})
+    assert orepan.load(tmp_path / "m.orepan").prepare(new).to_csv() == model.prepare(new).to_csv()

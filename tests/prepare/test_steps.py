@@ -323,8 +323,9 @@ def test_a_dropped_column_leaves_no_values_in_the_model_file(tmp_path):
 
 @pytest.mark.parametrize("method", ["median", "nearest"])
 def test_no_row_is_given_anothers_identifier(method):
-    X = pd.DataFrame({"owner": [None, *"abcdefgh"], "x": range(9)})
-    assert Fill(method).fit_transform(X)["owner"].tolist() == ["missing", *"abcdefgh"]
+    X = pd.DataFrame({"owner": [None, *(owners := [f"person {n}" for n in range(29)])], "x": range(30)})
+    assert Fill(method).fit_transform(X)["owner"].tolist() == ["missing", *owners]
+    assert Fill("mode").fit_transform(X)["owner"][0] == Fill(method).fit_transform(X[:8])["owner"][0] == "person 0"
 
 
 def test_an_interval_is_quoted_in_a_tree():

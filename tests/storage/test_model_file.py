@@ -13,7 +13,7 @@ from sklearn.tree import DecisionTreeClassifier
 import orepan
 from orepan import OrepanError
 from orepan.datasets import load_penguins
-from orepan.prepare import DropColumns, Fill, PreparedClassifier, Scale
+from orepan.prepare import Balance, DropColumns, Fill, PreparedClassifier, Scale
 from orepan.storage import model_file
 from orepan.trees import C45Classifier, CARTClassifier, ForestClassifier, RuleListClassifier
 from orepan.workflows.registry import MODEL_KINDS
@@ -98,6 +98,8 @@ def test_classes_keep_their_type(tmp_path, classes):
     [
         C45Classifier(),
         RuleListClassifier(),
+        PreparedClassifier([Balance(), Fill(), Scale()], C45Classifier()),
+        PreparedClassifier([Balance("smote")], C45Classifier()),
         PreparedClassifier([Fill(), Scale()], C45Classifier()),
         PreparedClassifier([Fill("nearest"), DropColumns(columns="owner")], ForestClassifier(3)),
     ],

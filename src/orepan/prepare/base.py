@@ -33,6 +33,7 @@ class Rows:
     X: pd.DataFrame
     y: pd.Series | None = None
     weight: np.ndarray | None = None
+    identifiers: frozenset[str] = frozenset()  # as the chain's input showed them
 
     def __len__(self) -> int:
         return len(self.X)
@@ -89,14 +90,14 @@ class Step(TableEstimator):
         series = None if y is None and not self.supervised else check_target(y, len(frame)).reset_index(drop=True)
         if series is not None and series.dtype.kind in "iuf":
             series = series.astype(float if is_quantity(series) else np.int64)
-        return Rows(frame.reset_index(drop=True), series, weight if weighted else None)
+        return Rows(frame.reset_index(drop=True), series, weight if weighted else None, Schema.learn(frame).identifiers)
 
     def _start(self, rows: Rows) -> list[Column]:
         """Remember the table's columns, and return those to act on."""
         self._check_settings()
         if self.supervised and rows.y is None:
             raise OrepanError(f"{type(self).__name__} learns from a target, and there is none. Name one with --target.")
-        self._remember(schema := Schema.learn(rows.X), "", None)
+        self._remember(schema := Schema.learn(rows.X).with_identifiers(rows.identifiers), "", None)
         if self.columns is None:
             return [column for column in schema.columns if column.kind in self.suits]
         if COLUMNS not in self.settings:
@@ -132,8 +133,8 @@ class ColumnStep(TransformerMixin, Step, auto_wrap_output_keys=None):  # type: i
         return []
 
     def _reads(self) -> list[str]:
-        """An array's categories are numbered, so all of them count."""
-        return [] if self.schema_.named else self.schema_.names
+        """`apply` looks for blanks, and `transform` numbers an array's categories."""
+        return [column.name for column in self.schema_.columns if BLANK in column.categories or not self.schema_.named]
 
     def run(self, rows: Rows) -> Rows:
         chosen, usable = self._start(rows), rows.weights > 0

@@ -1,7 +1,7 @@
 """Steps one after another, alone or before a model."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import takewhile
 from typing import Any, Self
 
@@ -18,6 +18,7 @@ from orepan.table.estimator import TableEstimator
 from orepan.table.frames import as_frame, has_names
 from orepan.table.schema import WEIGHT_COLUMN, Schema
 from orepan.table.target import encode_classes, encode_numbers
+from orepan.table.text import fold
 from orepan.trees import CARTRegressor, CompactTreeClassifier
 
 
@@ -36,9 +37,9 @@ def run_step(step: Any, rows: Rows) -> Rows:
 
 
 def fit_steps(steps: Sequence[Any], rows: Rows) -> tuple[list[Any], Rows]:
-    fitted = list(map(clone, steps))
+    fitted, identifiers = list(map(clone, steps)), Schema.learn(rows.X).identifiers if steps else frozenset[str]()
     for step in fitted:
-        rows = run_step(step, rows)
+        rows = run_step(step, replace(rows, identifiers=identifiers))
     return fitted, rows
 
 
@@ -84,6 +85,8 @@ class Prepared(TableEstimator):
         unread = {name for step in leading for name in step.learned_["dropped"]}
         for step in leading:
             step.schema_ = step.schema_.forgetting(unread)
+        if isinstance(inner := innermost(learner), TableEstimator):
+            inner.schema_ = inner.schema_.with_identifiers(schema.identifiers)
         self._remember(schema.forgetting(unread), target, classes)
         self.needed_ = self._needed()
         return self
@@ -94,7 +97,8 @@ class Prepared(TableEstimator):
         names = set(self.steps_[-1].get_feature_names_out())
         for step in reversed(self.steps_):
             names = step.sources_of(names)
-        return only([column for column in self.schema_.columns if column.name in names])
+        folded = set(map(fold, names))  # A dropped twin in letter case could otherwise stand in for a needed column.
+        return only([column for column in self.schema_.columns if fold(column.name) in folded])
 
     def _reads(self) -> set[str]:
         parts = [part for part in (*self.steps_, self.learner_) if isinstance(part, TableEstimator)]

@@ -104,7 +104,7 @@ class Recode(ColumnStep):
         return {"columns": [column.name for column in chosen], "pairs": pairs}
 
     def _reads(self) -> list[str]:
-        return self.learned_["columns"]
+        return [*super()._reads(), *self.learned_["columns"]]
 
     def _changes(self, X: pd.DataFrame) -> Changes:
         changes, pairs = {}, self.learned_["pairs"]

@@ -14,6 +14,7 @@ from orepan.neighbors.index import Space
 from orepan.neighbors.metrics import Metric
 from orepan.prepare.base import COLUMNS, Changes, ColumnStep, Rows
 from orepan.table.dense import moments
+from orepan.table.identifiers import FEWEST_CODES
 from orepan.table.kinds import Kind
 from orepan.table.schema import Column, distinct
 from orepan.table.text import label
@@ -30,7 +31,7 @@ class Fill(ColumnStep):
     ----------
     method : {"median", "mean", "mode", "constant", "nearest", "category"}, default="median"
         With "median" and "mean", categories get the mode. "category" makes missing a category of its own, as
-        it always is for an identifier.
+        all but "mode" do for an identifier.
         "nearest" copies from the nearest row that has the cell, so it stores up to 20,000 training rows.
     value : optional
         The constant, which makes that the method; or the name of the category.
@@ -67,13 +68,13 @@ class Fill(ColumnStep):
         if self.method == "nearest":
             donors = rows.take(np.sort(np.random.default_rng(self.random_state).permutation(len(rows))[:_MOST_DONORS]))
             learned["donors"] = self.schema_.points(donors.X)
-            learned["donors"][:, [column.identifies for column in self.schema_.columns]] = np.nan
+            learned["donors"][:, list(map(self._spares, self.schema_.columns))] = np.nan
         return learned
 
     def _fill_for(self, column: Column, rows: Rows) -> float | str | None:
         if self.value is not None and self.method not in ("median", "constant", "category"):
             raise OrepanError(f"Filling by {self.method} takes no value.")
-        if self.value is not None or self.method == "category" or column.identifies:
+        if self.value is not None or self.method == "category" or self._spares(column):
             return self._constant(column)
         values = self._encoded(rows.X, column.name)
         values, weight = values[~np.isnan(values)], rows.weights[~np.isnan(values)]
@@ -87,6 +88,10 @@ class Fill(ColumnStep):
             return moments(values, weight)[0]
         low, high = (sign * np.quantile(sign * values, 0.5, method="inverted_cdf", weights=weight) for sign in (1, -1))
         return float(low / 2 + high / 2)
+
+    def _spares(self, column: Column) -> bool:
+        """No row should get another's identifier, unless that is asked for."""
+        return column.identifies and len(column.categories) >= FEWEST_CODES and self.method != "mode"
 
     def _constant(self, column: Column) -> float | str | None:
         text = "missing" if self.value is None else label(self.value)
@@ -103,6 +108,10 @@ class Fill(ColumnStep):
         if self.columns is not None:
             raise OrepanError(f"{quote(column.name)} is {column.kind}, and cannot be filled with {quote(text)}.")
         return None
+
+    def _reads(self) -> list[str]:
+        compared = [name for name in self._mixes() if not self._spares(self._column(name))]
+        return [*super()._reads(), *compared]
 
     def _mixes(self) -> list[str]:
         return self.schema_.names if self.method == "nearest" else []

@@ -34,7 +34,7 @@ class OneHot(ColumnStep):
         return {"marked": marked}
 
     def _reads(self) -> list[str]:
-        return [name for name, _ in self.learned_["marked"]]
+        return [*super()._reads(), *(name for name, _ in self.learned_["marked"])]
 
     def _changes(self, X: pd.DataFrame) -> Changes:
         changes = {}

@@ -62,7 +62,7 @@ class TableEstimator(BaseEstimator):
         classes = None if self._classes is None else self._classes.tolist()
         if classes and not all(isinstance(value, str | int | float) for value in classes):
             raise OrepanError("Only classes that are text, numbers or booleans can be saved. Make the target text.")
-        identifiers = {column.name for column in self.schema_.columns if column.identifies}
+        identifiers = self.schema_.identifiers
         schema = self.schema_.forgetting(identifiers.difference(self._reads()) if identifiers else ())
         return {"schema": schema.to_plain(), "target": self.target_name_, "classes": classes}
 

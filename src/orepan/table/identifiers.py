@@ -10,7 +10,7 @@ from orepan.table.kinds import Kind, kind_of
 _FEWEST_ROWS = 6
 _NEARLY_ALL = 0.8  # of the values are distinct
 _MANY = 0.3  # enough, if the name says so too
-_FEWEST_CODES = 20  # fewer are categories, such as shops
+FEWEST_CODES = 20  # fewer are categories, such as shops
 _DENSE = 0.85  # of the whole numbers in its range: no measurement fills its range and hardly repeats
 _CODE_DIGITS, _LEAST_CONTACT = 7, 100_000
 _YEARS = (1700, 2200)
@@ -39,8 +39,8 @@ def why_identifier(name: str, values: pd.Series, alone: bool = False) -> str | N
             return None
         personal = personal and known.median() >= _LEAST_CONTACT  # Not so for minutes_on_phone.
     n_distinct = known.nunique()
-    many = n_distinct >= max(_MANY * len(known), _FEWEST_CODES)
-    if n_distinct >= _FEWEST_CODES and (personal or (kind is Kind.NOMINAL and _are_addresses(known))):
+    many = n_distinct >= max(_MANY * len(known), FEWEST_CODES)
+    if n_distinct >= FEWEST_CODES and (personal or (kind is Kind.NOMINAL and _are_addresses(known))):
         return "its values are codes or addresses"
     nearly_all = n_distinct >= _NEARLY_ALL * len(known)
     if kind is Kind.NOMINAL:
@@ -67,7 +67,7 @@ def why_identifier(name: str, values: pd.Series, alone: bool = False) -> str | N
 
 def holds_identifiers(name: str, text: pd.Series, n_distinct: int) -> bool:
     """`why_identifier`, but quick for a column of few categories."""
-    return n_distinct >= min(_FEWEST_CODES, _NEARLY_ALL * text.count()) and why_identifier(name, text) is not None
+    return n_distinct >= min(FEWEST_CODES, _NEARLY_ALL * text.count()) and why_identifier(name, text) is not None
 
 
 def _are_addresses(values: pd.Series) -> bool:

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -172,6 +172,14 @@ class Schema:
     @cached_property
     def nominal(self) -> np.ndarray:
         return np.array([column.nominal for column in self.columns])
+
+    @property
+    def identifiers(self) -> frozenset[str]:
+        return frozenset(column.name for column in self.columns if column.identifies)
+
+    def with_identifiers(self, names: Collection[str]) -> "Schema":
+        """For rows that were repeated or reduced, which no longer show it themselves."""
+        return Schema(tuple(replace(c, identifies=c.nominal and c.name in names) for c in self.columns), self.named)
 
     def forgetting(self, names: Collection[str]) -> "Schema":
         """Without the categories of columns that nothing reads, which may be identifiers."""
