@@ -61,7 +61,7 @@ class Condition:
         codes = self.codes if by_exclusion == self.negated else frozenset(range(total)) - self.codes
         labels = [self.column.categories[code] for code in sorted(codes)]
         if len(labels) == 1:
-            alone = f'"{labels[0]}"' if labels[0].startswith(("<", ">", "=")) else labels[0]
+            alone = f'"{labels[0]}"' if labels[0].startswith(("<= ", "> ")) else labels[0]
             return f"{self.column.name} {'!=' if by_exclusion else '='} {alone}"
         listed = ", ".join(f'"{text}"' if "," in text else text for text in labels)
         return f"{self.column.name} {'not in' if by_exclusion else 'in'} {{{listed}}}"
