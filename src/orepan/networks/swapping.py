@@ -45,7 +45,8 @@ def gains(
 
     now = chances(0)
     total, right = now.sum(axis=1, keepdims=True), (now * own).sum(axis=1, keepdims=True)
-    to_lose, to_win = worth(0.0) - worth(chances(1) - now), worth(chances(-1) - now) - worth(0.0)
+    as_it_is = worth(0.0)
+    to_lose, to_win = as_it_is - worth(chances(1) - now), worth(chances(-1) - now) - as_it_is
     for j in columns:
         size = ruler.first[j + 1] - ruler.first[j] + 1  # The last place is for missing cells, which match nothing.
         offered, held = (np.nan_to_num(table[:, j], nan=size - 1).astype(np.int64) for table in (points, prototypes))

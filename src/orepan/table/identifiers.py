@@ -65,9 +65,9 @@ def why_identifier(name: str, values: pd.Series, alone: bool = False) -> str | N
     return "its numbers are codes" if same_width and (numbers % 10 > 0).mean() > 0.5 else None
 
 
-def holds_identifiers(name: str, text: pd.Series, n_distinct: int) -> bool:
+def holds_identifiers(name: str, text: pd.Series, n_distinct: int, n_known: int) -> bool:
     """`why_identifier`, but quick for a column of few categories."""
-    return n_distinct >= min(FEWEST_CODES, _NEARLY_ALL * text.count()) and why_identifier(name, text) is not None
+    return n_distinct >= min(FEWEST_CODES, _NEARLY_ALL * n_known) and why_identifier(name, text) is not None
 
 
 def _are_addresses(values: pd.Series) -> bool:

@@ -62,7 +62,8 @@ class Column:
             used = np.zeros(len(labels) + 1, bool)
             used[codes] = True
             labels = [labels[i] for i in np.flatnonzero(used[:-1])]
-        return cls(name, kind, tuple(dict.fromkeys(labels)), holds_identifiers(name, values, len(labels)))
+        identifies = holds_identifiers(name, values, len(labels), int(np.count_nonzero(codes >= 0)))
+        return cls(name, kind, tuple(dict.fromkeys(labels)), identifies)
 
     def encode(self, values: pd.Series, out: np.ndarray | None = None) -> np.ndarray:
         """Numbers, seconds since 1970 or category codes. Missing and unseen values become NaN."""

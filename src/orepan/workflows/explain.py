@@ -45,13 +45,8 @@ def explain(model_path: Path, path: Path, reading: ReadOptions, row: int = 1) ->
 def ask(model: Any, cells: Sequence[str]) -> dict[str, Any]:
     """The answer to one row that was typed, and for trees and rules, why."""
     columns: list[Any] = [Cells(np.array([cell], TEXT)) for cell in cells]
-    rows = type_new_rows(
-        Path("The row"),
-        Source(list(needed_by(model).names), columns),
-        needed_by(model),
-        ReadOptions(),
-        {"decimal": "."},
-    )
+    schema = needed_by(model)
+    rows = type_new_rows(Path("The row"), Source(list(schema.names), columns), schema, ReadOptions(), {"decimal": "."})
     row, inner = rows.table.frame, innermost(model)
     answers = {key: own[0] for key, own in answers_of(model, row).items()}
     answer = rounded(answers["prediction"], 0) if is_regressor(model) else label(answers["prediction"])
