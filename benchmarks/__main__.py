@@ -17,6 +17,7 @@ from joblib import cpu_count
 HERE = Path(__file__).parent
 PAGE = HERE.parent / "docs" / "performance.md"
 NAMES = (
+    "honest_scores",
     "tree_speed",
     "forest",
     "compact_accuracy",

@@ -51,6 +51,11 @@ class Commands:
     def json(self, *arguments):
         return json.loads(self(*arguments, "--json"), parse_constant=pytest.fail)
 
+    def mine(self, table, *options):
+        """The summary of a frame, which is written to t.csv. The results go to the folder `out`."""
+        table.to_csv("t.csv", index=False)
+        return self.json("mine", "t.csv", "-o", "out", *options)
+
     def refuses(self, *arguments):
         """The message, once it is known to be short and to leave the folder as it was."""
         before = {path: path.is_file() and path.read_bytes() for path in Path().rglob("*")}

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 from hypothesis import strategies as st
 
+from orepan.table.dataset import Dataset
 from orepan.table.schema import Schema
 
 
@@ -26,6 +27,32 @@ def mixed_tables(draw, most_rows=60, missing=(0.0, 0.0, 0.2), most_classes=3, re
     n_classes = draw(st.integers(2, most_classes))
     codes = signal.argsort().argsort() * n_classes // n
     return pd.DataFrame(columns), pd.Series(np.array(list("abcdefghijkl"))[codes], name="y")
+
+
+def dataset(X, y, **more):
+    """Floats are a quantity, and anything else is classes."""
+    X = pd.DataFrame(X)
+    y = pd.Series(y, X.index, name="y")
+    regression = y.dtype.kind == "f"
+    ties = {name: pd.Series(values, X.index, name=name) for name, values in more.items()}
+    return Dataset(X, y if regression else y.astype("category"), regression, **ties)
+
+
+def signal_table(n_rows, seed=0, regression=False):
+    """Four normal columns, of which two decide the target, with some noise."""
+    random = np.random.default_rng(seed)
+    table = pd.DataFrame(random.normal(size=(n_rows, 4)).round(3)).add_prefix("x")
+    signal = table["x0"] + table["x1"] + 0.5 * random.normal(size=n_rows)
+    return table.assign(y=signal.round(3) if regression else np.where(signal > 0, "yes", "no"))
+
+
+def visits(n_patients=80, n_visits=6, seed=0):
+    """Each patient's number, and a table in which traits tell who it is and the label is a coin's."""
+    random = np.random.default_rng(seed)
+    patient = random.permutation(np.repeat(np.arange(n_patients), n_visits))
+    traits = random.normal(size=(n_patients, 3))[patient] + random.normal(0, 0.01, (len(patient), 3))
+    label = random.permutation(np.resize(["ill", "well"], n_patients))[patient]
+    return patient, pd.DataFrame(traits.round(4)).add_prefix("x").assign(y=label)
 
 
 def split(table):

@@ -46,3 +46,22 @@ def test_it_runs_with_nowhere_to_write_the_cache(kernels):
     (blocked := kernels / "__pycache__").touch()
     for _ in range(2):
         assert run(kernels, HOME=str(blocked), XDG_CACHE_HOME=str(blocked)) == (1, True)
+
+
+@pytest.mark.parametrize("ending", ["nbi", "nbc"])
+@pytest.mark.parametrize(
+    "damage",
+    [lambda data: b"", lambda data: data[: len(data) // 2], lambda data: data[:-400] + bytes(300) + data[-100:]],
+    ids=["emptied", "cut short", "zeroed"],
+)
+def test_a_damaged_cache_costs_one_recompile(kernels, ending, damage):
+    run(kernels)
+    (file,) = kernels.glob(f"__pycache__/*.{ending}")
+    file.write_bytes(damage(file.read_bytes()))
+    assert [run(kernels), run(kernels)] == [(1, True), (1, False)]
+
+
+def test_a_disk_that_fills_while_the_cache_is_written(kernels):
+    with (kernels / "caller.py").open("a") as caller:
+        caller.write("import resource\nresource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))\n")
+    assert [run(kernels), run(kernels)] == [(1, True), (1, True)]

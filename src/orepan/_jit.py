@@ -6,12 +6,16 @@ process when two threads enter it, nor full `fastmath`, under which `isnan` is a
 
 import hashlib
 import logging
+import zlib
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
 import numba
-from numba.core import event
+from numba import cloudpickle
+from numba.core import event, serialize
+from numba.core.caching import CompileResultCacheImpl, FunctionCache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -27,15 +31,48 @@ def _digest_of_kernels() -> str:
 _DIGEST = _digest_of_kernels()
 
 
+class _CheckedCode(CompileResultCacheImpl):
+    """Machine code with a checksum: Numba would run a damaged file, and crash."""
+
+    def reduce(self, compiled: Any) -> tuple[int, bytes]:
+        payload = serialize.dumps(super().reduce(compiled))
+        return zlib.crc32(payload), payload
+
+    def rebuild(self, context: Any, stored: tuple[int, bytes]) -> Any:
+        checksum, payload = stored
+        if zlib.crc32(payload) != checksum:
+            raise ValueError("the compiled code is damaged")
+        return super().rebuild(context, cloudpickle.loads(payload))
+
+
+class _ForgivingCache(FunctionCache):
+    """A file that cannot be read or written costs a recompile, and nothing more."""
+
+    _impl_class = _CheckedCode
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        try:
+            return super().load_overload(signature, context)
+        except Exception:  # Damaged bytes can raise anything while they are unpacked.
+            with suppress(OSError):
+                self.flush()
+            return None
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        with suppress(Exception):  # A full disk, or a damaged index that could not be replaced.
+            super().save_overload(signature, compiled)
+
+
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls, and keep the result on disk."""
     # Numba watches only the function's own file, and would keep running a callee's old code. It names
     # cache files after the function, so a digest of all kernels in that name rules stale code out.
     function.__qualname__ += f"_{_DIGEST}"
-    try:
-        return numba.njit(cache=True, **_OPTIONS)(function)
-    except RuntimeError:  # There is nowhere to write the cache.
-        return numba.njit(**_OPTIONS)(function)
+    dispatcher = numba.njit(**_OPTIONS)(function)
+    with suppress(RuntimeError, OSError):  # There is nowhere to write the cache.
+        # This is what `cache=True` does, which offers no choice of the class.
+        dispatcher._cache = _ForgivingCache(function)
+    return dispatcher
 
 
 def allocating(function: Function) -> Function:

@@ -75,7 +75,7 @@ def test_a_copy_of_the_target_is_pointed_out(cli):
     table = load_penguins()
     table.insert(0, "kind", table["species"].cat.codes)
     orepan.write_table(table, "t.csv")
-    assert cli.json("mine", "t.csv")["findings"][0]["text"].startswith("Likely leak: 'kind'")
+    assert cli.json("mine", "t.csv")["findings"][0]["text"].startswith("Leak: 'kind' is set aside")
     assert cli.json("mine", "t.csv", "--ignore", "kind")["leaks"] == []
 
 

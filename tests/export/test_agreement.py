@@ -69,12 +69,11 @@ def test_exports_agree_with_predict(scorer, model, data, unit):
 
 
 @settings(max_examples=12)
-@given(mixed_tables(missing=(0.0,)), st.sampled_from(["blend", "heaviest"]))
-def test_pmml_as_a_tree_agrees_where_nothing_is_blended(table, missing):
+@given(mixed_tables(most_rows=30), st.sampled_from(MODELS[:5]))
+def test_pmml_as_a_tree_agrees(table, model):
     need(shutil.which("java"), "Java")
-    model = C45Classifier(missing=missing).fit(*table)
-    rows = hard_rows(model, table[0]) if missing == "heaviest" else table[0]
-    assert_agrees(lambda model, X: run_pmml(model, X, as_tree=True), model, rows)
+    model = clone(model).fit(*table)
+    assert_agrees(lambda model, X: run_pmml(model, X, as_tree=True), model, hard_rows(model, table[0]))
 
 
 def test_known_cases(scorer):

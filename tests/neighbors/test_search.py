@@ -49,10 +49,9 @@ def test_deep_and_wide_tables_with_values_that_float32_cannot_tell_apart(metric,
 
 def test_many_categories():
     random = np.random.default_rng(0)
-    X, y = (
-        pd.DataFrame({"c": random.integers(0, 300, 600).astype(str), "x": random.random(600)}),
-        random.integers(0, 2, 600),
-    )
+    codes = random.integers(0, 300, 600)
+    X = pd.DataFrame({"c": codes.astype(str), "x": random.random(600)})
+    y = codes % 2  # The column decides the class, so it has its full weight.
     points, nominal, label = encoded(X, y)
     distance, found = Distance("heom", points, nominal, label), KNNClassifier().fit(X, y).kneighbors(X[:20], 4)[1]
     assert found.tolist() == [

@@ -288,7 +288,7 @@ def test_numbers_are_cut_at_numbers_and_dates_at_dates():
 @pytest.mark.parametrize("step", ["fill", "recode mapping=yes=ticked", "one-hot"])
 def test_a_blank_tick_box_stays_blank_at_prediction(cli, write, step):
     path = write("size,member,y\n" + "".join(f"{n % 7},{'yes,in' if n % 3 else ',out'}\n" for n in range(90)))
-    cli("mine", path, "--step", step, "-o", "out")
+    cli("mine", path, "--step", step, "--use", "member", "-o", "out")
     assert cli.json("predict", "out/model.orepan", path)["predicted"] == {"in": 60, "out": 30}
 
 

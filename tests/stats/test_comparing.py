@@ -2,11 +2,10 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
-from sklearn.metrics import roc_auc_score
 
-from orepan.evaluation import designs
-from orepan.evaluation.trials import mean_auc
+from orepan.evaluation.splitters import stratified_folds
 from orepan.stats.comparing import Friedman, corrected_margin, corrected_t_test
+from tests.tables import dataset
 
 
 def nearest_mean(x, y, train, test):
@@ -21,8 +20,8 @@ def nearest_row(x, y, train, test):
 def false_alarms(learner, n_tables, better_by=0.0):
     """Two methods see one column each, and unless one is `better_by` something the columns are equally telling."""
     random, y, found = np.random.default_rng(0), np.arange(100) % 2, []
-    design = designs.stratified(pd.DataFrame({"x": np.arange(100.0)}), pd.Series(pd.Categorical(y)), 10, 10, 0)
-    masks = [design.masks(*split) for split in design.splits]
+    design = stratified_folds(dataset(pd.DataFrame({"x": np.arange(100.0)}), y), 10, 0, 10)
+    masks = [[np.isin(np.arange(100), rows) for rows in split] for split in design.split()]
     for _ in range(n_tables):
         columns = random.normal(size=(2, 100)) + np.array([[1], [1 + better_by]]) * y
         a, b = np.array([[(learner(x, y, *mask) == y[mask[1]]).mean() for mask in masks] for x in columns])
@@ -57,20 +56,3 @@ def test_friedman_is_scipys_and_the_critical_difference_is_demsars():
     assert found.critical_difference == pytest.approx(1.25, abs=0.005)
     widest = np.ptp(found.ranks) / np.sqrt(4 * 5 / (6 * 14))
     assert found.pairs.min() == pytest.approx(6 * 2 * stats.norm.sf(widest))
-
-
-def test_auc_is_scikit_learns():
-    random = np.random.default_rng(0)
-    chances, actual = random.multinomial(4, [1 / 3] * 3, 50) / 4, random.integers(3, size=50)
-    assert mean_auc(chances, actual) == pytest.approx(roc_auc_score(actual, chances, multi_class="ovr"))
-
-
-def test_groups_stay_together_and_time_runs_forward():
-    values = pd.Series(np.random.default_rng(0).integers(30, size=200), name="v")
-    grouped, ordered = designs.grouped(values, 5, 2, 0), designs.ordered(values, 4)
-    for design in (grouped, designs.held_out(designs.grouped(values, 100, 3, 0), 0.25)):
-        assert not any(
-            set(values[train]) & set(values[test]) for train, test in (design.masks(*s) for s in design.splits)
-        )
-    assert all(values[train].max() < values[test].min() for train, test in (ordered.masks(*s) for s in ordered.splits))
-    assert (len(grouped.splits), len(ordered.splits)) == (10, 4)

@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from sklearn.model_selection import PredefinedSplit
 
 import orepan
 from orepan.datasets import load_penguins, load_weather, make_gaussians
@@ -22,7 +23,7 @@ from orepan.trees import (
 )  # fmt: skip
 from orepan.trees.overfitting import overfitting_curve
 from tests.naive import trees as naive
-from tests.tables import mixed_tables, split
+from tests.tables import dataset, mixed_tables, split
 
 learners = st.sampled_from(
     [C45Classifier(), CARTClassifier(ccp_alpha=0.02), CompactTreeClassifier(), ID3Classifier("gain_ratio")]
@@ -170,7 +171,7 @@ def test_impossible_edits(arguments, message):
 def test_the_overfitting_curve():
     X, y = split(make_gaussians(2000))
     test = np.arange(2000) % 2 == 0
-    curve = overfitting_curve(CARTClassifier(), X, y, [test])
+    curve = overfitting_curve(CARTClassifier(), dataset(X, y), PredefinedSplit(test - 1))
     assert curve["training"] == sorted(curve["training"], reverse=True)
     assert (curve["leaves"][0], curve["training"][-1]) == (1, pytest.approx(0, abs=1e-9))
     assert curve["validation"][-1] == pytest.approx(

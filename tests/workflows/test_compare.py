@@ -13,13 +13,14 @@ import pandas as pd
 import psutil
 import pytest
 from distributed import Client
-from sklearn.model_selection import PredefinedSplit, cross_val_score
+from sklearn.model_selection import cross_val_score
 
 import orepan
 from orepan.datasets import load_penguins
-from orepan.evaluation.folds import make_folds
+from orepan.evaluation.splitters import stratified_folds
 from orepan.parallel import Failure, Job, workers
 from orepan.trees import C45Classifier
+from tests.tables import dataset
 
 QUICK = ("--folds", 3, "--repeats", 2)
 LONG = (
@@ -51,7 +52,8 @@ def test_with_no_options_it_recommends_one(cli, visit):
 def test_scores_are_scikit_learns_on_the_same_folds(cli, penguins):
     (result,) = cli.json("compare", penguins, "-m", "c45", "--repeats", 1)["tables"][0]["results"]
     X = orepan.read_table(penguins)
-    folds = PredefinedSplit(make_folds(X.iloc[:, :-1], y := X.pop("species"), 0).of_row)
+    y = X.pop("species")
+    folds = stratified_folds(dataset(X, y), 10, 0)
     for ours, theirs in (("accuracy", "accuracy"), ("auc", "roc_auc_ovr")):
         assert result[ours]["value"] == pytest.approx(
             cross_val_score(C45Classifier(), X, y, cv=folds, scoring=theirs).mean()

@@ -82,7 +82,7 @@ def test_refusals(cli, folder):
 @pytest.fixture
 def model(cli):
     orepan.write_table(blobs(300), "train.csv")
-    cli("mine", "train.csv", "-m", "c45", "-o", "m")
+    cli("mine", "train.csv", "-m", "knn", "-o", "m")
     return "m/model.orepan"
 
 

@@ -36,8 +36,6 @@ def compare(
     folds: Annotated[int, option(metavar="N", help="How many folds.", min=2, **_SPLITS)] = 10,
     repeats: Annotated[int | None, option(metavar="N", help="10, or 1 above 20,000 rows.", min=1, **_SPLITS)] = None,
     hold_out: Annotated[str | None, option(metavar="SHARE", help="Test on a share such as 25%.", **_SPLITS)] = None,
-    group: Annotated[str | None, option(metavar="COL", help="Keep the rows of a group together.", **_SPLITS)] = None,
-    time: Annotated[str | None, option(metavar="COL", help="Train on earlier rows only.", **_SPLITS)] = None,
     seed: Seed = 0,
     scheduler: Scheduler = None,
     jobs: Jobs = None,
@@ -56,7 +54,7 @@ def compare(
         "grid": Grid(
             methods or (), pairs(settings, "--set"), pairs(sweep, "--sweep"), preparations or (), reducers or ()
         ),
-        "resampling": Resampling(folds, repeats, share or None, group, time, seed),
+        "resampling": Resampling(folds, repeats, share or None, seed),
         "comparing": Comparing(steps or (), measure=measure),
     }
     perform("compare", arguments, as_json, output=output, scheduler=scheduler, n_jobs=jobs)

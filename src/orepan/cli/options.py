@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Callable
+from dataclasses import replace
 from enum import StrEnum
 from functools import wraps
 from pathlib import Path
@@ -76,8 +77,15 @@ def _reading(
     return ReadOptions(**given)
 
 
-def _choices(target: Target = None, task: TaskName = None, ignore: Ignore = None, use: Use = None) -> Any:
-    return _loose_choices(target, task, ignore, use)
+def _choices(
+    target: Target = None,
+    task: TaskName = None,
+    ignore: Ignore = None,
+    use: Use = None,
+    group: Annotated[str | None, option(metavar="COL", help="Rows with one value belong together; or none.")] = None,
+    time: Annotated[str | None, option(metavar="COL", help="Score later rows from earlier ones; or none.")] = None,
+) -> Any:
+    return replace(_loose_choices(target, task, ignore, use), group=group, time=time)
 
 
 def _loose_choices(

@@ -18,6 +18,7 @@ from orepan.networks.distances import two_nearest
 from orepan.table.dense import Dense
 from orepan.table.estimator import TableEstimator
 from orepan.table.frames import as_frame
+from orepan.table.wild import tamed_frame
 
 N_CLUSTERS = Setting("n_clusters", "How many clusters; none suggests a number.", int, 1, 10_000, (None,))
 COMMON = (Setting("scale", "Measure each number by its range.", bool), RANDOM_STATE, N_JOBS)
@@ -115,6 +116,8 @@ class Clusterer(ClusterMixin, TableEstimator):
         everything, weight = self._inputs(X, sample_weight)
         frame, used = everything[weight > 0], weight > 0
         self._check_size(len(frame))
+        if self.scale:
+            frame = tamed_frame(frame)
         self._dense = by_ranges(frame, weight[used], self.scale)
         self._remember(self._dense.schema, "cluster", None)
         points = self.schema_.points(frame)

@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Sequence
 from typing import Any
 from xml.sax.saxutils import quoteattr
 
@@ -10,12 +11,13 @@ import numpy as np
 import orepan
 from orepan.errors import OrepanError, quote
 from orepan.export.parts import Factor, leaves_of, tested_columns, trees_of, unwrapped
+from orepan.export.unblending import unblended
 from orepan.table.kinds import Kind
+from orepan.table.missing import Markers
 from orepan.table.schema import BLANK, Column
 from orepan.table.text import label
 from orepan.trees.conditions import Condition
 from orepan.trees.describe import Describer
-from orepan.trees.kernels.layout import BLEND
 from orepan.trees.tree import most_likely
 
 _NOT_XML = re.compile("[^\t\n\r\x20-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
@@ -25,10 +27,11 @@ _NUDGE = 1e-11  # for each place in the order of classes, so that a scorer break
 def to_pmml(model: Any, as_tree: bool = False) -> str:
     """A TreeModel for a rule list, and for a tree or forest a RegressionModel that sums over its leaves.
 
-    With `as_tree`, a classification tree is a TreeModel, which viewers can draw. Scorers then differ on rows
-    with missing values: pypmml's `weightedConfidence` stops at the first, and ignores the tests below it.
+    With `as_tree`, a classification tree is a TreeModel, which viewers can draw. Scorers cannot be relied on to blend
+    branches, so each test gets one more for a missing value.
     """
-    model = unwrapped(model, "PMML")
+    exported = unwrapped(model, "PMML")
+    model = exported.learner
     columns, trees, target = tested_columns(model), trees_of(model), model.target_name_
     for column in columns:
         if column.kind is Kind.DATE:
@@ -38,9 +41,7 @@ def to_pmml(model: Any, as_tree: bool = False) -> str:
     while target in model.schema_.names:
         target += "_"
     classes = None if model._classes is None else list(map(label, model._classes))
-    fields = [_data_field(c.name, c.categories if c.nominal else None) for c in columns] + [
-        _data_field(target, classes)
-    ]
+    fields = [_input_field(column, exported.markers) for column in columns] + [_data_field(target, classes)]
     schema = _tag("MiningSchema", *map(_mining_field, columns), _tag("MiningField", name=target, usageType="target"))
     if classes and not trees:
         body = _rule_model(model, schema, classes)
@@ -69,16 +70,20 @@ def _tag(tag: str, /, *children: str, **attributes: object) -> str:
     return _opening(tag, **attributes) + (">\n" + "\n".join(children) + f"\n</{tag}>" if children else "/>")
 
 
-def _data_field(name: str, values: Any) -> str:
-    if values is None:
-        return _tag("DataField", name=name, optype="continuous", dataType="double")
-    return _tag(
-        "DataField",
-        *(_tag("Value", value=value) for value in values),
-        name=name,
-        optype="categorical",
-        dataType="string",
-    )
+def _input_field(column: Column, markers: Markers) -> str:
+    """A marker among categories is an unseen one, and so missing already."""
+    if column.nominal:
+        return _data_field(column.name, column.categories)
+    # Some scorers compare a marker as text, and others as a number.
+    spellings = dict.fromkeys(text for number in markers.numbers for text in (repr(number), label(number)))
+    return _data_field(column.name, None, [_tag("Value", value=text, property="missing") for text in spellings])
+
+
+def _data_field(name: str, categories: Sequence[str] | None, missing: Sequence[str] = ()) -> str:
+    if categories is None:
+        return _tag("DataField", *missing, name=name, optype="continuous", dataType="double")
+    values = (_tag("Value", value=value) for value in categories)
+    return _tag("DataField", *values, name=name, optype="categorical", dataType="string")
 
 
 def _mining_field(column: Column) -> str:
@@ -116,19 +121,15 @@ def _node(predicate: str, shares: np.ndarray, weight: float, classes: list[str])
 
 
 def _tree_model(fitted: Describer, schema: str, classes: list[str]) -> str:
-    tree, lines, depth_before = fitted.tree, [], -1
-    for node, depth, _ in fitted.walk():
-        predicate, parent = _tag("True"), tree.parent[node]
-        if node:
-            predicate = _predicate(condition := fitted.condition(node))
-            if tree.nodes.on_missing[parent] != BLEND and not condition.missing:
-                taken = tree.children(parent)[tree.nodes.on_missing[parent]] == node
-                predicate = _joined("surrogate", [predicate, _tag("True" if taken else "False")])
-        lines += ["</Node>"] * (depth_before - depth + 1)
-        lines.append(_node(predicate, tree.answer[node], float(tree.nodes.weight[node]), classes))
-        depth_before = depth
+    lines = []
+    depth_before = -1
+    for node in unblended(fitted):
+        predicate = _tag("True") if node.condition is None else _predicate(node.condition)
+        lines += ["</Node>"] * (depth_before - node.depth + 1)
+        lines.append(_node(predicate, node.answer, node.weight, classes))
+        depth_before = node.depth
     lines += ["</Node>"] * (depth_before + 1)
-    return _tag("TreeModel", schema, *lines, functionName="classification", missingValueStrategy="weightedConfidence")
+    return _tag("TreeModel", schema, *lines, functionName="classification", missingValueStrategy="none")
 
 
 def _rule_model(model: Any, schema: str, classes: list[str]) -> str:
@@ -156,11 +157,11 @@ def _constant(value: float) -> str:
 def _factor(factor: Factor) -> str:
     c = factor.condition
     field, known = _tag("FieldRef", field=c.column.name), _constant(0.0)
-    if not factor.impossible and c.column.nominal:
+    if c.can_hold and c.column.nominal:
         labels = (c.column.categories[code] for code in sorted(c.codes))
         known = _apply("sum", known, *(_tag("NormDiscrete", field=c.column.name, value=text) for text in labels))
         known = _apply("-", _constant(1.0), known) if c.negated else known
-    elif not factor.impossible:
+    elif c.can_hold:
         known = _constant(1.0)
         for function, bound in (("greaterThan", c.low), ("lessOrEqual", c.high)):
             if math.isfinite(bound):

@@ -8,6 +8,8 @@ from typing import Any
 import numpy as np
 
 from orepan.export.parts import tested_columns, trees_of, unwrapped
+from orepan.table.cells.markers import AMONG_NUMBERS
+from orepan.table.schema import plain_spelling
 from orepan.table.text import label, plain
 from orepan.trees.describe import Describer
 from orepan.trees.kernels.layout import SMALL
@@ -18,7 +20,9 @@ Node = tuple[Any, ...]
 
 def to_python(model: Any) -> str:
     """Source code with the functions `predict(row)` and `predict_proba(row)`."""
-    model, roots = unwrapped(model, "Python"), []
+    exported = unwrapped(model, "Python", cuts=True)
+    model = exported.learner
+    roots = []
     nodes: list[Node] = []
     for fitted in trees_of(model):
         roots.append(len(nodes))
@@ -38,6 +42,9 @@ def to_python(model: Any) -> str:
         roots=roots or [0],
         nodes="[\n" + "".join(f"    {node!a},\n" for node in nodes or _rule_nodes(model)) + "]",
         tie=SMALL,
+        cutoff=exported.cutoff and (exported.cutoff.positive, float(exported.cutoff.probability)),
+        missing=ascii([*map(plain_spelling, exported.markers.texts), *exported.markers.numbers]),
+        no_numbers=ascii(sorted(AMONG_NUMBERS)),
     )
 
 

@@ -12,7 +12,7 @@ from orepan.table.text import label
 
 def to_rules(model: Any, as_csv: bool = False) -> str:
     """One rule to a line. A tree's cover the rows that lack no tested value; a rule list's apply in order."""
-    if not hasattr(model := unwrapped(model, "rules", computes=False), "rules"):
+    if not hasattr(model := unwrapped(model, "rules", computes=False).learner, "rules"):
         raise OrepanError("A forest has no one set of rules. Mine with --method rules, or export it as sql or python.")
     if not as_csv:
         return f"{model.rules()}\n"

@@ -12,9 +12,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from orepan.errors import OrepanError, quote, suggest
-from orepan.export.parts import Factor, leaves_of, tested_columns, unwrapped
+from orepan.export.parts import Exported, Factor, leaves_of, tested_columns, unwrapped
 from orepan.table.kinds import Kind
-from orepan.table.schema import BLANK, Column
+from orepan.table.schema import BLANK, Column, plain_spelling
 from orepan.table.text import label, plain
 from orepan.trees.conditions import Condition
 from orepan.trees.kernels.layout import SMALL
@@ -25,7 +25,7 @@ _MOST_FACTORS, _MOST_CLASSES, _MOST_COLUMNS = 50_000, 500, 900
 
 @dataclass(frozen=True)
 class Dialect:
-    """`{}` stands for a column."""
+    """`{0}` stands for a column, whatever type the database gave it."""
 
     number: str
     seconds: str
@@ -33,17 +33,34 @@ class Dialect:
     fence: str = ""  # stops the planner from copying a subquery's expressions into each use
 
 
-_DOUBLE = "NULLIF(CAST({} AS DOUBLE PRECISION), CAST('NaN' AS DOUBLE PRECISION))"
+# By way of text, so that a four-byte 0.1 is 0.1 and a boolean is 1 or 0.
+_DOUBLE = (
+    "NULLIF(CAST(CASE CAST({0} AS TEXT) WHEN 'true' THEN '1' WHEN 'false' THEN '0' WHEN '' THEN NULL "
+    "ELSE CAST({0} AS TEXT) END AS DOUBLE PRECISION), CAST('NaN' AS DOUBLE PRECISION))"
+)
+# A cast of a zoned time to TIMESTAMP would give the clock of the connection's time zone, and not that of UTC.
+_ZONED = "':[0-9][0-9]([.][0-9]+)? ?(Z|[-+][0-9][0-9](:?[0-9][0-9])*)$'"
 DIALECTS = {
     "sqlite": Dialect(
-        "CAST(NULLIF({}, '') AS REAL)",
-        "ROUND((julianday({}) - 2440587.5) * 86400000) / 1000.0",
+        # The comparison fails for text that is no number, which a cast alone would make 0.
+        "CASE WHEN CAST({0} AS NUMERIC) = {0} THEN CAST({0} AS REAL) END",
+        "ROUND((julianday({0}) - 2440587.5) * 86400000) / 1000.0",
         "MAX",
         " LIMIT -1 OFFSET 0",
     ),
-    "duckdb": Dialect(_DOUBLE, "epoch_us(CAST({} AS TIMESTAMP)) / 1e6", "GREATEST"),
+    "duckdb": Dialect(
+        _DOUBLE,
+        f"CASE WHEN regexp_matches(CAST({{0}} AS TEXT), {_ZONED}) THEN epoch_us(CAST({{0}} AS TIMESTAMPTZ)) "
+        "ELSE epoch_us(CAST({0} AS TIMESTAMP)) END / 1e6",
+        "GREATEST",
+    ),
     "postgres": Dialect(
-        _DOUBLE, "CAST(EXTRACT(EPOCH FROM CAST({} AS TIMESTAMP)) AS DOUBLE PRECISION)", "GREATEST", " OFFSET 0"
+        _DOUBLE,
+        f"CAST(CASE WHEN pg_typeof({{0}}) = 'timestamptz'::regtype OR CAST({{0}} AS TEXT) ~ {_ZONED} "
+        "THEN EXTRACT(EPOCH FROM CAST({0} AS TIMESTAMPTZ)) "
+        "ELSE EXTRACT(EPOCH FROM CAST({0} AS TIMESTAMP)) END AS DOUBLE PRECISION)",
+        "GREATEST",
+        " OFFSET 0",
     ),
 }
 
@@ -57,7 +74,7 @@ def to_sql(model: Any, table: str = "data", dialect: str = "sqlite", prefix: str
     name = dialect.lower().replace("postgresql", "postgres")
     if name not in DIALECTS:
         raise OrepanError(f"There is no dialect {quote(dialect)}. {suggest(name, DIALECTS)}")
-    return _Writer(unwrapped(model, "SQL"), name).select(table, prefix)
+    return _Writer(unwrapped(model, "SQL", cuts=True), name).select(table, prefix)
 
 
 def _name(text: str) -> str:
@@ -72,7 +89,10 @@ def _balanced(terms: Sequence[str], join: Callable[[Sequence[str]], str]) -> str
 
 
 class _Writer:
-    def __init__(self, model: Any, dialect: str) -> None:
+    def __init__(self, exported: Exported, dialect: str) -> None:
+        model = exported.learner
+        self.markers = exported.markers
+        self.cutoff = exported.cutoff
         self.model, self.name, self.dialect = model, dialect, DIALECTS[dialect]
         self.columns = tested_columns(model)
         self.alias = {column.name: f"orepan_x{j}" for j, column in enumerate(self.columns)}
@@ -98,6 +118,14 @@ class _Writer:
                 for s, c in zip(names, self.classes, strict=True)
             )
             outputs = {"prediction": f"CASE {' '.join(picks)} END", "confidence": "orepan_best"}
+        if self.cutoff:
+            yes, no = self.cutoff.positive, 1 - self.cutoff.positive
+            choice = f"CASE WHEN {names[yes]} >= {self._number(self.cutoff.probability)} THEN"
+            answers = [self._constant(value) for value in self.classes]
+            outputs = {
+                "prediction": f"{choice} {answers[yes]} ELSE {answers[no]} END",
+                "confidence": f"{choice} {names[yes]} ELSE {names[no]} END",
+            }
         outputs = {_name(prefix + name): value for name, value in outputs.items()}
         listed = ", ".join(f"{value} AS {name}" for name, value in outputs.items())
         if self.name == "duckdb":
@@ -117,17 +145,36 @@ class _Writer:
         return text + "\n"
 
     def _encoded(self, column: Column) -> str:
-        """A number, or a category's code. An unseen category is NULL."""
+        """A number, or a category's code. A missing marker is NULL, and so is an unseen category."""
         value = f"t.{_name(column.name)}"
-        if not column.nominal:
-            return (self.dialect.seconds if column.kind is Kind.DATE else self.dialect.number).format(value)
-        value = f"CAST({value} AS TEXT)"
-        if BLANK in column.categories:
-            value = f"COALESCE(NULLIF({value}, ''), '{BLANK}')"
-        exact = " ".join(f"WHEN {self._constant(text)} THEN {code}" for code, text in enumerate(column.categories))
-        loose = [f"WHEN {self._constant(text)} THEN {code}" for text, code in column.other_spellings().items()]
-        otherwise = f" ELSE CASE LOWER(TRIM({value})) {' '.join(loose)} END" if loose else ""
-        return f"CASE {value} {exact}{otherwise} END"
+        text = f"CAST({value} AS TEXT)"
+        folded = f"LOWER(TRIM({text}))"
+        # As `plain_spelling`. The third test leaves only a decimal number: digits, a sign and the point.
+        plain_text = (
+            f"CASE WHEN {folded} LIKE '%.%' AND {folded} NOT LIKE '%.%.%' AND LTRIM({folded}, '-.0123456789') = '' "
+            f"THEN RTRIM(RTRIM({folded}, '0'), '.') ELSE {folded} END"
+        )
+        blank = str(column.categories.index(BLANK)) if BLANK in column.categories else "NULL"
+        if column.nominal:
+            exact = self._cases({text: code for code, text in enumerate(column.categories)})
+            loose = self._cases(column.other_spellings())
+            encoded = f"CASE {text} {exact}" + f" ELSE CASE {plain_text} {loose} END" * bool(loose) + " END"
+            if blank != "NULL":
+                encoded = f"CASE WHEN COALESCE({text}, '') = '' THEN {blank} ELSE {encoded} END"
+        elif column.kind is Kind.DATE:
+            encoded = self.dialect.seconds.format(value)
+            plain_text = f"REPLACE({folded}, ' 00:00:00', '')"
+        else:
+            encoded = self.dialect.number.format(value)
+            for number in self.markers.numbers:
+                encoded = f"NULLIF({encoded}, {self._number(number)})"
+        if not self.markers.texts:
+            return encoded
+        marks = ", ".join(self._constant(plain_spelling(marker)) for marker in self.markers.texts)
+        return f"CASE WHEN {plain_text} IN ({marks}) THEN {blank} ELSE {encoded} END"
+
+    def _cases(self, codes: dict[str, int]) -> str:
+        return " ".join(f"WHEN {self._constant(text)} THEN {code}" for text, code in codes.items())
 
     def _scores(self) -> list[str]:
         if hasattr(self.model, "clauses_"):
@@ -152,7 +199,7 @@ class _Writer:
         return f"CASE {picks} ELSE {self._number(shares[-1])} END" if picks else self._number(shares[-1])
 
     def _factor(self, factor: Factor) -> str:
-        known = "" if factor.impossible else f"WHEN {self._holds(factor.condition)} THEN 1 "
+        known = f"WHEN {self._holds(factor.condition)} THEN 1 " if factor.condition.can_hold else ""
         missing = f"WHEN {self.alias[factor.condition.column.name]} IS NULL THEN {self._number(factor.if_missing)}"
         return f"CASE {known}{missing} ELSE 0 END"
 

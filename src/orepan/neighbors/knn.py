@@ -68,6 +68,8 @@ class KNNClassifier(ClassifierMixin, TableEstimator):
         return Metric.learn(self.metric, schema, points, target.values, weight), points, target.values, weight
 
     def _hold(self, metric: Metric, points: np.ndarray, label: np.ndarray, weight: np.ndarray) -> Self:
+        if metric.ignored.any():
+            points = np.where(metric.ignored, np.nan, points)
         self.metric_, self._points, self._label, self._weight = metric, points, label, weight
         self._numbers = np.arange(len(points))
         # Equal rows are searched as one, and classes are renumbered in the order that wins a tie.
@@ -111,6 +113,9 @@ class KNNClassifier(ClassifierMixin, TableEstimator):
     @property
     def n_rows_(self) -> int:
         return len(self._points)
+
+    def _reads(self) -> list[str]:
+        return [name for name, ignored in zip(self.schema_.names, self.metric_.ignored, strict=True) if not ignored]
 
     def to_state(self) -> dict[str, Any]:
         rows = {"points": self._points, "label": self._label.astype(np.int64), "weight": self._weight}

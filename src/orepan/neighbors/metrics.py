@@ -8,10 +8,13 @@ import numpy as np
 from orepan._settings import Setting
 from orepan.errors import OrepanError
 from orepan.neighbors.kernels.distance import MAXIMUM, SQUARES, SUM, Ruler, measure_pairs
+from orepan.stats.association import MANY_CATEGORIES, explained_by
 from orepan.table.schema import Schema
+from orepan.table.wild import tamed
 
 _POWERS = {"heom": SQUARES, "hvdm": SQUARES, "euclidean": SQUARES, "manhattan": SUM, "chebyshev": MAXIMUM}
 _SCALED = ("heom", "hvdm")
+_FALSE_ALARM = 0.001
 _SIGMAS = 4  # HVDM's unit: 95% of a normal column lies within it
 
 METRIC = Setting("metric", "The distance between rows.", choices=tuple(_POWERS))
@@ -27,7 +30,8 @@ class Metric:
 
     name: str
     schema: Schema
-    spread: np.ndarray  # for each numeric column: its range, or four standard deviations
+    # For a numeric column, its range or four standard deviations. Two categories are 1 / spread apart, or not at all.
+    spread: np.ndarray
     profile: np.ndarray  # see Ruler
 
     @classmethod
@@ -37,28 +41,44 @@ class Metric:
         first, by_class = _first_lines(schema), name == "hvdm" and any(c.nominal for c in schema.columns)
         if by_class and label is None:
             raise OrepanError("hvdm compares categories by their classes, and there are none. Use heom.")
-        spread = np.where(schema.nominal, 1.0, _spread(points, weight, name == "hvdm"))
+        spread = _spread(tamed(points, schema.nominal), weight, name == "hvdm")
+        for j in np.flatnonzero(schema.nominal):
+            many = label is not None and len(schema.columns[j].categories) >= MANY_CATEGORIES
+            spread[j] = _category_spread(points[:, j], label) if many else 1.0
+        if not spread.any():  # With nothing else to go by, chance is better than nothing.
+            spread[schema.nominal] = 1.0
         profile = np.zeros((first[-1], label.max() + 1 if by_class and label is not None else 0))
         if by_class and label is not None:
             for j in np.flatnonzero(schema.nominal):
                 known = ~np.isnan(points[:, j])
                 np.add.at(profile, (first[j] + points[known, j].astype(np.int64), label[known]), weight[known])
-        return cls(name, schema, spread, profile / np.maximum(profile.sum(axis=1, keepdims=True), 1e-300))
+        profile /= np.maximum(profile.sum(axis=1, keepdims=True), 1e-300)
+        # HVDM compares categories by their lines of the profile, which shrink with their column.
+        profile /= np.repeat(np.where(spread > 0, spread, np.inf), np.diff(first))[:, None]
+        return cls(name, schema, spread, profile)
 
     @property
     def unit(self) -> float:
         """The distance that a measure of 1 stands for: a power of two that keeps squares in range."""
-        return 1.0 if self.name in _SCALED else float(np.ldexp(1.0, np.frexp(self.spread.max())[1]))
+        if self.name in _SCALED:
+            return 1.0
+        return float(np.ldexp(1.0, np.frexp(np.where(self.schema.nominal, 1.0, self.spread).max())[1]))
+
+    @property
+    def ignored(self) -> np.ndarray:
+        """The nominal columns that play no part."""
+        return self.schema.nominal & (self.spread == 0)
 
     @property
     def ruler(self) -> Ruler:
         nominal = self.schema.nominal
-        if self.name in _SCALED:
-            scale, gap = np.divide(1, self.spread, np.zeros(len(nominal)), where=self.spread > 1e-300), 1.0
-        else:
-            scale, gap = np.full(len(nominal), 1 / self.unit), self.spread / self.unit
-        cap, first = np.where(nominal, scale, np.inf), _first_lines(self.schema)
-        return Ruler(_POWERS[self.name], nominal, scale, cap, np.full(len(nominal), gap), first, self.profile)
+        scale = np.divide(1, self.spread, np.zeros(len(nominal)), where=self.spread > 1e-300)
+        gap = np.where(nominal, scale, 1.0)
+        if self.name not in _SCALED:
+            scale = np.where(nominal, scale, 1.0) / self.unit
+            gap = np.where(nominal, scale, self.spread / self.unit)
+        cap = np.where(nominal, scale, np.inf)
+        return Ruler(_POWERS[self.name], nominal, scale, cap, gap, _first_lines(self.schema), self.profile)
 
     def distance(self, measure: np.ndarray) -> np.ndarray:
         return (np.sqrt(measure) if _POWERS[self.name] == SQUARES else measure) * self.unit
@@ -73,7 +93,11 @@ class Metric:
         return out
 
     def to_state(self) -> dict[str, Any]:
-        return {"name": self.name, "spread": self.spread, "profile": self.profile}
+        """For a schema that has forgotten the categories of the `ignored` columns, which keep one line each."""
+        first = _first_lines(self.schema)
+        lines = np.repeat(~self.ignored, np.diff(first))
+        lines[first[:-1]] = True
+        return {"name": self.name, "spread": self.spread, "profile": self.profile[lines]}
 
     @classmethod
     def from_state(cls, stored: dict[str, Any], schema: Schema) -> "Metric":
@@ -87,6 +111,16 @@ class Metric:
 
 def _first_lines(schema: Schema) -> np.ndarray:
     return np.cumsum([0, *(max(len(column.categories), 1) for column in schema.columns)])
+
+
+def _category_spread(codes: np.ndarray, label: Any) -> float:
+    """A squared distance is the share of the classes' variance that the column explains beyond chance.
+
+    At a full 1, the nearest row would always be one of the few with the same postcode.
+    """
+    known = ~np.isnan(codes)
+    share, p_value = explained_by(codes[known].astype(np.int64), label[known].astype(np.int64), regression=False)
+    return share**-0.5 if p_value < _FALSE_ALARM else 0.0
 
 
 def _spread(points: np.ndarray, weight: np.ndarray, by_deviation: bool) -> np.ndarray:

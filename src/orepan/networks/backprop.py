@@ -84,8 +84,8 @@ class BackpropClassifier(NetworkClassifier):
         self._network.randomise(random)
         training, validation = rows, None
         if self.validation_share:
-            fold = rows.held_out(min(len(rows), 100), random)
-            training, validation = rows.split((fold >= 0) & (fold < self.validation_share * min(len(rows), 100)))
+            fold = rows.held_out(100, random)
+            training, validation = rows.split((fold >= 0) & (fold < self.validation_share * (fold.max() + 1)))
         stops = self.n_epochs, self.target_error, self.least_change, self.patience
         schedule = Schedule(self.learning_rate, self.momentum, self.weight_decay / len(rows), self.batch_size, *stops)
         self._curves, self.stopped_by_ = self._network.train(training, validation, schedule, random)

@@ -13,8 +13,9 @@ from orepan._settings import RANDOM_STATE, Setting
 from orepan._threads import one_blas_thread
 from orepan.networks.rows import Rows
 from orepan.table.dense import Dense
-from orepan.table.estimator import TableEstimator
+from orepan.table.estimator import TableEstimator, TakesGroups
 from orepan.table.target import encode_classes, encode_numbers
+from orepan.table.wild import tamed_frame
 
 SCALE = Setting("scale", "Turn numbers into z-scores inside the model.", bool)
 COMMON = (SCALE, RANDOM_STATE)
@@ -24,7 +25,7 @@ _SHUFFLED_ROWS, _SHUFFLED_CELLS = 500, 50_000
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class Network(TableEstimator):
+class Network(TakesGroups, TableEstimator):
     """The base of all networks.
 
     Parameters
@@ -39,7 +40,8 @@ class Network(TableEstimator):
 
     settings: ClassVar[tuple[Setting, ...]] = COMMON
 
-    def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
+    def fit(self, X: Any, y: Any = None, sample_weight: Any = None, groups: Any = None) -> Self:
+        """Rows with one label in `groups` stay on one side where the network sets rows aside to validate."""
         if is_classifier(self) or is_regressor(self):
             frame, y, weight = self._training_rows(X, y, sample_weight)
             target = encode_classes(y) if is_classifier(self) else encode_numbers(y)
@@ -48,9 +50,11 @@ class Network(TableEstimator):
             frame, weight = self._inputs(X, sample_weight)
             frame, weight = frame[weight > 0], weight[weight > 0]
             name, values, classes = "", np.zeros(len(weight)), None
+        frame = tamed_frame(frame)
         self._dense = Dense.learn(frame, weight, self.scale)
         self._remember(self._dense.schema, name, classes)
-        rows = Rows(self._dense.encode(frame), values.astype(float if classes is None else np.int64), weight)
+        values = values.astype(float if classes is None else np.int64)
+        rows = Rows(self._dense.encode(frame), values, weight, self._training_groups(X, sample_weight, groups))
         with one_blas_thread():
             self._learn(rows.evened(), np.random.default_rng(self.random_state))
         return self

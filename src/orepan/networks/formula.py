@@ -121,6 +121,7 @@ class Writer:
     dense: Dense
     gaps: np.ndarray
     answers: Sequence[str]  # a name for each output
+    markers: Sequence[float] = ()  # numbers that stand for missing
 
     def names(self) -> tuple[list[str], list[str]]:
         """The variables of the columns, and of the answers."""
@@ -158,8 +159,10 @@ class Writer:
             if variable != column.name or column.kind is Kind.DATE:
                 unit = ", in seconds since 1970" if column.kind is Kind.DATE else ""
                 remarks[variable] = f"# {variable} is the column {column.name!r}{unit}"
-            if self.gaps[k]:
-                lines.append(f"{variable} = where(isnan({variable}), {_number(self.dense.mean[k])}, {variable})")
+            marked = [f"({variable} == {_number(marker)})" for marker in self.markers if column.kind is Kind.NUMERIC]
+            if self.gaps[k] or marked:
+                missing = " | ".join([f"isnan({variable})", *marked])
+                lines.append(f"{variable} = where({missing}, {_number(self.dense.mean[k])}, {variable})")
         return [*remarks.values(), *lines]
 
     def _input(self, k: int, variable: str) -> str:

@@ -16,6 +16,7 @@ from orepan.networks.formula import Writer, change_of_scales, converted, plain_s
 from orepan.networks.rows import Rows
 from orepan.networks.units import Unit, UnitNetwork
 from orepan.table.dense import LARGEST, Dense, moments
+from orepan.table.missing import markers_of
 from orepan.table.text import label
 
 MAX_LAYERS = Setting("max_layers", "The most layers to grow.", int, 1, 100)
@@ -99,8 +100,8 @@ class Inductive(Network):
             self.networks_.append(shortened(UnitNetwork.of(len(plain), units, self._n_outputs), points))
         self.feature_importances_ = self._importances(self._answers, replace(rows, points=points))
 
-    def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Any:
-        super().fit(X, y, sample_weight)
+    def fit(self, X: Any, y: Any = None, sample_weight: Any = None, groups: Any = None) -> Any:
+        super().fit(X, y, sample_weight, groups)
         gaps = np.isnan(self.schema_.encode(self._inputs(X, sample_weight)[0])).any(axis=1)
         self._gaps = gaps[self._dense.source] & (self._dense.category < 0)
         return self
@@ -119,7 +120,8 @@ class Inductive(Network):
     def writer(self) -> Writer:
         check_is_fitted(self)
         classes = [] if self._classes is None else self._classes[-self._n_outputs :]
-        return Writer(self._dense, self._gaps, [f"score {label(c)}" for c in classes] or [self.target_name_])
+        answers = [f"score {label(c)}" for c in classes] or [self.target_name_]
+        return Writer(self._dense, self._gaps, answers, markers_of(self).numbers)
 
     def formula(self, model: int | None = None) -> str:
         """The model as lines of Python, in the columns' own names and units. It is exactly what `predict` computes.

@@ -80,8 +80,8 @@ class LVQClassifier(NetworkClassifier):
         *COMMON,
     )
 
-    def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
-        super().fit(X, y, sample_weight)
+    def fit(self, X: Any, y: Any = None, sample_weight: Any = None, groups: Any = None) -> Self:
+        super().fit(X, y, sample_weight, groups)
         self.rule_tree_ = (
             self._mimic(*self._training_rows(X, y, sample_weight)) if self.rule in _WITH_RELEVANCE else None
         )

@@ -1,10 +1,10 @@
 """The rows that a network learns from, and samples of them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from orepan.stats.folds import deal_folds
+from orepan.evaluation.splitters import inner_folds
 
 
 @dataclass(frozen=True, eq=False)
@@ -12,12 +12,14 @@ class Rows:
     points: np.ndarray  # rows x dense columns
     target: np.ndarray  # numbers, or whole places among the classes
     weight: np.ndarray
+    groups: np.ndarray | None = None  # what validation keeps together
 
     def __len__(self) -> int:
         return len(self.target)
 
     def __getitem__(self, chosen: np.ndarray | slice) -> "Rows":
-        return Rows(self.points[chosen], self.target[chosen], self.weight[chosen])
+        groups = None if self.groups is None else self.groups[chosen]
+        return Rows(self.points[chosen], self.target[chosen], self.weight[chosen], groups)
 
     @classmethod
     def joined(cls, first: "Rows", second: "Rows") -> "Rows":
@@ -30,7 +32,7 @@ class Rows:
 
     def evened(self) -> "Rows":
         """With weights that average 1."""
-        return Rows(self.points, self.target, self.weight / self.weight.mean())
+        return replace(self, weight=self.weight / self.weight.mean())
 
     def sample(self, size: int, random: np.random.Generator) -> "Rows":
         """At most `size` rows that stand for all. Rare classes get more than their share, at a lower weight."""
@@ -40,11 +42,11 @@ class Rows:
             np.bincount(self.target, self.weight)[self.target] ** -0.5 if self.has_classes else np.ones(len(self))
         )
         chosen, weight = priority_sample(self.weight, interest, size, random)
-        return Rows(self.points[chosen], self.target[chosen], weight).evened()
+        return replace(self[chosen], weight=weight).evened()
 
     def held_out(self, n_folds: int, random: np.random.Generator) -> np.ndarray:
         """Each row's fold, or -1 for the only row of a class, which must be learned from."""
-        fold = deal_folds(self.target, n_folds, random)
+        fold = inner_folds(self.points, self.target, not self.has_classes, self.groups, n_folds, random)
         return np.where(np.bincount(self.target)[self.target] > 1, fold, -1) if self.has_classes else fold
 
     def split(self, held: np.ndarray) -> tuple["Rows", "Rows"]:

@@ -12,6 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from orepan._settings import Setting
 from orepan.errors import OrepanError, quote
+from orepan.table.dataset import Dataset
 from orepan.table.estimator import TableEstimator
 from orepan.table.frames import as_frame
 from orepan.table.kinds import Kind
@@ -34,6 +35,7 @@ class Rows:
     y: pd.Series | None = None
     weight: np.ndarray | None = None
     identifiers: frozenset[str] = frozenset()  # as the chain's input showed them
+    input_groups: pd.Series | None = None  # by the rows' labels
 
     def __len__(self) -> int:
         return len(self.X)
@@ -43,7 +45,22 @@ class Rows:
             None if self.y is None else self.y.iloc[places],
             None if self.weight is None else self.weight[places],
         )
-        return Rows(self.X.iloc[places], y, weight)
+        return replace(self, X=self.X.iloc[places], y=y, weight=weight)
+
+    @classmethod
+    def of(cls, data: Dataset) -> "Rows":
+        return cls(data.X, data.y, data.weight, input_groups=data.groups)
+
+    @property
+    def groups(self) -> pd.Series | None:
+        """A new row belongs to none."""
+        return None if self.input_groups is None else self.input_groups.reindex(self.X.index)
+
+    def dataset(self) -> Dataset:
+        """For rows that have a target."""
+        assert self.y is not None
+        y = self.y.astype("category" if self.has_classes else float)
+        return Dataset(self.X, y, not self.has_classes, self.weight, self.groups)
 
     def merged(self) -> "Rows":
         """With the repeats that steps made of a row as its weight, so that a learner's own folds cannot part them."""
@@ -140,7 +157,7 @@ class ColumnStep(TransformerMixin, Step, auto_wrap_output_keys=None):  # type: i
         chosen, usable = self._start(rows), rows.weights > 0
         if self.supervised and rows.y is not None:
             usable &= rows.y.notna().to_numpy()
-        named = Rows(rows.X.set_axis(self.schema_.names, axis=1), rows.y, rows.weight)
+        named = replace(rows, X=rows.X.set_axis(self.schema_.names, axis=1))
         self.learned_ = self._learn(named if usable.all() else named.take(np.flatnonzero(usable)), chosen)
         return Rows(self.apply(rows.X), rows.y, rows.weight)
 

@@ -9,12 +9,13 @@ import numpy as np
 import pandas as pd
 from sklearn.base import ClassifierMixin, RegressorMixin, clone, is_classifier
 from sklearn.utils.metaestimators import available_if
-from sklearn.utils.validation import check_is_fitted, has_fit_parameter
+from sklearn.utils.validation import check_is_fitted
 
 from orepan.errors import OrepanError
+from orepan.evaluation.fitting import fit_with, weight_parameter
 from orepan.prepare.base import ColumnStep, Rows, Step, only
 from orepan.prepare.selecting import Selection
-from orepan.table.estimator import TableEstimator
+from orepan.table.estimator import TableEstimator, TakesGroups
 from orepan.table.frames import as_frame, has_names
 from orepan.table.schema import WEIGHT_COLUMN, Schema
 from orepan.table.target import encode_classes, encode_numbers
@@ -37,18 +38,20 @@ def run_step(step: Any, rows: Rows) -> Rows:
 
 
 def fit_steps(steps: Sequence[Any], rows: Rows) -> tuple[list[Any], Rows]:
-    fitted, identifiers = list(map(clone, steps)), Schema.learn(rows.X).identifiers if steps else frozenset[str]()
+    fitted = list(map(clone, steps))
+    identifiers = Schema.learn(rows.X).identifiers if steps else frozenset[str]()
+    of_input: dict[str, Any] = {"identifiers": identifiers, "input_groups": rows.input_groups}
     for step in fitted:
-        rows = run_step(step, replace(rows, identifiers=identifiers))
+        rows = replace(run_step(step, replace(rows, **of_input)), **of_input)
     return fitted, rows
 
 
-def fit_learner(learner: Any, rows: Rows) -> Any:
-    """Only our own estimators are sure to take a weight for as many rows."""
-    if not has_fit_parameter(learner, "sample_weight"):
-        return learner.fit(rows.X, rows.y)
-    rows = rows.merged() if isinstance(learner, TableEstimator) else rows
-    return learner.fit(rows.X, rows.y, **({} if rows.weight is None else {"sample_weight": rows.weight}))
+def fit_learner(learner: Any, rows: Rows, weighted: bool) -> Any:
+    """`weighted` says that the weights are the user's, and not only a reducer's, so the learner must take them."""
+    if isinstance(learner, TableEstimator):  # Only our own are sure to take a weight for as many rows.
+        rows = rows.merged()
+    weight = rows.weight if weighted or weight_parameter(learner) else None
+    return fit_with(learner, rows.X, rows.y, weight, rows.groups)
 
 
 def apply_steps(fitted: Sequence[Any], X: pd.DataFrame) -> pd.DataFrame:
@@ -59,13 +62,13 @@ def apply_steps(fitted: Sequence[Any], X: pd.DataFrame) -> pd.DataFrame:
 
 
 @dataclass(eq=False, repr=False)
-class Prepared(TableEstimator):
+class Prepared(TakesGroups, TableEstimator):
     """What `PreparedClassifier` and `PreparedRegressor` share."""
 
     steps: Sequence[Any] | None = None
     estimator: Any = None
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
         weighted = sample_weight is not None or WEIGHT_COLUMN in as_frame(X).columns
         frame, y, weight = self._training_rows(X, y, sample_weight)
         classifies, schema = is_classifier(self), Schema.learn(frame)
@@ -73,9 +76,11 @@ class Prepared(TableEstimator):
         y = pd.Series(pd.Categorical.from_codes(target.values, target.classes) if classifies else target.values)
         schema.encode(frame)  # It names a bad cell's row while the rows still have their labels.
         frame = frame.set_axis(schema.names, axis=1).reset_index(drop=True)
-        fitted, rows = fit_steps(self.steps or (), Rows(frame, y.rename(target.name), weight if weighted else None))
+        groups = None if groups is None else pd.Series(self._training_groups(X, sample_weight, groups))
+        given = Rows(frame, y.rename(target.name), weight if weighted else None, input_groups=groups)
+        fitted, rows = fit_steps(self.steps or (), given)
         usual = CompactTreeClassifier() if classifies else CARTRegressor()
-        learner = fit_learner(clone(usual if self.estimator is None else self.estimator), rows)
+        learner = fit_learner(clone(usual if self.estimator is None else self.estimator), rows, weighted)
         return self.assemble(schema, target.name, target.classes, fitted, learner)
 
     def assemble(self, schema: Schema, target: str, classes: Any, fitted: Sequence[Any], learner: Any) -> Self:
@@ -85,8 +90,6 @@ class Prepared(TableEstimator):
         unread = {name for step in leading for name in step.learned_["dropped"]}
         for step in leading:
             step.schema_ = step.schema_.forgetting(unread)
-        if isinstance(inner := innermost(learner), TableEstimator):
-            inner.schema_ = inner.schema_.with_identifiers(schema.identifiers)
         self._remember(schema.forgetting(unread), target, classes)
         self.needed_ = self._needed()
         return self
@@ -107,7 +110,7 @@ class Prepared(TableEstimator):
     def prepare(self, X: Any) -> pd.DataFrame:
         """The rows as `learner_` sees them."""
         check_is_fitted(self)
-        frame = as_frame(X)
+        frame = self._new_rows(X)
         given = self.needed_ if has_names(frame) else self.schema_
         frame = given.select(frame, type(self).__name__).set_axis(given.names, axis=1)
         if spared := [column for column in self.schema_.columns if column.name not in given.by_name]:
@@ -166,6 +169,19 @@ class PreparedRegressor(RegressorMixin, Prepared):
 def needed_by(model: Any) -> Schema:
     """The columns that new rows must have."""
     return model.needed_ if isinstance(model, Prepared) else model.schema_
+
+
+def columns_used(model: Any, names: Sequence[str]) -> list[str]:
+    """Those of the inputs `names` that the model's answers depend on, as far as it tells."""
+    used = set(names)
+    if isinstance(model, Prepared):
+        prepared = model.steps_[-1].get_feature_names_out() if model.steps_ else names
+        used = set(columns_used(model.learner_, list(prepared)))
+        for step in reversed(model.steps_):
+            used = step.sources_of(used)
+    elif isinstance(model, TableEstimator) and used.issuperset(model._reads()):
+        used = set(model._reads())
+    return [name for name in names if name in used]
 
 
 def innermost(model: Any) -> Any:

@@ -16,6 +16,7 @@ from orepan.prepare import cuts
 from orepan.prepare.base import COLUMNS, Changes, ColumnStep, Rows
 from orepan.table.kinds import Kind
 from orepan.table.schema import Column
+from orepan.table.wild import wild_cells
 
 _MOST_INTERVALS = 10_000
 _MOST_CELLS = 50_000_000  # of values x classes
@@ -84,7 +85,10 @@ class Discretize(ColumnStep):
             given = None if self.at is None else self._given(column)
             if given == []:
                 continue
-            distinct, counts = cuts.tally(self._encoded(rows.X, column.name)[used], label[used], rows.weights[used])
+            values = self._encoded(rows.X, column.name)[used]
+            if self.method in ("width", "kmeans"):  # These go by distance, so a wild value would take every cut.
+                values = np.where(wild_cells(values), np.nan, values)
+            distinct, counts = cuts.tally(values, label[used], rows.weights[used])
             levels: list[list[float]] = [[]] if given is None else [[], given]
             while len(levels) <= self.levels:
                 bounds = pairwise([0, *np.searchsorted(distinct, levels[-1], "right"), len(distinct)])

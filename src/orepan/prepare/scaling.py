@@ -12,11 +12,12 @@ from orepan.errors import OrepanError
 from orepan.prepare.base import COLUMNS, NUMBERS, Changes, ColumnStep, Rows
 from orepan.table.dense import LARGEST, moments
 from orepan.table.schema import Column
+from orepan.table.wild import wild_cells
 
 
 @dataclass(eq=False, repr=False)
 class Scale(ColumnStep):
-    """Rescale numeric columns. Missing cells stay missing.
+    """Rescale numeric columns. Missing cells stay missing. Wild values do not set the scale, and fall outside it.
 
     Parameters
     ----------
@@ -60,7 +61,8 @@ class Scale(ColumnStep):
         scales = []
         for column in chosen:
             halves = self._encoded(rows.X, column.name) / 2  # Their range cannot overflow.
-            halves, weight = halves[~np.isnan(halves)], rows.weights[~np.isnan(halves)]
+            tame = ~np.isnan(halves) & ~wild_cells(halves)
+            halves, weight = halves[tame], rows.weights[tame]
             minmax = self.method == "minmax" and len(halves)
             centre, spread = (halves.min(), np.ptp(halves)) if minmax else moments(halves, weight)
             scales.append([column.name, float(centre), float(spread) or 0.5])

@@ -1,18 +1,20 @@
 """Search for the columns that help a learner."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cache
 from typing import Any
 
 import numpy as np
-from sklearn.base import clone
-from sklearn.utils.validation import has_fit_parameter
+import pandas as pd
 
 from orepan._settings import RANDOM_STATE, Setting
 from orepan.errors import OrepanError
+from orepan.evaluation.metrics import losses
+from orepan.evaluation.splitters import stratified_folds
+from orepan.evaluation.validation import cross_validate
 from orepan.prepare.base import COLUMNS, Rows, how_many
-from orepan.prepare.ranking import classes_of
-from orepan.prepare.selecting import Selection, typed_target
-from orepan.stats.folds import deal_folds
+from orepan.prepare.selecting import Selection
 from orepan.table.schema import Column
 from orepan.trees import C45Classifier, CARTRegressor
 
@@ -79,39 +81,22 @@ class SearchColumns(Selection):
                 kept, best[len(rival)] = rival, merit
         return list(kept)
 
-    def _scorer(self, rows: Rows, names: list[str]) -> "_Scorer":
-        random = np.random.default_rng(self.random_state)
-        rows = rows.take(np.sort(random.permutation(len(rows))[:_MOST_ROWS]))
+    def _scorer(self, rows: Rows, names: list[str]) -> Callable[[frozenset[str]], float]:
+        """Minus the cross-validated loss of a set of columns, each found once."""
+        sample = np.sort(np.random.default_rng(self.random_state).permutation(len(rows))[:_MOST_ROWS])
+        data = rows.take(sample).dataset()
+        weight = rows.weights[sample]
         usual = C45Classifier(n_jobs=1) if rows.has_classes else CARTRegressor(min_samples_leaf=10, n_jobs=1)
-        fold = deal_folds(classes_of(rows.y, rows.has_classes), min(_FOLDS, len(rows)), random)
-        others = [name for name in rows.X.columns if name not in names]
-        return _Scorer(usual if self.estimator is None else self.estimator, rows, fold, others)
+        estimator = usual if self.estimator is None else self.estimator
+        splitter = stratified_folds(data, _FOLDS, self.random_state)
 
+        @cache
+        def score(kept: frozenset[str]) -> float:
+            if len(splitter.tested) < 2:
+                return 0.0
+            # Rows that are equal in a few columns are no duplicates, so the units stay those of all columns.
+            fewer = replace(data.without(set(names) - kept), groups=pd.Series(data.units, data.X.index))
+            found = cross_validate(estimator, fewer, splitter, probabilities=False)
+            return -float(f"{weight[found.rows] @ losses(found):.10g}")  # Rounded, so that ties are ties.
 
-class _Scorer:
-    """The cross-validated merit of sets of columns, each found once."""
-
-    def __init__(self, estimator: Any, rows: Rows, fold: np.ndarray, always: list[str]) -> None:
-        self.estimator, self.rows, self.fold, self.always = estimator, rows, fold, set(always)
-        self.known: dict[frozenset[str], float] = {}
-
-    def __call__(self, names: frozenset[str]) -> float:
-        if names not in self.known:
-            self.known[names] = float(f"{self._merit(names | self.always):.10g}")
-        return self.known[names]
-
-    def _merit(self, names: frozenset[str]) -> float:
-        X, y, weight = (
-            self.rows.X[[name for name in self.rows.X if name in names]],
-            typed_target(self.rows),
-            self.rows.weights,
-        )
-        merit = 0.0
-        for test in (self.fold == k for k in range(self.fold.max() + 1 if self.fold.any() else 0)):
-            weighted = self.rows.weight is not None and has_fit_parameter(self.estimator, "sample_weight")
-            model = clone(self.estimator).fit(
-                X[~test], y[~test], **({"sample_weight": weight[~test]} if weighted else {})
-            )
-            predicted, actual = model.predict(X[test]), y[test].to_numpy()
-            merit += weight[test] @ (predicted == actual if self.rows.has_classes else -((predicted - actual) ** 2))
-        return merit
+        return score

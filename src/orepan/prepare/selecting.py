@@ -1,12 +1,13 @@
 """Keep some of the columns."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import pandas as pd
 
 from orepan._settings import RANDOM_STATE, Setting
 from orepan.errors import OrepanError
+from orepan.evaluation.fitting import fit_on
 from orepan.prepare.base import COLUMNS, Changes, ColumnStep, Rows, how_many
 from orepan.prepare.ranking import associate, classes_of
 from orepan.table.schema import Column
@@ -79,11 +80,6 @@ class RankColumns(Selection):
         return sorted(found, key=lambda name: -float(f"{self.scores_[name]:.10g}"))[: how_many(self.keep, len(found))]
 
 
-def typed_target(rows: Rows) -> pd.Series:
-    assert rows.y is not None
-    return rows.y.astype("category" if rows.has_classes else float)
-
-
 @dataclass(eq=False, repr=False)
 class TreeColumns(Selection):
     """Keep the columns that a small tree uses. If it uses none, the best by gain stays."""
@@ -93,8 +89,8 @@ class TreeColumns(Selection):
     settings = (COLUMNS, RANDOM_STATE)
 
     def _choose(self, rows: Rows, chosen: list[Column]) -> list[str]:
-        X, y = rows.X[[column.name for column in chosen]], typed_target(rows)
+        data = replace(rows, X=rows.X[[column.name for column in chosen]]).dataset()
         tree = CompactTreeClassifier() if rows.has_classes else CARTRegressor(ccp_alpha="1se", min_samples_leaf=3)
-        grown = tree.set_params(random_state=self.random_state).fit(X, y, rows.weight).tree_
-        used = X.columns[grown.tested].tolist()
-        return used or RankColumns("gain", 1).fit(X, y, rows.weight).selected_
+        grown = fit_on(tree.set_params(random_state=self.random_state), data).tree_
+        used = data.X.columns[grown.tested].tolist()
+        return used or RankColumns("gain", 1).fit(data.X, data.y, data.weight).selected_

@@ -19,7 +19,7 @@ from orepan.reduction.rows import Rows
 from orepan.reduction.summarize import cluster_classes
 from orepan.table.kinds import Kind, kind_of
 from orepan.table.partitions import Partition
-from orepan.table.schema import WEIGHT_COLUMN, Column, Schema
+from orepan.table.schema import WEIGHT_COLUMN, Column, Schema, distinct
 from orepan.table.text import label as text_of
 
 MOST_CATEGORIES = 10_000
@@ -28,14 +28,23 @@ _FINER = 4  # the parts together keep this many times the rows that are wanted i
 
 @dataclass(frozen=True)
 class Draw:
-    """Each row has a random number. Under `tested` it is held out, and under `sampled` it is looked at."""
+    """Each row has a random number. Under `tested` it is held out, and under `sampled` it is looked at.
+
+    Rows with one value in the column `group` have one number.
+    """
 
     seed: int
     tested: float
     sampled: float
+    group: str | None = None
 
-    def numbers(self, part: int, n_rows: int) -> np.ndarray:
-        return np.random.default_rng([self.seed, part]).random(n_rows)
+    def numbers(self, part: int, frame: pd.DataFrame) -> np.ndarray:
+        numbers = np.random.default_rng([self.seed, part]).random(len(frame))
+        if self.group is None:
+            return numbers
+        codes, labels = distinct(frame[self.group])
+        hashes = pd.util.hash_array(np.array([*labels, ""], object), hash_key=f"{self.seed:016}")
+        return np.where(codes < 0, numbers, hashes[codes] / 2.0**64)
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,7 +61,7 @@ class Survey:
 
 def survey_part(shared: tuple[Draw, str], part: Partition, number: int) -> Survey:
     (draw, target), frame = shared, part.frame()
-    numbers, answered = draw.numbers(number, len(frame)), frame[target].notna().to_numpy()
+    numbers, answered = draw.numbers(number, frame), frame[target].notna().to_numpy()
     kinds, ranges, values = {}, {}, {}
     for name, column in frame[answered].items() if not answered.all() else frame.items():
         if not column.count():
@@ -61,8 +70,8 @@ def survey_part(shared: tuple[Draw, str], part: Partition, number: int) -> Surve
         if kinds[name] is not Kind.NOMINAL:
             ranges[name] = column.min(), column.max()
         if kinds[name] is Kind.NOMINAL or name == target:
-            distinct = column.dropna().unique()
-            values[name] = list(distinct) if len(distinct) <= MOST_CATEGORIES else None
+            found = column.dropna().unique()
+            values[name] = list(found) if len(found) <= MOST_CATEGORIES else None
     sampled = answered & (numbers < draw.sampled)
     sample = frame[sampled].apply(lambda own: own.cat.remove_unused_categories() if own.dtype == "category" else own)
     return Survey(sample, numbers[sampled] < draw.tested, kinds, ranges, values, int((~answered).sum()))
@@ -107,7 +116,7 @@ def summarize_part(shared: tuple[Draw, Scaling, float], part: Partition, number:
     draw, scaling, share = shared
     with one_blas_thread():
         frame = part.frame()
-        rows = scaling.rows(frame[draw.numbers(number, len(frame)) >= draw.tested])
+        rows = scaling.rows(frame[draw.numbers(number, frame) >= draw.tested])
         del frame
         size = round(min(_FINER * share, max(share, 0.2)) * len(rows)) + 2 * len(np.unique(rows.label))
         return scaling.summarized(rows, size, draw.seed + number, threads=1)

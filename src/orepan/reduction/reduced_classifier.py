@@ -7,27 +7,32 @@ from typing import Any, Self
 import numpy as np
 from sklearn.base import ClassifierMixin, clone
 from sklearn.utils.metaestimators import available_if
-from sklearn.utils.validation import check_is_fitted, has_fit_parameter
+from sklearn.utils.validation import check_is_fitted
 
+from orepan.evaluation.fitting import fit_with, weight_parameter
 from orepan.neighbors import KNNClassifier
 from orepan.reduction.distill import Distill
-from orepan.table.estimator import TableEstimator
-from orepan.table.frames import as_frame
+from orepan.table.estimator import TableEstimator, TakesGroups
 from orepan.table.target import encode_classes
 
 
-def fit_on_reduced(estimator: Any, whole: tuple[Any, Any, Any], reduced: tuple[Any, Any, Any]) -> Any:
-    """Each is X, y and weights. k-NN keeps the metric of the whole, under which the rows were chosen."""
+def fit_on_reduced(
+    estimator: Any, whole: tuple[Any, Any, Any], reduced: tuple[Any, Any, Any], groups: Any = None
+) -> Any:
+    """Each is X, y and weights, and `groups` are those of the reduced rows.
+
+    k-NN keeps the metric of the whole, under which the rows were chosen. A learner that takes no weights goes without
+    the reducer's, but not without the user's.
+    """
     if isinstance(estimator, KNNClassifier):
         return estimator.fit_reduced(whole, reduced)
     X, y, weight = reduced
-    if hasattr(estimator, "steps") and has_fit_parameter(estimator[-1], "sample_weight"):
-        return estimator.fit(X, y, **{f"{estimator.steps[-1][0]}__sample_weight": weight})
-    return estimator.fit(X, y, **({"sample_weight": weight} if has_fit_parameter(estimator, "sample_weight") else {}))
+    user_weighted = whole[2] is not None and (whole[2] != 1).any()
+    return fit_with(estimator, X, y, weight if user_weighted or weight_parameter(estimator) else None, groups)
 
 
 @dataclass(eq=False, repr=False)
-class ReducedClassifier(ClassifierMixin, TableEstimator):
+class ReducedClassifier(ClassifierMixin, TakesGroups, TableEstimator):
     """Reduce the training rows, then fit `estimator` on them, with their weights if it takes any.
 
     Parameters
@@ -46,7 +51,7 @@ class ReducedClassifier(ClassifierMixin, TableEstimator):
     reducer: Any = None
     estimator: Any = None
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
         frame, y, weight = self._training_rows(X, y, sample_weight)
         target, reducer = encode_classes(y), Distill() if self.reducer is None else clone(self.reducer)
         steps = getattr(reducer, "steps", [reducer])
@@ -56,14 +61,18 @@ class ReducedClassifier(ClassifierMixin, TableEstimator):
         X_kept, y_kept = reducer.fit_resample(frame, y, weight)
         usual = KNNClassifier(metric=[reducer, *(reducer._steps() if hasattr(reducer, "steps") else ())][-1].metric)
         estimator = usual if self.estimator is None else clone(self.estimator)
-        self.estimator_ = fit_on_reduced(estimator, (frame, y, weight), (X_kept, y_kept, reducer.sample_weight_))
+        kept = getattr(reducer, "sample_indices_", None)
+        groups = self._training_groups(X, sample_weight, groups)
+        kept_groups = None if groups is None or kept is None else groups[kept]
+        reduced = X_kept, y_kept, reducer.sample_weight_
+        self.estimator_ = fit_on_reduced(estimator, (frame, y, weight), reduced, kept_groups)
         self.reducer_, self.n_rows_ = reducer, len(y_kept)
         self._remember(getattr(self.estimator_, "schema_", reducer.schema_), target.name, self.estimator_.classes_)
         return self
 
     def _columns(self, X: Any) -> Any:
         check_is_fitted(self)
-        return self.schema_.select(as_frame(X), type(self).__name__)
+        return self.schema_.select(self._new_rows(X), type(self).__name__)
 
     def predict(self, X: Any) -> np.ndarray:
         columns = self._columns(X)

@@ -10,11 +10,11 @@ def brief_of(summary: dict[str, Any]) -> dict[str, Any]:
     """Its `result`, a `remark` on that, and any `notes`."""
     command, notes = summary["command"], []
     if command == "mine" and (score := summary["score"]):
-        low, high = (shown(score["measure"], bound) for bound in score["interval"])
+        interval = " to ".join(shown(score["measure"], bound) for bound in score["interval"] or ()) or "too few rows"
         size = f", {count(summary['tree']['leaves'], 'leaf', 'leaves')}" if "tree" in summary else ""
         result, remark = (
             f"{WORDS[score['measure']]} {shown(score['measure'], score['value'])}",
-            f"{low} to {high}{size}",
+            f"{interval}{size}",
         )
     elif command == "mine":
         result, remark = "no score", "the rows are weighted"
@@ -27,5 +27,5 @@ def brief_of(summary: dict[str, Any]) -> dict[str, Any]:
             f"{count(summary['rows'], 'row')} scored",
             some(f"{n:,} {name}" for name, n in summary["predicted"].items()),
         )
-        notes = [f"{note['text']} {note['example']}" for note in summary["notes"]]
+        notes = [f"{note['text']} {note['places' if note['private'] else 'example']}" for note in summary["notes"]]
     return {"result": result, "remark": remark, "notes": notes}

@@ -69,12 +69,16 @@ def _mean(values: list[float | None]) -> float | None:
     return float(np.mean(known)) if known else None
 
 
+def _value(split: Summary, measure: str) -> float | None:
+    return split.get(f"pooled_{measure}", split[measure])
+
+
 def _summarise_table(results: list[Any], candidates: list[Summary], measure: str, overlap: float) -> Summary:
     rows = [{"name": c["name"]} | _summarise_splits(own, overlap) for c, own in zip(candidates, results, strict=True)]
     scored = [k for k, row in enumerate(rows) if row.get(measure)]
     if not scored:
         return {"results": rows, "baseline": None}
-    scores = np.array([[split[measure] for split in results[k]] for k in scored], float)
+    scores = np.array([[_value(split, measure) for split in results[k]] for k in scored], float)
     scores = scores[:, ~np.isnan(scores).any(axis=0)]
     best = int(np.argmax([rows[k][measure]["value"] for k in scored]))
     # The best was chosen after the fact, so the tests are corrected for every pair, not only for those with it.
@@ -96,10 +100,12 @@ def _summarise_splits(splits: list[Summary] | str, overlap: float) -> Summary:
         "parts": splits[0]["parts"]
     }
     for measure in (measure for measure in WORDS if measure in splits[0]):
-        if not len(values := np.array([split[measure] for split in splits if split[measure] is not None])):
+        if not len(values := np.array([own for split in splits if (own := _value(split, measure)) is not None])):
             summary[measure] = None
             continue
         value, margin = float(values.mean()), corrected_margin(values, overlap)
+        if "pooled_r_squared" in splits[0]:
+            value = float(np.average(values, weights=[split["rows"] for split in splits]))
         if measure == "balanced_accuracy":  # A fold may lack a rare class, so the classes are counted over all folds.
             rows, hits = (np.sum([split[key] for split in splits], axis=0) for key in ("class_rows", "class_hits"))
             value = float(np.mean(hits[rows > 0] / rows[rows > 0]))
@@ -137,7 +143,8 @@ def findings_of(summary: Summary) -> list[Summary]:
         for result in table["results"]
         if "error" in result
     ]
-    warnings = warnings if len(warnings) <= 6 else [*warnings[:5], f"And {len(warnings) - 5:,} more failed."]
+    warnings += [text for table in tables for text in table["warnings"]]
+    warnings = warnings if len(warnings) <= 6 else [*warnings[:5], f"And {len(warnings) - 5:,} more like these."]
     if summary["best"] is None:
         return [
             {"text": text, "warning": True}

@@ -3,10 +3,16 @@
 from typing import Any
 
 from orepan.errors import count, quote, some
+from orepan.screening.problem import Problem
 from orepan.stats.intervals import wilson_interval
 from orepan.trees.describe import percent, rounded
 
 Summary = dict[str, Any]
+
+R_SQUARED_IN_TIME = (
+    "R-squared is the mean over the periods. It is 0 for a model that knows each period's own mean beforehand; "
+    "the baseline knows only the mean of the past."
+)
 
 _FEW_ROWS = 30
 _MOSTLY_MISSED = 0.5
@@ -14,18 +20,58 @@ _UNEVEN = 1.35  # times an even share, in the commonest class
 _READABLE_LEAVES, _READABLE_CONDITIONS = 60, 240
 
 
-def findings_of(summary: Summary) -> list[dict[str, Any]]:
+def findings_of(summary: Summary, problem: Problem) -> list[dict[str, Any]]:
     """Warnings come first."""
-    warnings = [*_leaks(summary), *_weaknesses(summary)]
+    warnings = [*_leaks(summary, problem), *_other_cases(summary), *_weaknesses(summary)]
     facts = [*_verdict(summary), *_knowledge(summary)]
     return [{"text": text, "warning": text in warnings} for text in warnings + facts]
 
 
-def _leaks(summary: Summary) -> list[str]:
+def suspicions(problem: Problem) -> list[str]:
+    """What may be a leak, and is still among the inputs."""
     return [
-        f"Likely leak: {quote(name)} alone gives {quote(summary['target'])} almost without error. "
-        "If it is not known beforehand, the score is too good: leave it out with --ignore."
-        for name in summary["leaks"]
+        f"Likely leak: {suspect.formula}{' alone' * (len(suspect.columns) == 1)} gives {quote(problem.data.y.name)} "
+        "almost without error."
+        for suspect in problem.suspects
+    ]
+
+
+def leaks_set_aside(problem: Problem) -> list[str]:
+    return [
+        f"Leak: {quote(name)} is set aside, as {problem.set_aside[name]}."
+        for name in problem.restating
+        if name in problem.set_aside
+    ]
+
+
+def score_text(score: Summary) -> str:
+    """`83.1% right`, or `R-squared 0.52, off by 1,020 on average`."""
+    if score["measure"] == "accuracy":
+        return f"{percent(score['value'], 1)} right"
+    return f"R-squared {score['value']:.3f}, off by {rounded(score['mean_absolute_error'], 0)} on average"
+
+
+def _leaks(summary: Summary, problem: Problem) -> list[str]:
+    found = suspicions(problem)
+    if found:
+        found[-1] += " If that is not known beforehand, the score is too good: leave it out with --ignore."
+    for other in summary["other_scores"]:
+        if other["kind"] == "without_leaks":
+            found[-1] += f" The score {other['case']}: {score_text(other['score'])}."
+    return found + leaks_set_aside(problem)
+
+
+def _other_cases(summary: Summary) -> list[str]:
+    reasons = {
+        "later_rows": "The model leans on a date, so it may do worse as time passes.",
+        "random_folds": "The model leans on a date, and does worse on later rows.",
+        "with_wild_rows": "Some targets were set aside: check whether they are errors.",
+        "new_groups": "The test file is not all new.",
+    }
+    return [
+        f"{reasons[other['kind']]} The score {other['case']}: {score_text(other['score'])}."
+        for other in summary["other_scores"]
+        if other["kind"] in reasons
     ]
 
 
@@ -35,7 +81,8 @@ def _weaknesses(summary: Summary) -> list[str]:
         return ["No score: cross-validation misleads on a reduced table. Give rows it has not seen with --test FILE."]
     found = []
     balanced = any(step["step"].lower().startswith("balance") for step in summary["steps"])
-    if score["interval"][0] <= score["baseline"] and not (balanced and _clearly_beats_guessing(score)):
+    unclear = not score["interval"] or score["interval"][0] <= score["baseline"]
+    if unclear and not (balanced and _clearly_beats_guessing(score)):
         found.append(f"The model is not clearly better than always answering {baseline_answer(score)}.")
     if score["rows"] < _FEW_ROWS:
         found.append(f"With only {count(score['rows'], 'row')}, the score is a rough guess.")
@@ -73,10 +120,11 @@ def _verdict(summary: Summary) -> list[str]:
     score = summary["score"]
     if score is None:
         return []
+    case = summary["case"][0].upper() + summary["case"][1:]
     if score["measure"] == "accuracy":
         low, high = (percent(bound, 1) for bound in score["interval"])
         return [
-            f"On rows it has not seen, the model is right {percent(score['value'], 1)} of the time (likely {low} to "
+            f"{case}, the model is right {percent(score['value'], 1)} of the time (likely {low} to "
             f"{high}). Always answering {baseline_answer(score)} is right {percent(score['baseline'], 1)} of the time."
         ] + [
             f"With every class counting alike, it is right {percent(score['balanced_accuracy'], 1)} of the time, "
@@ -84,7 +132,7 @@ def _verdict(summary: Summary) -> list[str]:
         ] * _is_uneven(score)
     error, baseline = (rounded(score[key], 0) for key in ("mean_absolute_error", "baseline_absolute_error"))
     return [
-        f"On rows it has not seen, the model is off by {error} on average. "
+        f"{case}, the model is off by {error} on average. "
         f"Always answering {baseline_answer(score)}, is off by {baseline}."
     ]
 

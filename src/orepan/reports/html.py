@@ -10,6 +10,7 @@ from jinja2 import BaseLoader, Environment, PackageLoader, StrictUndefined
 
 import orepan
 from orepan.errors import chance, count, duration
+from orepan.reports.findings import R_SQUARED_IN_TIME
 from orepan.reports.trace import amounts, figure
 from orepan.trees.describe import percent, rounded
 
@@ -29,6 +30,7 @@ def environment(loader: BaseLoader) -> Environment:
         duration=duration,
         grouped="{:,.0f}".format,
     )
+    pages.globals["r_squared_in_time"] = R_SQUARED_IN_TIME
     return pages
 
 

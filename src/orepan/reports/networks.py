@@ -10,6 +10,7 @@ from orepan.networks.base import Network
 from orepan.networks.inductive import Inductive
 from orepan.networks.som import Map, SOMClassifier
 from orepan.networks.units import KINDS
+from orepan.reports.summaries import summarise_shares
 from orepan.table.kinds import Kind
 from orepan.table.schema import DAY, Column
 from orepan.table.text import label
@@ -36,6 +37,8 @@ def summarise_network(model: Any, X: pd.DataFrame) -> Summary:
         }
     if isinstance(model, LVQClassifier):
         summary["prototypes"] = _prototypes(model, X)
+        if model.rule in ("rlvq", "grlvq"):
+            summary["relevance"] = summarise_shares(model.schema_.names, model.relevances_)
     elif isinstance(model, Map):
         summary["map"] = summarise_map(model)
     else:

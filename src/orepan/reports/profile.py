@@ -188,10 +188,8 @@ def _equal_rows(frame: pd.DataFrame, names: list[str], groups: pd.Series) -> pd.
     return pd.Series(group, rows)
 
 
-def findings_of(summary: Summary) -> list[Summary]:
-    columns, n_rows, warnings, facts = summary["columns"], summary["rows"], [], []
-    for name in summary["leaks"]:
-        warnings.append(f"Likely leak: {quote(name)} alone gives {quote(summary['target'])} almost without error.")
+def findings_of(summary: Summary, leaks: list[str]) -> list[Summary]:
+    columns, n_rows, warnings, facts = summary["columns"], summary["rows"], list(leaks), []
     twins, exact, conflicts = (summary[key] for key in ("duplicates_but_for_identifiers", "duplicates", "conflicts"))
     if exact["rows"]:
         warnings.append(f"Duplicates: {count(exact['rows'], 'row')}, such as {' and '.join(exact['example'])}.")

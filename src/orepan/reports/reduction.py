@@ -1,17 +1,19 @@
 """A reduction's measurements as plain data, and what they mean."""
 
+from dataclasses import asdict
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from orepan.errors import count, quote, some
-from orepan.evaluation.reduction import Outcome, Split, Weighted, loss_of
-from orepan.evaluation.scores import score
+from orepan.evaluation.metrics import score
 from orepan.stats.drift import drift
 from orepan.stats.intervals import SIGNIFICANCE, z_score
+from orepan.table.dataset import Dataset
 from orepan.table.text import label
 from orepan.trees.describe import percent
+from orepan.trials.reduction import Outcome, Trial, loss_of, pooled
 
 Summary = dict[str, Any]
 
@@ -20,47 +22,41 @@ _CLASS_LOSS = 0.2
 _MOST_DRIFT_TESTS = 2_000
 
 
-def summarise_outcomes(splits: list[Split], reduced: list[Outcome], sampled: list[Outcome]) -> Summary:
-    y = pd.concat([split.y_test for split in splits])
-    trained_on, weight = (splits[0].train[1], splits[0].train[2]) if len(splits) == 1 else (y, None)
-    independent = splits[0].independent
-    outcomes = {"all": [split.whole for split in splits], "reduced": reduced, "random": sampled}
+def summarise_outcomes(trials: list[Trial], reduced: list[Outcome], sampled: list[Outcome]) -> Summary:
+    outcomes = {"all": [trial.whole for trial in trials], "reduced": reduced, "random": sampled}
     results = {
-        role: score(
-            y, np.concatenate([part.predicted for part in parts]), trained_on, round(len(y) * independent), weight
-        )
+        role: asdict(score(pooled(parts)))
         | {
-            "training_rows": round(np.mean([len(part.rows[1]) for part in parts])),
+            "training_rows": round(np.mean([len(part.rows) for part in parts])),
             "fit_seconds": min(part.fit_seconds for part in parts),
             "predict_seconds": min(part.predict_seconds for part in parts),
         }
         for role, parts in outcomes.items()
     }
-    before, after = (np.concatenate([part.merit for part in outcomes[role]]) for role in ("all", "reduced"))
-    _, error = loss_of(before, after, independent)
-    loss, margin = results["all"]["value"] - results["reduced"]["value"], z_score() * error
+    loss, error = loss_of(pooled(outcomes["all"]), pooled(reduced))
+    margin = z_score() * error
     return {"scores": results, "loss": {"value": loss, "interval": [loss - margin, loss + margin]}}
 
 
-def summarise_classes(class_rows: pd.Series | None, reduced: Weighted) -> list[Summary]:
+def summarise_classes(class_rows: pd.Series | None, reduced: Dataset) -> list[Summary]:
     if class_rows is None:
         return []
-    kept = reduced[1].value_counts()
+    kept = reduced.y.value_counts()
     return [
         {"name": label(name), "rows": int(n), "kept": int(kept.get(name, 0))} for name, n in class_rows.items() if n
     ]
 
 
-def summarise_drift(split: Split, reduced: Weighted) -> list[Summary]:
+def summarise_drift(trial: Trial, reduced: Dataset) -> list[Summary]:
     """Each class of the reduced rows against the held-out ones, column by column, with Bonferroni's correction."""
-    X, y, weight = reduced
+    X, y, weight = reduced.X, reduced.y, reduced.weight
     assert weight is not None
-    classes = {"all rows": None} if y.dtype.kind == "f" else {label(name): name for name in sorted(y.unique())}
+    classes = {"all rows": None} if reduced.regression else {label(name): name for name in sorted(y.unique())}
     numeric = [name for name in X if X[name].dtype.kind == "f"][: max(1, _MOST_DRIFT_TESTS // len(classes))]
-    before, after = split.X_test[numeric].to_numpy(float), X[numeric].to_numpy(float)
+    before, after = trial.test.X[numeric].to_numpy(float), X[numeric].to_numpy(float)
     results: list[Summary] = []
     for text, own in classes.items():
-        old, new = (slice(None) if own is None else (target == own).to_numpy() for target in (split.y_test, y))
+        old, new = (slice(None) if own is None else (target == own).to_numpy() for target in (trial.test.y, y))
         tests = ((name, drift(before[old, j], after[new, j], weight[new])) for j, name in enumerate(numeric))
         if columns := [{"column": name} | test for name, test in tests if test]:
             results.append({"class": text, "columns": columns})
@@ -100,6 +96,7 @@ def findings_of(summary: Summary) -> list[Summary]:
     whole, reduced, sampled = (shown(summary, scores[role]["value"]) for role in ("all", "reduced", "random"))
     comparison = f"against {whole} from {summary['whole']} and {sampled} from a random sample of the same size"
     found = [_verdict(summary), (f"On unseen rows its {measure} is {reduced}, {comparison}.", False)]
+    found += [(text, True) for text in summary["warnings"]]
     if hurt := _hurt_classes(scores):
         found.append((f"It finds far fewer rows of {some(hurt, 3)}.", True))
     moved = [result for result in summary["drift"] if result["means_moved"] or result["variances_moved"]]
@@ -110,8 +107,9 @@ def findings_of(summary: Summary) -> list[Summary]:
 
 
 def _hurt_classes(scores: Summary) -> list[str]:
+    before, after = ([own for own in scores[role].get("classes", ()) if own["rows"]] for role in ("all", "reduced"))
     return [
         f"{quote(old['name'])} ({percent(new['recall'])}, down from {percent(old['recall'])})"
-        for old, new in zip(scores["all"].get("classes", ()), scores["reduced"].get("classes", ()), strict=True)
-        if old["rows"] and old["recall"] - new["recall"] > max(_CLASS_LOSS, 2.5 / old["rows"])
+        for old, new in zip(before, after, strict=True)
+        if old["recall"] - new["recall"] > max(_CLASS_LOSS, 2.5 / old["rows"])
     ]

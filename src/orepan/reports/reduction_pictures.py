@@ -10,10 +10,10 @@ from matplotlib.colors import to_rgba_array
 from matplotlib.ticker import FuncFormatter, NullFormatter
 from sklearn.decomposition import PCA
 
-from orepan.evaluation.reduction import Weighted
 from orepan.neighbors import KNNClassifier
 from orepan.reports.charts import INK, chart
 from orepan.reports.reduction import shown
+from orepan.table.dataset import Dataset
 from orepan.table.dense import Dense
 from orepan.trees.describe import COLOURS
 
@@ -32,16 +32,16 @@ class Flat:
         return Flat(self.places[rows], self.label[rows])
 
 
-def pictures_of(summary: dict[str, Any], whole: Weighted, reduced: Weighted, kept: np.ndarray | None) -> dict[str, Any]:
-    X, y, _ = whole
+def pictures_of(summary: dict[str, Any], whole: Dataset, reduced: Dataset, kept: np.ndarray | None) -> dict[str, Any]:
+    X, y = whole.X, whole.y
     sample = np.sort(np.random.default_rng(0).permutation(len(y))[:_MOST_FOR_BOUNDARY])
     project, axes = plane_of(X.iloc[sample])
-    names = y.cat.remove_unused_categories().cat.categories if y.dtype.kind != "f" else None
+    names = y.cat.remove_unused_categories().cat.categories if not whole.regression else None
 
     def flat(X: pd.DataFrame, y: pd.Series) -> Flat:
         return Flat(project(X), np.zeros(len(y), int) if names is None else names.get_indexer(y))
 
-    before, after = flat(X.iloc[sample], y.iloc[sample]), flat(*reduced[:2])
+    before, after = flat(X.iloc[sample], y.iloc[sample]), flat(reduced.X, reduced.y)
     gone = np.ones(len(sample), bool) if kept is None else ~np.isin(sample, kept)
     removed = Flat(before.places[gone], before.label[gone])
     pictures = {

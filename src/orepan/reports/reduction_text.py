@@ -21,16 +21,17 @@ def show_reduce(summary: dict[str, Any]) -> None:
         out.line((f"  Tried: {tried}.", "dim"))
 
     out.steps(summary)
+    held_out = ", ".join(filter(None, (f"on {count(scores['all']['rows'], 'held-out row')}", summary["case"])))
     out.heading(
         "Score",
-        f"on {count(scores['all']['rows'], 'held-out row')}; baseline {shown(summary, scores['all']['baseline'])}",
+        f"{held_out}; baseline {shown(summary, scores['all']['baseline'])}",
     )
     rows = [
         [
             "large sample" if role == "all" and summary["whole"] != "all rows" else role,
             f"{score['training_rows']:,}",
             shown(summary, score["value"]),
-            " to ".join(shown(summary, bound) for bound in score["interval"]),
+            " to ".join(shown(summary, bound) for bound in score["interval"] or ()),
             duration(score["fit_seconds"]),
             duration(score["predict_seconds"]),
         ]

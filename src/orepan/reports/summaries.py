@@ -1,10 +1,11 @@
 """Tables, models and notes as plain data."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from typing import Any
 
 import numpy as np
 
+from orepan.screening.problem import Problem
 from orepan.table.kinds import kind_of
 from orepan.table.reading import Table
 from orepan.table.roles import Survey
@@ -19,8 +20,16 @@ _FIRST_VIEW = 119  # the nodes that are shown before anything is unfolded
 
 
 def summarise_notes(notes: list[Note], used: Collection[object]) -> list[dict[str, Any]]:
-    """A `private` example may quote an identifier, and stays out of reports."""
-    return [{"text": note.text, "example": note.example, "private": note.column not in used} for note in notes]
+    """A `private` example quotes a stray cell or a column that is not `used`. Files get the `places` instead."""
+    return [
+        {
+            "text": note.text,
+            "example": note.example,
+            "private": bool(note.places) or note.column not in used,
+            "places": note.places,
+        }
+        for note in notes
+    ]
 
 
 def summarise_table(table: Table, problem: Survey) -> dict[str, Any]:
@@ -46,12 +55,24 @@ def summarise_table(table: Table, problem: Survey) -> dict[str, Any]:
     }
 
 
-def summarise_model(model: Any, names: list[str]) -> dict[str, Any]:
-    """What the model has of these: importances of the columns `names`, a tree, rules, an out-of-bag score."""
-    names = model.schema_.names if hasattr(model, "schema_") else names
-    shares = zip(names, np.asarray(getattr(model, "feature_importances_", ())).tolist(), strict=False)
-    ranked = sorted(shares, key=lambda pair: -pair[1])
-    summary: dict[str, Any] = {"importance": [{"column": name, "share": share} for name, share in ranked if share > 0]}
+def summarise_problem(table: Table, problem: Problem) -> dict[str, Any]:
+    data = problem.data
+    return summarise_table(table, problem.roles) | {
+        "group": None if data.groups is None else data.groups.name,
+        "time": None if data.time is None else data.time.name,
+        "leaks": problem.leaks,
+    }
+
+
+def summarise_shares(names: Sequence[str], shares: np.ndarray) -> list[dict[str, Any]]:
+    """The columns that have a share, the largest first."""
+    ranked = sorted(zip(names, shares.tolist(), strict=True), key=lambda pair: -pair[1])
+    return [{"column": name, "share": share} for name, share in ranked if share > 0]
+
+
+def summarise_model(model: Any) -> dict[str, Any]:
+    """What the model has of these: a tree, rules, an out-of-bag score."""
+    summary: dict[str, Any] = {}
     if np.isfinite(getattr(model, "oob_score_", np.nan)):
         summary["oob_score"] = model.oob_score_
     if hasattr(model, "describer"):

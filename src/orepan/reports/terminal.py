@@ -12,7 +12,7 @@ from rich.text import Text
 
 from orepan._settings import setting_text
 from orepan.errors import count, printable, quote, some
-from orepan.reports.findings import baseline_answer
+from orepan.reports.findings import R_SQUARED_IN_TIME, baseline_answer, score_text
 from orepan.table.roles import IGNORED
 from orepan.trees.describe import percent, rounded
 
@@ -93,6 +93,8 @@ def show_mine(summary: Summary) -> None:
             out.line(f"  {premise}", (rule["prediction"], "bold green"), (f" ({rule['evidence']})", "dim"))
     if summary["score"]:
         show_score(out, summary["score"])
+    for other in summary["other_scores"]:
+        out.line(f"  {other['case'][0].upper()}{other['case'][1:]}: {score_text(other['score'])}")
     if summary.get("oob_score") is not None:
         out.line(f"  Out-of-bag accuracy {percent(summary['oob_score'], 1)}")
     out.findings(summary)
@@ -144,12 +146,14 @@ def show_tree(out: Printer, tree: Summary, title: str, method: str) -> None:
 def show_score(out: Printer, score: Summary) -> None:
     out.heading("Score", f"from {score['source']}")
     if score["measure"] != "accuracy":
-        low, high = score["interval"]
-        out.line(
-            "  R-squared ", (f"{score['value']:.3f}", "bold"), f" (95% interval {low:.3f} to {high:.3f}); baseline 0"
-        )
+        bounds = " to ".join(f"{bound:.3f}" for bound in score["interval"] or ())
+        interval = f"95% interval {bounds}" if bounds else "too few rows for an interval"
+        baseline = f"{score['baseline']:.3f}" if score["baseline"] else "0"
+        out.line("  R-squared ", (f"{score['value']:.3f}", "bold"), f" ({interval}); baseline {baseline}")
         errors = [rounded(score[key], 0) for key in ("mean_absolute_error", "baseline_absolute_error")]
         out.line(f"  Mean absolute error {errors[0]}; baseline {errors[1]}")
+        if "later periods" in score["source"]:
+            out.line((f"  {R_SQUARED_IN_TIME}", "dim"))
         return
     low, high = (percent(bound, 1) for bound in score["interval"])
     baseline = f"baseline {percent(score['baseline'], 1)} (always {baseline_answer(score)})"
@@ -183,7 +187,10 @@ def show_export(summary: Summary) -> None:
         print(f"Wrote {printable(summary['files']['export'])}")
     else:
         text = summary["text"]
-        print("\n".join(map(printable, text.split("\n"))) if sys.stdout.isatty() else text, end="")
+        if sys.stdout.isatty():
+            print("\n".join(map(printable, text.split("\n"))), end="")
+        else:  # What goes to a file or a program is UTF-8, whatever the terminal's encoding is.
+            sys.stdout.buffer.write(text.encode())
 
 
 def show_methods(summary: Summary) -> None:

@@ -11,8 +11,15 @@ from sklearn.utils.validation import check_is_fitted
 from orepan._settings import Setting
 from orepan.errors import OrepanError
 from orepan.table.frames import as_frame
+from orepan.table.missing import markers_of, without_markers
 from orepan.table.schema import WEIGHT_COLUMN, Schema
 from orepan.table.target import check_target, check_weights
+
+
+class TakesGroups:
+    """For an estimator whose `fit` has `groups`: under metadata routing, it gets those of the outer folds unasked."""
+
+    __metadata_request__fit: ClassVar[dict[str, bool]] = {"groups": True}
 
 
 class TableEstimator(BaseEstimator):
@@ -39,6 +46,16 @@ class TableEstimator(BaseEstimator):
         y, used = check_target(y, len(frame)), weight > 0
         return (frame, y, weight) if used.all() else (frame[used], y[used], weight[used])
 
+    def _training_groups(self, X: Any, sample_weight: Any, groups: Any) -> np.ndarray | None:
+        """A number for each of the `_training_rows`, or NaN where its group is not known."""
+        if groups is None:
+            return None
+        weight = self._inputs(X, sample_weight)[1]
+        if np.shape(groups) != weight.shape:
+            raise OrepanError(f"groups has the shape {np.shape(groups)}, but there are {len(weight):,} rows.")
+        codes = pd.factorize(pd.Series(np.asarray(groups)))[0]
+        return np.where(codes < 0, np.nan, codes)[weight > 0]
+
     def _remember(self, schema: Schema, target_name: str, classes: np.ndarray | None) -> None:
         """`classes` come in the order that breaks ties."""
         self.schema_, self.target_name_ = schema, target_name
@@ -58,12 +75,11 @@ class TableEstimator(BaseEstimator):
         return self.schema_.names
 
     def _remembered(self) -> dict[str, Any]:
-        """What `_remember` was given, for a model file, less the identifiers that it can spare."""
+        """What `_remember` was given, for a model file, less the categories of the columns that it does not read."""
         classes = None if self._classes is None else self._classes.tolist()
         if classes and not all(isinstance(value, str | int | float) for value in classes):
             raise OrepanError("Only classes that are text, numbers or booleans can be saved. Make the target text.")
-        identifiers = self.schema_.identifiers
-        schema = self.schema_.forgetting(identifiers.difference(self._reads()) if identifiers else ())
+        schema = self.schema_.forgetting(set(self.schema_.names).difference(self._reads()))
         return {"schema": schema.to_plain(), "target": self.target_name_, "classes": classes}
 
     def _recall(self, stored: dict[str, Any], classifies: bool) -> None:
@@ -77,7 +93,11 @@ class TableEstimator(BaseEstimator):
     def _encode(self, X: Any) -> np.ndarray:
         """Columns x rows."""
         check_is_fitted(self)
-        return self.schema_.encode(as_frame(X), type(self).__name__)
+        return self.schema_.encode(self._new_rows(X), type(self).__name__)
+
+    def _new_rows(self, X: Any) -> pd.DataFrame:
+        """Without the values that the training file used for missing."""
+        return without_markers(as_frame(X), markers_of(self))
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "schema_")

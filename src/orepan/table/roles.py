@@ -1,13 +1,14 @@
 """Which column is the target, which are inputs, and what is set aside."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from orepan.errors import OrepanError, count, quote, some
+from orepan.table.free_text import is_free_text, without_free_text
 from orepan.table.identifiers import why_identifier
 from orepan.table.kinds import Kind, kind_of
 from orepan.table.reading import Table, find_column
@@ -15,7 +16,12 @@ from orepan.table.schema import BLANK, WEIGHT_COLUMN
 from orepan.table.source import Note
 from orepan.table.text import label
 
-IGNORED, CONSTANT, EMPTY = "you asked to ignore it", "it has one value only", "it is empty"
+IGNORED = "you asked to ignore it"
+CONSTANT = "it has one value only"
+EMPTY = "it is empty"
+FREE_TEXT = "it holds free text"
+GROUPING = "it groups the rows"
+ORDERING = "it orders the rows"
 IDENTIFIER = "it is an identifier, as "
 
 _FEW_CLASSES = 12  # more whole numbers than this in a target are a quantity
@@ -23,13 +29,15 @@ _FEW_CLASSES = 12  # more whole numbers than this in a target are a quantity
 
 @dataclass(frozen=True)
 class Choices:
-    """The user's say. `task` is "classification" or "regression"."""
+    """The user's say. `task` is "classification" or "regression". `group` and `time` are columns, or "none"."""
 
     target: str | None = None
     task: str | None = None
     ignore: Sequence[str] = ()
     use: Sequence[str] = ()
     no_target: bool = False
+    group: str | None = None
+    time: str | None = None
 
     def __post_init__(self) -> None:
         if self.task not in (None, "classification", "regression"):
@@ -62,8 +70,21 @@ class Survey:
         return [name for name, reason in self.set_aside.items() if reason.startswith(IDENTIFIER)]
 
     def whole(self, frame: pd.DataFrame) -> pd.DataFrame:
-        """The table's own frame, but with the blanks of tick boxes as a category."""
+        """The table's own frame, but with its inputs as a model would see them."""
         return pd.DataFrame({name: (self.X if name in self.X.columns else frame)[name] for name in frame}, copy=False)
+
+    def with_tick_boxes(self, frame: pd.DataFrame) -> pd.DataFrame:
+        """The table's own frame, but with the blanks of tick boxes as a category."""
+        nominal = self.X.select_dtypes("category")
+        ticked = [name for name, values in nominal.items() if BLANK in values.cat.categories]
+        return replace(self, X=self.X[ticked]).whole(frame)
+
+    def answered(self) -> "Survey":
+        """The rows that have a target."""
+        known = self.y.notna().to_numpy()
+        return replace(
+            self, X=self.X[known], y=self.y[known], weight=None if self.weight is None else self.weight[known]
+        )
 
     def require_inputs(self) -> None:
         if self.X.shape[1]:
@@ -79,23 +100,27 @@ class Survey:
         )
 
 
-class Problem(Survey):
-    """The rows that have a target."""
-
-    y: pd.Series
-
-
-def assign_roles(table: Table, choices: Choices) -> Problem:
-    frame, (y, notes) = table.frame, _target(table, choices)
+def assign_roles(table: Table, choices: Choices) -> Survey:
+    """For the rows that have a target."""
+    frame = table.frame
+    y, notes = _target(table, choices)
     if (unanswered := y.isna()).any():
-        rows = [table.source.place(row) for row in np.flatnonzero(unanswered)[:3]]
-        more = ", and more" if unanswered.sum() > 3 else ""
-        notes.append(Note(f"Set aside {count(unanswered.sum(), 'row')} with no target: {', '.join(rows)}{more}."))
-        frame, y = frame[~unanswered], y[~unanswered]
+        rows = table.source.places(np.flatnonzero(unanswered))
+        notes.append(Note(f"Set aside {count(unanswered.sum(), 'row')} with no target: {rows}."))
+        frame = frame[~unanswered]
+        y = y[~unanswered]
     X, set_aside = _inputs(table, frame, y.name, choices, notes)
-    problem = Problem(X, y, weights_of(table, frame.index), set_aside, notes)
-    problem.require_inputs()
-    return problem
+    roles = Survey(X, y, weights_of(table, frame.index), set_aside, notes)
+    roles.require_inputs()
+    return roles
+
+
+def named_column(name: str | None, table: Table) -> str | None:
+    """The column that the user gave as the group or the time. `none` is no column, unless one is called so."""
+    names = list(table.frame.columns)
+    if not name or (name.strip().lower() == "none" and name not in names):
+        return None
+    return find_column(name, names)
 
 
 def survey(table: Table, choices: Choices, guess_target: bool) -> Survey:
@@ -114,6 +139,12 @@ def survey(table: Table, choices: Choices, guess_target: bool) -> Survey:
     return Survey(X, y, weights_of(table, table.frame.index), set_aside, notes)
 
 
+def _reserved(table: Table, choices: Choices) -> dict[str, str]:
+    """The columns that the user gave to part the rows by, with what each does."""
+    uses = {named_column(choices.time, table): ORDERING, named_column(choices.group, table): GROUPING}
+    return {name: use for name, use in uses.items() if name is not None}
+
+
 def guessed_target(name: str) -> Note:
     return Note(f"The target is the last column, {quote(name)} (--target).")
 
@@ -121,7 +152,7 @@ def guessed_target(name: str) -> Note:
 def _target(table: Table, choices: Choices) -> tuple[pd.Series, list[Note]]:
     """For all rows."""
     names = [name for name in table.frame.columns if name != WEIGHT_COLUMN]
-    ignored = _find_all(choices.ignore, names)
+    ignored = find_columns(choices.ignore, names) | _reserved(table, choices).keys()
     if choices.target and (target := find_column(choices.target, names)) in ignored:
         raise OrepanError(f"{quote(target)} is the target, so it cannot be set aside, or group or order the rows.")
     target = _choose_target(table.frame, choices.target, [name for name in names if name not in ignored])
@@ -139,21 +170,40 @@ def _inputs(
     table: Table, frame: pd.DataFrame, target: str | None, choices: Choices, notes: list[Note]
 ) -> tuple[pd.DataFrame, dict[str, str]]:
     names = [name for name in frame.columns if name != WEIGHT_COLUMN]
-    ignored, kept = _find_all(choices.ignore, names), _find_all(choices.use, names)
+    ignored, kept = find_columns(choices.ignore, names), find_columns(choices.use, names)
     inputs = [name for name in names if name != target]
     ticked = [name for name in inputs if name not in ignored and _is_tick_box(frame[name])]
     if ticked:
         notes.append(Note(f"One mark or none, so a blank is a category, in {some(map(quote, ticked))}."))
         frame = frame.assign(**{name: _with_blanks(frame[name]) for name in ticked})
+    reserved = _reserved(table, choices)
     set_aside = {}
     for name in inputs:
         if name in ignored:
             set_aside[name] = IGNORED
-        elif name not in kept and (reason := _why_useless(name, frame[name], len(inputs) == 1)):
+        elif name in kept:
+            continue
+        elif reason := reserved.get(name) or _why_useless(name, frame[name], len(inputs) == 1):
             set_aside[name] = reason
+        elif kind_of(frame[name]) is Kind.NOMINAL:
+            cleaned = without_free_text(frame[name])
+            free = frame.index[cleaned.isna() & frame[name].notna()]
+            if is_free_text(len(free), frame[name].count()):
+                set_aside[name] = FREE_TEXT
+            elif not cleaned.cat.categories.equals(frame[name].astype("category").cat.categories):
+                frame = frame.assign(**{name: cleaned})
+                notes += _note_free_cells(name, free, table)
     inputs = [name for name in inputs if name not in set_aside]
     refuse_infinite(table, inputs)
     return frame[inputs], set_aside
+
+
+def _note_free_cells(name: str, rows: pd.Index, table: Table) -> list[Note]:
+    """Rows without a target may have been the only ones."""
+    if rows.empty:
+        return []
+    cells = count(len(rows), "cell")
+    return [Note(f"{quote(name)}: {cells} of free text, taken as missing (--use): {table.source.places(rows)}.")]
 
 
 def weights_of(table: Table, rows: pd.Index) -> np.ndarray | None:
@@ -175,7 +225,7 @@ def refuse_infinite(table: Table, names: list[str]) -> None:
             )
 
 
-def _find_all(wanted: Sequence[str], names: list[str]) -> set[str]:
+def find_columns(wanted: Sequence[str], names: list[str]) -> set[str]:
     """Each item is a name, or several with commas between."""
     parts = (part for item in wanted for part in ([item] if item in names else item.split(",")))
     return {find_column(part, names) for part in parts}

@@ -1,5 +1,6 @@
 """The names, kinds and categories of a model's columns, and the encoding of any table by them."""
 
+import re
 from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass, field, replace
@@ -20,11 +21,19 @@ WEIGHT_COLUMN = "orepan_weight"
 
 BLANK = "(blank)"  # a column with this category has no missing cells
 
-_TRUTHS = {"true": "1", "false": "0", "1": "true", "0": "false"}
+# Files, frames and databases each have their own way to write a truth value.
+_TRUTHS = (("true", "t", "yes", "y", "1"), ("false", "f", "no", "n", "0"))
+_DECIMAL = re.compile(r"-?\d*\.\d*")
 
 
 def _is_plain(dtype: Any) -> bool:
     return isinstance(dtype, np.dtype) and dtype.kind in "iuf"
+
+
+def plain_spelling(text: str) -> str:
+    """Without letter case, stray spaces, or the zeros that a decimal type adds: `2.50` is `2.5`, and `1.00` is `1`."""
+    text = fold(text)
+    return text.rstrip("0").removesuffix(".") if _DECIMAL.fullmatch(text) else text
 
 
 def distinct(values: pd.Series) -> tuple[np.ndarray, list[str]]:
@@ -91,20 +100,22 @@ class Column:
         return np.rint(values * 1e6).astype("M8[us]") if self.kind is Kind.DATE else values
 
     def _places(self, labels: list[str]) -> list[int]:
-        """Files and frames trade True and False for 1 and 0."""
-        if {text.lower() for text in self.categories} <= _TRUTHS.keys():
-            twins = match((_TRUTHS.get(text.lower(), text) for text in labels), self.categories)
-            return [
-                twin if place < 0 else place for place, twin in zip(match(labels, self.categories), twins, strict=True)
-            ]
-        return match(labels, self.categories)
+        exact = {text: place for place, text in enumerate(self.categories)}
+        if all(text in exact for text in labels):
+            return [exact[text] for text in labels]
+        others = self.other_spellings()
+        return [exact.get(text, others.get(plain_spelling(text), -1)) for text in labels]
 
     def other_spellings(self) -> dict[str, int]:
-        """For exports: from folded text to its category. Other programs write 1 as 1.0, and True as 1."""
-        times = Counter(map(fold, self.categories))
-        folded = [text for text in [*times, *_TRUTHS] if times[text] < 2]
-        places = {text: place for text, place in zip(folded, self._places(folded), strict=True) if place >= 0}
-        return {f"{text}.0": place for text, place in places.items() if text.lstrip("-").isdecimal()} | places
+        """From `plain_spelling`s to categories, but for those that would fit two."""
+        spellings = list(map(plain_spelling, self.categories))
+        times = Counter(spellings)
+        places = {text: place for place, text in enumerate(spellings) if times[text] == 1}
+        if times.keys() <= {*_TRUTHS[0], *_TRUTHS[1]}:
+            for words in _TRUTHS:
+                if len(found := [word for word in words if word in times]) == 1 and found[0] in places:
+                    places |= dict.fromkeys(words, places[found[0]])
+        return places
 
     def _convert(self, values: pd.Series) -> np.ndarray:
         if isinstance(values.dtype, pd.CategoricalDtype):
@@ -141,6 +152,17 @@ class Column:
             moment = str(np.datetime64(round(value * 1e6), "us")).replace("T", " ")
             return moment.removesuffix(".000000").removesuffix(" 00:00:00")
         return label(float(value))
+
+
+class HiddenColumn(Column):
+    """Its categories are numbered, and its numbers are not shown."""
+
+    @classmethod
+    def of(cls, column: Column) -> "HiddenColumn":
+        return cls(column.name, column.kind, tuple(f"#{k}" for k in range(1, len(column.categories) + 1)))
+
+    def show(self, value: float) -> str:
+        return super().show(value) if self.nominal else "..."
 
 
 @dataclass(frozen=True)
@@ -183,8 +205,12 @@ class Schema:
         return Schema(tuple(replace(c, identifies=c.nominal and c.name in names) for c in self.columns), self.named)
 
     def forgetting(self, names: Collection[str]) -> "Schema":
-        """Without the categories of columns that nothing reads, which may be identifiers."""
+        """Without the categories of columns that nothing reads."""
         return Schema(tuple(Column(c.name, c.kind) if c.name in names else c for c in self.columns), self.named)
+
+    def hiding(self, names: Collection[str]) -> "Schema":
+        """For telling of tests on these columns without their values. It cannot encode them."""
+        return Schema(tuple(HiddenColumn.of(c) if c.name in names else c for c in self.columns), self.named)
 
     def select(self, frame: pd.DataFrame, owner: str = "the model") -> pd.DataFrame:
         """The frame's columns in this schema's order."""

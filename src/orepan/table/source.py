@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -16,17 +17,21 @@ MOST_BYTES = 2**31
 MOST_CELLS = 200_000_000
 MOST_COLUMNS = 100_000
 
+_MOST_PLACES = 5
+
 
 @dataclass(frozen=True)
 class Note:
     """A decision that was made for the user, and how to override it.
 
-    The `example` quotes the file, so a report shows it only if the note's `column` is in use.
+    The `example` quotes the file, so a report shows it only if the note's `column` is in use. A stray cell may hold
+    anything, so a note about one has `places`, which reports show instead.
     """
 
     text: str
     example: str = ""
     column: str | None = None
+    places: str = ""
 
     def __str__(self) -> str:
         return f"{self.text} {self.example}".rstrip()
@@ -96,6 +101,10 @@ class Source:
         """A row, counted from 0, as its owner would look for it."""
         where = "" if self.lines is None else f" ({self.line_word} {self.lines[row]})"
         return f"data row {self.first_row + row + 1}{where}"
+
+    def places(self, rows: Any) -> str:
+        """The first few of these rows."""
+        return ", ".join(map(self.place, rows[:_MOST_PLACES])) + (", and more" if len(rows) > _MOST_PLACES else "")
 
 
 def check_size(n_rows: int, n_columns: int) -> None:

@@ -1,5 +1,7 @@
 """What every tree estimator shares: checking the input, predicting, and describing itself."""
 
+from collections.abc import Collection
+from dataclasses import replace
 from importlib import import_module
 from typing import Any, ClassVar, Self
 
@@ -9,8 +11,7 @@ from sklearn.base import ClassifierMixin, RegressorMixin, clone
 from sklearn.utils.validation import check_is_fitted
 
 from orepan._threads import n_threads
-from orepan.table.estimator import TableEstimator
-from orepan.table.frames import as_frame
+from orepan.table.estimator import TableEstimator, TakesGroups
 from orepan.table.schema import Schema
 from orepan.table.target import Target, encode_classes, encode_numbers
 from orepan.trees import state
@@ -23,7 +24,7 @@ from orepan.trees.tracing import Trace, make_trace
 from orepan.trees.tree import Tree
 
 
-class BaseTree(TableEstimator):
+class BaseTree(TakesGroups, TableEstimator):
     """A learner supplies its `settings` and `_build`."""
 
     _keeps_unused_categories: ClassVar[bool] = False
@@ -40,15 +41,15 @@ class BaseTree(TableEstimator):
         assert log.grown is not None
         return log.grown[0]
 
-    def _prepare(self, X: Any, y: Any, sample_weight: Any) -> tuple[Training, Target]:
+    def _prepare(self, X: Any, y: Any, sample_weight: Any, groups: Any = None) -> tuple[Training, Target]:
         frame, y, weight = self._training_rows(X, y, sample_weight)
         target = self._encode_target(y)
         schema = Schema.learn(frame, self._keeps_unused_categories)
         n_classes = 0 if target.classes is None else len(target.classes)
         training = rank_table(schema, schema.encode(frame), target.values, n_classes, weight, n_threads(self.n_jobs))
-        return training, target
+        return replace(training, groups=self._training_groups(X, sample_weight, groups)), target
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
         """Learn a tree.
 
         Parameters
@@ -59,8 +60,10 @@ class BaseTree(TableEstimator):
             The target. The order of a Categorical breaks ties between classes.
         sample_weight : array, optional
             How many rows each row stands for. By default the column `orepan_weight`, if X has it.
+        groups : array, optional
+            Rows with one label, such as a patient's, share their fold where the learner chooses its size.
         """
-        training, target = self._prepare(X, y, sample_weight)
+        training, target = self._prepare(X, y, sample_weight, groups)
         self.tree_ = self._build(training, target, n_threads(self.n_jobs), Log())
         self._remember(training.schema, target.name, target.classes)
         return self
@@ -95,17 +98,24 @@ class BaseTree(TableEstimator):
         frame = self._tested(X)
         return explain_tree(self.describer(), self.schema_.select(frame), self.schema_.encode(frame))
 
-    def trace(self, X: Any, y: Any, sample_weight: Any = None) -> Trace:
-        """Fit a copy of this learner, and return each step of its growing and pruning."""
-        copy, log = clone(self), Log(recording=True)
-        training, target = copy._prepare(X, y, sample_weight)
+    def trace(
+        self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None, hidden: Collection[str] = ()
+    ) -> Trace:
+        """Fit a copy of this learner, and return each step of its growing and pruning.
+
+        Tests on the `hidden` columns are shown without their values.
+        """
+        copy = clone(self)
+        log = Log(recording=True)
+        training, target = copy._prepare(X, y, sample_weight, groups)
+        training = replace(training, schema=training.schema.hiding(hidden))
         tree = copy._build(training, target, n_threads(self.n_jobs), log)
         return make_trace(log, Describer(tree, training.schema, target.name, target.classes))
 
     def _tested(self, X: Any) -> pd.DataFrame:
         """The columns that the tree's tests read."""
         check_is_fitted(self)
-        return as_frame(X)
+        return self._new_rows(X)
 
     def _repr_mimebundle_(self, **options: Any) -> dict[str, str]:
         if not self.__sklearn_is_fitted__():

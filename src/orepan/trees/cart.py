@@ -8,7 +8,7 @@ from sklearn.utils import Bunch
 
 from orepan._settings import N_JOBS, RANDOM_STATE, Setting
 from orepan._threads import n_threads, thread_map
-from orepan.stats.folds import deal_with_copies
+from orepan.stats.association import MANY_CATEGORIES
 from orepan.table.target import Target
 from orepan.trees.base import BaseTree, TreeClassifier, TreeRegressor
 from orepan.trees.cost_complexity import PruningPath
@@ -48,6 +48,7 @@ CART_POLICY = Policy(
     gain_ratio=False,
     most_copies=20.0,
     many_values=np.inf,
+    charged_from=float(MANY_CATEGORIES),
 )
 
 
@@ -100,11 +101,9 @@ class _CART(BaseTree):
     def _cross_validate(self, training: Training, alphas: np.ndarray, threads: int) -> float:
         if len(alphas) == 1:
             return alphas[0]
-        y, weight = training.ranked.target, training.rows.weight
-        n_folds = min(_FOLDS, len(y))
-        fold = deal_with_copies(
-            training.columns, y, training.ranked.n_classes > 0, n_folds, np.random.default_rng(self.random_state)
-        )
+        weight = training.rows.weight
+        fold = training.folds(_FOLDS, self.random_state)
+        n_folds = fold.max() + 1
 
         def mean_losses(held_out: int) -> np.ndarray:
             tree = self._grow(training, training.subset(fold != held_out), 1)

@@ -6,7 +6,6 @@ import numpy as np
 
 from orepan._settings import N_JOBS, RANDOM_STATE
 from orepan._threads import thread_map
-from orepan.stats.folds import deal_with_copies
 from orepan.table.target import Target
 from orepan.trees.base import TreeClassifier
 from orepan.trees.cart import CART_POLICY, MAX_LEAVES
@@ -20,9 +19,11 @@ from orepan.trees.replay import Replay
 from orepan.trees.thresholds import near_midpoint
 from orepan.trees.tree import Tree
 
-# Two ways to grow compete. The second pays for its search as C4.5 does, so that a column of many
-# categories cannot win by chance.
-_RIVALS = (CART_POLICY._replace(entropy=True), CART_POLICY._replace(entropy=True, gain_ratio=True, search_cost=1.0))
+# Two ways to grow compete. The second pays for the search of every column, as C4.5 does.
+_RIVALS = (
+    CART_POLICY._replace(entropy=True),
+    CART_POLICY._replace(entropy=True, gain_ratio=True, search_cost=1.0, charged_from=np.inf),
+)
 _BYTES_SIDE_BY_SIDE = 2**27  # of sorted columns; each growing tree holds a few times as much
 
 # These were set on 36 public tables other than those of the benchmark.
@@ -88,9 +89,8 @@ class CompactTreeClassifier(TreeClassifier):
         prices = np.append(_LEAST_PRICE * 10 ** (np.arange(steps + 1) / _PRICES_PER_DECADE) / total, np.inf)
 
         n_folds, n_tested = _inner_folds(len(weight))
-        fold = deal_with_copies(
-            training.columns, target.values, True, n_folds, np.random.default_rng(self.random_state)
-        )
+        fold = training.folds(n_folds, self.random_state)
+        n_tested = min(n_tested, fold.max() + 1)
         threads = threads if training.columns.size * n_tested > CELLS_WORTH_THREADS else 1
 
         def paths_on(rows: Rows, threads: int) -> list[PruningPath]:

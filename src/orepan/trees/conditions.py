@@ -33,6 +33,13 @@ class Condition:
             codes=inside.codes - rest.codes if rest.negated else inside.codes & rest.codes,
         )
 
+    @property
+    def can_hold(self) -> bool:
+        """Whether any known value meets it."""
+        if self.missing or self.low >= self.high:
+            return False
+        return not self.column.nominal or len(self.codes) != (len(self.column.categories) if self.negated else 0)
+
     def holds(self, values: np.ndarray) -> np.ndarray:
         """Which encoded values meet the condition."""
         if self.missing:

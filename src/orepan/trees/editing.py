@@ -10,7 +10,8 @@ from sklearn.base import clone, is_classifier
 
 from orepan._threads import n_threads
 from orepan.errors import OrepanError, quote, suggest
-from orepan.stats.folds import deal_folds
+from orepan.evaluation.fitting import fit_with
+from orepan.evaluation.splitters import inner_folds
 from orepan.table.frames import as_frame
 from orepan.table.kinds import Kind
 from orepan.table.schema import Schema
@@ -36,7 +37,7 @@ class TreeEditor:
     """Sets a quarter of the rows aside, fits `learner` on the others, and takes edits.
 
     Nodes are numbered level by level, as `to_text` shows, and an edit renumbers those after it. `held_out`
-    marks other rows to set aside.
+    marks other rows to set aside. Rows with one label in `groups` stay on one side.
 
     Examples
     --------
@@ -48,19 +49,25 @@ class TreeEditor:
     '[1] island = Biscoe: Gentoo (...)'
     """
 
-    def __init__(self, learner: BaseTree, X: Any, y: Any, held_out: Any = None, random_state: int | None = 0) -> None:
+    def __init__(
+        self, learner: BaseTree, X: Any, y: Any, held_out: Any = None, random_state: int | None = 0, groups: Any = None
+    ) -> None:
         if not isinstance(learner, BaseTree):
             raise OrepanError(f"Only a learner of one tree can be edited, not {type(learner).__name__}.")
         frame = as_frame(X)
         y = check_target(y, len(frame))
         if held_out is None:
-            strata = pd.factorize(y)[0] if is_classifier(learner) else y.to_numpy()
-            held_out = deal_folds(strata, 4, np.random.default_rng(random_state)) == 0
+            regression = not is_classifier(learner)
+            target = y.to_numpy() if regression else pd.factorize(y)[0]
+            random = np.random.default_rng(random_state)
+            held_out = inner_folds(Schema.learn(frame).points(frame), target, regression, groups, 4, random) == 0
         if (aside := np.asarray(held_out, bool)).shape != (len(frame),) or aside.all() or not aside.any():
             raise OrepanError("Editing needs rows to learn from and rows to set aside: held_out has a flag for each.")
         self.held_out, self._places = HeldOut(frame[aside], y[aside]), np.flatnonzero(~aside)
-        self._training, self._target = learner._prepare(frame[~aside], y[~aside], None)
-        self._history = [clone(learner).fit(frame[~aside], y[~aside])]
+        self.labels = frame.index
+        groups = None if groups is None else np.asarray(groups)[~aside]
+        self._training, self._target = learner._prepare(frame[~aside], y[~aside], None, groups)
+        self._history = [fit_with(clone(learner), frame[~aside], y[~aside], None, groups)]
 
     @property
     def model(self) -> BaseTree:
@@ -167,6 +174,7 @@ class TreeEditor:
         values = whole.columns[columns].take(rows.index, axis=1)
         part = rank_table(schema, values, target.values, whole.ranked.n_classes, rows.weight, threads)
         part.ranked.gappy[:] = whole.ranked.gappy[columns]  # The same columns get a branch for missing values.
+        part = replace(part, groups=None if whole.groups is None else whole.groups[rows.index])
         return learner._build(part, target, threads, Log())
 
     def _split(self, rows: Weighted, name: str, threshold: Any, categories: Any) -> Split:

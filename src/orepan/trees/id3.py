@@ -63,6 +63,7 @@ class ID3Classifier(TreeClassifier):
             nominal_test=EACH,
             gain_ratio=self.criterion == "gain_ratio",
             least_ratio=-1.0,
+            charged_from=np.inf,
             drawn=int(self.criterion == "random"),
         )
         seed = int(np.random.default_rng(self.random_state).integers(2**62))

@@ -1,11 +1,12 @@
 """Error on training rows and on held-out rows, as a tree gets larger."""
 
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
 from orepan._threads import n_threads
+from orepan.evaluation.splitters import Splitter
+from orepan.table.dataset import Dataset
 from orepan.trees.base import BaseTree
 from orepan.trees.cart import held_out_loss
 from orepan.trees.cost_complexity import PruningPath
@@ -14,22 +15,23 @@ from orepan.trees.ranking import rank_table
 _SIZES = 40
 
 
-def overfitting_curve(learner: BaseTree, X: Any, y: Any, tests: list[np.ndarray]) -> dict[str, list[float]]:
-    """The `leaves`, and the `training` and `validation` error at each, averaged over masks of test rows.
+def overfitting_curve(learner: BaseTree, data: Dataset, splitter: Splitter) -> dict[str, list[float]]:
+    """The `leaves`, and the `training` and `validation` error at each, averaged over the splits.
 
     The learner's unpruned tree is cut back along its cost-complexity path. The error is the share
     misclassified, or the root mean squared error.
     """
-    whole, target = learner._prepare(X, y, None)
+    whole, target = learner._prepare(data.X, data.y, None)
+    threads = n_threads(learner.n_jobs)
     curves = []
-    for test in tests:
-        train, threads = np.flatnonzero(~test), n_threads(learner.n_jobs)
-        values, columns = target.values[train], whole.columns.take(train, axis=1)
+    for train, test in splitter.split():
+        values = target.values[train]
+        columns = whole.columns.take(train, axis=1)
         part = rank_table(whole.schema, columns, values, whole.ranked.n_classes, whole.rows.weight[train], threads)
         tree = learner._unpruned(part, replace(target, values=values), threads)
         path = PruningPath.of(tree, tree.impurity(entropy=True))
         alphas = path.alphas[::-1]
-        lost = held_out_loss(tree, whole, np.flatnonzero(test)) / test.sum()
+        lost = held_out_loss(tree, whole, test) / len(test)
         curves.append((path.n_leaves(alphas), path.total(tree.errors, alphas) / len(train), path.total(lost, alphas)))
     sizes = np.unique(np.geomspace(1, np.mean([leaves[-1] for leaves, *_ in curves]), _SIZES).round())
     errors = np.maximum(

@@ -7,6 +7,7 @@ import numpy as np
 
 from orepan._threads import thread_map
 from orepan.errors import OrepanError
+from orepan.evaluation.splitters import inner_folds
 from orepan.table.kinds import Kind
 from orepan.table.schema import Schema
 from orepan.trees.kernels import rank
@@ -29,10 +30,17 @@ class Training:
     values: np.ndarray  # the value of each rank of each numeric column
     first_value: np.ndarray  # where each column's start
     rows: Rows
+    groups: np.ndarray | None = None  # what a learner's own folds keep together
 
     @cached_property
     def dated(self) -> np.ndarray:
         return np.array([column.kind is Kind.DATE for column in self.schema.columns])
+
+    def folds(self, n_folds: int, seed: int | None) -> np.ndarray:
+        """Each row's fold. There are fewer where there are fewer rows, or groups."""
+        regression = not self.ranked.n_classes
+        random = np.random.default_rng(seed)
+        return inner_folds(self.columns.T, self.ranked.target, regression, self.groups, n_folds, random)
 
     def subset(self, chosen: np.ndarray) -> Rows:
         """The rows where `chosen` is true, still sorted."""

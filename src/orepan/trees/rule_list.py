@@ -11,7 +11,6 @@ from sklearn.utils.validation import check_is_fitted
 from orepan._threads import n_threads
 from orepan.stats import wilson_interval
 from orepan.table.estimator import TableEstimator
-from orepan.table.frames import as_frame
 from orepan.table.text import label, plain
 from orepan.trees.c45 import C45Classifier
 from orepan.trees.conditions import Condition
@@ -116,7 +115,7 @@ class RuleListClassifier(ClassifierMixin, TableEstimator):
     def explain(self, X: Any) -> list[Explanation]:
         """For each row: the rule that decides, and a small change that alters the answer."""
         columns = self._encode(X)
-        frame = self.schema_.select(as_frame(X))
+        frame = self.schema_.select(self._new_rows(X))
         return explain_rules(
             self.rules(), self._first_fitting, self.answers_, self._classes, self.schema_, frame, columns
         )

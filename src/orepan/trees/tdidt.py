@@ -85,8 +85,8 @@ class TDIDTClassifier(TreeClassifier):
         frame, y, weight = super()._training_rows(X, y, sample_weight)
         return self._outcomes(frame), y, weight
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        super().fit(X, y, sample_weight)
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
+        super().fit(X, y, sample_weight, groups)
         if self.tests is not None:  # The schema is that of the outcomes, but callers ask about the input.
             self._describe_input(Schema.learn(as_frame(X).drop(columns=WEIGHT_COLUMN, errors="ignore")))
         return self

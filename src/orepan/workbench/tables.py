@@ -72,7 +72,7 @@ def profile(file: str, reading: dict[str, Any], choices: dict[str, Any], steps: 
 @remembered(16)
 def is_regression(file: str, reading: dict[str, Any], choices: dict[str, Any], steps: list[str]) -> bool:
     """As a run would find it. What a run would refuse about the target or the steps is refused here."""
-    return set_up(table(file, reading), Choices(**choices), Preparing(steps)).problem.regression
+    return set_up(table(file, reading), Choices(**choices), Preparing(steps)).problem.data.regression
 
 
 def recipe(project: Project, state: State, command: str, **values: Any) -> Recipe:

@@ -14,6 +14,8 @@ _FIELDS = {
     "missing": "Also missing",
     "target": "Target",
     "task": "It holds",
+    "group": "Group rows by",
+    "time": "Order rows by",
     "type": "Columns",
     "use": "Columns",
     "ignore": "Columns",

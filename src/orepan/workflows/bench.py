@@ -57,7 +57,7 @@ class Bench:
         aside = roles.set_aside.keys() - roles.unvaried
         target = None if roles.y is None else str(roles.y.name)
         reading = {key: getattr(table.options, key) for key in ("missing", "not_missing", "decimal", "date_order")}
-        return cls(roles.whole(table.frame), target, not roles.regression, aside, reading), roles.notes
+        return cls(roles.with_tick_boxes(table.frame), target, not roles.regression, aside, reading), roles.notes
 
     def run(self, text: str, seed: int, n_jobs: int | None) -> None:
         step = build_step(text, self.target is not None and not self.has_classes, seed, n_jobs)

@@ -7,8 +7,8 @@ from itertools import product
 from typing import Any
 
 from orepan.errors import OrepanError, quote
-from orepan.evaluation.trials import Pipeline
 from orepan.prepare import Split
+from orepan.trials.comparison import Pipeline
 from orepan.workflows.learners import find_learner, settings_of_learner
 from orepan.workflows.reducers import applies, make_plan, parse_keep, parts_of
 from orepan.workflows.registry import setting_name

@@ -19,7 +19,7 @@ from orepan.prepare.ranking import classes_of
 from orepan.reports.clusters import MOST_DOTS, MOST_LISTED, findings_of, pictures_of, summarise_clusters
 from orepan.reports.html import is_report, render
 from orepan.reports.networks import summarise_map
-from orepan.reports.summaries import summarise_model, summarise_notes, summarise_table
+from orepan.reports.summaries import summarise_model, summarise_notes, summarise_shares, summarise_table
 from orepan.table.options import ReadOptions
 from orepan.table.passing import cells_as_given, style_of, with_columns
 from orepan.table.reading import load_table, naming
@@ -156,7 +156,8 @@ def _describe(model: Any, roles: Survey, seed: int) -> dict[str, Any]:
         y = pd.Series(pd.Categorical(labels[rows], range(n)), name="cluster")
         tree = CompactTreeClassifier(max_leaves=2 * n + 2, random_state=seed).fit(X.iloc[rows], y, weight[rows])
         fidelity = float(np.average(tree.predict(X.iloc[rows]) == labels[rows], weights=weight[rows]))
-        summary |= summarise_model(tree, list(X.columns)) | {"fidelity": fidelity}
+        summary |= summarise_model(tree) | {"fidelity": fidelity}
+        summary["importance"] = summarise_shares(tree.schema_.names, tree.feature_importances_)
     return summary
 
 

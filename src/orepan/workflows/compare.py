@@ -4,7 +4,7 @@ import inspect
 import time
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field, is_dataclass, replace
+from dataclasses import dataclass, field, is_dataclass
 from pathlib import Path
 from typing import Any
 
@@ -13,21 +13,23 @@ import pandas as pd
 
 from orepan._files import replacing
 from orepan.errors import OrepanError, count, quote
-from orepan.evaluation import designs
-from orepan.evaluation.trials import Pipeline, Task, run_splits
+from orepan.evaluation import splitters
+from orepan.evaluation.splitters import Splitter
 from orepan.parallel import Failure, Job, workers
 from orepan.reports.comparison import findings_of, summarise_comparison
 from orepan.reports.comparison_pictures import pictures_of
+from orepan.reports.findings import suspicions
 from orepan.reports.html import is_report, render
-from orepan.reports.summaries import summarise_notes, summarise_table
+from orepan.reports.summaries import summarise_notes, summarise_problem
 from orepan.storage.finished import key_of, open_finished
-from orepan.table.kinds import Kind, kind_of
+from orepan.table.dataset import Dataset
 from orepan.table.options import ReadOptions
-from orepan.table.reading import Table, find_column, naming
-from orepan.table.roles import Choices, Problem
+from orepan.table.reading import naming
+from orepan.table.roles import Choices, named_column
 from orepan.table.schema import WEIGHT_COLUMN, Schema
 from orepan.table.source import Note
 from orepan.table.writing import write_as
+from orepan.trials.comparison import Pipeline, Task, run_splits
 from orepan.workflows.bench import Preparing
 from orepan.workflows.candidates import Grid, candidates_of
 from orepan.workflows.outputs import REPORT, RUNS, check_unnamed, check_writable, results_folder
@@ -40,47 +42,43 @@ MEASURES = {False: ("accuracy", "balanced_accuracy", "auc"), True: ("r_squared",
 
 _ROWS_FOR_ONE_REPEAT = 20_000
 _ROWS_FOR_SINGLE_FOLDS = 5_000  # from here on a fold, not a repeat, is one job
-_FINE_FOLDS, _FEWEST_ROWS = 100, 6
+_USUAL_FOLDS = 10
+_FEWEST_ROWS = 6
 
 
 @dataclass(frozen=True)
 class Resampling:
-    """`hold_out` is a share, and `group` and `time` are columns."""
+    """`hold_out` is a share."""
 
-    folds: int = 10
+    folds: int = _USUAL_FOLDS
     repeats: int | None = None
     hold_out: float | None = None
-    group: str | None = None
-    time: str | None = None
     seed: int = 0
 
-    def design(self, table: Table, problem: Problem) -> designs.Design:
-        usual = 10 if len(problem.y) <= _ROWS_FOR_ONE_REPEAT or self.hold_out else 1
-        repeats, share = (
-            usual if self.repeats is None else self.repeats,
-            0.5 if self.hold_out is None else self.hold_out,
-        )
+    def splitter(self, data: Dataset, time_was_named: bool) -> Splitter:
+        usual = 10 if len(data) <= _ROWS_FOR_ONE_REPEAT or self.hold_out else 1
+        repeats = usual if self.repeats is None else self.repeats
+        share = 0.5 if self.hold_out is None else self.hold_out
         if not (2 <= self.folds <= 10_000 and 1 <= repeats <= 1_000 and 0 < share < 1):
             raise OrepanError(
                 "there must be 2 to 10,000 folds and 1 to 1,000 repeats, and a hold-out is a share under 1."
             )
-        if self.time and (self.group or self.hold_out or (self.repeats or 1) > 1):
-            raise OrepanError("--time has one order of the rows, so it goes with --folds alone.")
-        if len(problem.y) < _FEWEST_ROWS:
+        if len(data) < _FEWEST_ROWS:
             raise OrepanError(f"it has too few rows to compare on. That needs {_FEWEST_ROWS}.")
-        n_folds = _FINE_FOLDS if self.hold_out else self.folds
-        if name := self.time or self.group:
-            values = table.frame[find_column(name, list(table.frame.columns))][problem.y.index]
-            if self.time and kind_of(values) is Kind.NOMINAL:
-                raise OrepanError(f"--time needs dates or numbers, and {quote(values.name)} holds text. See --type.")
-            if not self.hold_out and values.nunique() <= n_folds:  # Each group is a fold, in every repeat.
-                repeats = 1
-            design = (
-                designs.ordered(values, n_folds) if self.time else designs.grouped(values, n_folds, repeats, self.seed)
-            )
-        else:
-            design = designs.stratified(problem.X, problem.y, n_folds, repeats, self.seed)
-        return designs.held_out(design, self.hold_out) if self.hold_out else design
+        if data.time is not None:
+            return self._in_time(data, time_was_named)
+        if self.hold_out:
+            return splitters.hold_out(data, self.hold_out, self.seed, repeats)
+        return splitters.stratified_folds(data, self.folds, self.seed, repeats)
+
+    def _in_time(self, data: Dataset, named: bool) -> Splitter:
+        if named and (self.hold_out or (self.repeats or 1) > 1):
+            raise OrepanError("--time has one order of the rows, so it goes without --repeats and --hold-out.")
+        if self.hold_out:
+            return splitters.one_part(data, max(2, round(1 / self.hold_out)), self.seed)
+        if not named and self.folds == _USUAL_FOLDS:
+            return splitters.default_splitter(data, self.seed)
+        return splitters.later_periods(data, self.folds + 1, self.folds, self.seed)
 
 
 @dataclass(frozen=True)
@@ -134,7 +132,9 @@ def compare(
     if measure not in MEASURES[regression]:
         raise OrepanError(f"The measure must be {' or '.join(MEASURES[regression])}, not {quote(measure)}.")
     candidates = candidates_of(grid, regression)
-    pipelines = [[c.pipeline(a.steps, regression, len(a.task.y), resampling.seed) for c in candidates] for a in arenas]
+    pipelines = [
+        [c.pipeline(a.steps, regression, len(a.task.data), resampling.seed) for c in candidates] for a in arenas
+    ]
     if output:
         check_unnamed([output / REPORT], paths)
         check_unnamed([output / RESULTS], paths, named=is_report(output / REPORT, "compare"))
@@ -142,7 +142,7 @@ def compare(
         check_writable(RUNS)
 
     results, n_resumed = _run(arenas, pipelines, (output or RUNS) / FINISHED, scheduler, n_jobs, progress)
-    tables = [arena.summary | {"overlap": arena.task.design.overlap} for arena in arenas]
+    tables = [arena.summary | {"overlap": arena.task.splitter.overlap} for arena in arenas]
     described = [
         {
             "name": c.name(),
@@ -179,28 +179,22 @@ def _arena(
             raise OrepanError(
                 f"it has {quote(WEIGHT_COLUMN)}, so its own rows cannot score a model. Use --reducer on the full table."
             )
-        apart = [column for column in (resampling.group, resampling.time) if column and column not in choices.use]
         steps = [*comparing.table_steps.get(path.name, ()), *comparing.steps]
-        setup = set_up(table, replace(choices, ignore=[*choices.ignore, *apart]), Preparing(steps, resampling.seed, 1))
+        setup = set_up(table, choices, Preparing(steps, resampling.seed, 1))
         table, problem = setup.table, setup.problem
-        design = resampling.design(table, problem)
+        data = problem.data
+        splitter = resampling.splitter(data, named_column(choices.time, table) is not None)
     notes = table.notes + problem.notes
-    if (
-        len(design.fold) == 1
-        and not resampling.repeats
-        and len(problem.y) > _ROWS_FOR_ONE_REPEAT
-        and not design.ordered
-    ):
+    if len(splitter.fold) == 1 and not resampling.repeats and len(data) > _ROWS_FOR_ONE_REPEAT and data.time is None:
         notes.append(Note("The table is large, so the folds are dealt once (--repeats)."))
     summary = {
         "file": name,
-        **summarise_table(table, problem),
-        "design": design.words,
-        "notes": summarise_notes(notes, [*problem.X.columns, problem.y.name]),
+        **summarise_problem(table, problem),
+        "design": splitter.description,
+        "warnings": suspicions(problem),
+        "notes": summarise_notes(notes, [data.y.name]),
     }
-    return _Arena(
-        summary, Task(problem.X.reset_index(drop=True), problem.y.reset_index(drop=True), design), setup.steps
-    )
+    return _Arena(summary, Task(data, splitter), setup.steps)
 
 
 def _run(
@@ -215,14 +209,15 @@ def _run(
     jobs: dict[str, Job] = {}
     cells: list[list[list[str]]] = []
     for arena, own in zip(arenas, pipelines, strict=True):
-        task, splits = arena.task, arena.task.design.splits
-        size = len(task.design.tested) if len(task.y) < _ROWS_FOR_SINGLE_FOLDS else 1
-        table = pd.concat([task.X, task.y], axis=1)
-        schema = Schema.learn(table, True)
-        data, parts = joblib.hash((schema.encode(table), repr(schema.to_plain()), task.design.ordered)), []
+        task = arena.task
+        splits = task.splitter.usable_keys()
+        n_repeats = len(task.splitter.fold)
+        size = len(splits) // n_repeats if len(task.data) < _ROWS_FOR_SINGLE_FOLDS else 1
+        data = _digest(task)
+        parts = []
         for start in range(0, len(splits), size):
             part = splits[start : start + size]
-            parts.append((part, (data, joblib.hash(task.design.fold[part[0][0]]), part)))
+            parts.append((part, (data, joblib.hash(task.splitter.fold[part[0][0]]), part)))
         cells.append([])
         for pipeline, identity in zip(own, map(_identity, own), strict=True):
             cells[-1].append([key_of(identity, rows) for _, rows in parts])
@@ -252,6 +247,15 @@ def _run(
     return outcome, n_resumed
 
 
+def _digest(task: Task) -> str:
+    """Of the cells, and of all that ties rows together."""
+    data = task.data
+    table = pd.concat([data.X, data.y], axis=1)
+    schema = Schema.learn(table, True)
+    ties = None if data.groups is None else data.units
+    return joblib.hash((schema.encode(table), repr(schema.to_plain()), ties, task.splitter.period))
+
+
 def _identity(value: Any) -> Any:
     """Everything that decides what a pipeline does: all settings, and the code of a plug-in."""
     if isinstance(value, list | tuple):
@@ -268,17 +272,13 @@ def _identity(value: Any) -> Any:
 
 
 def _every_split(arenas: list[_Arena], candidates: list[dict[str, Any]], results: list[list[Any]]) -> pd.DataFrame:
-    rows = [
-        {
-            "table": arena.summary["file"],
-            "candidate": candidate["name"],
-            "repeat": repeat + 1,
-            "fold": fold + (0 in arena.task.design.tested),
-        }
-        | {key: value for key, value in result.items() if not key.startswith("class_")}
-        for arena, own in zip(arenas, results, strict=True)
-        for candidate, splits in zip(candidates, own, strict=True)
-        if not isinstance(splits, str)
-        for (repeat, fold), result in zip(arena.task.design.splits, splits, strict=True)
-    ]
+    rows = []
+    for arena, own in zip(arenas, results, strict=True):
+        per_repeat = arena.task.splitter.get_n_splits() // len(arena.task.splitter.fold)
+        for candidate, splits in zip(candidates, own, strict=True):
+            for number, result in enumerate(() if isinstance(splits, str) else splits):
+                repeat, fold = divmod(number, per_repeat)
+                where = {"table": arena.summary["file"], "candidate": candidate["name"]}
+                figures = {key: value for key, value in result.items() if not key.startswith(("class_", "pooled_"))}
+                rows.append(where | {"repeat": repeat + 1, "fold": fold + 1} | figures)
     return pd.DataFrame(rows).dropna(axis=1, how="all")

@@ -3,16 +3,21 @@
 import csv
 import re
 from collections.abc import Sequence
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from orepan._files import refuse_to_overwrite
 from orepan.errors import OrepanError, quote
-from orepan.evaluation.folds import make_folds
-from orepan.evaluation.scores import score
+from orepan.evaluation.metrics import Score, score
+from orepan.evaluation.splitters import case_of, one_part
+from orepan.evaluation.validation import predict_held_out
+from orepan.screening.problem import Problem
 from orepan.table.options import ReadOptions
 from orepan.table.reading import load_table, naming
-from orepan.table.roles import Choices, Problem
+from orepan.table.roles import Choices
 from orepan.table.schema import WEIGHT_COLUMN
 from orepan.trees import TreeEditor
 from orepan.trees.base import BaseTree
@@ -45,23 +50,34 @@ def edit(
     if output:
         editor.model.habits_ = table.habits
         save(editor.model, output)
-    result = score(editor.held_out.y, editor.model.predict(editor.held_out.X), problem.y)
     return (
         {"command": "edit"}
         | summary
         | {
             "lines": editor.to_text().split("\n"),
             "history": history,
-            "score": result | {"source": "the rows that were set aside"},
+            "score": asdict(score_of(editor, problem)),
             "files": {"model": str(output)} if output else {},
         }
     )
 
 
 def editor_for(problem: Problem, learner: BaseTree, seed: int) -> TreeEditor:
-    if problem.weight is not None:
+    data = problem.data
+    if data.weight is not None:
         raise OrepanError(f"it has {quote(WEIGHT_COLUMN)}, so its own rows cannot score an edit.")
-    return TreeEditor(learner, problem.X, problem.y, make_folds(problem.X, problem.y, seed, 4).of_row == 0)
+    train, test = next(one_part(data, 4, seed).split())
+    # With both groups and time, some rows can be neither learned from nor scored.
+    rows = data.take(np.union1d(train, test))
+    return TreeEditor(learner, rows.X, rows.y, rows.X.index.isin(data.X.index[test]), groups=rows.groups)
+
+
+def score_of(editor: TreeEditor, problem: Problem) -> Score:
+    data = problem.data
+    held_out = data.X.index.isin(editor.held_out.X.index)
+    predictions = predict_held_out(editor.model, data.take(held_out), data.take(~held_out))
+    source = ", ".join(filter(None, ("the rows that were set aside", case_of(data))))
+    return score(replace(predictions, units=data.units[held_out]), source)
 
 
 def standing(editor: TreeEditor, edit: str) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """Write a saved model for another program."""
 
 from collections.abc import Callable
+from copy import copy
 from pathlib import Path
 from typing import Any
 
@@ -88,7 +89,9 @@ def _rules(model: Any) -> str:
 
 
 def _formula(model: Any) -> str:
-    remark = _remark(model)
-    if not hasattr(model := innermost(model), "formula"):
-        raise OrepanError(f"Only GAME and GMDH models have a formula, not {type(model).__name__}.")
-    return remark + model.formula() + "\n"
+    learner = copy(innermost(model))
+    if not hasattr(learner, "formula"):
+        raise OrepanError(f"Only GAME and GMDH models have a formula, not {type(learner).__name__}.")
+    if not _remark(model):  # The formula reads the file's own values, missing markers among them.
+        learner.habits_ = model.habits_
+    return _remark(model) + learner.formula() + "\n"

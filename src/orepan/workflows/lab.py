@@ -5,11 +5,12 @@ from typing import Any
 
 import pandas as pd
 
-from orepan.evaluation.scores import score
+from orepan.evaluation.splitters import case_of
 from orepan.reports.summaries import summarise_tree
+from orepan.screening.problem import Problem
 from orepan.table.formats.spelling import spell
-from orepan.table.roles import Problem
 from orepan.trees import TreeEditor
+from orepan.workflows.edit import score_of
 
 _ROWS, _TESTS = 8, 12
 
@@ -30,13 +31,14 @@ def _spelled(values: pd.Series) -> list[str]:
 
 
 def look_at(editor: TreeEditor, problem: Problem, node: int) -> dict[str, Any]:
-    fitted, held = editor.model.describer(), editor.held_out
+    fitted = editor.model.describer()
     path = next(path for own, _, path in fitted.walk() if own == node)
-    places = editor.rows(node)[:_ROWS]
-    rows = pd.concat([problem.X.iloc[places], problem.y.iloc[places]], axis=1)
+    labels = editor.labels[editor.rows(node)[:_ROWS]]
+    rows = pd.concat([problem.data.X.loc[labels], problem.data.y.loc[labels]], axis=1)
     return {
         "tree": summarise_tree(fitted),
-        "score": score(held.y, editor.model.predict(held.X), problem.y),
+        "score": asdict(score_of(editor, problem)),
+        "case": case_of(problem.data),
         "node": {
             "id": node,
             "path": list(map(str, path.values())),

@@ -19,6 +19,7 @@ from sklearn.utils.validation import has_fit_parameter
 
 from orepan.errors import OrepanError, quote, suggest
 from orepan.table.dense import Dense
+from orepan.table.wild import tamed_frame
 from orepan.workflows.registry import describe_settings, method_name, methods
 
 _OUTSIDE = {
@@ -41,6 +42,7 @@ class OnDenseColumns(BaseEstimator):
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         weight = np.ones(len(y)) if sample_weight is None else sample_weight
+        X = tamed_frame(X)
         self.dense_, self.estimator_ = Dense.learn(X, weight), clone(self.estimator)
         if is_classifier(self.estimator):
             self.classes_, target = np.unique(np.asarray(y), return_inverse=True)

@@ -2,35 +2,36 @@
 
 import time
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
 from orepan._files import replacing
 from orepan.errors import count, quote
-from orepan.evaluation.folds import make_folds, predict_held_out
-from orepan.evaluation.leaks import likely_leaks
-from orepan.evaluation.scores import score
-from orepan.prepare.chain import as_seen
+from orepan.evaluation.fitting import fit_on
+from orepan.evaluation.splitters import default_splitter, one_part, stratified_folds
+from orepan.prepare.chain import as_seen, columns_used
 from orepan.reports.findings import findings_of
 from orepan.reports.html import render
 from orepan.reports.network_pictures import pictures_of_network
 from orepan.reports.networks import summarise_network
 from orepan.reports.overfitting import draw_overfitting
-from orepan.reports.summaries import summarise_model, summarise_notes, summarise_table
+from orepan.reports.summaries import summarise_model, summarise_notes, summarise_problem
+from orepan.table.dataset import Dataset
 from orepan.table.options import ReadOptions
-from orepan.table.reading import Table, load_table, naming
-from orepan.table.roles import Choices, Problem
+from orepan.table.reading import load_table, naming
+from orepan.table.roles import Choices
 from orepan.table.schema import WEIGHT_COLUMN
 from orepan.table.source import Note
 from orepan.trees.base import BaseTree
 from orepan.trees.overfitting import overfitting_curve
+from orepan.workflows.assessing import UNSEEN, Assessment, assess_by_folds, assess_on_file
 from orepan.workflows.bench import Preparing
 from orepan.workflows.models import write_to
 from orepan.workflows.new_rows import read_test_rows
 from orepan.workflows.outputs import MODEL, REPORT, RUNS, check_unnamed, check_writable, results_folder
 from orepan.workflows.problems import set_up
-from orepan.workflows.progress import Progress, silent, stepper
+from orepan.workflows.progress import Progress, silent
 from orepan.workflows.registry import find_method, model_kinds, parsed_settings
 
 _ROWS_FOR_ONE_FOLD = 20_000
@@ -66,41 +67,51 @@ def mine(
     with naming(path):
         setup = set_up(table, choices, Preparing(learning.steps, learning.seed, learning.n_jobs), test)
         table, problem, steps = setup.table, setup.problem, setup.changes()
-    learner = learning.estimator(problem.regression)
+    data = problem.data
+    learner = learning.estimator(data.regression)
     savable = type(learner) in model_kinds().values()
     if output:
         check_unnamed([output / REPORT, output / MODEL] if savable else [output / REPORT], [path])
     else:
         check_writable(RUNS)
 
+    test_rows, notes = read_test_rows(test, data, table) if test else (None, [])
+
     progress("Fitting", 0, 1)
-    weights = {} if problem.weight is None else {"sample_weight": problem.weight}
-    model = setup.before(learner).fit(problem.X, problem.y, **weights)
-    inner, seen = getattr(model, "learner_", model), as_seen(model, problem.X)
+    model = fit_on(setup.before(learner), data)
+    model.habits_ = table.habits
+    inner = getattr(model, "learner_", model)
     fitted = time.perf_counter()
-    if test:
-        result, notes = _score_on_file(model, problem, table, test)
-    elif weights:
-        result, notes = None, [Note(f"The rows are weighted by {quote(WEIGHT_COLUMN)}.")]
+    if test and test_rows:
+        assessment = assess_on_file(model, problem, test_rows, test.name, learning.seed)
+    elif data.weight is not None:
+        assessment = Assessment(None, UNSEEN, [], [])
+        notes.append(Note(f"The rows are weighted by {quote(WEIGHT_COLUMN)}."))
     else:
-        result, notes = _cross_validate(model, problem, learning.seed, progress)
+        with naming(path):
+            assessment = assess_by_folds(model, problem, learning.seed, not choices.time, progress)
+        notes += _note_duplicates(data)
 
     if not savable:
         notes.append(Note(f"The method {method.name} cannot be saved, so there is no model file."))
+    used = columns_used(model, list(data.X.columns))
     summary = {
         "command": "mine",
         "file": path.name,
-        **summarise_table(table, problem),
+        **summarise_problem(table, problem),
         "method": {"name": method.name, "settings": parsed_settings(learning.settings, inner), "seed": learning.seed},
         "steps": steps,
-        "score": result,
-        "leaks": likely_leaks(problem.X, problem.y, learning.seed),
-        **summarise_model(inner, list(seen.columns)),
-        **summarise_network(inner, seen),
-        "overfitting": _overfitting(model, problem, learning.seed),
-        "notes": summarise_notes(table.notes + problem.notes + notes, [*problem.X.columns, problem.y.name]),
+        "score": assessment.score and asdict(assessment.score),
+        "case": assessment.case,
+        "other_scores": list(map(asdict, assessment.others)),
+        "used": used,
+        "importance": list(map(asdict, assessment.importance)),
+        **summarise_model(inner),
+        **summarise_network(inner, as_seen(model, data.X)),
+        "overfitting": _overfitting(model, data, learning.seed),
+        "notes": summarise_notes(table.notes + problem.notes + notes, [*used, data.y.name]),
     }
-    summary["findings"] = findings_of(summary)
+    summary["findings"] = findings_of(summary, problem)
     pictures = pictures_of_network(summary["network"]) if "network" in summary else {}
     pictures["overfitting"] = summary["overfitting"] and draw_overfitting(summary)
     page = render("mine.html", summary | {"pictures": pictures})
@@ -109,7 +120,6 @@ def mine(
         with replacing(*files.values()) as (report, *stored):
             report.write_text(page, encoding="utf-8")
             for temporary in stored:
-                model.habits_ = table.habits
                 write_to(model, temporary)
     return summary | {
         "files": {role: str(file) for role, file in files.items()},
@@ -118,25 +128,20 @@ def mine(
     }
 
 
-def _overfitting(model: Any, problem: Problem, seed: int) -> dict[str, list[float]] | None:
-    if not isinstance(model, BaseTree) or problem.weight is not None:
+def _overfitting(model: Any, data: Dataset, seed: int) -> dict[str, list[float]] | None:
+    if not isinstance(model, BaseTree) or data.weight is not None:
         return None
-    folds = make_folds(problem.X, problem.y, seed, count=5)
-    tests = [folds.of_row == fold for fold in range(folds.count if len(problem.y) <= _ROWS_FOR_ONE_FOLD else 1)]
-    curve = overfitting_curve(model, problem.X, problem.y, tests)
+    splitter = stratified_folds(data, 5, seed) if data.time is None else default_splitter(data, seed)
+    if len(data) > _ROWS_FOR_ONE_FOLD:
+        splitter = one_part(data, 5, seed)
+    curve = overfitting_curve(model, data, splitter)
     return curve if len(curve["leaves"]) > 1 else None
 
 
-def _cross_validate(model: Any, problem: Problem, seed: int, progress: Progress) -> tuple[dict[str, Any], list[Note]]:
-    folds = make_folds(problem.X, problem.y, seed)
-    predicted = predict_held_out(model, problem.X, problem.y, folds, stepper(progress, "Scoring", folds.count))
-    result = score(problem.y, predicted, problem.y, folds.n_independent)
-    copies = len(problem.y) - folds.n_independent
-    note = Note(f"Found {count(copies, 'copy', 'copies')} of other rows. A row and its copies are held out together.")
-    return result | {"source": f"{folds.count}-fold cross-validation"}, [note] if copies else []
-
-
-def _score_on_file(model: Any, problem: Problem, table: Table, path: Path) -> tuple[dict[str, Any], list[Note]]:
-    X, y, notes = read_test_rows(path, problem, table)
-    result = score(y, model.predict(X), problem.y, weight=problem.weight) | {"source": f"the file {path.name}"}
-    return result, notes
+def _note_duplicates(data: Dataset) -> list[Note]:
+    n_copies = len(data) - (data.units.max() + 1)
+    if data.groups is not None or data.time is not None or not n_copies:
+        return []
+    return [
+        Note(f"Found {count(n_copies, 'copy', 'copies')} of other rows. A row and its copies are held out together.")
+    ]

@@ -9,11 +9,13 @@ import numpy as np
 import pandas as pd
 
 from orepan.errors import OrepanError, count, quote, some
-from orepan.evaluation.folds import seen_before
+from orepan.table.dataset import Dataset
+from orepan.table.duplicates import number_duplicates
+from orepan.table.kinds import kind_of
 from orepan.table.options import ReadOptions
 from orepan.table.reading import Table, naming, open_source, type_source
-from orepan.table.roles import Problem, refuse_infinite
-from orepan.table.schema import Column, Schema
+from orepan.table.roles import refuse_infinite
+from orepan.table.schema import Column, Schema, distinct
 from orepan.table.source import Note, Source
 from orepan.table.text import label, match
 
@@ -81,40 +83,68 @@ def _unseen(column: Column, values: pd.Series, source: Source) -> dict[str, Any]
 
 def note_unseen(unseen: dict[str, Any]) -> Note:
     examples = ", ".join(f"{quote(example['value'])} in {example['place']}" for example in unseen["examples"])
+    places = ", ".join(example["place"] for example in unseen["examples"])
+    end = ", and more." if unseen["cells"] > 3 else "."
     cells = count(unseen["cells"], "cell")
     text = f"{quote(unseen['column'])}: {cells} with a category unseen in training, taken as missing:"
-    return Note(text, examples + (", and more." if unseen["cells"] > 3 else "."), unseen["column"])
+    return Note(text, examples + end, unseen["column"], places + end)
 
 
-def read_test_rows(path: Path, problem: Problem, training: Table) -> tuple[pd.DataFrame, pd.Series, list[Note]]:
-    """The rows of a file that can score a model of `problem`: those with a target, less copies of its own."""
-    name = str(problem.y.name)
-    target = Column.learn(name, training.frame[name], keep_unused=False)
-    schema = Schema((*Schema.learn(problem.X).columns, target), named=True)
-    rows = read_new_rows(path, schema, ReadOptions(), training.habits)
-    X = rows.table.frame.dropna(subset=name)
-    if X.empty:
+def read_test_rows(path: Path, data: Dataset, training: Table) -> tuple[Dataset, list[Note]]:
+    """The rows of a file that can score a model of `data`: those with a target, less duplicates of its own.
+
+    They have groups if the file has that column too.
+    """
+    name = str(data.y.name)
+    schema = Schema((*Schema.learn(data.X).columns, Column.learn(name, training.frame[name], False)), named=True)
+    source = open_for(schema, path, ReadOptions())
+    group = None if data.groups is None else str(data.groups.name)
+    if group is not None and group not in schema.names and match([group], source.names)[0] >= 0:
+        schema = Schema((*schema.columns, Column(group, kind_of(data.groups))), named=True)
+    rows = type_new_rows(path, source, schema, ReadOptions(), training.habits)
+    frame = rows.table.frame.dropna(subset=name)
+    if frame.empty:
         raise OrepanError(f"{path.name}: no row has a value of {quote(name)}, so it cannot score a model.")
-    y, notes = X.pop(name), rows.notes
-    if not problem.regression:
-        classes, labels = np.array([*problem.y.cat.categories], object), [label(value) for value in y]
-        places = np.array(match(labels, map(label, classes)))
-        y = pd.Series(np.where(places < 0, np.array(labels, object), classes[places]), X.index, object, name)
-    if (copied := seen_before(problem.X, problem.y, X, y)).all():
+    y = frame[name] if data.regression else _as_classes(frame[name], data.classes)
+    test = Dataset(frame[data.X.columns], y, data.regression, groups=frame.get(group))
+
+    copied = _seen_before(data, test)
+    if copied.all():
         raise OrepanError(f"{path.name}: the model learns from all of its rows. Test on rows that it has not seen.")
-    if not copied.any() and problem.weight is not None and _stands_for(problem, y):
+    if not copied.any() and _stands_for(data, test):
         raise OrepanError(
             f"{path.name}: the weights add up to its very rows, so it is what was reduced. Test on others."
         )
-    for n, why in ((len(rows.table.frame) - len(X), "with no target"), (copied.sum(), "that training has too")):
-        notes += [Note(f"Set aside {count(n, 'row')} {why}.")] if n else []
-    return X[~copied], y[~copied], [replace(note, text=f"In {path.name}: {note.text}") for note in notes]
+    notes = rows.notes
+    for n, why in ((len(rows.table.frame) - len(test), "with no target"), (copied.sum(), "that training has too")):
+        if n:
+            notes.append(Note(f"Set aside {count(n, 'row')} {why}."))
+    return test.take(~copied), [replace(note, text=f"In {path.name}: {note.text}") for note in notes]
 
 
-def _stands_for(problem: Problem, y: pd.Series) -> bool:
-    """Whether the weights of each class are its rows in `y`."""
-    weights = pd.Series(problem.weight, problem.y.index)
-    if problem.regression:
-        return bool(np.isclose(weights.sum(), len(y)))
-    totals = weights.groupby(problem.y.astype(object)).sum()
-    return bool(np.allclose(totals, y.value_counts().reindex(totals.index, fill_value=0)))
+def _as_classes(values: pd.Series, classes: pd.Index) -> pd.Series:
+    """With the training file's classes first, and then those that only this file has."""
+    codes, labels = distinct(values)
+    places = match(labels, map(label, classes))
+    answers = [text if place < 0 else classes[place] for text, place in zip(labels, places, strict=True)]
+    categories = pd.Index(list(dict.fromkeys([*classes, *answers])), dtype=object if min(places) < 0 else None)
+    return pd.Series(
+        pd.Categorical.from_codes(categories.get_indexer(answers)[codes], categories), values.index, name=values.name
+    )
+
+
+def _seen_before(data: Dataset, test: Dataset) -> np.ndarray:
+    """The test rows that are duplicates of training rows."""
+    both = pd.concat([data.X, test.X], ignore_index=True)
+    numbers = number_duplicates(both, np.append(data.target, test.target), data.regression)
+    return np.isin(numbers[len(data) :], numbers[: len(data)])
+
+
+def _stands_for(data: Dataset, test: Dataset) -> bool:
+    """Whether the weights of each class are its rows in `test`."""
+    if data.weight is None:
+        return False
+    if data.regression:
+        return bool(np.isclose(data.weight.sum(), len(test)))
+    weights = np.bincount(data.target, data.weight)
+    return bool(np.allclose(weights, np.bincount(test.target, minlength=len(weights))[: len(weights)]))

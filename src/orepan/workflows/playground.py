@@ -10,9 +10,9 @@ from sklearn.base import clone
 
 from orepan.datasets import SHAPES
 from orepan.errors import OrepanError, quote, suggest
-from orepan.evaluation.reduction import Weighted
-from orepan.evaluation.trials import size_of
-from orepan.reduction.reduced_classifier import fit_on_reduced
+from orepan.table.dataset import Dataset
+from orepan.trials.comparison import size_of
+from orepan.trials.reduction import fit_to_reduction
 from orepan.workflows.reducers import make_plan, parse_keep
 from orepan.workflows.registry import find_method
 
@@ -51,19 +51,20 @@ def play(
     started, array = time.perf_counter(), check_points(points)
     if len(np.unique(array[:, 2])) < 2:
         return {"regions": "", "kept": None, "side": SIDE}
-    whole: Weighted = pd.DataFrame(array[:, :2], columns=["x", "y"]), pd.Series(array[:, 2].astype(np.int64)), None
+    classes = pd.Series(array[:, 2].astype(np.int64), dtype="category")
+    whole = Dataset(pd.DataFrame(array[:, :2], columns=["x", "y"]), classes, regression=False)
     learner, reduced = find_method(method).build(False, settings, 0, None), whole
     if reducer:
         keep = parse_keep(reducer_settings["keep"]) if "keep" in reducer_settings else None
         reduced = make_plan(reducer, reducer_settings, keep, False, 0, 1).apply(whole)[0]
-    model = fit_on_reduced(clone(learner), whole, reduced) if reducer else learner.fit(*whole[:2])
+    model = fit_to_reduction(clone(learner), whole, reduced) if reducer else learner.fit(whole.X, whole.y)
     middles = (np.arange(SIDE) + 0.5) / SIDE
     grid = pd.DataFrame({"x": np.tile(middles, SIDE), "y": middles.repeat(SIDE)})
-    answers, (size, parts) = model.predict(pd.concat([grid, whole[0]])).astype(np.int64), size_of(model)
+    answers, (size, parts) = model.predict(pd.concat([grid, whole.X])).astype(np.int64), size_of(model)
     return {
         "regions": (answers[: len(grid)] + ord("0")).astype(np.uint8).tobytes().decode(),
         "side": SIDE,
-        "kept": np.column_stack(reduced[:2]).round(4).tolist() if reducer else None,
+        "kept": np.column_stack([reduced.X, reduced.y]).round(4).tolist() if reducer else None,
         "accuracy": float(np.mean(answers[len(grid) :] == array[:, 2])),
         "size": size,
         "parts": parts,

@@ -11,8 +11,9 @@ from orepan.prepare import Discretize, PreparedClassifier, PreparedRegressor, Re
 from orepan.prepare.base import Rows
 from orepan.prepare.chain import run_step
 from orepan.reports.steps import describe_change
+from orepan.screening.problem import Problem, pose
 from orepan.table.reading import Table
-from orepan.table.roles import Choices, Problem, assign_roles, guessed_target
+from orepan.table.roles import Choices, guessed_target
 from orepan.table.source import Note
 from orepan.workflows.bench import Bench, Preparing, in_step
 from orepan.workflows.steps import RollUp, TableStep, build_step
@@ -30,16 +31,16 @@ class Setup:
 
     def before(self, estimator: Any) -> Any:
         """The estimator with the steps before it."""
-        kind = PreparedRegressor if self.problem.regression else PreparedClassifier
+        kind = PreparedRegressor if self.problem.data.regression else PreparedClassifier
         return kind(self.steps, estimator) if self.steps else estimator
 
     def changes(self) -> list[dict[str, Any]]:
         """What each step does to all rows."""
-        problem, changes = self.problem, list(self.earlier)
-        before = Rows(problem.X.reset_index(drop=True), problem.y.reset_index(drop=True), problem.weight)
+        changes = list(self.earlier)
+        before = Rows.of(self.problem.data)
         for text, step in zip(self.texts, map(clone, self.steps), strict=True):
             with in_step(text):
-                after = run_step(step, before)
+                after = replace(run_step(step, before), input_groups=before.input_groups)
             said = describe_change(step, before, after)
             changes.append({"step": text, "rows": len(after), "columns": after.X.shape[1] + 1, "changes": said})
             before = after
@@ -85,8 +86,8 @@ def set_up(table: Table, choices: Choices, preparing: Preparing, test: Path | No
         table = replace(table, frame=bench.frame.reset_index(drop=True), source=source, notes=table.notes + notes)
         task = None if choices.task == "regression" and bench.has_classes else choices.task  # It was cut into classes.
         choices = replace(choices, target=bench.target or choices.target, task=task)
-    problem = assign_roles(table, choices)
-    steps = [build_step(text, problem.regression, preparing.seed, preparing.n_jobs) for text in texts]
+    problem = pose(table, choices, preparing.seed)
+    steps = [build_step(text, problem.data.regression, preparing.seed, preparing.n_jobs) for text in texts]
     for step in steps:
         for name in {*problem.set_aside} & {*(getattr(step, "columns", None) or ())}:
             raise OrepanError(f"a step names {quote(name)}, which is set aside: {problem.set_aside[name]}. See --use.")

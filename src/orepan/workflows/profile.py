@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -11,11 +11,12 @@ import numpy as np
 from orepan._files import replacing
 from orepan._threads import n_threads
 from orepan.errors import OrepanError, quote
-from orepan.evaluation.leaks import likely_leaks
 from orepan.reports.distribution import draw_fit, summarise_fits
+from orepan.reports.findings import leaks_set_aside, suspicions
 from orepan.reports.html import render
 from orepan.reports.profile import findings_of, summarise_columns, summarise_rows
 from orepan.reports.summaries import summarise_notes
+from orepan.screening.problem import screen
 from orepan.stats.distributions import FAMILIES, find_family, fit_distribution
 from orepan.stats.histograms import Histogram, edges_for, known_values
 from orepan.table.kinds import Kind, kind_of
@@ -80,10 +81,13 @@ def render_profile(summary: dict[str, Any]) -> str:
 def profile_of(table: Table, choices: Choices, question: Question) -> dict[str, Any]:
     roles, distribution = survey(table, choices, guess_target=True), _fit(table, question)
     frame = roles.whole(table.frame)
+    problem = None if roles.y is None or roles.X.empty else screen(table, roles.answered(), choices)
+    if problem:
+        roles = replace(roles, X=roles.X[problem.data.X.columns], set_aside=problem.set_aside, notes=problem.notes)
     columns, groups = summarise_columns(frame, roles, n_threads(None))
-    leaks, sizes, notes = [], {}, roles.notes
+    sizes = {}
+    notes = roles.notes
     if roles.y is not None:
-        leaks = likely_leaks(roles.X, roles.y, seed=0)
         sizes = {} if roles.regression else {label(name): n for name, n in roles.y.value_counts().items() if n}
     if roles.weight is not None:
         notes = [*notes, Note(f"Each row counts once here, whatever its {quote(WEIGHT_COLUMN)}.")]
@@ -96,11 +100,12 @@ def profile_of(table: Table, choices: Choices, question: Question) -> dict[str, 
         **summarise_rows(frame, roles, columns, table.source.place),
         "identifiers": roles.identifiers,
         "constants": [column["name"] for column in columns if column["distinct"] < 2 and column["reason"]],
-        "leaks": leaks,
+        "leaks": problem.leaks if problem else [],
         "distribution": distribution,
         "notes": summarise_notes(table.notes + notes, [c["name"] for c in columns if not c["reason"]]),
     }
-    return summary | {"findings": findings_of(summary)}
+    leaks = suspicions(problem) + leaks_set_aside(problem) if problem else []
+    return summary | {"findings": findings_of(summary, leaks)}
 
 
 def _fit(table: Table, question: Question) -> dict[str, Any] | None:

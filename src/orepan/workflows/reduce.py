@@ -13,32 +13,35 @@ import pandas as pd
 from orepan._files import at_home, existing_file, refuse_to_overwrite, replacing
 from orepan._threads import n_threads
 from orepan.errors import OrepanError, quote, some
-from orepan.evaluation.reduction import (
-    Choice,
-    Plan,
-    Split,
-    Weighted,
-    choose,
-    hold_out,
-    prepare_rows,
-    size_curve,
-    usable_shares,
-)
+from orepan.evaluation.splitters import case_of
 from orepan.parallel import workers
-from orepan.reduction.reduced_classifier import fit_on_reduced
+from orepan.reports.findings import suspicions
 from orepan.reports.html import render
 from orepan.reports.reduction import findings_of, summarise_classes, summarise_drift, summarise_outcomes
 from orepan.reports.reduction_pictures import pictures_of
-from orepan.reports.summaries import summarise_notes, summarise_table
+from orepan.reports.summaries import summarise_notes, summarise_problem
+from orepan.screening.problem import Problem
+from orepan.table.dataset import Dataset
 from orepan.table.formats.parquet import is_parquet
 from orepan.table.options import ReadOptions
 from orepan.table.partitions import partitions_of
 from orepan.table.passing import cells_as_given, style_of
 from orepan.table.reading import Table, load_table, naming
-from orepan.table.roles import Choices, Problem
+from orepan.table.roles import Choices
 from orepan.table.schema import BLANK, WEIGHT_COLUMN, Schema
 from orepan.table.source import MOST_BYTES, MOST_CELLS, Note
 from orepan.table.writing import format_for, write_as
+from orepan.trials.reduction import (
+    Choice,
+    Plan,
+    Trial,
+    choose,
+    fit_to_reduction,
+    hold_out,
+    prepare_rows,
+    size_curve,
+    usable_shares,
+)
 from orepan.workflows.bench import Preparing
 from orepan.workflows.learners import find_learner
 from orepan.workflows.models import write_to
@@ -74,8 +77,8 @@ class _Done:
     summary: dict[str, Any]
     frame: pd.DataFrame
     style: dict[str, str]
-    rows: Weighted  # all, or a sample
-    reduced: Weighted
+    rows: Dataset  # all, or a sample
+    reduced: Dataset
     kept: np.ndarray | None
     fit: Callable[[], Any]  # the learner, on the result
 
@@ -139,7 +142,9 @@ def _is_too_large(path: Path) -> bool:
 
 
 def _learner(reducing: Reducing, problem: Problem, saved: bool) -> tuple[str, Any]:
-    name, learner = find_learner(reducing.learner, problem.regression, len(problem.y), reducing.seed, reducing.n_jobs)
+    name, learner = find_learner(
+        reducing.learner, problem.data.regression, len(problem.data.y), reducing.seed, reducing.n_jobs
+    )
     if saved and not hasattr(learner, "to_state"):
         raise OrepanError(f"Here {name} is scikit-learn's, and --model cannot save it. Try --for compact or cart.")
     return name, learner
@@ -156,18 +161,25 @@ def _in_parts(
     progress: Progress,
 ) -> _Done:
     wanted = (reducing.method or "").strip().lower()
-    others = (test, reducing.max_loss is not None, reducing.settings, reducing.steps, reading != ReadOptions())
+    others = (
+        test,
+        reducing.max_loss is not None,
+        reducing.settings,
+        reducing.steps,
+        reading != ReadOptions(),
+        choices.time,
+    )
     if wanted not in ("", "distill", "summarize") or any(others):
         raise OrepanError(
-            "Parquet files are reduced in parts by summarize or distill, without --test, --max-loss, --set, --step or "
-            "reading options. Summarize them first, and use those on the result."
+            "Parquet files are reduced in parts by summarize or distill, without --test, --max-loss, --set, --step, "
+            "--time or reading options. Summarize them first, and use those on the result."
         )
 
     def method(problem: Problem) -> str:
         name = wanted or (
-            "distill" if _learner(reducing, problem, saved)[0] == "knn" and not problem.regression else "summarize"
+            "distill" if _learner(reducing, problem, saved)[0] == "knn" and not problem.data.regression else "summarize"
         )
-        return make_plan(name, {}, None, problem.regression, 0, 1).name
+        return make_plan(name, {}, None, problem.data.regression, 0, 1).name
 
     with workers(scheduler, reducing.n_jobs) as pool:
         found = reduce_folder(
@@ -175,30 +187,32 @@ def _in_parts(
         )
     progress("Measuring", 0, 1)
     problem, (name, learner) = found.problem, _learner(reducing, found.problem, saved)
-    split, chance = (
-        Split(learner, found.sample, *found.test),
-        make_plan("randomsample", {}, None, problem.regression, reducing.seed, 1),
+    trial, chance = (
+        Trial(learner, found.sample, found.test),
+        make_plan("randomsample", {}, None, problem.data.regression, reducing.seed, 1),
     )
-    measured, sampled = split.outcome(found.measured), split.reduced(chance.at(len(found.measured[1])))
-    whole = len(problem.y) == found.n_rows
-    summary = summarise_table(found.table, problem) | {
+    measured, sampled = trial.outcome(found.measured), trial.reduced(chance.at(len(found.measured)))
+    whole = len(problem.data.y) == found.n_rows
+    summary = summarise_problem(found.table, problem) | {
         "rows": found.n_rows,
         "rows_read": found.n_read,
-        "whole": "all rows" if whole else f"a sample of {len(found.sample[1]):,} rows",
+        "whole": "all rows" if whole else f"a sample of {len(found.sample):,} rows",
         "learner": name,
         "method": {
             "name": method(problem),
-            "keep": len(found.reduced[1]) / found.n_rows,
+            "keep": len(found.reduced) / found.n_rows,
             "settings": {},
             "seed": reducing.seed,
         },
+        "case": case_of(problem.data),
+        "warnings": suspicions(problem),
         "steps": [],
         "tried": {},
         "max_loss": None,
         "classes": summarise_classes(found.class_rows, found.reduced),
-        **summarise_outcomes([split], [measured], [sampled]),
+        **summarise_outcomes([trial], [measured], [sampled]),
         "curve": {},
-        "drift": summarise_drift(split, found.measured),
+        "drift": summarise_drift(trial, found.measured),
         "notes": summarise_notes(
             problem.notes + [Note("The distinct and missing cells are counted in the sample.")] * (not whole), ()
         ),
@@ -211,7 +225,7 @@ def _in_parts(
         found.sample,
         found.reduced,
         None,
-        lambda: fit_on_reduced(learner, found.sample, found.reduced),
+        lambda: fit_to_reduction(learner, found.sample, found.reduced),
     )
 
 
@@ -230,29 +244,31 @@ def _in_memory(
         table, problem, steps = setup.table, setup.problem, setup.changes()
         _check_rows(problem, test)
     name, learner = _learner(reducing, problem, saved)
-    given, notes = (problem.X, problem.y, problem.weight), problem.notes
+    given = problem.data
+    notes = problem.notes
     fitted, rows = prepare_rows(setup.steps, given)
-    plans = _plans(reducing, name, problem, len(rows[1]))
+    plans = _plans(reducing, name, problem, len(rows))
     if "metric" in learner.get_params():
         learner.set_params(metric=plans[0].reducer.steps[-1].metric)
     if test:
-        X_test, y_test, test_notes = read_test_rows(test, problem, table)
-        splits, notes = [Split(learner, given, X_test, y_test)], notes + test_notes
+        test_rows, test_notes = read_test_rows(test, given, table)
+        trials = [Trial(learner, given, test_rows)]
+        notes = notes + test_notes
     else:
-        splits = hold_out(learner, given, reducing.seed)
-    splits = [split.prepared(setup.steps) for split in splits]
+        trials = hold_out(learner, given, reducing.seed)
+    trials = [trial.prepared(setup.steps) for trial in trials]
 
     max_loss = None if reducing.max_loss is None else reducing.max_loss / 100
-    tries = len(splits) * len(plans) * (1 if max_loss is None else len(usable_shares(problem.y)) // 2 + 2)
+    tries = len(trials) * len(plans) * (1 if max_loss is None else len(usable_shares(given)) // 2 + 2)
     step = stepper(progress, "Choosing", tries)
-    chosen = [choose(learner, split.train, plans, max_loss, reducing.seed, step) for split in splits]
+    chosen = [choose(learner, trial.train, plans, max_loss, reducing.seed, step) for trial in trials]
     # Where each quarter was held out in turn, the largest size wins, and then the method chosen most often.
     names = [choice.plan.name for choice in chosen]
     final = max(chosen, key=lambda choice: (choice.plan.keep or 0, names.count(choice.plan.name)))
     if len(varied := dict.fromkeys(f"{c.plan.name} at {100 * (c.plan.keep or 0):.3g}%" for c in chosen)) > 1:
         notes = [*notes, Note(f"The scores are of a choice made for each held-out quarter: {', '.join(varied)}.")]
-    chance = make_plan("randomsample", {}, None, problem.regression, reducing.seed, reducing.n_jobs)
-    measured = _measure(splits, chosen, final.plan, chance, n_threads(reducing.n_jobs), progress)
+    chance = make_plan("randomsample", {}, None, problem.data.regression, reducing.seed, reducing.n_jobs)
+    measured = _measure(trials, chosen, final.plan, chance, n_threads(reducing.n_jobs), progress)
 
     progress("Reducing", 0, 1)
     plan = final.plan
@@ -265,22 +281,26 @@ def _in_memory(
         ]
     settings = parsed_settings(reducing.settings, *(REDUCERS[part][1] for part in parts_of(plan.name)))
     summary = {
-        **summarise_table(table, problem),
+        **summarise_problem(table, problem),
+        "case": "" if test else case_of(given),
+        "warnings": suspicions(problem),
         "learner": name,
         "method": {"name": plan.name, "keep": plan.keep, "settings": settings, "seed": reducing.seed},
         "steps": steps,
         "tried": final.scores,
         "max_loss": reducing.max_loss,
         "whole": "all rows",
-        "classes": summarise_classes(None if problem.regression else problem.y.value_counts(sort=False), reduced),
+        "classes": summarise_classes(
+            None if problem.data.regression else problem.data.y.value_counts(sort=False), reduced
+        ),
         **measured,
-        "notes": summarise_notes(table.notes + notes, [*problem.X.columns, problem.y.name]),
+        "notes": summarise_notes(table.notes + notes, [*problem.data.X.columns, problem.data.y.name]),
     }
 
     def fit() -> Any:
-        whole = setup.before(fit_on_reduced(learner, rows, reduced))
+        whole = setup.before(fit_to_reduction(learner, rows, reduced))
         if setup.steps:
-            whole.assemble(Schema.learn(problem.X), problem.y.name, learner._classes, fitted, learner)
+            whole.assemble(Schema.learn(problem.data.X), problem.data.y.name, learner._classes, fitted, learner)
         whole.habits_ = table.habits
         return whole
 
@@ -288,27 +308,28 @@ def _in_memory(
 
 
 def _check_rows(problem: Problem, test: Path | None) -> None:
-    if len(problem.y) < _FEWEST_ROWS:
+    if len(problem.data.y) < _FEWEST_ROWS:
         raise OrepanError(f"it has too few rows to hold any out. A reduction needs {_FEWEST_ROWS}.")
-    if problem.weight is not None and not test:
+    if problem.data.weight is not None and not test:
         raise OrepanError(f"it has {quote(WEIGHT_COLUMN)}, so its own rows cannot score it. Give --test FILE.")
 
 
 def _plans(reducing: Reducing, learner: str, problem: Problem, n_rows: int) -> list[Plan]:
     if reducing.keep is not None and reducing.max_loss is not None:
         raise OrepanError("Give --keep or --max-loss, not both.")
-    names = [reducing.method] if reducing.method else suitable_methods(learner, problem.regression)
+    names = [reducing.method] if reducing.method else suitable_methods(learner, problem.data.regression)
     plans = [
-        make_plan(name, reducing.settings, None, problem.regression, reducing.seed, reducing.n_jobs) for name in names
+        make_plan(name, reducing.settings, None, problem.data.regression, reducing.seed, reducing.n_jobs)
+        for name in names
     ]
     for key in reducing.settings:
         if not any(applies(key, step) for plan in plans for step in parts_of(plan.name)):
             raise OrepanError(f"There is no setting {quote(key)} in {some(names)}. See `orepan methods`.")
     if plans[0].sized:
         keep = _USUAL_SHARE if reducing.keep is None else parse_keep(reducing.keep)
-        if isinstance(keep, int) and not problem.regression and keep < problem.y.nunique():
+        if isinstance(keep, int) and not problem.data.regression and keep < problem.data.y.nunique():
             raise OrepanError(
-                f"--keep {keep} is too few for {problem.y.nunique()} classes. For a share, write {keep}%."
+                f"--keep {keep} is too few for {problem.data.y.nunique()} classes. For a share, write {keep}%."
             )
         # As a share, a count also suits the parts of the table that are measured.
         return [plan.at(min(keep / n_rows, 1.0) if isinstance(keep, int) else keep) for plan in plans]
@@ -318,29 +339,29 @@ def _plans(reducing: Reducing, learner: str, problem: Problem, n_rows: int) -> l
 
 
 def _measure(
-    splits: list[Split], chosen: list[Choice], plan: Plan, chance: Plan, threads: int, progress: Progress
+    trials: list[Trial], chosen: list[Choice], plan: Plan, chance: Plan, threads: int, progress: Progress
 ) -> dict[str, Any]:
-    step = stepper(progress, "Measuring", len(splits))
+    step = stepper(progress, "Measuring", len(trials))
     reduced, sampled = [], []
-    for split, choice in zip(splits, chosen, strict=True):
-        reduced.append(split.reduced(choice.plan))
-        size = len(reduced[-1].rows[1])
-        sampled.append(split.reduced(chance.at(size / len(split.train[1]))))
+    for trial, choice in zip(trials, chosen, strict=True):
+        reduced.append(trial.reduced(choice.plan))
+        size = len(reduced[-1].rows)
+        sampled.append(trial.reduced(chance.at(size / len(trial.train))))
         step()
     start = partial(stepper, progress, "Trying other sizes")
-    curve = {chance.name: size_curve(splits, chance, sampled, threads, start)}
+    curve = {chance.name: size_curve(trials, chance, sampled, threads, start)}
     if plan.sized:
         known = reduced if all(choice.plan.name == plan.name for choice in chosen) else None
-        curve = {plan.name: size_curve(splits, plan, known, threads, start)} | curve
-    summary = summarise_outcomes(splits, reduced, sampled)
-    return summary | {"curve": curve, "drift": summarise_drift(splits[0], reduced[0].rows)}
+        curve = {plan.name: size_curve(trials, plan, known, threads, start)} | curve
+    summary = summarise_outcomes(trials, reduced, sampled)
+    return summary | {"curve": curve, "drift": summarise_drift(trials[0], reduced[0].rows)}
 
 
 def _output_rows(
-    table: Table, problem: Problem, reduced: Weighted, kept: np.ndarray | None, as_text: bool
+    table: Table, problem: Problem, reduced: Dataset, kept: np.ndarray | None, as_text: bool
 ) -> pd.DataFrame:
     """Selected rows go out as they came in. The weights are the first column."""
-    X, y, weight = reduced
+    X, y, weight = reduced.X, reduced.y, reduced.weight
     if kept is None:
         frame = pd.concat([X.reset_index(drop=True), y.reset_index(drop=True)], axis=1)
         frame = (
@@ -351,5 +372,5 @@ def _output_rows(
         frame = frame.mask(frame == BLANK)
     else:
         given = cells_as_given(table.source, table.frame, table.lossy, as_text)
-        frame = given.drop(columns=WEIGHT_COLUMN, errors="ignore").loc[problem.X.index[kept]]
+        frame = given.drop(columns=WEIGHT_COLUMN, errors="ignore").loc[problem.data.X.index[kept]]
     return pd.concat([pd.Series(weight, frame.index, name=WEIGHT_COLUMN), frame], axis=1)

@@ -10,16 +10,17 @@ import pandas as pd
 
 from orepan._files import at_home
 from orepan.errors import OrepanError, count, quote
-from orepan.evaluation.reduction import Weighted
 from orepan.neighbors.metrics import Metric
 from orepan.parallel import Failure, Job, Workers
 from orepan.reduction.partitioned import Draw, Scaling, Survey, summarize_part, survey_part, union, whole_column
 from orepan.reduction.rows import Rows
+from orepan.screening.problem import Problem, screen
+from orepan.table.dataset import Dataset
 from orepan.table.identifiers import why_identifier
 from orepan.table.kinds import Kind
 from orepan.table.partitions import Partition, partitions_of
 from orepan.table.reading import Table, find_column, naming, table_of
-from orepan.table.roles import IDENTIFIER, Choices, Problem, assign_roles
+from orepan.table.roles import IDENTIFIER, Choices, assign_roles
 from orepan.table.schema import WEIGHT_COLUMN, Column, Schema
 from orepan.table.source import Note
 from orepan.workflows.progress import Progress, stepper
@@ -36,10 +37,10 @@ class FolderReduction:
     n_rows: int
     n_read: int
     class_rows: pd.Series | None
-    sample: Weighted  # its rows that were not held out
-    test: tuple[pd.DataFrame, pd.Series]
-    measured: Weighted  # the reduction without the rows that were
-    reduced: Weighted
+    sample: Dataset  # its rows that were not held out
+    test: Dataset
+    measured: Dataset  # the reduction without the rows that were
+    reduced: Dataset
 
 
 def reduce_folder(
@@ -71,6 +72,10 @@ def reduce_folder(
         draw = Draw(seed, tested, tested + SAMPLE_CELLS / len(names) / n_read)
         surveys = _each(pool, survey_part, (draw, target), parts, "Surveying", progress)
         table, problem = _roles(surveys, parts[0], replace(choices, target=choices.target and target))
+        if problem.data.groups is not None:  # The sample showed groups, so it is drawn again, with each on one side.
+            draw = replace(draw, group=str(problem.data.groups.name))
+            surveys = _each(pool, survey_part, (draw, target), parts, "Surveying", progress)
+            table, problem = _roles(surveys, parts[0], replace(choices, target=choices.target and target))
         scaling, distills = _scaling(surveys, problem), method(problem) == "distill"
         n_rows, held = (
             n_read - sum(survey.unanswered for survey in surveys),
@@ -86,7 +91,7 @@ def reduce_folder(
 
     sample, test = scaling.rows(table.frame[~held]), scaling.rows(table.frame[held])
 
-    def merged(rows: Rows, training: Rows) -> Weighted:
+    def merged(rows: Rows, training: Rows) -> Dataset:
         progress("Merging", int(rows is not summaries), 2)
         start = scaling.summarized(rows, size, seed, threads)
         return _decoded(scaling, scaling.distilled(start, training, seed, threads) if distills else start, problem)
@@ -95,14 +100,16 @@ def reduce_folder(
     sizes = np.bincount(everything.label, everything.weight, len(scaling.target.categories)).round()
     # A class that the sample lacks joins it with one row, so that a learner knows every class.
     firsts = summaries.take(np.unique(summaries.label, return_index=True)[1])
+    every_class = union([sample, firsts.take(~np.isin(firsts.label, sample.label))])
+    tested_groups = None if draw.group is None else table.frame[draw.group][held].reset_index(drop=True)
     return FolderReduction(
         table,
         problem,
         n_rows,
         n_read,
-        None if problem.regression else pd.Series(sizes, _classes(scaling, problem)),
-        (*_decoded(scaling, union([sample, firsts.take(~np.isin(firsts.label, sample.label))]), problem)[:2], None),
-        _decoded(scaling, test, problem)[:2],
+        None if problem.data.regression else pd.Series(sizes, _classes(scaling, problem)),
+        replace(_decoded(scaling, every_class, problem), weight=None),
+        replace(_decoded(scaling, test, problem), weight=None, groups=tested_groups),
         merged(summaries, sample),
         merged(everything, union([sample, test])),
     )
@@ -136,29 +143,31 @@ def _roles(surveys: list[Survey], first: Partition, choices: Choices) -> tuple[T
         )
         columns[name] = values.astype("category") if dtype is object else values
     table, start = table_of(pd.DataFrame(columns)), replace(first, rows=first.rows[:20_000]).frame()
-    problem = assign_roles(table, choices)
+    roles = assign_roles(table, choices)
     varies = [
         name
-        for name in problem.unvaried
+        for name in roles.unvaried
         if len({value for s in surveys for value in s.ranges.get(name) or s.values.get(name) or ()}) > 1
     ]
-    problem = assign_roles(table, replace(choices, use=[*choices.use, *varies])) if varies else problem
-    for name in problem.X.columns.difference(list(choices.use)):
-        if start[name].dtype.kind == "f" and problem.X.shape[1] > 1 and (reason := why_identifier(name, start[name])):
-            problem = replace(
-                problem, X=problem.X.drop(columns=name), set_aside=problem.set_aside | {name: IDENTIFIER + reason}
+    if varies:
+        roles = assign_roles(table, replace(choices, use=[*choices.use, *varies]))
+    for name in roles.X.columns.difference(list(choices.use)):
+        if start[name].dtype.kind == "f" and roles.X.shape[1] > 1 and (reason := why_identifier(name, start[name])):
+            roles = replace(
+                roles, X=roles.X.drop(columns=name), set_aside=roles.set_aside | {name: IDENTIFIER + reason}
             )
-    return table, problem
+    # The parts are reduced whole, so no row can be set aside for its target or its time.
+    return table, screen(table, roles, replace(choices, use=[*choices.use, roles.y.name], time="none"))
 
 
 def _scaling(surveys: list[Survey], problem: Problem) -> Scaling:
-    schema = Schema(tuple(whole_column(column, surveys) for column in Schema.learn(problem.X).columns), named=True)
+    schema = Schema(tuple(whole_column(column, surveys) for column in Schema.learn(problem.data.X).columns), named=True)
     extremes = np.full((2, len(schema.columns)), np.nan)
     for j, column in enumerate(schema.columns):
         if not column.nominal:
             bounds = pd.Series([bound for survey in surveys for bound in survey.ranges.get(column.name, ())])
             column.encode(pd.Series([bounds.min(), bounds.max()]), extremes[:, j])
-    target = whole_column(Column.learn(str(problem.y.name), problem.y, keep_unused=False), surveys)
+    target = whole_column(Column.learn(str(problem.data.y.name), problem.data.y, keep_unused=False), surveys)
     return Scaling(Metric.learn("heom", schema, extremes, None, np.ones(2)), target)
 
 
@@ -176,9 +185,12 @@ def _size(keep: str | None, n_rows: int, n_columns: int, n_classes: int) -> int:
 
 def _classes(scaling: Scaling, problem: Problem) -> pd.Index:
     classes = pd.Index(scaling.target.categories)
-    return classes if problem.y.cat.categories.dtype.kind not in "if" else pd.to_numeric(classes)
+    return classes if problem.data.y.cat.categories.dtype.kind not in "if" else pd.to_numeric(classes)
 
 
-def _decoded(scaling: Scaling, rows: Rows, problem: Problem) -> Weighted:
-    answers = rows.value if problem.regression else pd.Categorical.from_codes(rows.label, _classes(scaling, problem))
-    return scaling.schema.decode(rows.points), pd.Series(answers, name=problem.y.name), rows.weight
+def _decoded(scaling: Scaling, rows: Rows, problem: Problem) -> Dataset:
+    answers = (
+        rows.value if problem.data.regression else pd.Categorical.from_codes(rows.label, _classes(scaling, problem))
+    )
+    y = pd.Series(answers, name=problem.data.y.name)
+    return Dataset(scaling.schema.decode(rows.points), y, problem.data.regression, rows.weight)

@@ -6,7 +6,7 @@ from typing import Any
 
 from orepan import reduction
 from orepan.errors import OrepanError, quote, suggest
-from orepan.evaluation.reduction import Plan
+from orepan.trials.reduction import Plan
 from orepan.workflows.registry import REDUCER_KINDS, configure, describe_settings, setting_name
 
 _TEMPLATES = {name: cls() for name, cls in REDUCER_KINDS.items() if name != "chain"}

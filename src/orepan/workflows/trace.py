@@ -3,14 +3,19 @@
 from pathlib import Path
 from typing import Any
 
+from sklearn.base import clone
+
 from orepan._files import PathLike, refuse_to_overwrite, replacing
 from orepan.errors import OrepanError
+from orepan.evaluation.fitting import fit_on
+from orepan.prepare.chain import columns_used
 from orepan.reports.html import render
-from orepan.reports.summaries import summarise_notes, summarise_table
+from orepan.reports.summaries import summarise_notes, summarise_problem
 from orepan.reports.trace import summarise_trace
+from orepan.screening.problem import Problem, pose
 from orepan.table.options import ReadOptions
 from orepan.table.reading import Table, load_table, naming
-from orepan.table.roles import Choices, Problem, assign_roles
+from orepan.table.roles import Choices
 from orepan.trees.base import BaseTree
 from orepan.workflows.mine import Learning
 from orepan.workflows.outputs import check_unnamed, results_folder
@@ -24,24 +29,33 @@ def start(
     if learning.steps:
         raise OrepanError("Steps cannot be traced or edited. Make the table with `orepan prepare` first.")
     with naming(path):
-        problem = assign_roles(table, choices)
-    if not isinstance(learner := learning.estimator(problem.regression), BaseTree):
+        problem = pose(table, choices, learning.seed)
+    if not isinstance(learner := learning.estimator(problem.data.regression), BaseTree):
         raise OrepanError(f"The method {learning.method} does not grow one tree. Try --method c45, cart or id3.")
     summary = {
         "file": Path(path).name,
-        **summarise_table(table, problem),
+        **summarise_problem(table, problem),
         "method": {
             "name": learning.method,
             "settings": parsed_settings(learning.settings, learner),
             "seed": learning.seed,
         },
-        "notes": summarise_notes(table.notes + problem.notes, [*problem.X.columns, problem.y.name]),
+        "notes": summarise_notes(table.notes + problem.notes, [problem.data.y.name]),
     }
     return problem, learner, summary
 
 
 def traced(problem: Problem, learner: BaseTree, summary: dict[str, Any]) -> dict[str, Any]:
-    return {"command": "trace"} | summary | summarise_trace(learner.trace(problem.X, problem.y, problem.weight))
+    data = problem.data
+    return {"command": "trace"} | summary | summarise_trace(learner.trace(data.X, data.y, data.weight, data.groups))
+
+
+def trace_page(problem: Problem, learner: BaseTree, summary: dict[str, Any]) -> str:
+    """A page may be passed on, so it shows no values of the columns that the tree ends up without."""
+    data = problem.data
+    unused = data.X.columns.difference(columns_used(fit_on(clone(learner), data), list(data.X.columns)))
+    steps = summarise_trace(learner.trace(data.X, data.y, data.weight, data.groups, hidden=set(unused)))
+    return render("trace.html", {"command": "trace"} | summary | steps)
 
 
 def trace(
@@ -56,5 +70,5 @@ def trace(
         check_unnamed([output / "trace.html"], [path])
     summary = traced(*started)
     with results_folder(output, path) as folder, replacing(page := named or folder / "trace.html") as (temporary,):
-        temporary.write_text(render("trace.html", summary), encoding="utf-8")
+        temporary.write_text(trace_page(*started), encoding="utf-8")
     return summary | {"files": {"report": str(page)}}

@@ -48,7 +48,7 @@ def _apart(a: float, b: float, scale: float, cap: float, gap: float) -> float:
 @inline
 def _between_profiles(ruler: Ruler, column: int, a: float, b: float) -> float:
     if a != a or b != b:
-        return 1.0
+        return ruler.gap[column] ** 2
     line_a, line_b, total = ruler.first[column] + np.int64(a), ruler.first[column] + np.int64(b), 0.0
     for k in range(ruler.profile.shape[1]):
         total += (ruler.profile[line_a, k] - ruler.profile[line_b, k]) ** 2

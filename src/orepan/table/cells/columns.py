@@ -153,9 +153,9 @@ class _Typer:
                 return draft
         if 2 * readable.sum() > filled.sum():
             first = int((filled & ~readable).argmax())
-            example = f"The first is {quote(text[first])} in {self.source.place(first)}."
-            note = f"{quote(name)} has many words among its numbers, and is read as categories (--type)."
-            self.typed.notes.append(Note(note, example, name))
+            place = self.source.place(first)
+            note = f"{quote(name)} has many words among its numbers, and is read as categories (--type). The first is"
+            self.typed.notes.append(Note(note, f"{quote(text[first])} in {place}.", name, f"in {place}."))
         return _Draft(name, text)
 
     def _long(self, name: str, column: CodedCells | PlainNumbers, kind: str | None) -> _Draft:
@@ -261,7 +261,7 @@ class _Typer:
             shown = [f"{quote(draft.text[row])} in {self.source.place(row)}" for row in strays[:3]]
             example = ", ".join(shown) + (", and more." if len(strays) > 3 else ".")
             text = f"{quote(draft.name)}: {cells} not a {noun}, and read as missing (--type):"
-            self.typed.notes.append(Note(text, example, draft.name))
+            self.typed.notes.append(Note(text, example, draft.name, f"{self.source.places(strays)}."))
             self.typed.lossy.add(draft.name)
 
     def _use(self, sentence: str, name: str) -> None:

@@ -26,7 +26,8 @@ _HEAD_LINES, _HEAD_CHARACTERS = 100, 50_000
 _CELLS_PER_BLOCK = 200_000
 
 # Text that a spreadsheet would run as a formula, with any apostrophes that already guard it.
-_FORMULA = re.compile(r"'*(?:[=@\t\r]|[-+](?![\d.,%\s]*(?:[eE][-+]?\d+)?\Z))")
+# A number is none, nor is a quoted label such as '-1'.
+_FORMULA = re.compile(r"'*(?:[=@\t\r]|[-+](?![\d.,%\s]*(?:[eE][-+]?\d+)?'?\Z))")
 
 
 def read(path: Path, options: ReadOptions) -> Source:

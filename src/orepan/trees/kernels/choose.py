@@ -6,10 +6,11 @@ import numpy as np
 
 from orepan._jit import inline, step
 from orepan.trees.kernels.impurity import purity, term, xlogx
-from orepan.trees.kernels.layout import EACH, SMALL, Policy, Ranked, Rows, Search, Tally
+from orepan.trees.kernels.layout import EACH, SMALL, Cut, Policy, Ranked, Rows, Search, Tally
 from orepan.trees.kernels.scan_counted import fill_histogram, scan_counted
 from orepan.trees.kernels.scan_sorted import scan_sorted
 
+CHANCE_BITS = 0.72  # for each degree of freedom: 1 / (2 ln 2), from the G-test
 AVERAGE_SLACK = 0.001  # C4.5 admits gains this far below the average
 
 # The fields of a row of `candidates`. Gain is per unit of weight, and -inf where a column offers no test.
@@ -115,16 +116,38 @@ def _score_column(
         gain = -np.inf
     elif not (table.nominal[column] and policy.nominal_test == EACH):
         charge = policy.search_cost * math.log2(cut.tried) if policy.search_cost else 0.0
+        # The charge makes the race between columns fair, so a lone column pays none.
+        if table.nominal[column] and table.n_values[column] >= policy.charged_from and len(table.slot) > 1:
+            charge += _gain_by_chance(table, rows, tally, search, cut, policy)
         gain -= charge
         # A test that gains nothing can open the way for the next (as in XOR), but not if it also
         # had to pay, or would copy rows down both branches.
-        if gain <= search.margin and (policy.search_cost > 0.0 or copies):
+        if gain <= search.margin and (policy.search_cost > 0.0 or charge > 0.0 or copies):
             gain = -np.inf
     candidate[GAIN], candidate[CHARGE], candidate[TRIED] = gain / search.weight, charge / search.weight, cut.tried
     candidate[LOW], candidate[HIGH] = cut.low, cut.high
     if policy.gain_ratio:
         split_info = xlogx(search.weight, tally.xlogx) - cut.branches - xlogx(unknown, tally.xlogx)
         candidate[RATIO] = gain / split_info if split_info > SMALL else 0.0
+
+
+@step
+def _gain_by_chance(table: Ranked, rows: Rows, tally: Tally, search: Search, cut: Cut, policy: Policy) -> float:
+    """About the most that the best subset gains if the categories are noise.
+
+    Among n rows, k categories explain (k - 1) / (n - 1) of the impurity by chance, as in an analysis of variance.
+    Rows count singly here: a row that a forest drew twice is no more evidence.
+    """
+    if table.n_classes:
+        terms = 0.0
+        for channel in range(search.channels):
+            terms += term(tally.total[channel], policy.entropy, tally.xlogx)
+        impurity = -purity(terms, search.weight, policy.entropy, tally.xlogx)
+        # Chance gains as many bits where a class is rare, though there are fewer to gain.
+        impurity = max(impurity, CHANCE_BITS * search.weight) if policy.entropy else impurity + search.weight
+    else:
+        impurity = search.margin / policy.tolerance
+    return impurity * (cut.high - 1) / max(len(rows.index) - 1, 1)
 
 
 @step

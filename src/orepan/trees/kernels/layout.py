@@ -80,6 +80,7 @@ class Policy(NamedTuple):
     gain_ratio: bool
     most_copies: float  # with this many rows for each unit of weight, no test may copy rows down both branches
     many_values: float  # a nominal column with this many categories stays out of the average gain
+    charged_from: float = np.inf  # a nominal column with this many categories pays what chance would gain on it
     least_ratio: float = 0.0  # the winner's gain ratio must be above this
     missing_branch: bool = False  # in a column with missing cells, they get a last branch of their own
     drawn: int = 0  # if not 0, each node searches only this many usable columns, drawn at random
@@ -131,7 +132,7 @@ class Cut(NamedTuple):
 
     gain: float  # impurity removed, times weight
     tried: float  # admissible tests, 0 if there is none
-    low: int  # the ranks on either side of a threshold; for a subset, `low` is its size
-    high: int
+    low: int  # the ranks on either side of a threshold; for a subset, its size
+    high: int  # and the number of categories in the node
     known: float  # weight with the column known
     branches: float  # the sum of x log2 x over the branches' weights

@@ -150,7 +150,7 @@ def _best_subset(present: np.ndarray, first: int, known: float, tally: Tally, se
             for i in range(len(side)):
                 tally.members[first + i] = side[i] - first
             offered = float(n) if singles else 2.0 ** min(n - 1, 1000) - 1.0
-            best = Cut(cut.gain, offered, len(side), 0, known, cut.branches)
+            best = Cut(cut.gain, offered, len(side), n, known, cut.branches)
     return best
 
 

@@ -116,12 +116,15 @@ def correct(visit: Asked) -> Response:
     names, shelved = set(tables.table(file, reading).frame.columns), state.work.shelved
     types = shelved.get("types", {}) | old.get("types", {})
     decided = {key: shelved[key] for key in ("target", "task") if key in shelved and "target" not in choices} | choices
+    decided = {key: shelved[key] for key in ("group", "time") if key in shelved} | decided
     decided |= {key: [*shelved.get(key, ()), *choices.get(key, ())] for key in ("ignore", "use")}
 
     def about(present: bool) -> tuple[dict[str, str], dict[str, Any]]:
         own: dict[str, Any] = {key: [n for n in decided[key] if (n in names) == present] for key in ("ignore", "use")}
         if "target" in decided and (decided["target"] in names) == present:
             own |= {key: decided[key] for key in ("target", "task") if key in decided}
+        parting = {key: decided[key] for key in ("group", "time") if key in decided}
+        own |= {key: name for key, name in parting.items() if (name in names or name == "none") == present}
         return {name: kind for name, kind in types.items() if (name in names) == present}, own
 
     (here, choices), (gone, shelved) = about(True), about(False)
@@ -144,7 +147,7 @@ def assign(visit: Asked) -> Response:
             choices = {key: [own for own in names if own != name] for key, names in choices.items()}
             choices["use" if used else "ignore"] += [name] * (name != target)
     reading = reading | ({"types": types} if types else {})
-    decided = choices | {key: form[key] for key in ("target", "task") if form.get(key)}
+    decided = choices | {key: form[key] for key in ("target", "task", "group", "time") if form.get(key)}
     tables.profile(file, reading, decided, [])
     visit.project.change(state.with_work(reading=reading, choices=decided))
     return visit.go("/data")

@@ -7,7 +7,8 @@ from fastapi import APIRouter, Response
 
 from orepan.errors import OrepanError, quote
 from orepan.reports.html import render
-from orepan.table.roles import Choices, Problem
+from orepan.screening.problem import Problem
+from orepan.table.roles import Choices
 from orepan.trees import TreeEditor
 from orepan.trees.base import BaseTree
 from orepan.workbench import tables
@@ -64,12 +65,13 @@ def _question(project: Project, state: State) -> tuple[Any, ...]:
 def _basis(asked: tuple[Any, ...]) -> dict[str, Any]:
     """All that the learned tree rests on, but for the method."""
     editor, problem, _ = _edited(*asked, [])
+    parting = {"group": problem.data.groups, "time": problem.data.time}
     return {
         "reading": {key: value for key, value in asked[1].items() if key != "types"},
         "columns": {column.name: column.kind.value for column in editor.model.schema_.columns},
-        "target": problem.y.name,
-        "regression": problem.regression,
-    }
+        "target": problem.data.y.name,
+        "regression": problem.data.regression,
+    } | {key: values.name for key, values in parting.items() if values is not None}
 
 
 def _edits(asked: tuple[Any, ...], work: Work) -> list[str]:

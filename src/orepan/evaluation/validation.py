@@ -1,0 +1,99 @@
+"""Predictions for rows that the model was not fitted on."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.base import clone
+
+from orepan.evaluation.fitting import fit_on
+from orepan.evaluation.splitters import Splitter
+from orepan.table.dataset import Dataset
+
+
+@dataclass(frozen=True, eq=False)
+class Predictions:
+    """One element for each held-out row. A class is its place in `classes`, which is empty in regression."""
+
+    classes: pd.Index
+    actual: np.ndarray
+    predicted: np.ndarray
+    probabilities: np.ndarray | None  # rows x classes, if the model has them and they were asked for
+    baseline: np.ndarray  # the answer of a model that knows only the commonest class, or the mean
+    units: np.ndarray  # see Dataset.units
+    rows: np.ndarray  # positions in the dataset that they come from
+    period: np.ndarray | None = None  # for rows in time
+    refitted: bool = False  # whether they come from several models that share most of their training rows
+
+    def __len__(self) -> int:
+        return len(self.actual)
+
+    @property
+    def regression(self) -> bool:
+        return self.classes.empty
+
+    @classmethod
+    def joined(cls, parts: Sequence["Predictions"]) -> "Predictions":
+        def whole(name: str) -> Any:
+            arrays = [getattr(part, name) for part in parts]
+            return None if any(array is None for array in arrays) else np.concatenate(arrays)
+
+        names = ("actual", "predicted", "probabilities", "baseline", "units", "rows", "period")
+        return replace(parts[0], refitted=len(parts) > 1, **{name: whole(name) for name in names})
+
+
+def cross_validate(
+    model: Any,
+    data: Dataset,
+    splitter: Splitter,
+    probabilities: bool = True,
+    after_fit: Callable[[Any, Dataset], None] = lambda fitted, test: None,
+) -> Predictions:
+    """Each tested row's prediction by a copy of `model` that was fitted on the split's training rows."""
+    parts = []
+    for train_rows, test_rows in splitter.split():
+        train = data.take(train_rows)
+        test = data.take(test_rows)
+        fitted = fit_on(clone(model), train)
+        parts.append(placed(predict_held_out(fitted, test, train, probabilities), data, splitter, test_rows))
+        after_fit(fitted, test)
+    return Predictions.joined(parts)
+
+
+def placed(predictions: Predictions, data: Dataset, splitter: Splitter, rows: np.ndarray) -> Predictions:
+    """One split's predictions, with what the whole dataset knows of their `rows`."""
+    predictions = replace(predictions, rows=rows, units=data.units[rows])
+    if splitter.period is not None:
+        return replace(predictions, period=splitter.period[rows])
+    # Folds leave the commonest class a little short in training, which would put the baseline below chance.
+    return replace(predictions, baseline=np.full(len(rows), baseline_answer(data)))
+
+
+def predict_held_out(fitted: Any, test: Dataset, train: Dataset, probabilities: bool = True) -> Predictions:
+    """The classes of `test` must be those of `train`, and then any others."""
+    predicted = np.asarray(fitted.predict(test.X))
+    shares = None
+    if not test.regression:
+        predicted = test.classes.get_indexer(predicted)
+        if probabilities and hasattr(fitted, "predict_proba"):
+            shares = class_probabilities(fitted, test.X, test.classes)
+    rows = np.arange(len(test))
+    units = rows if test.groups is None else test.units
+    baseline = np.full(len(test), baseline_answer(train))
+    return Predictions(test.classes, test.target, predicted, shares, baseline, units, rows)
+
+
+def class_probabilities(fitted: Any, X: pd.DataFrame, classes: pd.Index) -> np.ndarray:
+    """Rows x `classes`. A class that training lacked has the probability 0."""
+    shares = np.zeros((len(X), len(classes)))
+    shares[:, classes.get_indexer(fitted.classes_)] = fitted.predict_proba(X)
+    return shares
+
+
+def baseline_answer(data: Dataset) -> float:
+    """The mean, or the place of the commonest class."""
+    if data.regression:
+        return float(np.average(data.target, weights=data.weight))
+    return int(np.bincount(data.target, data.weight).argmax())

@@ -1,0 +1,1 @@
+"""What `compare` and `reduce` fit and measure on each split."""

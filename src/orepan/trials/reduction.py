@@ -1,0 +1,235 @@
+"""What a reduction costs a learner, and the choice of a reduction, each on held-out rows."""
+
+import time
+import warnings
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from typing import Any
+
+import numpy as np
+from sklearn.base import clone
+from sklearn.exceptions import ConvergenceWarning
+
+from orepan._threads import one_blas_thread, thread_map
+from orepan.errors import OrepanError
+from orepan.evaluation.metrics import losses
+from orepan.evaluation.splitters import one_part, stratified_folds
+from orepan.evaluation.uncertainty import standard_error
+from orepan.evaluation.validation import Predictions, placed, predict_held_out
+from orepan.prepare.base import Rows
+from orepan.prepare.chain import apply_steps, fit_steps
+from orepan.reduction.reduced_classifier import fit_on_reduced
+from orepan.table.dataset import Dataset
+
+_SMALL_TABLE = 3_000  # up to here every quarter is held out in turn
+_MOST_HELD_OUT, _MOST_TO_CHOOSE_ON = 20_000, 100_000
+_STRIDE = 2
+_CURVE, _MOST_CURVE_ROWS = (0.001, 0.005, 0.02, 0.05, 0.1, 0.2), 2_000
+_NEAR = 1.5  # times
+_SHARES = np.array([0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.5, 0.7, 1, 1.5, 2, 3, 5, 7, 10, 15, 20, 30, 40, 50, 70]) / 100
+
+
+@dataclass(frozen=True, eq=False)
+class Plan:
+    """A reducer by name. With `keep`, its last step that takes a size gets that one."""
+
+    name: str
+    reducer: Any
+    keep: float | None = None
+
+    @property
+    def sized(self) -> bool:
+        return any(hasattr(step, "keep") for step in self.reducer.steps)
+
+    def at(self, keep: float | None) -> "Plan":
+        return Plan(self.name, self.reducer, keep)
+
+    def apply(self, data: Dataset) -> tuple[Dataset, np.ndarray | None]:
+        """The reduced rows, and their positions if they were selected."""
+        reducer = clone(self.reducer)
+        if self.keep is not None:
+            [step for step in reducer.steps if hasattr(step, "keep")][-1].set_params(keep=self.keep)
+        X, y = reducer.fit_resample(data.X, data.y, data.weight)
+        if not len(y):
+            raise OrepanError(f"With these settings, {self.name} keeps no rows. Leave keep_classes on.")
+        kept = getattr(reducer, "sample_indices_", None)
+        reduced = Dataset(X, y, data.regression) if kept is None else data.take(kept)
+        return replace(reduced, weight=reducer.sample_weight_), kept
+
+
+def fit_to_reduction(learner: Any, whole: Dataset, reduced: Dataset) -> Any:
+    parts = [(data.X, data.y, data.weight) for data in (whole, reduced)]
+    return fit_on_reduced(learner, parts[0], parts[1], reduced.groups)
+
+
+@dataclass(frozen=True, eq=False)
+class Outcome:
+    """What a learner that was fitted on `rows` says of a trial's test rows."""
+
+    predictions: Predictions
+    rows: Dataset
+    fit_seconds: float
+    predict_seconds: float
+
+
+@dataclass(frozen=True, eq=False)
+class Trial:
+    """A learner on one split."""
+
+    learner: Any
+    train: Dataset
+    test: Dataset
+    place: Callable[[Predictions], Predictions] = lambda predictions: predictions  # in the table that was split
+
+    @cached_property
+    def whole(self) -> Outcome:
+        return self.outcome(self.train)
+
+    def prepared(self, steps: Sequence[Any]) -> "Trial":
+        """With the steps fitted on the training rows alone."""
+        fitted, train = prepare_rows(steps, self.train)
+        return replace(self, train=train, test=replace(self.test, X=apply_steps(fitted, self.test.X)))
+
+    def reduced(self, plan: Plan) -> Outcome:
+        return self.outcome(plan.apply(self.train)[0])
+
+    def outcome(self, rows: Dataset) -> Outcome:
+        started = time.perf_counter()
+        model = fit_to_reduction(clone(self.learner), self.train, rows)
+        fitted = time.perf_counter()
+        predictions = predict_held_out(model, self.test, self.train, probabilities=False)
+        return Outcome(self.place(predictions), rows, fitted - started, time.perf_counter() - fitted)
+
+
+def prepare_rows(steps: Sequence[Any], data: Dataset) -> tuple[list[Any], Dataset]:
+    """The fitted steps, and the rows after them."""
+    if not steps:
+        return [], data
+    fitted, after = fit_steps(steps, Rows.of(data))
+    return fitted, dataset_after(after, data)
+
+
+def dataset_after(rows: Rows, data: Dataset) -> Dataset:
+    """The `rows` that steps made of `data`. A new row belongs to no group, and is as early as the first."""
+    assert rows.y is not None
+    labels = rows.X.index
+    groups = None if data.groups is None else data.groups.reindex(labels)
+    times = None if data.time is None else data.time.reindex(labels).fillna(data.time.min())
+    return Dataset(rows.X, rows.y.astype(data.y.dtype), data.regression, rows.weight, groups, times)
+
+
+def hold_out(learner: Any, data: Dataset, seed: int, most_rows: int | None = None) -> list[Trial]:
+    """A quarter of the rows, or each quarter of a small table. Training is cut to `most_rows`."""
+    if not data.units.any():  # The training part of two groups is one, which can only be split by rows.
+        data = replace(data, groups=None)
+    if len(data) <= _SMALL_TABLE and data.time is None:
+        splitter = stratified_folds(data, 4, seed)
+    else:
+        splitter = one_part(data, max(4, len(data) // _MOST_HELD_OUT), seed)
+    trials = []
+    for train, test in splitter.split():
+        if most_rows is not None and len(train) > most_rows:
+            train = np.sort(np.random.default_rng(seed).permutation(train)[:most_rows])
+        place = partial(placed, data=data, splitter=splitter, rows=test)
+        trials.append(Trial(learner, data.take(train), data.take(test), place))
+    return trials
+
+
+def pooled(outcomes: Sequence[Outcome]) -> Predictions:
+    return Predictions.joined([outcome.predictions for outcome in outcomes])
+
+
+def row_scores(predictions: Predictions) -> np.ndarray:
+    """A score for each row, whose mean is the accuracy or R squared."""
+    scale = (predictions.actual.var() or 1.0) if predictions.regression else 1.0
+    return 1 - losses(predictions) / scale
+
+
+def loss_of(whole: Predictions, reduced: Predictions) -> tuple[float, float]:
+    """The score that is lost, and its standard error over the paired rows."""
+    lost = row_scores(whole) - row_scores(reduced)
+    return float(lost.mean()), standard_error(lost, whole.units)
+
+
+@dataclass(frozen=True)
+class Choice:
+    plan: Plan
+    scores: dict[str, float]  # of the candidates, at that size
+
+
+def choose(
+    learner: Any, data: Dataset, plans: Sequence[Plan], max_loss: float | None, seed: int, step: Callable[[], None]
+) -> Choice:
+    """The best of `plans`. With `max_loss`, at the smallest share that loses no more."""
+    if len(plans) == 1 and max_loss is None:
+        return Choice(plans[0], {})
+    trials = hold_out(learner, data, seed + 1, _MOST_TO_CHOOSE_ON)
+
+    def best_at(keep: float | None) -> tuple[Choice, Predictions]:
+        found = {}
+        for plan in plans:
+            found[plan.name] = pooled([trial.reduced(plan.at(keep)) for trial in trials])
+            step()
+        scores = {name: float(row_scores(predictions).mean()) for name, predictions in found.items()}
+        best = max(plans, key=lambda plan: scores[plan.name])
+        return Choice(best.at(keep), scores), found[best.name]
+
+    if max_loss is None:
+        return best_at(plans[0].keep)[0]
+    whole = pooled([trial.whole for trial in trials])
+    shares = usable_shares(data)
+
+    def passing(share: float) -> Choice | None:
+        """The best of several tries flatters itself, so it must pass with a margin."""
+        choice, predictions = best_at(float(share))
+        loss, error = loss_of(whole, predictions)
+        return choice if loss + min(error, max_loss / 2) <= max_loss else None
+
+    # Scores need not rise with size, so the search climbs: in strides, and then over the last stride's rungs.
+    for start in range(0, len(shares), _STRIDE):
+        *skipped, last = shares[start : start + _STRIDE]
+        if found := passing(last):
+            return next(filter(None, map(passing, skipped)), found)
+    return Choice(plans[-1].at(1.0), {})
+
+
+def size_curve(
+    trials: list[Trial],
+    plan: Plan,
+    known: list[Outcome] | None,
+    threads: int,
+    start: Callable[[int], Callable[[], None]],
+) -> list[list[float]]:
+    """Shares of the rows, each with its score. The `known` outcomes stand in for the shares near their own.
+
+    `start` is told how many shares there are, and returns what to call after each.
+    """
+    train = trials[0].train
+
+    def point(outcomes: list[Outcome]) -> list[float]:
+        return [len(outcomes[0].rows) / len(train), float(row_scores(pooled(outcomes)).mean())]
+
+    points = [point(known)] if known else []
+    fewest = 2 if train.regression else train.y.nunique() + 1
+    shares = [
+        share
+        for share in _CURVE
+        if fewest <= share * len(train) <= _MOST_CURVE_ROWS
+        and not any(own / _NEAR < share < own * _NEAR for own, _ in points)
+    ]
+    step = start(len(shares))
+
+    def measure(share: float) -> list[float]:
+        outcomes = [trial.reduced(plan.at(share)) for trial in trials]
+        step()
+        return point(outcomes)
+
+    # Both are set for the whole process, so no thread may be the one to restore them.
+    with one_blas_thread(), warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        points += thread_map(measure, shares[::-1], threads)
+    return sorted(points)
+
+
+def usable_shares(data: Dataset) -> np.ndarray:
+    return _SHARES[_SHARES * len(data) >= (2 if data.regression else data.y.nunique())]

@@ -1,0 +1,133 @@
+"""A model's score, the other scores that a reader needs beside it, and the columns that earn it."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from sklearn.base import clone
+
+from orepan.errors import OrepanError, count, quote, some
+from orepan.evaluation.fitting import fit_on
+from orepan.evaluation.importance import MOST_COLUMNS, Importance, PermutationImportance
+from orepan.evaluation.metrics import Score, score
+from orepan.evaluation.splitters import Splitter, case_of, default_splitter, for_new
+from orepan.evaluation.validation import Predictions, cross_validate, predict_held_out
+from orepan.prepare.chain import columns_used
+from orepan.screening.order import clocks
+from orepan.screening.problem import Problem
+from orepan.table.dataset import Dataset
+from orepan.table.text import label
+from orepan.workflows.progress import Progress, stepper
+
+UNSEEN = "on rows it has not seen"
+
+_LEANS_ON = 0.1  # of the importance
+
+
+@dataclass(frozen=True)
+class OtherScore:
+    """`kind` is "without_leaks", "later_rows", "random_folds", "with_wild_rows" or "new_groups"."""
+
+    kind: str
+    case: str  # such as "without 'casual'"
+    score: Score
+
+
+@dataclass(frozen=True)
+class Assessment:
+    score: Score | None
+    case: str  # what the score stands for, such as "for new patients"
+    others: list[OtherScore]
+    importance: list[Importance]
+
+
+def assess_by_folds(model: Any, problem: Problem, seed: int, guess_time: bool, progress: Progress) -> Assessment:
+    """`model` is fitted on all rows, and its copies on parts of them."""
+    data = problem.data
+    splitter = default_splitter(data, seed)
+    importance = PermutationImportance(data, _worth_shuffling(model, data), splitter.get_n_splits(), seed)
+
+    def validate(rows: Dataset, splits: Splitter, also: Callable[[Any, Dataset], None] | None = None) -> Predictions:
+        step = stepper(progress, "Scoring", splits.get_n_splits())
+
+        def after_fit(fitted: Any, test: Dataset) -> None:
+            if also:
+                also(fitted, test)
+            step()
+
+        return cross_validate(model, rows, splits, after_fit=after_fit)
+
+    predictions = validate(data, splitter, importance.add)
+    main = score(predictions, splitter.description)
+    case = case_of(data) or UNSEEN
+    ranked = importance.result()
+    others = []
+    if guess_time and data.time is None and (dated := _by_leaned_date(data, ranked)):
+        with suppress(OrepanError):  # The dates may be too few.
+            later = default_splitter(dated, seed)
+            on_later = validate(data, later)
+            other = OtherScore("later_rows", case_of(dated), score(on_later, later.description))
+            if main.interval and other.score.value < main.interval[0]:
+                # The past misleads about the future, and the future is what the model will meet.
+                others.append(OtherScore("random_folds", "on rows from among the same dates", main))
+                main, case, splitter, predictions = other.score, other.case, later, on_later
+            else:
+                others.append(other)
+    others += _without_leaks(problem, lambda rows: score(validate(rows, splitter), splitter.description))
+    if problem.wild is not None:
+        wild = predict_held_out(model, problem.wild, data)
+        every = Predictions.joined([predictions, replace(wild, units=-1 - wild.units)])
+        wild_rows = f"with the {count(len(wild), 'row')} whose target is far beyond all others"
+        others.append(OtherScore("with_wild_rows", wild_rows, score(every, splitter.description)))
+    return Assessment(main, case, others, ranked)
+
+
+def assess_on_file(model: Any, problem: Problem, test: Dataset, file_name: str, seed: int) -> Assessment:
+    data = problem.data
+    source = f"the file {file_name}"
+
+    def refitted(rows: Dataset) -> Score:
+        fewer = replace(test, X=test.X[rows.X.columns])
+        return score(predict_held_out(fit_on(clone(model), rows), fewer, rows), source)
+
+    importance = PermutationImportance(test, _worth_shuffling(model, data), 1, seed)
+    importance.add(model, test)
+    case = UNSEEN
+    others = _without_leaks(problem, refitted)
+    if data.groups is not None and test.groups is not None:
+        known = test.groups.map(label).isin(data.groups.dropna().map(label)).to_numpy(bool)
+        case = f"on a file in which {count(known.sum(), 'row')} share their {quote(data.groups.name)} with training"
+        if not known.any():
+            case = for_new(data.groups)
+        elif not known.all():
+            new = score(predict_held_out(model, test.take(~known), data), source)
+            others.append(OtherScore("new_groups", for_new(data.groups), new))
+    return Assessment(score(predict_held_out(model, test, data), source), case, others, importance.result())
+
+
+def _worth_shuffling(model: Any, data: Dataset) -> list[str]:
+    """The columns that the model uses. Of too many, those that it relies on in training, if it says."""
+    used = columns_used(model, list(data.X.columns))
+    if len(used) <= MOST_COLUMNS:
+        return used
+    shares = getattr(model, "feature_importances_", None)
+    return [] if shares is None else list(data.X.columns[np.argsort(-shares, kind="stable")])
+
+
+def _by_leaned_date(data: Dataset, importance: list[Importance]) -> Dataset | None:
+    """The rows in the time of a date that the model leans on. Those that lack it only train."""
+    dates = clocks(data.X[[own.column for own in importance if own.share >= _LEANS_ON]])
+    return replace(data, time=data.X[dates[0]].fillna(data.X[dates[0]].min())) if dates else None
+
+
+def _without_leaks(problem: Problem, score_on: Callable[[Dataset], Score]) -> list[OtherScore]:
+    names = problem.suspected
+    if not 0 < len(names) < problem.data.X.shape[1]:
+        return []
+    try:
+        found = score_on(problem.data.without(names))
+    except OrepanError:  # A step may name one of them.
+        return []
+    return [OtherScore("without_leaks", f"without {some(map(quote, names))}", found)]
