@@ -17,8 +17,8 @@ from sklearn.datasets import make_blobs
 
 from benchmarks.common import best_seconds, mixed_table, print_header, print_row, with_peers_at_their_best
 from orepan.clustering import FuzzyCMeans, QTClustering
-from orepan.table.options import ReadOptions
-from orepan.table.roles import Choices
+from orepan.data.roles import Choices
+from orepan.io.options import ReadOptions
 from orepan.workflows.profile import Question, profile
 
 

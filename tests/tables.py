@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 from hypothesis import strategies as st
 
-from orepan.table.dataset import Dataset
-from orepan.table.schema import Schema
+from orepan.data.dataset import Dataset
+from orepan.data.schema import Schema
 
 
 @st.composite

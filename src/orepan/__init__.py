@@ -10,8 +10,8 @@ __all__ = ["Method", "OrepanError", "Setting", "load", "read_table", "run", "sav
 
 # Imported on first use: pandas and scikit-learn would add over a second to `orepan --help`.
 _NAMES = {
-    "read_table": "table.reading",
-    "write_table": "table.writing",
+    "read_table": "io.reading",
+    "write_table": "io.writing",
     "save": "workflows.models",
     "load": "workflows.models",
     "run": "workflows.recipes",

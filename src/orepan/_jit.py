@@ -24,7 +24,7 @@ _OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 def _digest_of_kernels() -> str:
     here = Path(__file__)
-    sources = [here, *here.parent.glob("_arrays.py"), *sorted(here.parent.glob("*/kernels/*.py"))]
+    sources = [here, *here.parent.glob("_arrays.py"), *sorted(here.parent.glob("**/kernels/*.py"))]
     return hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()[:12]
 
 

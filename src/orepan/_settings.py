@@ -11,7 +11,8 @@ from typing import Any
 
 import numpy as np
 
-from orepan.errors import OrepanError, quote
+from orepan.errors import OrepanError
+from orepan.formatting import quote
 
 _TYPES: dict[type, Any] = {
     bool: (bool, np.bool_),

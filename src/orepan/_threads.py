@@ -56,7 +56,8 @@ def _native_pools() -> ThreadpoolController:
 class _BlasLimit:
     """BLAS has one limit for the whole process: the first thread to need it sets it, and the last restores it."""
 
-    lock, users = Lock(), 0
+    lock = Lock()
+    users = 0
     limiter: Any = None
 
 

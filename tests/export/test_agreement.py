@@ -13,7 +13,6 @@ from hypothesis import strategies as st
 from sklearn.base import clone, is_classifier
 
 from orepan import OrepanError, export
-from orepan.export.parts import trees_of
 from orepan.neighbors import KNNClassifier
 from orepan.trees import (
     C45Classifier,
@@ -23,6 +22,7 @@ from orepan.trees import (
     ID3Classifier,
     RuleListClassifier,
 )
+from orepan.trees.forms import TreesForm
 from tests.conftest import need
 from tests.export.conftest import run_pmml, run_python
 from tests.tables import mixed_tables
@@ -49,8 +49,10 @@ def hard_rows(model, X):
     """The training rows; values on a threshold and next to it; unseen categories; and a fifth of the cells missing."""
     random, rows = np.random.default_rng(0), X.apply(lambda c: c.astype(object) if c.dtype == "category" else c)
     edges = rows.copy()
+    form = model.export_form()
+    trees = form.trees if isinstance(form, TreesForm) else []
     for j, name in enumerate(X):
-        cuts = [t for f in trees_of(model) for t in f.tree.nodes.threshold[f.tree.nodes.column == j]] or [0.0]
+        cuts = [t for f in trees for t in f.tree.nodes.threshold[f.tree.nodes.column == j]] or [0.0]
         options = [*cuts, *np.nextafter(cuts, np.inf)] if X[name].dtype.kind == "f" else [*VALUES, "unseen"]
         edges[name] = random.choice([value for value in options if value != 5e-324], len(X))
     return pd.concat([rows, edges, edges.mask(random.random(X.shape) < 0.2)], ignore_index=True)

@@ -116,7 +116,7 @@ def test_numbers_in_any_type(database, sql_type, first, second):
 
 def test_a_marker_of_text_among_numbers(database):
     model = parting(5.0, -5.0)
-    model.habits_ = {"missing": "Unknown\n-9"}
+    model.dialect_ = {"missing": "Unknown\n-9"}
     assert database(model, "VARCHAR(9)", ["'unknown'", "'-9.0'", "''", "'-8'"]) == ["a", "a", "a", "b"]
 
 

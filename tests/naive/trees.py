@@ -8,7 +8,7 @@ from statistics import NormalDist
 
 import numpy as np
 
-from orepan.trees.kernels.layout import EACH, THRESHOLD
+from orepan.trees.engine.kernels.layout import EACH, THRESHOLD
 
 SMALL = 1e-6
 

@@ -16,7 +16,7 @@ from orepan.networks.kernels.som import train_online
 from orepan.networks.kernels.units import POLYNOMIAL, Sample, Task
 from orepan.networks.lvq import shifted
 from orepan.networks.perceptron import Perceptron
-from orepan.networks.rows import Rows, priority_sample
+from orepan.networks.rows import DenseRows, priority_sample
 from orepan.networks.units import Unit, UnitNetwork
 
 seeds = st.integers(0, 10_000)
@@ -80,7 +80,7 @@ def test_the_glvq_gradient(seed):
 def test_the_backpropagated_gradient(activation, output):
     random, network = np.random.default_rng(0), Perceptron([3, 5, 4, 3], activation, output, learns_steepness=True)
     rows, start = (
-        Rows(random.normal(size=(9, 3)), np.arange(9) % 3, np.ones(9)),
+        DenseRows(random.normal(size=(9, 3)), np.arange(9) % 3, np.ones(9)),
         random.normal(size=network.parameters.shape),
     )
 

@@ -6,11 +6,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from orepan.data.schema import Schema
 from orepan.neighbors.index import Space
 from orepan.neighbors.metrics import Metric
 from orepan.networks.swapping import gains
 from orepan.reduction import Distill, ReducedClassifier, Summarize
-from orepan.table.schema import Schema
 from tests.naive.neighbors import Distance
 
 

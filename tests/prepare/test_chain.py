@@ -8,6 +8,7 @@ from sklearn.base import clone
 import orepan
 from orepan import OrepanError
 from orepan.datasets import load_penguins
+from orepan.io.column import BLANK
 from orepan.neighbors import KNNClassifier
 from orepan.prepare import (
     PCA,
@@ -20,7 +21,6 @@ from orepan.prepare import (
     PreparedClassifier,
     Scale,
 )
-from orepan.table.schema import BLANK
 from orepan.trees import C45Classifier, CARTClassifier, CompactTreeClassifier
 
 X = load_penguins()[["island", "bill_length_mm", "body_mass_g", "sex"]].set_axis(

@@ -1,10 +1,10 @@
 import numpy as np
 import pandas as pd
 
+from orepan.data.schema import Schema
 from orepan.neighbors.index import Space
 from orepan.neighbors.metrics import Metric
 from orepan.networks.kernels.refinement import Learner, add_gradient
-from orepan.table.schema import Schema
 
 
 def test_the_gradient_is_that_of_the_stated_objective():

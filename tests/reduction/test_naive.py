@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 
-from orepan.table.schema import Schema
+from orepan.data.schema import Schema
 from orepan.workflows.registry import REDUCER_KINDS
 from tests.naive.reducers import Naive
 from tests.tables import encoded, metrics, tied_tables

@@ -3,11 +3,11 @@ import pandas as pd
 import pytest
 
 import orepan
+from orepan.data.roles import CONSTANT, EMPTY, Choices
+from orepan.io.options import ReadOptions
+from orepan.io.reading import load_table
 from orepan.screening.leaks import find_leaks
 from orepan.screening.problem import pose
-from orepan.table.options import ReadOptions
-from orepan.table.reading import load_table
-from orepan.table.roles import CONSTANT, EMPTY, Choices
 from tests.tables import dataset, signal_table, split
 
 CLASSES = signal_table(400)

@@ -6,9 +6,9 @@ import pytest
 
 import orepan
 from orepan.clustering import KMeans
+from orepan.data.wild import tamed, wild_cells
 from orepan.neighbors import KNNClassifier
 from orepan.prepare import Discretize, Scale
-from orepan.table.wild import tamed, wild_cells
 from orepan.trees import CARTClassifier, CARTRegressor, CompactTreeClassifier, ForestClassifier
 from tests.tables import signal_table, split
 

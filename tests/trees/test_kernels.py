@@ -8,9 +8,10 @@ from hypothesis import strategies as st
 from scipy.special import xlogy
 
 from orepan._jit import kernel
-from orepan.trees import C45Classifier, CARTClassifier, CARTRegressor, CompactTreeClassifier, growing, ranking
-from orepan.trees.cost_complexity import PruningPath
-from orepan.trees.kernels.impurity import xlogx_in_place
+from orepan.trees import C45Classifier, CARTClassifier, CARTRegressor, CompactTreeClassifier
+from orepan.trees.engine import growing, ranking
+from orepan.trees.engine.kernels.impurity import xlogx_in_place
+from orepan.trees.pruning.cost_complexity import PruningPath
 from tests.naive import trees as naive
 from tests.tables import mixed_tables
 

@@ -21,7 +21,7 @@ from orepan.trees import (
     RuleListClassifier,
     TreeEditor,
 )  # fmt: skip
-from orepan.trees.overfitting import overfitting_curve
+from orepan.trees.inspection.overfitting import overfitting_curve
 from tests.naive import trees as naive
 from tests.tables import dataset, mixed_tables, split
 

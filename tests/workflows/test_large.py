@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import orepan
-from orepan.table import partitions, streaming
+from orepan.io import partitions, streaming
 from orepan.workflows import reduce_folder
 
 

@@ -8,7 +8,7 @@ import typer
 
 from orepan.cli.options import Jobs, Json, Scheduler, Seed, Settings, Steps, option, pairs, with_choices, with_reading
 from orepan.cli.running import perform, present, progress_bar
-from orepan.errors import printable
+from orepan.formatting import printable
 
 _SPLITS = {"rich_help_panel": "Which rows are tested"}
 

@@ -10,7 +10,8 @@ from typing import Annotated, Any
 
 import typer
 
-from orepan.errors import OrepanError, quote
+from orepan.errors import OrepanError
+from orepan.formatting import quote
 
 
 class Task(StrEnum):
@@ -72,7 +73,7 @@ def _reading(
     keep_spellings: Annotated[bool, option("--keep-spellings", help="Do not join rare spellings.")] = False,
 ) -> Any:
     given: dict[str, Any] = locals() | {"types": pairs(types, "--type")}
-    from orepan.table.options import ReadOptions
+    from orepan.io.options import ReadOptions
 
     return ReadOptions(**given)
 
@@ -95,7 +96,7 @@ def _loose_choices(
     use: Use = None,
     no_target: Annotated[bool, option("--no-target", help="Treat the last column like the others.")] = False,
 ) -> Any:
-    from orepan.table.roles import Choices
+    from orepan.data.roles import Choices
 
     return Choices(target, task and task.value, ignore or (), use or (), no_target)
 

@@ -11,9 +11,11 @@ from typing import Any
 
 import typer
 
-from orepan.errors import OUT_OF_MEMORY, OrepanError, printable
+from orepan.errors import OUT_OF_MEMORY, OrepanError
+from orepan.formatting import printable
 
-REFUSED, INTERRUPTED = 2, 130
+REFUSED = 2
+INTERRUPTED = 130
 
 _PRINTERS = {
     "mine": "terminal.show_mine",

@@ -18,7 +18,8 @@ from orepan.cli.options import (
     with_reading,
 )
 from orepan.cli.running import perform
-from orepan.errors import OrepanError, quote
+from orepan.errors import OrepanError
+from orepan.formatting import quote
 
 _FIT = {"rich_help_panel": "Fitting a distribution"}
 
@@ -94,7 +95,7 @@ def cluster(
     as_json: Json = False,
 ) -> None:
     """Find groups of similar rows, and describe each in words and rules."""
-    from orepan.table.roles import Choices
+    from orepan.data.roles import Choices
     from orepan.workflows.cluster import Clustering
 
     arguments = {

@@ -1,6 +1,7 @@
 """What the clustering methods share. A method supplies `_cluster`."""
 
 import warnings
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar, NamedTuple, Self
 
@@ -11,21 +12,26 @@ from sklearn.metrics import silhouette_score
 
 from orepan._settings import N_JOBS, RANDOM_STATE, Setting
 from orepan._threads import one_blas_thread
-from orepan.errors import OrepanError, count
+from orepan.data.dense import DenseEncoder
+from orepan.data.model import (
+    Model,
+)
+from orepan.data.wild import tamed_frame
+from orepan.errors import OrepanError
+from orepan.formatting import count
+from orepan.io.frames import as_frame
 from orepan.neighbors.knn import distinct_rows
 from orepan.networks.base import checked, in_parts
 from orepan.networks.distances import two_nearest
-from orepan.table.dense import Dense
-from orepan.table.estimator import TableEstimator
-from orepan.table.frames import as_frame
-from orepan.table.wild import tamed_frame
 
 N_CLUSTERS = Setting("n_clusters", "How many clusters; none suggests a number.", int, 1, 10_000, (None,))
 COMMON = (Setting("scale", "Measure each number by its range.", bool), RANDOM_STATE, N_JOBS)
 
 SAMPLE_ROWS = 1_500  # on which a size is suggested
 PRICE = 0.06  # the silhouette that twice as many clusters must add
-_ALWAYS_TRIED, _MOST_TRIED, _PAST_THE_BEST = 10, 40, 8
+_ALWAYS_TRIED = 10
+_MOST_TRIED = 40
+_PAST_THE_BEST = 8
 
 
 class FewerClusters(UserWarning):
@@ -33,7 +39,7 @@ class FewerClusters(UserWarning):
 
 
 @dataclass(frozen=True, eq=False)
-class Rows:
+class ClusterRows:
     frame: pd.DataFrame  # labelled by the rows' numbers
     points: np.ndarray  # as `Schema.points` gives them
     places: np.ndarray  # coordinates, between which Euclid's distance is HEOM's, with means in missing cells
@@ -42,10 +48,10 @@ class Rows:
     def __len__(self) -> int:
         return len(self.weight)
 
-    def __getitem__(self, chosen: np.ndarray) -> "Rows":
-        return Rows(self.frame.iloc[chosen], self.points[chosen], self.places[chosen], self.weight[chosen])
+    def __getitem__(self, chosen: np.ndarray) -> "ClusterRows":
+        return ClusterRows(self.frame.iloc[chosen], self.points[chosen], self.places[chosen], self.weight[chosen])
 
-    def sample(self, size: int, seed: int | None) -> "Rows":
+    def sample(self, size: int, seed: int | None) -> "ClusterRows":
         return self if len(self) <= size else self[np.sort(np.random.default_rng(seed).permutation(len(self))[:size])]
 
     @property
@@ -63,14 +69,14 @@ class Trial(NamedTuple):
     merit: float
 
     @classmethod
-    def of(cls, rows: Rows, labels: np.ndarray) -> "Trial":
+    def of(cls, rows: ClusterRows, labels: np.ndarray) -> "Trial":
         """Categories make the silhouette rise until every combination has its own cluster, so clusters have a price."""
         found = silhouette(rows.places, labels)
         return cls(found, round(found - PRICE * np.log2(max(2, len(set(labels.tolist())))), 9))
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class Clusterer(ClusterMixin, TableEstimator):
+class Clusterer(ClusterMixin, Model):
     """The base of all clustering methods.
 
     Parameters
@@ -94,15 +100,15 @@ class Clusterer(ClusterMixin, TableEstimator):
 
     settings: ClassVar[tuple[Setting, ...]] = COMMON
 
-    def _cluster(self, rows: Rows, size: Any) -> np.ndarray:
+    def _cluster(self, rows: ClusterRows, size: Any) -> np.ndarray:
         """Each row's cluster. `size` is a number of clusters, unless the method has another measure."""
         raise NotImplementedError
 
-    def _try(self, rows: Rows, size: Any) -> np.ndarray:
+    def _try(self, rows: ClusterRows, size: Any) -> np.ndarray:
         """`_cluster`, or something quicker that is as good a guide to the size."""
         return self._cluster(rows, size)
 
-    def _finish(self, rows: Rows, labels: np.ndarray, order: np.ndarray) -> None:
+    def _finish(self, rows: ClusterRows, labels: np.ndarray, order: np.ndarray) -> None:
         """Set `_centres`, as points, and what `_assign` needs. `order` lists the clusters' earlier numbers."""
         self._centres = centres_of(rows.points, labels, rows.weight, self.schema_.nominal)
 
@@ -114,15 +120,16 @@ class Clusterer(ClusterMixin, TableEstimator):
 
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         everything, weight = self._inputs(X, sample_weight)
-        frame, used = everything[weight > 0], weight > 0
+        frame = everything[weight > 0]
+        used = weight > 0
         self._check_size(len(frame))
         if self.scale:
             frame = tamed_frame(frame)
         self._dense = by_ranges(frame, weight[used], self.scale)
-        self._remember(self._dense.schema, "cluster", None)
+        self._set_schema(self._dense.schema, "cluster", None)
         points = self.schema_.points(frame)
         self.suggestion_: dict[str, Any] | None = None
-        rows = Rows(frame.reset_index(drop=True), points, self._dense.expand(points.T), weight[used])
+        rows = ClusterRows(frame.reset_index(drop=True), points, self._dense.expand(points.T), weight[used])
         with one_blas_thread():
             labels = self._cluster(rows, self._size(rows))
             sizes = np.bincount(labels, rows.weight)
@@ -130,12 +137,22 @@ class Clusterer(ClusterMixin, TableEstimator):
             labels = pd.Index(order).get_indexer(labels)
             self._finish(rows, labels, order)
         self.labels_ = labels
+        self._clustered = used
         if not used.all():
             self.labels_ = self.predict(everything)
             self.labels_[used] = labels
         return self
 
-    def _size(self, rows: Rows) -> Any:
+    def fit_adapting(self, X: Any, sample_weight: Any, fixed: Collection[str]) -> list[str]:
+        """`fit`, which may change a setting that does not suit the table, unless it is `fixed`. It says what it did."""
+        self.fit(X, sample_weight=sample_weight)
+        return []
+
+    def cluster_columns(self, X: Any) -> dict[str, np.ndarray]:
+        """The columns that `orepan cluster` adds to the training rows `X`."""
+        return {"cluster": self.labels_}
+
+    def _size(self, rows: ClusterRows) -> Any:
         if (wanted := getattr(self, "n_clusters", None)) is None:
             return self._suggest_count(rows.sample(SAMPLE_ROWS, self.random_state))
         if wanted > len(rows):
@@ -149,7 +166,7 @@ class Clusterer(ClusterMixin, TableEstimator):
             return n_distinct
         return wanted
 
-    def _suggest_count(self, sample: Rows) -> int:
+    def _suggest_count(self, sample: ClusterRows) -> int:
         """Larger counts are tried for as long as they gain."""
         trials: dict[int, Trial] = {}
         for k in range(2, min(_MOST_TRIED, sample.n_distinct, max(2, len(sample) // 3)) + 1):
@@ -159,7 +176,8 @@ class Clusterer(ClusterMixin, TableEstimator):
         return self._best("n_clusters", trials) if trials else 1
 
     def _best(self, setting: str, trials: dict[Any, Trial]) -> Any:
-        best, silhouettes = max(trials, key=lambda size: trials[size].merit), [t.silhouette for t in trials.values()]
+        best = max(trials, key=lambda size: trials[size].merit)
+        silhouettes = [t.silhouette for t in trials.values()]
         self.suggestion_ = {"setting": setting, "tried": [*trials], "silhouettes": silhouettes, "chosen": best}
         return best
 
@@ -186,12 +204,12 @@ class Clusterer(ClusterMixin, TableEstimator):
         return self.centers_.to_numpy()
 
     def to_state(self) -> dict[str, Any]:
-        return self._remembered() | {"dense": self._dense.to_state(), "centers": self._centres}
+        return self._schema_state() | {"dense": self._dense.to_state(), "centers": self._centres}
 
     def from_state(self, stored: dict[str, Any]) -> Self:
-        self._recall(stored, classifies=False)
+        self._load_schema_state(stored, classifies=False)
         self._dense, self._centres = (
-            Dense.from_state(stored["dense"], self.schema_),
+            DenseEncoder.from_state(stored["dense"], self.schema_),
             self.schema_.check_points(stored["centers"]),
         )
         return self
@@ -202,7 +220,7 @@ class AroundCentres(Clusterer):
 
     _places: np.ndarray
 
-    def _finish(self, rows: Rows, labels: np.ndarray, order: np.ndarray) -> None:
+    def _finish(self, rows: ClusterRows, labels: np.ndarray, order: np.ndarray) -> None:
         super()._finish(rows, labels, order)
         self._places = self._places[order]
 
@@ -218,8 +236,8 @@ class AroundCentres(Clusterer):
         return self
 
 
-def by_ranges(frame: pd.DataFrame, weight: np.ndarray, scale: bool) -> Dense:
-    dense = Dense.learn(frame, weight, scale)
+def by_ranges(frame: pd.DataFrame, weight: np.ndarray, scale: bool) -> DenseEncoder:
+    dense = DenseEncoder.learn(frame, weight, scale)
     halves = dense.schema.encode(frame)[dense.source] / 2 if scale else np.zeros((len(dense), 1))
     with np.errstate(over="ignore"):
         ranges = np.nan_to_num(2 * (np.fmax.reduce(halves, axis=1) - np.fmin.reduce(halves, axis=1)))
@@ -231,7 +249,8 @@ def centres_of(points: np.ndarray, labels: np.ndarray, weights: np.ndarray, nomi
     centres = np.full((labels.max() + 1, len(nominal)), np.nan)
     for j, values in enumerate(points.T):
         known = ~np.isnan(values)
-        own, weight = labels[known], weights[known]
+        own = labels[known]
+        weight = weights[known]
         if nominal[j]:
             votes = (
                 pd.Series(weight)

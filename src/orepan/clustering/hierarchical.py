@@ -4,13 +4,15 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from scipy.cluster import hierarchy
 from scipy.spatial.distance import pdist
 
 from orepan._settings import Setting
-from orepan.clustering.base import COMMON, N_CLUSTERS, Rows
+from orepan.clustering.base import COMMON, N_CLUSTERS, ClusterRows
 from orepan.clustering.kernels.linkage import AVERAGE, CENTROID, WARD, link_weighted
 from orepan.clustering.pairwise import Pairwise
+from orepan.data.sections import DendrogramSection, Section
 from orepan.errors import OrepanError
 from orepan.neighbors.metrics import METRIC
 
@@ -51,7 +53,7 @@ class Hierarchical(Pairwise):
         *COMMON,
     )
 
-    def _own_size(self, rows: Rows) -> Any:
+    def _own_size(self, rows: ClusterRows) -> Any:
         if self.distance is not None and self.n_clusters is not None:
             raise OrepanError("Cut by a number of clusters or by a distance, not both.")
         if self.linkage in _NEED_EUCLID and self.metric in ("manhattan", "chebyshev"):
@@ -59,11 +61,17 @@ class Hierarchical(Pairwise):
         self.linkage_ = self._link(rows)
         return None if self.distance is not None else super()._own_size(rows)
 
-    def _link(self, rows: Rows) -> np.ndarray:
+    def describe(self, X: pd.DataFrame) -> list[Section]:
+        if not len(self.linkage_):
+            return []
+        return [DendrogramSection(self.linkage_.tolist(), self.labels_[self._clustered].tolist())]
+
+    def _link(self, rows: ClusterRows) -> np.ndarray:
         if len(rows) < 2:
             return np.empty((0, 4))
         if self.linkage in _WEIGHED and (rows.weight != 1).any():
-            apart, merges = self._metric.distance(self._measures(rows, square=False)), np.empty((len(rows) - 1, 4))
+            apart = self._metric.distance(self._measures(rows, square=False))
+            merges = np.empty((len(rows) - 1, 4))
             apart /= self._metric.unit  # Its squares stay in range.
             link_weighted(apart, rows.weight.copy(), _WEIGHED[self.linkage], merges)
             return merges * [1, 1, self._metric.unit, 1]
@@ -72,7 +80,7 @@ class Hierarchical(Pairwise):
             return hierarchy.linkage(pdist(rows.points, _SCIPY_NAMES[self._metric.name]), self.linkage)
         return hierarchy.linkage(self._metric.distance(self._measures(rows, square=False)), self.linkage)
 
-    def _cluster(self, rows: Rows, size: int | None) -> np.ndarray:
+    def _cluster(self, rows: ClusterRows, size: int | None) -> np.ndarray:
         """For a sample, these are its rows' clusters in the tree of all rows."""
         if not len(merges := self.linkage_):
             return np.zeros(1, np.int64)

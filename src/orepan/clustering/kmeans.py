@@ -8,7 +8,7 @@ from sklearn import cluster
 from sklearn.exceptions import ConvergenceWarning
 
 from orepan._settings import Setting
-from orepan.clustering.base import COMMON, N_CLUSTERS, AroundCentres, Rows
+from orepan.clustering.base import COMMON, N_CLUSTERS, AroundCentres, ClusterRows
 from orepan.networks.distances import two_nearest
 
 _STARTING_ROWS = 5_000
@@ -40,6 +40,6 @@ class KMeans(AroundCentres):
 
     settings = (N_CLUSTERS, Setting("n_init", "How many starts to try.", int, 1, 1_000), *COMMON)
 
-    def _cluster(self, rows: Rows, size: int) -> np.ndarray:
+    def _cluster(self, rows: ClusterRows, size: int) -> np.ndarray:
         self._places = k_means(rows.places, rows.weight, size, self.n_init, self.random_state)
         return two_nearest(rows.places, self._places)[0][:, 0]

@@ -6,8 +6,9 @@ import numpy as np
 import psutil
 
 from orepan._threads import in_chunks, n_threads
-from orepan.clustering.base import Clusterer, Rows
+from orepan.clustering.base import Clusterer, ClusterRows
 from orepan.clustering.kernels.pairs import measure_rows
+from orepan.data.model import Size
 from orepan.errors import OrepanError
 from orepan.neighbors.index import Space
 from orepan.neighbors.metrics import Metric
@@ -33,17 +34,19 @@ class Pairwise(Clusterer):
                 "Use kmeans, fuzzy or som, which take any number."
             )
 
-    def _size(self, rows: Rows) -> Any:
+    def _size(self, rows: ClusterRows) -> Any:
         name = "euclidean" if self.metric == "heom" and not self.scale else self.metric
         self._metric = Metric.learn(name, self.schema_, rows.points, None, rows.weight)
         return self._own_size(rows)
 
-    def _own_size(self, rows: Rows) -> Any:
+    def _own_size(self, rows: ClusterRows) -> Any:
         return super()._size(rows)
 
-    def _measures(self, rows: Rows, square: bool) -> np.ndarray:
+    def _measures(self, rows: ClusterRows, square: bool) -> np.ndarray:
         """Between all rows; as SciPy's condensed list unless `square`."""
-        n, ruler, columns = len(rows), self._metric.ruler, np.ascontiguousarray(rows.points.T)
+        n = len(rows)
+        ruler = self._metric.ruler
+        columns = np.ascontiguousarray(rows.points.T)
         out = np.empty(n * n if square else n * (n - 1) // 2)
 
         def part(some: slice) -> None:
@@ -52,11 +55,13 @@ class Pairwise(Clusterer):
         in_chunks(part, n, n_threads(self.n_jobs), 256)
         return out.reshape(n, n) if square else out
 
-    def _finish(self, rows: Rows, labels: np.ndarray, order: np.ndarray) -> None:
+    def _finish(self, rows: ClusterRows, labels: np.ndarray, order: np.ndarray) -> None:
         super()._finish(rows, labels, order)
-        held, shuffled = np.zeros(len(rows), bool), np.random.default_rng(0).permutation(len(rows))
+        held = np.zeros(len(rows), bool)
+        shuffled = np.random.default_rng(0).permutation(len(rows))
         while True:
-            self._held, self._held_labels = rows.points[held], labels[held]
+            self._held = rows.points[held]
+            self._held_labels = labels[held]
             wrong = shuffled[((self._assign(rows.points.T) != labels) & ~held)[shuffled]]
             if not len(wrong):
                 return
@@ -72,6 +77,9 @@ class Pairwise(Clusterer):
     def n_rows_(self) -> int:
         return len(self._held)
 
+    def size(self) -> Size:
+        return Size(self.n_rows_, "rows")
+
     def to_state(self) -> dict[str, Any]:
         return super().to_state() | {
             "metric": self._metric.to_state(),
@@ -82,7 +90,8 @@ class Pairwise(Clusterer):
     def from_state(self, stored: dict[str, Any]) -> Self:
         super().from_state(stored)
         self._metric = Metric.from_state(stored["metric"], self.schema_)
-        self._held, self._held_labels = self.schema_.check_points(stored["points"]), np.array(stored["label"], np.int64)
+        self._held = self.schema_.check_points(stored["points"])
+        self._held_labels = np.array(stored["label"], np.int64)
         if (
             self._held_labels.shape != (len(self._held),)
             or not np.isin(self._held_labels, range(self.n_clusters_)).all()

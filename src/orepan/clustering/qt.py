@@ -8,7 +8,7 @@ from scipy.spatial.distance import squareform
 
 from orepan._settings import Setting
 from orepan._threads import n_threads, thread_map
-from orepan.clustering.base import COMMON, Rows, Trial
+from orepan.clustering.base import COMMON, ClusterRows, Trial
 from orepan.clustering.kernels.pairs import grow_candidates, weigh_neighbours
 from orepan.clustering.pairwise import Pairwise
 from orepan.errors import OrepanError
@@ -16,7 +16,8 @@ from orepan.neighbors.metrics import METRIC
 
 _SEEDS_AT_ONCE = 64
 _MOST_WORK = 1e12  # pairs looked at for one cluster: about ten minutes
-_SAMPLE_ROWS, _COUNTS = 600, (2, 3, 4, 5, 6, 8, 10, 14, 20, 30, 40)
+_SAMPLE_ROWS = 600
+_COUNTS = (2, 3, 4, 5, 6, 8, 10, 14, 20, 30, 40)
 _ROOM = 1.1  # all rows reach farther than a sample
 
 
@@ -40,11 +41,11 @@ class QTClustering(Pairwise):
         *COMMON,
     )
 
-    def _own_size(self, rows: Rows) -> float:
+    def _own_size(self, rows: ClusterRows) -> float:
         self.max_diameter_ = self._suggest(rows) if self.max_diameter is None else self.max_diameter
         return self.max_diameter_
 
-    def _suggest(self, rows: Rows) -> float:
+    def _suggest(self, rows: ClusterRows) -> float:
         """The diameters that are tried are those of complete linkage's clusters."""
         if len(sample := rows.sample(_SAMPLE_ROWS, self.random_state)) < 3:
             return 0.0
@@ -53,12 +54,17 @@ class QTClustering(Pairwise):
         tried = {float(f"{heights[k - 1]:.3g}") for k in _COUNTS if k <= max(2, len(sample) // 3)}
         return self._best("max_diameter", {d: Trial.of(sample, self._cluster(sample, d)) for d in sorted(tried)})
 
-    def _cluster(self, rows: Rows, size: float) -> np.ndarray:
+    def _cluster(self, rows: ClusterRows, size: float) -> np.ndarray:
         """A candidate stays as it is until it loses a member, and cannot outweigh its seed's neighbours."""
-        n, measures, limit = len(rows), self._measures(rows, square=True), self._metric.measure(size)
-        weight, threads = rows.weight, n_threads(self.n_jobs)
-        labels, members = np.full(n, -1), np.zeros((n, -(-n // 8)), np.uint8)
-        bound, known = np.zeros(n), np.full(n, np.nan)
+        n = len(rows)
+        measures = self._measures(rows, square=True)
+        limit = self._metric.measure(size)
+        weight = rows.weight
+        threads = n_threads(self.n_jobs)
+        labels = np.full(n, -1)
+        members = np.zeros((n, -(-n // 8)), np.uint8)
+        bound = np.zeros(n)
+        known = np.full(n, np.nan)
         weigh_neighbours(measures, limit, weight, np.arange(n), bound)
 
         def grow(seeds: np.ndarray) -> None:
@@ -79,7 +85,8 @@ class QTClustering(Pairwise):
                 many = len(seeds) * least * len(free) > 1e7
                 thread_map(grow, np.array_split(seeds, threads), threads if many else 1)
             taken = np.flatnonzero(np.unpackbits(members[best], bitorder="little"))
-            labels[taken], used = labels.max() + 1, np.flatnonzero(members[best])
+            labels[taken] = labels.max() + 1
+            used = np.flatnonzero(members[best])
             known[(members[:, used] & members[best, used]).any(axis=1)] = np.nan
             weigh_neighbours(measures, limit, -weight, taken, bound)
         return labels

@@ -1,13 +1,15 @@
 """Clusters of a Kohonen map's units."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 
 from orepan._settings import N_JOBS
-from orepan.clustering.base import N_CLUSTERS, Clusterer, Rows
+from orepan.clustering.base import N_CLUSTERS, Clusterer, ClusterRows
 from orepan.clustering.kmeans import k_means
+from orepan.data.sections import Section
 from orepan.errors import OrepanError
 from orepan.networks import SOM
 from orepan.networks.base import COMMON as COMMON_TO_NETWORKS
@@ -29,7 +31,7 @@ class SOMClustering(Clusterer):
 
     settings = (N_CLUSTERS, *SOM.settings[:4], *COMMON_TO_NETWORKS, N_JOBS)
 
-    def _size(self, rows: Rows) -> int:
+    def _size(self, rows: ClusterRows) -> int:
         shared = {name: value for name, value in self.get_params().items() if name in SOM().get_params()}
         self.map_ = SOM(**shared).fit(rows.frame, sample_weight=rows.weight)
         if (size := super()._size(rows)) > len(self.map_.grid_):
@@ -38,25 +40,32 @@ class SOMClustering(Clusterer):
             )
         return size
 
-    def _cluster(self, rows: Rows, size: int) -> np.ndarray:
-        units, hits = self.map_._weights, self.map_.hits_.ravel()
+    def _cluster(self, rows: ClusterRows, size: int) -> np.ndarray:
+        units = self.map_._weights
+        hits = self.map_.hits_.ravel()
         centres = k_means(units[hits > 0], hits[hits > 0], min(size, int(np.count_nonzero(hits))), 5, self.random_state)
         self.unit_labels_ = two_nearest(units, centres)[0][:, 0]
         return self.unit_labels_[self.map_.winners(rows.frame)]
 
-    def _finish(self, rows: Rows, labels: np.ndarray, order: np.ndarray) -> None:
+    def _finish(self, rows: ClusterRows, labels: np.ndarray, order: np.ndarray) -> None:
         super()._finish(rows, labels, order)
         self.unit_labels_ = (self.unit_labels_[:, None] == order).argmax(axis=1)
 
     def _assign(self, columns: np.ndarray) -> np.ndarray:
         return self.unit_labels_[two_nearest(self.map_._dense.expand(columns), self.map_._weights)[0][:, 0]]
 
+    def describe(self, X: pd.DataFrame) -> list[Section]:
+        clusters = list(map(str, range(self.n_clusters_)))
+        answers = list(map(str, self.unit_labels_))
+        return [replace(self.map_.map_section(), classes=clusters, answers=answers, of_clusters=True)]
+
     def to_state(self) -> dict[str, Any]:
         return super().to_state() | {"map": self.map_, "label": self.unit_labels_}
 
     def from_state(self, stored: dict[str, Any]) -> Self:
         super().from_state(stored)
-        self.map_, self.unit_labels_ = stored["map"], np.array(stored["label"], np.int64)
+        self.map_ = stored["map"]
+        self.unit_labels_ = np.array(stored["label"], np.int64)
         if self.map_.schema_ != self.schema_ or self.unit_labels_.shape != (len(self.map_.grid_),):
             raise ValueError("the map does not fit the clusters")
         return self

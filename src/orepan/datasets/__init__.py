@@ -6,7 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from orepan.datasets.shapes import make_chessboard, make_gaussians, make_letters, make_teeth, make_whirl
-from orepan.table.reading import read_table
+from orepan.io.reading import read_table
 
 __all__ = [
     "PENGUINS",

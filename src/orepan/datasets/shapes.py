@@ -47,7 +47,8 @@ def make_chessboard(n_rows: int = 856, noise: float = 0.0, random_state: int | N
 
 def make_gaussians(n_rows: int = 500, noise: float = 0.0, random_state: int | None = 0) -> pd.DataFrame:
     """Two overlapping normal clouds, whose centres are 2.5 standard deviations apart."""
-    random, label = np.random.default_rng(random_state), _labels(n_rows, noise)
+    random = np.random.default_rng(random_state)
+    label = _labels(n_rows, noise)
     return _table(random.normal(0.5, 0.12, (n_rows, 2)) + np.outer(label - 0.5, [0.3, 0]), label, noise, random)
 
 
@@ -58,8 +59,10 @@ def _labels(n_rows: int, noise: float) -> np.ndarray:
 
 
 def _fill(region: Region, n_rows: int, noise: float, random_state: int | None) -> pd.DataFrame:
-    random, label = np.random.default_rng(random_state), _labels(n_rows, noise)
-    points, open_rows = np.empty((n_rows, 2)), np.arange(n_rows)
+    random = np.random.default_rng(random_state)
+    label = _labels(n_rows, noise)
+    points = np.empty((n_rows, 2))
+    open_rows = np.arange(n_rows)
     while len(open_rows):
         points[open_rows] = random.random((len(open_rows), 2))
         open_rows = open_rows[region(*points[open_rows].T) != label[open_rows]]

@@ -8,8 +8,8 @@ from sklearn import get_config
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import has_fit_parameter
 
+from orepan.data.dataset import Dataset
 from orepan.errors import OrepanError
-from orepan.table.dataset import Dataset
 
 
 def fit_on(estimator: Any, data: Dataset) -> Any:

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from orepan.data.dataset import Dataset
 from orepan.evaluation.validation import class_probabilities
-from orepan.table.dataset import Dataset
 
 MOST_COLUMNS = 40
 _MOST_PREDICTIONS = 40_000
@@ -67,7 +67,8 @@ class PermutationImportance:
 
 def _with_part(values: pd.Series, start: int, part: pd.Series) -> pd.Series:
     if values.dtype != part.dtype:  # A test file has its own list of categories.
-        values, part = values.astype(object), part.astype(object)
+        values = values.astype(object)
+        part = part.astype(object)
     array = values.array.copy()
     array[start : start + len(part)] = part.array
     return pd.Series(array, dtype=values.dtype)

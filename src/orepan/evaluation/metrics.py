@@ -8,7 +8,7 @@ from sklearn.metrics import confusion_matrix, mean_absolute_error, r2_score, roo
 
 from orepan.evaluation.uncertainty import accuracy_interval, r_squared_interval
 from orepan.evaluation.validation import Predictions
-from orepan.table.text import label
+from orepan.io.values import label
 
 
 @dataclass(frozen=True)
@@ -85,7 +85,8 @@ def mean_auc(probabilities: np.ndarray, actual: np.ndarray) -> float | None:
 
 
 def _score_classes(predictions: Predictions, source: str) -> ClassificationScore:
-    actual, predicted = predictions.actual, predictions.predicted
+    actual = predictions.actual
+    predicted = predictions.predicted
     # At least two labels, as scikit-learn warns of a single one.
     every = confusion_matrix(actual, predicted, labels=np.arange(len(predictions.classes) + 1))
     shown = np.flatnonzero(every.any(axis=0) | every.any(axis=1))
@@ -117,7 +118,8 @@ def _score_classes(predictions: Predictions, source: str) -> ClassificationScore
 
 
 def _score_numbers(predictions: Predictions, source: str) -> RegressionScore:
-    actual, predicted = predictions.actual, predictions.predicted
+    actual = predictions.actual
+    predicted = predictions.predicted
     value = r_squared(actual, predicted, predictions.period)
     return RegressionScore(
         measure="r_squared",

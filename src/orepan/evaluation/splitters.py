@@ -9,9 +9,10 @@ import numpy as np
 import pandas as pd
 from sklearn.model_selection import BaseCrossValidator
 
-from orepan.errors import OrepanError, count, quote
-from orepan.table.dataset import Dataset, number_units
-from orepan.table.names import Name
+from orepan.data.dataset import Dataset, number_units
+from orepan.data.names import Name
+from orepan.errors import OrepanError
+from orepan.formatting import count, quote
 
 _FEWEST_IN_PERIOD = 30  # rows
 _GROUP_FOLDS_IN_TIME = 3  # each period is fitted once for each of these

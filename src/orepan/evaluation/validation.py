@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 from sklearn.base import clone
 
+from orepan.data.dataset import Dataset
 from orepan.evaluation.fitting import fit_on
 from orepan.evaluation.splitters import Splitter
-from orepan.table.dataset import Dataset
 
 
 @dataclass(frozen=True, eq=False)

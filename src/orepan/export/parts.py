@@ -10,15 +10,10 @@ from sklearn.frozen import FrozenEstimator
 from sklearn.model_selection import FixedThresholdClassifier, TunedThresholdClassifierCV
 from sklearn.utils.validation import check_is_fitted
 
+from orepan.data.model import ExportForm, FormulaForm, Model, Obstacle, form_of
 from orepan.errors import OrepanError
-from orepan.prepare.chain import Prepared
-from orepan.reduction import ReducedClassifier
-from orepan.table.missing import Markers, markers_of
-from orepan.table.schema import Column
-from orepan.trees import ForestClassifier, RuleListClassifier
-from orepan.trees.base import BaseTree
-from orepan.trees.conditions import Condition
-from orepan.trees.describe import Describer
+from orepan.trees.forms import RulesForm, TreesForm
+from orepan.trees.inspection.conditions import Condition
 
 _SUM_ROUNDING = 1e-12  # other programs add up the leaves in another order
 
@@ -33,47 +28,39 @@ class Cutoff:
 
 @dataclass(frozen=True, eq=False)
 class Exported:
-    """A tree, forest or rule list, and what its wrappers add to it."""
+    """A tree, forest or rule list, and the cut-off that a wrapper adds to it."""
 
-    learner: Any
-    markers: Markers
+    form: TreesForm | RulesForm
     cutoff: Cutoff | None
 
 
 def unwrapped(model: Any, format_name: str, computes: bool = True, cuts: bool = False) -> Exported:
-    """A format that `computes` cannot call the user's tests or steps. One that `cuts` can apply a cut-off.
+    """A format that `computes` needs the model's answers from raw rows. One that `cuts` can apply a cut-off.
 
-    Only wrappers that are known are opened, as any other may change the answers.
+    Of scikit-learn's wrappers only those that set a cut-off are opened, as any other may change the answers.
     """
-    markers = markers_of(model)
     decider = None
-    while isinstance(model, Prepared | ReducedClassifier | FixedThresholdClassifier | TunedThresholdClassifierCV):
+    if isinstance(model, FixedThresholdClassifier | TunedThresholdClassifierCV):
+        _require_fitted(decider := model)
+        model = getattr(decider, "estimator_", decider.estimator)
+        model = model.estimator if isinstance(model, FrozenEstimator) else model
+    if isinstance(model, Model):
         _require_fitted(model)
-        if isinstance(model, Prepared):
-            if computes and model.changes_values:
-                raise OrepanError(
-                    f"{format_name} would skip this model's preparation steps. "
-                    "Export its rules, or mine the prepared table."
-                )
-            model = model.learner_
-            continue
-        if decider is None and not isinstance(model, ReducedClassifier):
-            decider = model
-        model = getattr(model, "estimator_", model.estimator)
-        if isinstance(model, FrozenEstimator):
-            model = model.estimator
-        markers = markers if markers.texts else markers_of(model)
-    if not isinstance(model, BaseTree | ForestClassifier | RuleListClassifier):
-        hint = " Export its formula instead." if hasattr(model, "formula") else " Its report shows what it learned."
+    form = form_of(model)
+    if not isinstance(form, TreesForm | RulesForm) or Obstacle.SKETCH in form.obstacles:
+        hint = "Export its formula instead." if isinstance(form, FormulaForm) else "Its report shows what it learned."
         raise OrepanError(
-            f"Only trees, forests and rule lists export to {format_name}, not {type(model).__name__}.{hint}"
+            f"Only trees, forests and rule lists export to {format_name}, not {type(model).__name__}. {hint}"
         )
-    _require_fitted(model)
-    if computes and getattr(model, "tests", None) is not None:
+    if computes and Obstacle.STEPS in form.obstacles:
+        raise OrepanError(
+            f"{format_name} would skip this model's preparation steps. Export its rules, or mine the prepared table."
+        )
+    if computes and Obstacle.OWN_TESTS in form.obstacles:
         raise OrepanError(f"{format_name} cannot call your own tests. Add their outcomes as columns, and fit on those.")
     if decider is not None and not cuts:
         raise OrepanError(f"This model's cut-off cannot be kept in {format_name}. Export it to sql or python.")
-    return Exported(model, markers, None if decider is None else _cutoff_of(decider, model))
+    return Exported(form, None if decider is None else _cutoff_of(decider, form))
 
 
 def _require_fitted(model: Any) -> None:
@@ -83,7 +70,7 @@ def _require_fitted(model: Any) -> None:
         raise OrepanError(f"This {type(model).__name__} is not fitted. Call fit before exporting it.") from None
 
 
-def _cutoff_of(decider: Any, learner: Any) -> Cutoff:
+def _cutoff_of(decider: Any, form: ExportForm) -> Cutoff:
     """scikit-learn answers with the positive class at the threshold itself."""
     if isinstance(decider, TunedThresholdClassifierCV):
         threshold = decider.best_threshold_
@@ -92,34 +79,10 @@ def _cutoff_of(decider: Any, learner: Any) -> Cutoff:
     else:
         threshold = 0.5 if decider.threshold == "auto" else decider.threshold
         positive = decider.pos_label
-    classes = learner._classes.tolist()
+    classes = [] if form.classes is None else form.classes.tolist()
     if len(classes) != 2:
         raise OrepanError(f"A cut-off needs two classes, and this model has {len(classes)}.")
-    return Cutoff(classes.index(learner.classes_[1] if positive is None else positive), threshold - _SUM_ROUNDING)
-
-
-def trees_of(model: Any) -> list[Describer]:
-    """None, for a rule list."""
-    return (
-        model.describers()
-        if isinstance(model, ForestClassifier)
-        else [model.describer()]
-        if isinstance(model, BaseTree)
-        else []
-    )
-
-
-def one_tree(model: Any, format_name: str) -> Describer:
-    if not isinstance(model := unwrapped(model, format_name, computes=False).learner, BaseTree):
-        raise OrepanError(
-            f"{format_name} shows one tree, and a {type(model).__name__} is not one. Export it as sql or python."
-        )
-    return model.describer()
-
-
-def tested_columns(model: Any) -> list[Column]:
-    read = set(model._reads())
-    return [column for column in model.schema_.columns if column.name in read]
+    return Cutoff(classes.index(max(classes) if positive is None else positive), threshold - _SUM_ROUNDING)
 
 
 @dataclass(frozen=True)
@@ -130,11 +93,12 @@ class Factor:
     if_missing: float
 
 
-def leaves_of(model: Any) -> Iterator[tuple[list[Factor], np.ndarray]]:
+def leaves_of(form: TreesForm) -> Iterator[tuple[list[Factor], np.ndarray]]:
     """A row's answer is the sum, over these, of the product of the factors times the vector."""
-    trees = trees_of(model)
+    trees = form.trees
     for fitted in trees:
-        tree, missing = fitted.tree, {0: dict[str, float]()}
+        tree = fitted.tree
+        missing = {0: dict[str, float]()}
         for node, _, path in fitted.walk():
             shares = missing.pop(node)
             if tree.is_leaf[node]:

@@ -1,82 +1,27 @@
 """A tree as a picture: DOT for Graphviz, or SVG that needs nothing."""
 
-import textwrap
 from typing import Any
-from xml.sax.saxutils import escape
 
-from orepan.errors import count, printable
-from orepan.export.parts import one_tree
-from orepan.trees.describe import COLOURS, Describer, rows_text
-
-_MOST_NODES = 400  # in SVG
-_LINE, _LETTER, _PADDING, _GAP = 15, 7.3, 7, 26  # pixels, for a 12-pixel monospaced font
-_WRAP = 32
-
-
-def _colour(fitted: Describer, node: int) -> str:
-    return COLOURS[0 if fitted.classes is None else fitted.tree.label[node] % len(COLOURS)]
+from orepan.errors import OrepanError
+from orepan.export.parts import unwrapped
+from orepan.trees.forms import TreesForm
+from orepan.trees.inspection.describe import Describer
+from orepan.trees.inspection.pictures import dot_of, svg_of
 
 
 def to_dot(model: Any) -> str:
     """The whole tree."""
-
-    def quoted(*lines: str) -> str:
-        """Graphviz reads entities in every label."""
-        texts = (printable(line).replace("\\", "\\\\").replace('"', '\\"').replace("&", "&amp;") for line in lines)
-        return '"' + "\\n".join(texts) + '"'
-
-    fitted = one_tree(model, "DOT")
-    tree, lines = fitted.tree, ["digraph tree {", '  node [shape=box, style="rounded,filled", fillcolor=white];']
-    for node, _, path in fitted.walk():
-        if tree.is_leaf[node]:
-            text = quoted(fitted.prediction_text(node), fitted.evidence_text(node))
-            lines.append(f'  n{node} [label={text}, fillcolor="{_colour(fitted, node)}55"];')
-        else:
-            text = quoted(fitted.schema.names[tree.nodes.column[node]], rows_text(tree.nodes.weight[node]))
-            lines.append(f"  n{node} [label={text}];")
-        if node:
-            branch = textwrap.wrap(fitted.branch_text(node, path), _WRAP, break_long_words=False)
-            lines.append(f"  n{tree.parent[node]} -> n{node} [label={quoted(*branch)}];")
-    return "\n".join([*lines, "}", ""])
+    return dot_of(_one_tree(model, "DOT"))
 
 
 def to_svg(model: Any) -> str:
     """From left to right. Of a large tree, the nodes that most rows pass."""
-    fitted = one_tree(model, "SVG")
-    tree, opened = fitted.tree, fitted.tree.heaviest_part(_MOST_NODES)
-    leaves, texts = tree.over_leaves(tree.is_leaf), {}
-    for node, _, path in fitted.walk(opened):
-        branch = printable(fitted.branch_text(node, path)) if node else "all rows"
-        lines = textwrap.wrap(branch, _WRAP, max_lines=6, placeholder=" ...", break_long_words=False)
-        if tree.is_leaf[node]:
-            lines += [printable(fitted.prediction_text(node)), fitted.evidence_text(node)]
-        else:
-            lines.append(
-                rows_text(tree.nodes.weight[node]) + f", {count(leaves[node], 'leaf', 'leaves')}" * (not opened[node])
-            )
-        texts[node] = lines
-    width = {node: max(map(len, lines)) * _LETTER + 2 * _PADDING for node, lines in texts.items()}
-    height = {node: len(lines) * _LINE + _PADDING for node, lines in texts.items()}
-    band = dict(height)  # the height of a node with all that is below it
-    for node in sorted(filter(opened.__getitem__, texts), reverse=True):
-        band[node] = max(height[node], sum(band[child] + _PADDING for child in tree.children(node)) - _PADDING)
+    return svg_of(_one_tree(model, "SVG"))
 
-    left, top, shapes = {0: float(_GAP / 2)}, {0: float(_GAP / 2)}, []
-    for node, lines in texts.items():
-        x, middle, below = left[node], top[node] + band[node] / 2, top[node]
-        for child in tree.children(node) if opened[node] else ():
-            left[child], top[child], below = x + width[node] + _GAP, below, below + band[child] + _PADDING
-            line = f"M{x + width[node]:.1f} {middle:.1f}h{_GAP / 2}V{top[child] + band[child] / 2:.1f}h{_GAP / 2}"
-            shapes.append(f'<path d="{line}" fill="none" stroke="#7b8494"/>')
-        y, fill = middle - height[node] / 2, _colour(fitted, node) if tree.is_leaf[node] else "#7b8494"
-        box = f'x="{x:.1f}" y="{y:.1f}" width="{width[node]:.1f}" height="{height[node]}" rx="6"'
-        shapes.append(
-            f'<rect {box} fill="{fill}" fill-opacity="{0.22 if tree.is_leaf[node] else 0.06}" stroke="{fill}"/>'
-        )
-        for i, text in enumerate(lines, 1):
-            bold = ' font-weight="bold"' * (bool(tree.is_leaf[node]) and i == len(lines) - 1)
-            shapes.append(f'<text x="{x + _PADDING:.1f}" y="{y + i * _LINE:.1f}"{bold}>{escape(text)}</text>')
-    right, bottom = max(left[node] + width[node] for node in texts) + _GAP / 2, band[0] + _GAP
-    size = f'width="{right:.0f}" height="{bottom:.0f}" viewBox="0 0 {right:.0f} {bottom:.0f}"'
-    start = f'<svg xmlns="http://www.w3.org/2000/svg" {size} font-family="monospace" font-size="12" fill="#1c2330">'
-    return "\n".join([start, '<rect width="100%" height="100%" fill="white"/>', *shapes, "</svg>", ""])
+
+def _one_tree(model: Any, format_name: str) -> Describer:
+    form = unwrapped(model, format_name, computes=False).form
+    if not isinstance(form, TreesForm) or form.is_forest:
+        what = "forest" if isinstance(form, TreesForm) else "rule list"
+        raise OrepanError(f"{format_name} shows one tree, and a {what} is not one. Export it as sql or python.")
+    return form.trees[0]

@@ -9,16 +9,18 @@ from xml.sax.saxutils import quoteattr
 import numpy as np
 
 import orepan
-from orepan.errors import OrepanError, quote
-from orepan.export.parts import Factor, leaves_of, tested_columns, trees_of, unwrapped
+from orepan.data.missing import Markers
+from orepan.errors import OrepanError
+from orepan.export.parts import Factor, leaves_of, unwrapped
 from orepan.export.unblending import unblended
-from orepan.table.kinds import Kind
-from orepan.table.missing import Markers
-from orepan.table.schema import BLANK, Column
-from orepan.table.text import label
-from orepan.trees.conditions import Condition
-from orepan.trees.describe import Describer
-from orepan.trees.tree import most_likely
+from orepan.formatting import quote
+from orepan.io.column import BLANK, Column
+from orepan.io.kinds import Kind
+from orepan.io.values import label
+from orepan.trees.engine.tree import most_likely
+from orepan.trees.forms import RulesForm, TreesForm
+from orepan.trees.inspection.conditions import Condition
+from orepan.trees.inspection.describe import Describer
 
 _NOT_XML = re.compile("[^\t\n\r\x20-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
 _NUDGE = 1e-11  # for each place in the order of classes, so that a scorer breaks ties as the model does
@@ -30,27 +32,27 @@ def to_pmml(model: Any, as_tree: bool = False) -> str:
     With `as_tree`, a classification tree is a TreeModel, which viewers can draw. Scorers cannot be relied on to blend
     branches, so each test gets one more for a missing value.
     """
-    exported = unwrapped(model, "PMML")
-    model = exported.learner
-    columns, trees, target = tested_columns(model), trees_of(model), model.target_name_
+    form = unwrapped(model, "PMML").form
+    columns = form.columns
+    target = form.target
     for column in columns:
         if column.kind is Kind.DATE:
             raise OrepanError(
                 f"PMML scorers disagree on dates, such as {quote(column.name)}. Make it a number, or export to sql."
             )
-    while target in model.schema_.names:
+    while target in form.schema.names:
         target += "_"
-    classes = None if model._classes is None else list(map(label, model._classes))
-    fields = [_input_field(column, exported.markers) for column in columns] + [_data_field(target, classes)]
+    classes = None if form.classes is None else list(map(label, form.classes))
+    fields = [_input_field(column, form.markers) for column in columns] + [_data_field(target, classes)]
     schema = _tag("MiningSchema", *map(_mining_field, columns), _tag("MiningField", name=target, usageType="target"))
-    if classes and not trees:
-        body = _rule_model(model, schema, classes)
-    elif as_tree and not (classes and len(trees) == 1):
+    if isinstance(form, RulesForm):
+        body = _rule_model(form, schema, classes or [])
+    elif as_tree and not (classes and len(form.trees) == 1):
         raise OrepanError("A TreeModel cannot blend numbers, or hold a forest. Export it as plain pmml.")
     elif as_tree and classes:
-        body = _tree_model(trees[0], schema, classes)
+        body = _tree_model(form.trees[0], schema, classes)
     else:
-        body = _sum_model(model, schema, classes)
+        body = _sum_model(form, schema, classes)
     header = _tag("Header", _tag("Application", name="orepan", version=orepan.__version__))
     text = _tag(
         "PMML", header, _tag("DataDictionary", *fields), body, xmlns="http://www.dmg.org/PMML-4_4", version="4.4"
@@ -132,15 +134,15 @@ def _tree_model(fitted: Describer, schema: str, classes: list[str]) -> str:
     return _tag("TreeModel", schema, *lines, functionName="classification", missingValueStrategy="none")
 
 
-def _rule_model(model: Any, schema: str, classes: list[str]) -> str:
+def _rule_model(form: RulesForm, schema: str, classes: list[str]) -> str:
     """A root whose children are the rules: the first that is true wins, and a missing value is false."""
-    weights = model.counts_.sum(axis=1).tolist()
+    weights = form.counts.sum(axis=1).tolist()
     rules = [
         _node(_joined("and", list(map(_predicate, clause.conditions)) or [_tag("True")]), shares, weight, classes)
         + "</Node>"
-        for clause, shares, weight in zip(model.clauses_, model.answers_, weights, strict=True)
+        for clause, shares, weight in zip(form.rules, form.answers, weights, strict=True)
     ]
-    root = _node(_tag("True"), model.counts_.sum(axis=0) / sum(weights), sum(weights), classes)
+    root = _node(_tag("True"), form.counts.sum(axis=0) / sum(weights), sum(weights), classes)
     return _tag(
         "TreeModel", schema, root, *rules, "</Node>", functionName="classification", missingValueStrategy="none"
     )
@@ -156,7 +158,8 @@ def _constant(value: float) -> str:
 
 def _factor(factor: Factor) -> str:
     c = factor.condition
-    field, known = _tag("FieldRef", field=c.column.name), _constant(0.0)
+    field = _tag("FieldRef", field=c.column.name)
+    known = _constant(0.0)
     if c.can_hold and c.column.nominal:
         labels = (c.column.categories[code] for code in sorted(c.codes))
         known = _apply("sum", known, *(_tag("NormDiscrete", field=c.column.name, value=text) for text in labels))
@@ -169,13 +172,14 @@ def _factor(factor: Factor) -> str:
     return _apply("if", _apply("isMissing", field), _constant(factor.if_missing), known)
 
 
-def _sum_model(model: Any, schema: str, classes: list[str] | None) -> str:
+def _sum_model(form: TreesForm, schema: str, classes: list[str] | None) -> str:
     """A derived field for the share of the row that reaches each leaf, and a linear model on those."""
-    fields, prefix = [], "leaf_"
+    fields = []
+    prefix = "leaf_"
     terms: list[list[str]] = [[] for _ in range(len(classes or ()) or 1)]
-    while any(name.startswith(prefix) for name in [*model.schema_.names, model.target_name_]):
+    while any(name.startswith(prefix) for name in [*form.schema.names, form.target]):
         prefix += "_"
-    for i, (factors, answer) in enumerate(leaves_of(model)):
+    for i, (factors, answer) in enumerate(leaves_of(form)):
         share = _apply("product", _constant(1.0), *map(_factor, factors))
         fields.append(_tag("DerivedField", share, name=f"{prefix}{i}", optype="continuous", dataType="double"))
         for k in answer.nonzero()[0]:

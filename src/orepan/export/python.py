@@ -7,13 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from orepan.export.parts import tested_columns, trees_of, unwrapped
-from orepan.table.cells.markers import AMONG_NUMBERS
-from orepan.table.schema import plain_spelling
-from orepan.table.text import label, plain
-from orepan.trees.describe import Describer
-from orepan.trees.kernels.layout import SMALL
-from orepan.trees.splits import split_at
+from orepan.export.parts import unwrapped
+from orepan.io.cells.markers import AMONG_NUMBERS
+from orepan.io.column import plain_spelling
+from orepan.io.values import label, plain
+from orepan.trees.engine.kernels.layout import SMALL
+from orepan.trees.engine.splits import split_at
+from orepan.trees.forms import RulesForm
+from orepan.trees.inspection.describe import Describer
 
 Node = tuple[Any, ...]
 
@@ -21,29 +22,33 @@ Node = tuple[Any, ...]
 def to_python(model: Any) -> str:
     """Source code with the functions `predict(row)` and `predict_proba(row)`."""
     exported = unwrapped(model, "Python", cuts=True)
-    model = exported.learner
+    form = exported.form
     roots = []
     nodes: list[Node] = []
-    for fitted in trees_of(model):
-        roots.append(len(nodes))
-        nodes += _tree_nodes(fitted, len(nodes))
+    if isinstance(form, RulesForm):
+        roots.append(0)
+        nodes = _rule_nodes(form)
+    else:
+        for fitted in form.trees:
+            roots.append(len(nodes))
+            nodes += _tree_nodes(fitted, len(nodes))
     columns = {
         c.name: (
             c.kind.value,
             {text: code for code, text in enumerate(c.categories)},
             c.other_spellings() if c.nominal else {},
         )
-        for c in tested_columns(model)
+        for c in form.columns
     }
-    classes = [] if model._classes is None else map(plain, model._classes)
+    classes = [] if form.classes is None else map(plain, form.classes)
     return Template(Path(__file__).with_name("scorer.py.txt").read_text("utf-8")).substitute(
         columns="{\n" + "".join(f"    {name!a}: {column!a},\n" for name, column in columns.items()) + "}",
         classes=ascii([value if isinstance(value, int | float) else label(value) for value in classes]),
-        roots=roots or [0],
-        nodes="[\n" + "".join(f"    {node!a},\n" for node in nodes or _rule_nodes(model)) + "]",
+        roots=roots,
+        nodes="[\n" + "".join(f"    {node!a},\n" for node in nodes) + "]",
         tie=SMALL,
         cutoff=exported.cutoff and (exported.cutoff.positive, float(exported.cutoff.probability)),
-        missing=ascii([*map(plain_spelling, exported.markers.texts), *exported.markers.numbers]),
+        missing=ascii([*map(plain_spelling, form.markers.texts), *form.markers.numbers]),
         no_numbers=ascii(sorted(AMONG_NUMBERS)),
     )
 
@@ -53,21 +58,23 @@ def _leaf(answer: np.ndarray) -> Node:
 
 
 def _tree_nodes(fitted: Describer, start: int) -> list[Node]:
-    tree, nodes = fitted.tree, []
+    tree = fitted.tree
+    nodes = []
     for node in range(len(tree)):
         if tree.is_leaf[node]:
             nodes.append(_leaf(tree.answer[node]))
             continue
-        split, children = split_at(tree, node), [start + child for child in tree.children(node)]
+        split = split_at(tree, node)
+        children = [start + child for child in tree.children(node)]
         missing = [pair for pair in zip(children, tree.missing_shares(node).tolist(), strict=True) if pair[1]]
         nodes.append((fitted.schema.names[split.column], set(split.members) or split.threshold, children, missing))
     return nodes
 
 
-def _rule_nodes(model: Any) -> list[Node]:
+def _rule_nodes(form: RulesForm) -> list[Node]:
     """Each test leads on to the next if it is met, and otherwise to the next rule."""
     nodes: list[Node] = []
-    for clause, answer in zip(model.clauses_, model.answers_, strict=True):
+    for clause, answer in zip(form.rules, form.answers, strict=True):
         tests = [
             (c.column.name, rule, passes)
             for c in clause.conditions

@@ -6,19 +6,23 @@ from typing import Any
 
 from orepan.errors import OrepanError
 from orepan.export.parts import unwrapped
-from orepan.table.formats.delimited import guard
-from orepan.table.text import label
+from orepan.io.formats.delimited import guard
+from orepan.io.values import label
+from orepan.trees.forms import RulesForm, TreesForm
+from orepan.trees.inspection.rules import rules_of
 
 
 def to_rules(model: Any, as_csv: bool = False) -> str:
     """One rule to a line. A tree's cover the rows that lack no tested value; a rule list's apply in order."""
-    if not hasattr(model := unwrapped(model, "rules", computes=False).learner, "rules"):
+    form = unwrapped(model, "rules", computes=False).form
+    if isinstance(form, TreesForm) and form.is_forest:
         raise OrepanError("A forest has no one set of rules. Mine with --method rules, or export it as sql or python.")
+    rules = form.rules if isinstance(form, RulesForm) else rules_of(form.trees[0])
     if not as_csv:
-        return f"{model.rules()}\n"
+        return f"{rules}\n"
     writer = csv.writer(text := io.StringIO(), lineterminator="\n")
     writer.writerow(["if", "then", "rows", "coverage", "accuracy", "accuracy_low", "accuracy_high", "spread"])
-    for rule in model.rules():
+    for rule in rules:
         words = " and ".join(map(str, rule.conditions)) or "otherwise", label(rule.prediction)
         figures = rule.rows, rule.coverage, rule.accuracy, *(rule.interval or (None, None)), rule.spread
         writer.writerow([*map(guard, words), *("" if value is None else f"{value:.10g}" for value in figures)])

@@ -11,16 +11,20 @@ from contextlib import closing
 from dataclasses import dataclass
 from typing import Any
 
-from orepan.errors import OrepanError, quote, suggest
-from orepan.export.parts import Exported, Factor, leaves_of, tested_columns, unwrapped
-from orepan.table.kinds import Kind
-from orepan.table.schema import BLANK, Column, plain_spelling
-from orepan.table.text import label, plain
-from orepan.trees.conditions import Condition
-from orepan.trees.kernels.layout import SMALL
+from orepan.errors import OrepanError, suggest
+from orepan.export.parts import Exported, Factor, leaves_of, unwrapped
+from orepan.formatting import quote
+from orepan.io.column import BLANK, Column, plain_spelling
+from orepan.io.kinds import Kind
+from orepan.io.values import label, plain
+from orepan.trees.engine.kernels.layout import SMALL
+from orepan.trees.forms import RulesForm
+from orepan.trees.inspection.conditions import Condition
 
 _GROUP = 20  # terms in a bracket, or arguments of a call
-_MOST_FACTORS, _MOST_CLASSES, _MOST_COLUMNS = 50_000, 500, 900
+_MOST_FACTORS = 50_000
+_MOST_CLASSES = 500
+_MOST_COLUMNS = 900
 
 
 @dataclass(frozen=True)
@@ -90,19 +94,21 @@ def _balanced(terms: Sequence[str], join: Callable[[Sequence[str]], str]) -> str
 
 class _Writer:
     def __init__(self, exported: Exported, dialect: str) -> None:
-        model = exported.learner
-        self.markers = exported.markers
+        form = exported.form
+        self.markers = form.markers
         self.cutoff = exported.cutoff
-        self.model, self.name, self.dialect = model, dialect, DIALECTS[dialect]
-        self.columns = tested_columns(model)
+        self.form = form
+        self.name = dialect
+        self.dialect = DIALECTS[dialect]
+        self.columns = form.columns
         self.alias = {column.name: f"orepan_x{j}" for j, column in enumerate(self.columns)}
         self.numbers: dict[float, str] = {}
-        self.classes = [] if model._classes is None else [plain(value) for value in model._classes]
+        self.classes = [] if form.classes is None else [plain(value) for value in form.classes]
         if len(self.classes) > _MOST_CLASSES or len(self.columns) > _MOST_COLUMNS:
             raise OrepanError(
                 f"SQL takes {_MOST_CLASSES} classes and {_MOST_COLUMNS} columns at most. Export to python."
             )
-        if dialect != "postgres" and len({name.lower() for name in model.schema_.names}) < len(model.schema_.names):
+        if dialect != "postgres" and len({name.lower() for name in form.schema.names}) < len(form.schema.names):
             raise OrepanError(f"{dialect} cannot tell apart columns that differ only in letter case. Rename one.")
 
     def select(self, table: str, prefix: str) -> str:
@@ -119,7 +125,8 @@ class _Writer:
             )
             outputs = {"prediction": f"CASE {' '.join(picks)} END", "confidence": "orepan_best"}
         if self.cutoff:
-            yes, no = self.cutoff.positive, 1 - self.cutoff.positive
+            yes = self.cutoff.positive
+            no = 1 - self.cutoff.positive
             choice = f"CASE WHEN {names[yes]} >= {self._number(self.cutoff.probability)} THEN"
             answers = [self._constant(value) for value in self.classes]
             outputs = {
@@ -177,12 +184,12 @@ class _Writer:
         return " ".join(f"WHEN {self._constant(text)} THEN {code}" for text, code in codes.items())
 
     def _scores(self) -> list[str]:
-        if hasattr(self.model, "clauses_"):
-            *tests, _ = (" AND ".join(map(self._holds, clause.conditions)) for clause in self.model.clauses_)
-            return [self._first_fitting(tests, shares) for shares in self.model.answers_.T.tolist()]
+        if isinstance(self.form, RulesForm):
+            *tests, _ = (" AND ".join(map(self._holds, clause.conditions)) for clause in self.form.rules)
+            return [self._first_fitting(tests, shares) for shares in self.form.answers.T.tolist()]
         terms: list[list[str]] = [[] for _ in range(max(len(self.classes), 1))]
         size = 0
-        for factors, answer in leaves_of(self.model):
+        for factors, answer in leaves_of(self.form):
             product = list(map(self._factor, factors))
             for k in answer.nonzero()[0]:
                 terms[k].append(" * ".join([self._number(answer[k]), *product]))

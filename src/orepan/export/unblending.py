@@ -10,8 +10,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from orepan.errors import OrepanError
-from orepan.trees.conditions import Condition
-from orepan.trees.describe import Describer
+from orepan.trees.inspection.conditions import Condition
+from orepan.trees.inspection.describe import Describer
 
 MOST_NODES = 20_000
 

@@ -36,7 +36,8 @@ class Space:
 
     def shadows(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Each row's shadow and blur."""
-        shadows, blur = np.empty((len(points), len(self.lamp.origin)), np.float32), np.empty(len(points))
+        shadows = np.empty((len(points), len(self.lamp.origin)), np.float32)
+        blur = np.empty(len(points))
 
         def part(rows: slice) -> None:
             cast_all(self.ruler, self.lamp, points[rows], shadows[rows], blur[rows])
@@ -80,7 +81,8 @@ class Index:
     def among(self, on: np.ndarray) -> "Index":
         """Another index of the same rows, in which only those that are `on` are found."""
         old = self.boxes
-        low, high = aligned(old.low.shape, np.inf), aligned(old.low.shape, -np.inf)
+        low = aligned(old.low.shape, np.inf)
+        high = aligned(old.low.shape, -np.inf)
         kernel.switch_all(boxes := old._replace(offset=aligned(old.offset.shape, np.inf), low=low, high=high), on)
         return Index(boxes, self.threads)
 
@@ -89,9 +91,11 @@ class Index:
 
         Without `queries`, each row of the index asks about the others.
         """
-        own, asked = queries is None, self.boxes.points if queries is None else queries
+        own = queries is None
+        asked = self.boxes.points if queries is None else queries
         order = self.boxes.row if own else np.arange(len(asked))
-        found, measures = np.full((len(asked), k), search.NOBODY), np.full((len(asked), k), np.inf)
+        found = np.full((len(asked), k), search.NOBODY)
+        measures = np.full((len(asked), k), np.inf)
 
         def part(chunk: slice) -> None:
             search.nearest_to_each(self.boxes, asked, order[chunk], own, found, measures)

@@ -9,20 +9,20 @@ from sklearn.base import ClassifierMixin
 
 from orepan._settings import N_JOBS, Setting
 from orepan._threads import in_chunks, n_threads
+from orepan.data.model import Model, Size
+from orepan.data.schema import Schema
+from orepan.data.target import encode_classes
 from orepan.errors import OrepanError
 from orepan.neighbors.index import QUERIES_PER_TASK, Index, Space
 from orepan.neighbors.kernels.copies import number_copies
 from orepan.neighbors.kernels.vote import vote
 from orepan.neighbors.metrics import METRIC, Metric
-from orepan.table.estimator import TableEstimator
-from orepan.table.schema import Schema
-from orepan.table.target import encode_classes
 
 N_NEIGHBORS = Setting("n_neighbors", "How many nearest rows vote.", int, 1, 1_000)
 
 
 @dataclass(eq=False, repr=False)
-class KNNClassifier(ClassifierMixin, TableEstimator):
+class KNNClassifier(ClassifierMixin, Model):
     """k nearest neighbours (Cover and Hart 1967), by exact search over mixed columns with missing cells.
 
     Every row tied at the k-th distance votes. A tied vote goes to the class with the nearest row, then to
@@ -62,15 +62,19 @@ class KNNClassifier(ClassifierMixin, TableEstimator):
 
     def _learn_metric(self, X: Any, y: Any, sample_weight: Any) -> tuple[Metric, np.ndarray, np.ndarray, np.ndarray]:
         frame, y, weight = self._training_rows(X, y, sample_weight)
-        schema, target = Schema.learn(frame), encode_classes(y)
+        schema = Schema.learn(frame)
+        target = encode_classes(y)
         points = schema.points(frame)
-        self._remember(schema, target.name, target.classes)
+        self._set_schema(schema, target.name, target.classes)
         return Metric.learn(self.metric, schema, points, target.values, weight), points, target.values, weight
 
     def _hold(self, metric: Metric, points: np.ndarray, label: np.ndarray, weight: np.ndarray) -> Self:
         if metric.ignored.any():
             points = np.where(metric.ignored, np.nan, points)
-        self.metric_, self._points, self._label, self._weight = metric, points, label, weight
+        self.metric_ = metric
+        self._points = points
+        self._label = label
+        self._weight = weight
         self._numbers = np.arange(len(points))
         # Equal rows are searched as one, and classes are renumbered in the order that wins a tie.
         self._by_rank = np.argsort(-np.bincount(label, weight, len(self._classes)).round(9), kind="stable")
@@ -82,7 +86,8 @@ class KNNClassifier(ClassifierMixin, TableEstimator):
 
     def _vote(self, X: Any) -> tuple[np.ndarray, np.ndarray]:
         queries = np.ascontiguousarray(self._encode(X).T)
-        votes, winner = np.zeros((len(queries), len(self._classes))), np.zeros(len(queries), np.int64)
+        votes = np.zeros((len(queries), len(self._classes)))
+        winner = np.zeros(len(queries), np.int64)
 
         def part(rows: slice) -> None:
             vote(self._boxes, *self._voters, int(self.n_neighbors), queries[rows], votes[rows], winner[rows])
@@ -114,16 +119,20 @@ class KNNClassifier(ClassifierMixin, TableEstimator):
     def n_rows_(self) -> int:
         return len(self._points)
 
-    def _reads(self) -> list[str]:
+    def size(self) -> Size:
+        return Size(self.n_rows_, "rows")
+
+    def _columns_read(self) -> list[str]:
         return [name for name, ignored in zip(self.schema_.names, self.metric_.ignored, strict=True) if not ignored]
 
     def to_state(self) -> dict[str, Any]:
         rows = {"points": self._points, "label": self._label.astype(np.int64), "weight": self._weight}
-        return self._remembered() | {"metric": self.metric_.to_state(), **rows}
+        return self._schema_state() | {"metric": self.metric_.to_state(), **rows}
 
     def from_state(self, stored: dict[str, Any]) -> Self:
-        self._recall(stored, classifies=True)
-        points, weight = self.schema_.check_points(stored["points"]), np.array(stored["weight"], float)
+        self._load_schema_state(stored, classifies=True)
+        points = self.schema_.check_points(stored["points"])
+        weight = np.array(stored["weight"], float)
         label = stored["label"].astype(np.int64, casting="safe")
         sound = ((label >= 0) & (label < len(self._classes)) & (weight > 0) & (weight < np.inf)).all()
         if not (sound and len(points) and label.shape == weight.shape == (len(points),)):

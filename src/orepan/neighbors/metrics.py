@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 
 from orepan._settings import Setting
+from orepan.data.schema import Schema
+from orepan.data.wild import tamed
 from orepan.errors import OrepanError
 from orepan.neighbors.kernels.distance import MAXIMUM, SQUARES, SUM, Ruler, measure_pairs
 from orepan.stats.association import MANY_CATEGORIES, explained_by
-from orepan.table.schema import Schema
-from orepan.table.wild import tamed
 
 _POWERS = {"heom": SQUARES, "hvdm": SQUARES, "euclidean": SQUARES, "manhattan": SUM, "chebyshev": MAXIMUM}
 _SCALED = ("heom", "hvdm")
@@ -38,7 +38,8 @@ class Metric:
     def learn(
         cls, name: str, schema: Schema, points: np.ndarray, label: np.ndarray | None, weight: np.ndarray
     ) -> "Metric":
-        first, by_class = _first_lines(schema), name == "hvdm" and any(c.nominal for c in schema.columns)
+        first = _first_lines(schema)
+        by_class = name == "hvdm" and any(c.nominal for c in schema.columns)
         if by_class and label is None:
             raise OrepanError("hvdm compares categories by their classes, and there are none. Use heom.")
         spread = _spread(tamed(points, schema.nominal), weight, name == "hvdm")
@@ -124,7 +125,8 @@ def _category_spread(codes: np.ndarray, label: Any) -> float:
 
 
 def _spread(points: np.ndarray, weight: np.ndarray, by_deviation: bool) -> np.ndarray:
-    low, high = np.nan_to_num(np.fmin.reduce(points)), np.nan_to_num(np.fmax.reduce(points))
+    low = np.nan_to_num(np.fmin.reduce(points))
+    high = np.nan_to_num(np.fmax.reduce(points))
     if max(high.max(), -low.min()) > 1e300:
         raise OrepanError("Distances cannot be measured between values of over 1e300. Rescale them.")
     spread = high - low

@@ -20,7 +20,8 @@ def make_lamp(ruler: Ruler, points: np.ndarray) -> Lamp:
     # Under squares, half of a missing cell's measure is blur, and the shadow gives at most the other half.
     limit = ruler.gap * (0.5**0.5 if squares else 1.0)
     blur = ruler.gap**2 / 2 * squares * ~(ruler.nominal & bool(ruler.profile.shape[1]))
-    lows, highs = np.fmin.reduce(sample), np.fmax.reduce(sample)
+    lows = np.fmin.reduce(sample)
+    highs = np.fmax.reduce(sample)
     middle = np.nan_to_num(lows / 2 + highs / 2)
     if ((highs - lows) * ruler.scale > 2 * limit).any():  # Not all can fit, so keep the bulk.
         middle = np.nansum(sample, axis=0) / np.maximum((~np.isnan(sample)).sum(axis=0), 1)

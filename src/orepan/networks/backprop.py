@@ -1,16 +1,18 @@
 """A multilayer perceptron, trained by backpropagation."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
 from orepan._settings import Setting
+from orepan.data.model import Size
+from orepan.data.sections import LearningCurves, LearningSection
 from orepan.errors import OrepanError
 from orepan.networks.base import COMMON, NetworkClassifier, checked
 from orepan.networks.perceptron import Perceptron, Schedule
-from orepan.networks.rows import Rows
+from orepan.networks.rows import DenseRows
 
 _MOST_WEIGHTS = 10_000_000
 
@@ -77,19 +79,20 @@ class BackpropClassifier(NetworkClassifier):
     def _sizes(self) -> list[int]:
         return [len(self._dense), *np.atleast_1d(self.hidden_layer_sizes).tolist(), len(self._classes)]
 
-    def _learn(self, rows: Rows, random: np.random.Generator) -> None:
+    def _learn(self, rows: DenseRows, random: np.random.Generator) -> None:
         if (n_weights := sum(a * b for a, b in pairwise(self._sizes))) > _MOST_WEIGHTS:
             raise OrepanError(f"That is {n_weights:,} weights, over the limit of {_MOST_WEIGHTS:,}. Use fewer neurons.")
         self._network = Perceptron(self._sizes, self.activation, "softmax", self.learn_steepness)
         self._network.randomise(random)
-        training, validation = rows, None
+        training = rows
+        validation = None
         if self.validation_share:
             fold = rows.held_out(100, random)
             training, validation = rows.split((fold >= 0) & (fold < self.validation_share * (fold.max() + 1)))
         stops = self.n_epochs, self.target_error, self.least_change, self.patience
         schedule = Schedule(self.learning_rate, self.momentum, self.weight_decay / len(rows), self.batch_size, *stops)
         self._curves, self.stopped_by_ = self._network.train(training, validation, schedule, random)
-        self.feature_importances_ = self._importances(self._chances, rows)
+        self.feature_importances_ = self._importances(self._probabilities, rows)
 
     def _scores(self, points: np.ndarray) -> np.ndarray:
         return self._network.scores(points)
@@ -114,6 +117,21 @@ class BackpropClassifier(NetworkClassifier):
     def steepness_(self) -> list[np.ndarray]:
         return [steepness for _, _, steepness in self._network.layers[:-1]]
 
+    def _learning_section(self) -> LearningSection:
+        return replace(super()._learning_section(), layers=self._sizes, stopped_by=self.stopped_by_)
+
+    def _learning_curves(self) -> LearningCurves:
+        learning = super()._learning_curves()
+        if self.validation_curve_ is not None:
+            learning.curves["validation rows"] = self.validation_curve_.tolist()
+        return learning
+
+    def size(self) -> Size:
+        return Size(sum(weights.size for weights in self.coefs_), "weights")
+
+    def reliance(self) -> np.ndarray:
+        return self.feature_importances_
+
     def _learned(self) -> dict[str, Any]:
         return {
             "parameters": self._network.parameters,
@@ -124,5 +142,6 @@ class BackpropClassifier(NetworkClassifier):
 
     def _restore(self, stored: dict[str, Any]) -> None:
         self._network = Perceptron.restored(stored["parameters"], self._sizes, self.activation, "softmax")
-        self._curves, self.stopped_by_ = checked(stored["curves"], -1, -1), str(stored["stopped_by"])
+        self._curves = checked(stored["curves"], -1, -1)
+        self.stopped_by_ = str(stored["stopped_by"])
         self.feature_importances_ = checked(stored["importances"], self.n_features_in_)

@@ -5,27 +5,40 @@ from dataclasses import dataclass
 from typing import Any, ClassVar, Self
 
 import numpy as np
+import pandas as pd
 from scipy.optimize import minimize_scalar
 from scipy.special import log_softmax, softmax
 from sklearn.base import ClassifierMixin, is_classifier, is_regressor
 
 from orepan._settings import RANDOM_STATE, Setting
 from orepan._threads import one_blas_thread
-from orepan.networks.rows import Rows
-from orepan.table.dense import Dense
-from orepan.table.estimator import TableEstimator, TakesGroups
-from orepan.table.target import encode_classes, encode_numbers
-from orepan.table.wild import tamed_frame
+from orepan.data.dense import DenseEncoder
+from orepan.data.estimator import TakesGroups
+from orepan.data.model import (
+    Model,
+)
+from orepan.data.sections import (
+    CurvesSection,
+    LearningCurves,
+    LearningSection,
+    Section,
+)
+from orepan.data.target import encode_classes, encode_numbers
+from orepan.data.wild import tamed_frame
+from orepan.io.values import label
+from orepan.networks.rows import DenseRows
+from orepan.networks.sections import Responder
 
 SCALE = Setting("scale", "Turn numbers into z-scores inside the model.", bool)
 COMMON = (SCALE, RANDOM_STATE)
 
 _CELLS_AT_ONCE = 2_000_000
-_SHUFFLED_ROWS, _SHUFFLED_CELLS = 500, 50_000
+_SHUFFLED_ROWS = 500
+_SHUFFLED_CELLS = 50_000
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class Network(TakesGroups, TableEstimator):
+class Network(TakesGroups, Model):
     """The base of all networks.
 
     Parameters
@@ -45,21 +58,26 @@ class Network(TakesGroups, TableEstimator):
         if is_classifier(self) or is_regressor(self):
             frame, y, weight = self._training_rows(X, y, sample_weight)
             target = encode_classes(y) if is_classifier(self) else encode_numbers(y)
-            name, values, classes = target.name, target.values, target.classes
+            name = target.name
+            values = target.values
+            classes = target.classes
         else:
             frame, weight = self._inputs(X, sample_weight)
-            frame, weight = frame[weight > 0], weight[weight > 0]
-            name, values, classes = "", np.zeros(len(weight)), None
+            frame = frame[weight > 0]
+            weight = weight[weight > 0]
+            name = ""
+            values = np.zeros(len(weight))
+            classes = None
         frame = tamed_frame(frame)
-        self._dense = Dense.learn(frame, weight, self.scale)
-        self._remember(self._dense.schema, name, classes)
+        self._dense = DenseEncoder.learn(frame, weight, self.scale)
+        self._set_schema(self._dense.schema, name, classes)
         values = values.astype(float if classes is None else np.int64)
-        rows = Rows(self._dense.encode(frame), values, weight, self._training_groups(X, sample_weight, groups))
+        rows = DenseRows(self._dense.encode(frame), values, weight, self._training_groups(X, sample_weight, groups))
         with one_blas_thread():
             self._learn(rows.evened(), np.random.default_rng(self.random_state))
         return self
 
-    def _learn(self, rows: Rows, random: np.random.Generator) -> None:
+    def _learn(self, rows: DenseRows, random: np.random.Generator) -> None:
         raise NotImplementedError
 
     def _learned(self) -> dict[str, Any]:
@@ -75,9 +93,10 @@ class Network(TakesGroups, TableEstimator):
         parts = in_parts(max(columns.shape[1], 1), len(self._dense))
         return np.concatenate([function(self._dense.expand(columns[:, part])) for part in parts])
 
-    def _importances(self, answer: Callable[[np.ndarray], np.ndarray], rows: Rows) -> np.ndarray:
+    def _importances(self, answer: Callable[[np.ndarray], np.ndarray], rows: DenseRows) -> np.ndarray:
         """Each column's share of how far the answers move when its values are shuffled."""
-        random, source = np.random.default_rng(0), self._dense.source
+        random = np.random.default_rng(0)
+        source = self._dense.source
         size = max(50, min(_SHUFFLED_ROWS, _SHUFFLED_CELLS // self.n_features_in_))
         points, others = rows.points[random.choice(len(rows), (2, size), p=rows.weight / rows.weight.sum())]
         usual = answer(points)
@@ -89,12 +108,33 @@ class Network(TakesGroups, TableEstimator):
         )
         return moved / (moved.sum() or 1.0)
 
+    def describe(self, X: pd.DataFrame) -> list[Section]:
+        return [self._curves_section(X), self._learning_section()]
+
+    def _curves_section(self, X: pd.DataFrame) -> CurvesSection:
+        return CurvesSection(self._responder().responses(X, self.feature_importances_))
+
+    def _responder(self) -> Responder:
+        if self._classes is None:
+            return Responder(self.schema_, [(self.target_name_, None)], self.predict)
+        places = self._classes.tolist()
+        return Responder(
+            self.schema_, [(label(name), places.index(name)) for name in self.classes_], self.predict_proba
+        )
+
+    def _learning_section(self) -> LearningSection:
+        """A single value is no curve."""
+        return LearningSection(self._learning_curves() if len(self.learning_curve_) > 1 else None)
+
+    def _learning_curves(self) -> LearningCurves:
+        return LearningCurves("passes", 1, "loss", {"training rows": self.learning_curve_.tolist()})
+
     def to_state(self) -> dict[str, Any]:
-        return self._remembered() | {"dense": self._dense.to_state()} | self._learned()
+        return self._schema_state() | {"dense": self._dense.to_state()} | self._learned()
 
     def from_state(self, stored: dict[str, Any]) -> Self:
-        self._recall(stored, is_classifier(self))
-        self._dense = Dense.from_state(stored["dense"], self.schema_)
+        self._load_schema_state(stored, is_classifier(self))
+        self._dense = DenseEncoder.from_state(stored["dense"], self.schema_)
         self._restore(stored)
         return self
 
@@ -104,16 +144,16 @@ class NetworkClassifier(ClassifierMixin, Network):
         """Rows x classes: the logarithms of their chances, up to a constant."""
         raise NotImplementedError
 
-    def _chances(self, points: np.ndarray) -> np.ndarray:
+    def _probabilities(self, points: np.ndarray) -> np.ndarray:
         return softmax(self._scores(points), axis=1)
 
     def predict(self, X: Any) -> np.ndarray:
-        winner = self._each_part(X, lambda points: self._chances(points).argmax(axis=1))
+        winner = self._each_part(X, lambda points: self._probabilities(points).argmax(axis=1))
         return self._classes[winner]
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """Rows x `classes_`."""
-        return self._each_part(X, self._chances)[:, np.argsort(self._classes)]
+        return self._each_part(X, self._probabilities)[:, np.argsort(self._classes)]
 
 
 def in_parts(n_rows: int, width: int) -> Iterator[slice]:
@@ -121,7 +161,7 @@ def in_parts(n_rows: int, width: int) -> Iterator[slice]:
     return (slice(start, start + size) for start in range(0, n_rows, size))
 
 
-def fit_sharpness(scores: np.ndarray, rows: Rows) -> float:
+def fit_sharpness(scores: np.ndarray, rows: DenseRows) -> float:
     """The factor that makes scores the log chances of the rows' classes. One made-up error keeps it finite."""
     doubt = 1 / (len(rows) + 2)
 

@@ -9,18 +9,19 @@ from sklearn.exceptions import ConvergenceWarning
 
 from orepan._settings import Setting
 from orepan.networks.grid import Grid
-from orepan.networks.rows import Rows
+from orepan.networks.rows import DenseRows
 from orepan.networks.som import SOM
 
 START = Setting(
     "start", "Where they start: k-means in each class, rows, or a map.", choices=("kmeans", "random", "som")
 )
 
-_ROWS_PER_CENTRE, _ROUNDS = 100, 20
+_ROWS_PER_CENTRE = 100
+_ROUNDS = 20
 
 
 def class_centres(
-    rows: Rows, wanted: np.ndarray, start: str, random: np.random.Generator
+    rows: DenseRows, wanted: np.ndarray, start: str, random: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray]:
     """Centres and their classes: as many as are `wanted` for each class, but no more than it has distinct rows."""
     found = []

@@ -11,12 +11,15 @@ from sklearn.linear_model import LogisticRegression
 
 from orepan.networks.growing import limits_of
 from orepan.networks.kernels.units import POLYNOMIAL
-from orepan.networks.rows import Rows
+from orepan.networks.rows import DenseRows
 from orepan.networks.units import MOST_LOG_ODDS, Term, Unit
 
-_MOST_CANDIDATES, _MOST_CELLS = 2_000, 20_000_000
+_MOST_CANDIDATES = 2_000
+_MOST_CELLS = 20_000_000
 _BEAM = 12
-_DOUBTS, _MOST_EXCESS = 1.5, 0.1  # what a smaller size may lose: standard errors, and a share of the best error
+# what a smaller size may lose: standard errors, and a share of the best error
+_DOUBTS = 1.5
+_MOST_EXCESS = 0.1
 _NEW = 1e-9  # a term of which less than this share is new adds nothing
 _EXACT = 1e-12  # a share of the target's variance that is rounding
 
@@ -24,7 +27,7 @@ Subset = tuple[int, ...]
 
 
 def combi(
-    training: Rows, validation: Rows, logistic: bool, degree: int, max_terms: int
+    training: DenseRows, validation: DenseRows, logistic: bool, degree: int, max_terms: int
 ) -> tuple[list[Unit], list[float]]:
     """The polynomial as a unit, and the validation error at each size."""
     terms = _candidates(training, degree)
@@ -47,19 +50,20 @@ def combi(
     allowed = np.minimum(_DOUBTS * doubt, _MOST_EXCESS * curve.min()) + _EXACT * curve[0]
     chosen = [terms[t] for t in subsets[np.argmax(excess @ weight <= allowed)]]
 
-    rows = Rows.joined(training, validation)
+    rows = DenseRows.joined(training, validation)
     constant, coef = _fit(rows, chosen, logistic)
     limits = (-MOST_LOG_ODDS, MOST_LOG_ODDS) if logistic else limits_of(rows.target)
     return [Unit(POLYNOMIAL, {(): constant, **dict(zip(chosen, coef.tolist(), strict=True))}, *limits)], curve.tolist()
 
 
-def _candidates(rows: Rows, degree: int) -> list[Term]:
+def _candidates(rows: DenseRows, degree: int) -> list[Term]:
     """Where there would be too many, higher powers are of the columns that go best with the target."""
     varied = np.flatnonzero(np.ptp(rows.points, axis=0))
     columns = _standardised(rows.points[:, varied], rows.weight)[0]
     target = rows.weight * (rows.target - np.average(rows.target, weights=rows.weight))
     promise = (target @ columns) ** 2 + (target @ _standardised(columns**2, rows.weight)[0]) ** 2
-    ranked, terms = (varied[np.argsort(-promise, kind="stable")] + 1).tolist(), list[Term]()
+    ranked = (varied[np.argsort(-promise, kind="stable")] + 1).tolist()
+    terms = list[Term]()
     for power in range(1, degree + 1):
         room = (_MOST_CANDIDATES - len(terms)) / (1 if power == degree else 2)
         width = max(n for n in range(len(ranked) + 1) if comb(n + power - 1, power) <= room)
@@ -76,7 +80,8 @@ def _design(points: np.ndarray, terms: list[Term]) -> np.ndarray:
 
 def _standardised(design: np.ndarray, weight: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """In place, with the centres and spreads."""
-    centre, constant = weight @ design / weight.sum(), np.ptp(design, axis=0) == 0
+    centre = weight @ design / weight.sum()
+    constant = np.ptp(design, axis=0) == 0
     design -= centre
     spread = np.where(constant, np.inf, np.sqrt(np.einsum("i,ij,ij->j", weight, design, design) / weight.sum()))
     design /= spread
@@ -91,8 +96,10 @@ def _best_of_each_size(gram: np.ndarray, moment: np.ndarray, variance: float, ma
         own = list(subset)
         root = np.linalg.cholesky(gram[np.ix_(own, own)] + 1e-13 * np.eye(len(own)))
         solved = np.linalg.solve(root, np.column_stack([gram[own], moment[own]]))
-        known, explained = solved[:, :-1], solved[:, -1]
-        new, error = gram.diagonal() - (known**2).sum(axis=0), variance - explained @ explained
+        known = solved[:, :-1]
+        explained = solved[:, -1]
+        new = gram.diagonal() - (known**2).sum(axis=0)
+        error = variance - explained @ explained
         return error, np.where(new > _NEW, error - (moment - explained @ known) ** 2 / np.maximum(new, _NEW), np.inf)
 
     best: list[tuple[float, Subset]] = [(variance, ())]
@@ -117,15 +124,18 @@ def _best_of_each_size(gram: np.ndarray, moment: np.ndarray, variance: float, ma
     return [subset for _, subset in best]
 
 
-def _fit(rows: Rows, terms: list[Term], logistic: bool) -> tuple[float, np.ndarray]:
+def _fit(rows: DenseRows, terms: list[Term], logistic: bool) -> tuple[float, np.ndarray]:
     """The constant and the coefficients."""
     design, centre, spread = _standardised(_design(rows.points, terms), rows.weight)
-    constant, root = float(np.average(rows.target, weights=rows.weight)), np.sqrt(rows.weight)
+    constant = float(np.average(rows.target, weights=rows.weight))
+    root = np.sqrt(rows.weight)
     if logistic and terms and 0 < constant < 1:
         model = LogisticRegression(C=10, solver="newton-cholesky").fit(design, rows.target, rows.weight)
-        constant, coef = model.intercept_[0], model.coef_[0]
+        constant = model.intercept_[0]
+        coef = model.coef_[0]
     elif logistic:
-        constant, coef = np.log((constant + 1e-9) / (1 - constant + 1e-9)), np.zeros(len(terms))
+        constant = np.log((constant + 1e-9) / (1 - constant + 1e-9))
+        coef = np.zeros(len(terms))
     else:
         coef = np.linalg.lstsq(design * root[:, None], (rows.target - constant) * root)[0]
     return float(constant - coef / spread @ centre), coef / spread

@@ -8,7 +8,8 @@ from orepan.networks.base import in_parts
 def squared_distances(points: np.ndarray, centres: np.ndarray) -> np.ndarray:
     """Rows x centres, by one matrix product. Measuring from the centres' middle keeps it from cancelling."""
     middle = centres.mean(axis=0)
-    points, centres = points - middle, centres - middle
+    points = points - middle
+    centres = centres - middle
     squares = points @ (-2 * centres.T)
     squares += (points**2).sum(axis=1)[:, None]
     squares += (centres**2).sum(axis=1)
@@ -17,7 +18,8 @@ def squared_distances(points: np.ndarray, centres: np.ndarray) -> np.ndarray:
 
 def two_nearest(points: np.ndarray, centres: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Rows x 2: the nearest centres, and their distances. An only centre comes twice."""
-    found, distance = np.empty((len(points), 2), np.int64), np.empty((len(points), 2))
+    found = np.empty((len(points), 2), np.int64)
+    distance = np.empty((len(points), 2))
     for part in in_parts(len(points), len(centres)):
         squares = squared_distances(points[part], centres)
         for k in range(2):

@@ -13,11 +13,11 @@ from typing import Any
 
 import numpy as np
 
+from orepan.data.dense import DenseEncoder
+from orepan.io.column import BLANK, DAY
+from orepan.io.kinds import Kind
 from orepan.networks.kernels.units import STEEPEST
 from orepan.networks.units import KINDS, Polynomial, Unit, UnitNetwork
-from orepan.table.dense import Dense
-from orepan.table.kinds import Kind
-from orepan.table.schema import BLANK, DAY
 
 _FAR_FROM_ZERO = 50  # standard deviations: powers of such a column would cancel, so it is centred
 _TAME = 1e15  # a column that spreads more than this, or less than its inverse, is rescaled
@@ -33,9 +33,10 @@ _BENDS = {
 }
 
 
-def plain_scales(dense: Dense, points: np.ndarray) -> Dense:
+def plain_scales(dense: DenseEncoder, points: np.ndarray) -> DenseEncoder:
     """The inputs of a formula: the user's own numbers, shifted or rescaled only where they must be."""
-    centre, spread = np.zeros(len(dense)), np.ones(len(dense))
+    centre = np.zeros(len(dense))
+    spread = np.ones(len(dense))
     for k in np.flatnonzero(dense.category < 0):
         if not np.ptp(points[:, k]):
             spread[k] = np.inf
@@ -53,14 +54,14 @@ def plain_scales(dense: Dense, points: np.ndarray) -> Dense:
     return replace(dense, centre=centre, spread=spread)
 
 
-def change_of_scales(old: Dense, new: Dense) -> tuple[np.ndarray, np.ndarray]:
+def change_of_scales(old: DenseEncoder, new: DenseEncoder) -> tuple[np.ndarray, np.ndarray]:
     """The factor and the shift that give each old dense column from the new one."""
     varies = np.isfinite(new.spread)
     shift = (np.where(varies, new.centre, old.mean) / 2 - old.centre / 2) / old.spread * 2
     return np.where(varies, new.spread, 0.0) / old.spread, shift
 
 
-def converted(points: np.ndarray, old: Dense, new: Dense) -> np.ndarray:
+def converted(points: np.ndarray, old: DenseEncoder, new: DenseEncoder) -> np.ndarray:
     factor, shift = change_of_scales(old, new)
     return points if old is new else np.divide(points - shift, factor, np.zeros_like(points), where=factor > 0)
 
@@ -84,7 +85,8 @@ def substituted(unit: Unit, factor: np.ndarray, shift: np.ndarray, binary: np.nd
 
 def shortened(network: UnitNetwork, points: np.ndarray) -> UnitNetwork:
     """With as few digits as leave its outputs alone. The model is then exactly what its formula says."""
-    exact, circuit = network.run(points), network.circuit
+    exact = network.run(points)
+    circuit = network.circuit
     for digits in range(4, 16):
         short: dict[str, Any] = {key: _rounded(getattr(circuit, key), digits) for key in ("coef", "low", "high")}
         candidate = replace(network, circuit=circuit._replace(**short))
@@ -105,7 +107,8 @@ def identifiers(names: Sequence[str], taken: set[str]) -> list[str]:
         stem = "_".join(shorten(letters, _LONGEST_NAME, placeholder="").split()) or letters[:_LONGEST_NAME].strip()
         stem = re.sub(r"^__+", "_", name if name == letters and " " not in name else stem)
         stem = stem if stem.isidentifier() else f"x{stem}"
-        variable, number = stem, 1
+        variable = stem
+        number = 1
         while variable in taken or keyword.iskeyword(variable) or re.fullmatch(r"u\d+", variable):
             number += 1
             variable = f"{stem}_{number}"
@@ -118,7 +121,7 @@ def identifiers(names: Sequence[str], taken: set[str]) -> list[str]:
 class Writer:
     """Writes networks over the inputs `dense`. `gaps` marks those that had missing cells."""
 
-    dense: Dense
+    dense: DenseEncoder
     gaps: np.ndarray
     answers: Sequence[str]  # a name for each output
     markers: Sequence[float] = ()  # numbers that stand for missing
@@ -132,7 +135,10 @@ class Writer:
         """The mean of the networks' outputs."""
         variables, answers = self.names()
         inputs = [self._input(k, variables[j]) for k, j in enumerate(self.dense.source)]
-        lines, outputs, used, n_written = [], [], set[int](), 0
+        lines = []
+        outputs = []
+        used = set[int]()
+        n_written = 0
         for number, network in enumerate(networks, 1):
             units = network.units
             own = [f"u{n_written + u + 1}" for u in range(len(units))]
@@ -153,9 +159,11 @@ class Writer:
         return "\n".join([f"from numpy import {', '.join(needed)}", "", body, *([f"# {remark}"] if remark else [])])
 
     def _preamble(self, used: list[int], variables: list[str]) -> list[str]:
-        remarks, lines = {}, []
+        remarks = {}
+        lines = []
         for k in used:
-            column, variable = self.dense.schema.columns[self.dense.source[k]], variables[self.dense.source[k]]
+            column = self.dense.schema.columns[self.dense.source[k]]
+            variable = variables[self.dense.source[k]]
             if variable != column.name or column.kind is Kind.DATE:
                 unit = ", in seconds since 1970" if column.kind is Kind.DATE else ""
                 remarks[variable] = f"# {variable} is the column {column.name!r}{unit}"

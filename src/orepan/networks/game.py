@@ -1,6 +1,6 @@
 """GAME: the Group of Adaptive Models Evolution."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations
 from typing import Any
 
@@ -10,6 +10,9 @@ from scipy.special import softmax
 from sklearn.base import clone
 
 from orepan._settings import N_JOBS, Setting
+from orepan.data.model import (
+    CONFIDENCE_DIGITS,
+)
 from orepan.errors import OrepanError
 from orepan.networks.base import COMMON, checked
 from orepan.networks.growing import Layer, grow
@@ -27,10 +30,13 @@ from orepan.networks.inductive import (
 from orepan.networks.kernels import evolution
 from orepan.networks.kernels.evolution import DICE, Population
 from orepan.networks.kernels.units import MOST_INPUTS, MOST_SQUARED, POLYNOMIAL
-from orepan.networks.rows import Rows
+from orepan.networks.rows import DenseRows
+from orepan.networks.sections import Responder
 from orepan.networks.units import KINDS, Unit, UnitNetwork
 
-_URN, _EARLIER = 1_000, 0.2  # lots for columns; and as a share of those, for the last layer's units and for all
+# lots for columns; and as a share of those, for the last layer's units and for all
+_URN = 1_000
+_EARLIER = 0.2
 _UNLIKE = 0.4  # how far a survivor is from those before it
 
 
@@ -61,7 +67,7 @@ class _GAME(Inductive):
         *COMMON,
     )
 
-    def _build(self, rows: Rows, random: np.random.Generator) -> list[UnitNetwork]:
+    def _build(self, rows: DenseRows, random: np.random.Generator) -> list[UnitNetwork]:
         splits = []
         for m in range(self.n_models):
             if not m % FOLDS:
@@ -78,7 +84,7 @@ class _GAME(Inductive):
             return units, self._survivors(units)
 
         def build(
-            training: Rows, validation: Rows, logistic: bool, random: np.random.Generator
+            training: DenseRows, validation: DenseRows, logistic: bool, random: np.random.Generator
         ) -> tuple[list[Unit], list[float]]:
             size = self.rows_per_unit if self.reducer is None else None
             return grow(training, validation, logistic, search, self.max_layers, size, random)
@@ -87,22 +93,28 @@ class _GAME(Inductive):
         self.variety_ = float(np.mean(sorted(varieties)))
         return networks
 
-    def _reduced(self, rows: Rows) -> Rows:
+    def _reduced(self, rows: DenseRows) -> DenseRows:
         if self.reducer is None:
             return rows
         reducer = clone(self.reducer)
         target = pd.Categorical(rows.target) if rows.has_classes else rows.target
         points, target = reducer.fit_resample(rows.points, target, rows.weight)
-        return Rows(np.array(points, float, order="C"), np.array(target, rows.target.dtype), reducer.sample_weight_)
+        return DenseRows(
+            np.array(points, float, order="C"), np.array(target, rows.target.dtype), reducer.sample_weight_
+        )
 
     def _evolve(self, layer: Layer) -> Population:
-        random, units, most = layer.random, layer.population(self.population + 1), min(layer.number, MOST_INPUTS)
-        kinds, urn = np.array([KINDS.index(name) for name in np.atleast_1d(self.units)]), _urn(layer)
+        random = layer.random
+        units = layer.population(self.population + 1)
+        most = min(layer.number, MOST_INPUTS)
+        kinds = np.array([KINDS.index(name) for name in np.atleast_1d(self.units)])
+        urn = _urn(layer)
         units.kind[:] = random.choice(kinds, len(units.kind))
         for u, drawn in enumerate(random.choice(urn, (self.population, most)).tolist()):
             size = min(most, MOST_SQUARED) if units.kind[u] == POLYNOMIAL else most
             inputs = sorted({*(layer.survivors[:1] + drawn)[: size - u % max(size - 1, 1)]})
-            units.inputs[u, : len(inputs)], units.n_inputs[u] = inputs, len(inputs)
+            units.inputs[u, : len(inputs)] = inputs
+            units.n_inputs[u] = len(inputs)
         evolution.try_all(layer.trial, units, random.random((self.population, DICE)))
         dice = random.random((self.population * self.n_generations, DICE))
         evolution.evolve(layer.trial, units, kinds, urn, most, self.niching, dice)
@@ -118,7 +130,7 @@ class _GAME(Inductive):
                 break
         return chosen
 
-    def _learn(self, rows: Rows, random: np.random.Generator) -> None:
+    def _learn(self, rows: DenseRows, random: np.random.Generator) -> None:
         super()._learn(rows, random)
         self._unit = self._spread if not rows.has_classes else 0.5
 
@@ -139,12 +151,27 @@ class _GAME(Inductive):
         """From 1, where the models agree, to 0, where they differ as much as the target itself does."""
         return (1 - self.spread(X) / (self._unit or 1.0)).clip(0, 1)
 
+    def answers(self, X: Any) -> dict[str, np.ndarray]:
+        answers = super().answers(X)
+        if self.n_models > 1:
+            answers["credibility"] = self.credibility(X).round(CONFIDENCE_DIGITS)
+        return answers
+
+    def _responder(self) -> Responder:
+        """The curves go a fifth of the range past the data, where the models begin to disagree."""
+
+        def spread(table: pd.DataFrame) -> np.ndarray:
+            return self.member_answers(table).std(axis=0)
+
+        return replace(super()._responder(), spread=spread if self.n_models > 1 else None, beyond=0.2)
+
     def _learned(self) -> dict[str, Any]:
         return super()._learned() | {"unit": self._unit, "variety": self.variety_}
 
     def _restore(self, stored: dict[str, Any]) -> None:
         super()._restore(stored)
-        self._unit, self.variety_ = float(checked(stored["unit"])), float(checked(stored["variety"]))
+        self._unit = float(checked(stored["unit"]))
+        self.variety_ = float(checked(stored["variety"]))
 
 
 def _urn(layer: Layer) -> np.ndarray:

@@ -1,11 +1,13 @@
 """The Group Method of Data Handling."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations
 
 import numpy as np
 
 from orepan._settings import N_JOBS, Setting
+from orepan.data.dense import DenseEncoder
+from orepan.data.sections import LearningCurves
 from orepan.networks.base import COMMON
 from orepan.networks.combi import combi
 from orepan.networks.growing import Layer, grow
@@ -22,9 +24,8 @@ from orepan.networks.inductive import (
 from orepan.networks.kernels import evolution
 from orepan.networks.kernels.evolution import DICE, Population
 from orepan.networks.kernels.units import POLYNOMIAL
-from orepan.networks.rows import Rows
+from orepan.networks.rows import DenseRows
 from orepan.networks.units import Unit, UnitNetwork
-from orepan.table.dense import Dense
 
 _MOST_PAIRED = 40  # of more columns, each layer pairs the most promising
 _ROWS_PER_UNIT = 1_000  # to choose the pairs; the survivors are fitted on all
@@ -50,11 +51,14 @@ class _GMDH(Inductive):
         *COMMON,
     )
 
-    def _working_scales(self, plain: Dense) -> Dense:
+    def _working_scales(self, plain: DenseEncoder) -> DenseEncoder:
         """A polynomial is sparse only in the user's own numbers."""
         return plain if self.algorithm == "combi" else self._dense
 
-    def _build(self, rows: Rows, random: np.random.Generator) -> list[UnitNetwork]:
+    def _learning_curves(self) -> LearningCurves:
+        return replace(super()._learning_curves(), step="terms" if self.algorithm == "combi" else "layers")
+
+    def _build(self, rows: DenseRows, random: np.random.Generator) -> list[UnitNetwork]:
         rows = rows.sample(MOST_ROWS, random)
         splits = [(*rows.split(rows.held_out(FOLDS, random) == 0), rows)]
         if self.algorithm == "combi":
@@ -62,12 +66,12 @@ class _GMDH(Inductive):
         return self._networks(splits, self._mia, self.polish, random)
 
     def _combi(
-        self, training: Rows, validation: Rows, logistic: bool, random: np.random.Generator
+        self, training: DenseRows, validation: DenseRows, logistic: bool, random: np.random.Generator
     ) -> tuple[list[Unit], list[float]]:
         return combi(training, validation, logistic, self.degree, self.max_terms)
 
     def _mia(
-        self, training: Rows, validation: Rows, logistic: bool, random: np.random.Generator
+        self, training: DenseRows, validation: DenseRows, logistic: bool, random: np.random.Generator
     ) -> tuple[list[Unit], list[float]]:
         return grow(training, validation, logistic, self._best_pairs, self.max_layers, _ROWS_PER_UNIT, random)
 
@@ -77,7 +81,9 @@ class _GMDH(Inductive):
         inputs = sorted([*(order + 1).tolist(), *layer.survivors])
         pairs = [pair for pair in combinations(inputs, 2) if not layer.survivors or pair[1] in layer.survivors]
         units = layer.population(len(pairs) or 1)
-        units.kind[:], units.n_inputs[:], units.inputs[:, :2] = POLYNOMIAL, min(len(inputs), 2), pairs or inputs
+        units.kind[:] = POLYNOMIAL
+        units.n_inputs[:] = min(len(inputs), 2)
+        units.inputs[:, :2] = pairs or inputs
         evolution.try_all(layer.trial, units, np.zeros((len(units.kind), DICE)))
         return units, np.argsort(units.error, kind="stable")[: self.n_survivors].tolist()
 

@@ -9,14 +9,16 @@ from scipy.special import expit, logit
 from orepan.networks.kernels import evolution
 from orepan.networks.kernels.evolution import Population, Trial
 from orepan.networks.kernels.units import LINEAR, MOST_INPUTS, MOST_TERMS, SCRATCH, Bench, Sample, Task
-from orepan.networks.rows import Rows, priority_sample
+from orepan.networks.rows import DenseRows, priority_sample
 from orepan.networks.units import MOST_LOG_ODDS, Unit, UnitNetwork
 
 # These were set on 26 public tables other than those of the benchmark.
 _RIDGE = 2.0
 _PENALTY = 0.5  # for each term, in log likelihood
 _TRUST = 0.5
-_LEAST_GAIN, _PATIENCE = 0.02, 2  # a share of the loss, and the layers in a row that may fall short of it
+# a share of the loss, and the layers in a row that may fall short of it
+_LEAST_GAIN = 0.02
+_PATIENCE = 2
 _FIRST_LAYERS = 3  # always grown: two columns may matter only together
 _SURE = 12.0  # log odds
 _MARGIN = 0.25  # how far, in ranges of the target, an output may leave that range
@@ -35,9 +37,11 @@ class Layer:
 
     def population(self, size: int) -> Population:
         kind, n_inputs, n_terms, split = np.zeros((4, size), np.int64)
-        inputs, terms = np.zeros((size, 2 * MOST_INPUTS + 1), np.int64), np.zeros((size, MOST_TERMS, 2), np.int64)
+        inputs = np.zeros((size, 2 * MOST_INPUTS + 1), np.int64)
+        terms = np.zeros((size, MOST_TERMS, 2), np.int64)
         change = np.zeros((size, min(_COMPARED_ROWS, len(self.trial.validation.target))))
-        coef, error = np.zeros((size, MOST_TERMS)), np.full(size, np.inf)
+        coef = np.zeros((size, MOST_TERMS))
+        error = np.full(size, np.inf)
         return Population(kind, n_inputs, inputs, terms, n_terms, split, coef, error, change)
 
 
@@ -51,8 +55,8 @@ def limits_of(target: np.ndarray) -> tuple[float, float]:
 
 
 def grow(
-    training: Rows,
-    validation: Rows,
+    training: DenseRows,
+    validation: DenseRows,
     logistic: bool,
     search: Search,
     max_layers: int,
@@ -60,16 +64,22 @@ def grow(
     random: np.random.Generator,
 ) -> tuple[list[Unit], list[float]]:
     """The units, of which the last is the output; and the validation loss before and after each layer."""
-    rows = Rows.joined(training, validation)
-    points, target, weight = rows.points, rows.target, rows.weight
-    taught, held = np.arange(len(training)), np.arange(len(training), len(target))
+    rows = DenseRows.joined(training, validation)
+    points = rows.points
+    target = rows.target
+    weight = rows.weight
+    taught = np.arange(len(training))
+    held = np.arange(len(training), len(target))
     low, high = (-_SURE, _SURE) if logistic else limits_of(target)
     task = Task(logistic, points.shape[1] + 1, low, high, _RIDGE)
     values = np.vstack([np.ones(len(target)), points.T])
 
     mean = float(np.average(target, weights=weight))
     output = Unit(LINEAR, {(): float(np.clip(logit(mean), low, high)) if logistic else mean}, low, high)
-    base, units, survivors, idle = np.full(len(target), output.outer[()]), list[Unit](), list[int](), 0
+    base = np.full(len(target), output.outer[()])
+    units = list[Unit]()
+    survivors = list[int]()
+    idle = 0
     curve = [_loss(logistic, base[held], target[held], weight[held])]
     worth = np.where(np.arange(len(target)) < len(training), _TRUST, 1.0) * weight
     least = _loss(logistic, base, target, worth)
@@ -83,16 +93,21 @@ def grow(
         whole = fitting if len(fitting.target) == len(taught) else _sample(task, every, taught, None, random)
         survivors = []
         for u in chosen:
-            terms, coef = found.terms[u, : found.n_terms[u]], found.coef[u, : found.n_terms[u]]
+            terms = found.terms[u, : found.n_terms[u]]
+            coef = found.coef[u, : found.n_terms[u]]
             if whole is not fitting:
                 evolution.refit(task, whole, found.kind[u], terms, coef, found.split[u], bench)
             unit = Unit.of(found.kind[u], terms, coef, found.split[u], low, high)
             out = _run(unit, values)
-            centre, spread = float(out.mean()), float(out.std()) if out.std() > 1e-9 else 1.0
+            centre = float(out.mean())
+            spread = float(out.std()) if out.std() > 1e-9 else 1.0
             if (loss := _loss(logistic, out, target, worth)) < least * (1 - _LEAST_GAIN) - logistic * _PENALTY / len(
                 target
             ):
-                output, base, least, idle = unit, out, loss, -1
+                output = unit
+                base = out
+                least = loss
+                idle = -1
             survivors.append(len(values))
             units.append(unit.scaled(1 / spread, -centre / spread))
             values = np.vstack([values, (out - centre) / spread])
@@ -124,7 +139,8 @@ def _sample(task: Task, every: Sample, rows: np.ndarray, size: int | None, rando
     miss = np.abs(_residuals(task, every))[rows]
     interest = miss + miss.mean() / 2 + 1e-9 if task.logistic else np.ones(len(rows))
     chosen, weight = priority_sample(every.weight[rows], interest, size or len(rows), random)
-    rows, interest = rows[chosen], interest[chosen]
+    rows = rows[chosen]
+    interest = interest[chosen]
     weight *= (weight @ interest) / (weight**2 @ interest)  # They hold no more evidence than the rows that they are.
     if not task.logistic:
         weight /= np.average(miss[chosen] ** 2, weights=weight) + 1e-10
@@ -133,8 +149,10 @@ def _sample(task: Task, every: Sample, rows: np.ndarray, size: int | None, rando
 
 def _appeal(task: Task, sample: Sample) -> np.ndarray:
     """The share of the residuals that a column and its square explain. It is -1 for a constant one."""
-    columns, weight = sample.values[1 : task.first_unit], sample.weight / sample.weight.sum()
-    residuals, explained = _residuals(task, sample), np.zeros(len(columns))
+    columns = sample.values[1 : task.first_unit]
+    weight = sample.weight / sample.weight.sum()
+    residuals = _residuals(task, sample)
+    explained = np.zeros(len(columns))
     for power in (columns, columns**2):
         power = power - (power @ weight)[:, None]
         explained += (power @ (weight * residuals)) ** 2 / (power**2 @ weight + 1e-12)
@@ -143,5 +161,6 @@ def _appeal(task: Task, sample: Sample) -> np.ndarray:
 
 def _bench(n_rows: int) -> Bench:
     design, slopes = np.empty((2, MOST_TERMS, n_rows))
-    rows, normal = np.empty((SCRATCH + 1, n_rows)), np.empty((MOST_TERMS, MOST_TERMS))
+    rows = np.empty((SCRATCH + 1, n_rows))
+    normal = np.empty((MOST_TERMS, MOST_TERMS))
     return Bench(design, slopes, rows, normal, np.empty((2, MOST_TERMS)))

@@ -5,19 +5,24 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from sklearn.base import RegressorMixin
 from sklearn.utils.validation import check_is_fitted
 
 from orepan._settings import Setting
 from orepan._threads import n_threads, thread_map
-from orepan.errors import OrepanError, quote
+from orepan.data.dense import LARGEST, DenseEncoder, moments
+from orepan.data.missing import Markers
+from orepan.data.model import FormulaForm, Size
+from orepan.data.sections import FormulaSection, LearningCurves, Section
+from orepan.errors import OrepanError
+from orepan.formatting import quote
+from orepan.io.values import label
 from orepan.networks.base import Network, NetworkClassifier, checked
 from orepan.networks.formula import Writer, change_of_scales, converted, plain_scales, shortened, substituted
-from orepan.networks.rows import Rows
+from orepan.networks.rows import DenseRows
+from orepan.networks.sections import diagrams_of
 from orepan.networks.units import Unit, UnitNetwork
-from orepan.table.dense import LARGEST, Dense, moments
-from orepan.table.missing import markers_of
-from orepan.table.text import label
 
 MAX_LAYERS = Setting("max_layers", "The most layers to grow.", int, 1, 100)
 N_SURVIVORS = Setting("n_survivors", "Units kept from each layer.", int, 1, 100)
@@ -29,22 +34,23 @@ POLISH = Setting("polish", "At the end, fit all units together.", bool)
 MOST_CLASSES = 100
 MOST_ROWS = 30_000  # for one model; more are sampled
 FOLDS = 3  # one of them validates
-_POLISHING_STEPS, _SPRING = 100, 5.0
+_POLISHING_STEPS = 100
+_SPRING = 5.0
 _CHECKED_ROWS = 1_000
 
 # From training and validation rows, whose target is 0 and 1 if the flag is set, to units and a learning curve.
-Builder = Callable[[Rows, Rows, bool, np.random.Generator], tuple[list[Unit], list[float]]]
+Builder = Callable[[DenseRows, DenseRows, bool, np.random.Generator], tuple[list[Unit], list[float]]]
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class Inductive(Network):
     n_jobs: int | None = None
 
-    def _build(self, rows: Rows, random: np.random.Generator) -> list[UnitNetwork]:
+    def _build(self, rows: DenseRows, random: np.random.Generator) -> list[UnitNetwork]:
         """Networks over the dense columns. A numeric target comes as z-scores."""
         raise NotImplementedError
 
-    def _working_scales(self, plain: Dense) -> Dense:
+    def _working_scales(self, plain: DenseEncoder) -> DenseEncoder:
         """The columns that `_build` is given. `plain` are those of the formula."""
         return self._dense
 
@@ -54,14 +60,21 @@ class Inductive(Network):
         return len(self._classes) if self._classes is not None and len(self._classes) > 2 else 1
 
     def _networks(
-        self, splits: Sequence[tuple[Rows, Rows, Rows]], builder: Builder, polish: bool, random: np.random.Generator
+        self,
+        splits: Sequence[tuple[DenseRows, DenseRows, DenseRows]],
+        builder: Builder,
+        polish: bool,
+        random: np.random.Generator,
     ) -> list[UnitNetwork]:
         """One for each set of training, validation and polishing rows, with a model for each class."""
-        logistic, width, threads = self._classes is not None, self._n_outputs, n_threads(self.n_jobs)
+        logistic = self._classes is not None
+        width = self._n_outputs
+        threads = n_threads(self.n_jobs)
         generators = random.spawn(len(splits) * width)
 
         def build(task: int) -> tuple[list[Unit], list[float]]:
-            parts, own = splits[task // width][:2], task % width + (width == 1)
+            parts = splits[task // width][:2]
+            own = task % width + (width == 1)
             training, validation = (replace(p, target=(p.target == own) * 1.0) if logistic else p for p in parts)
             return builder(training, validation, logistic, generators[task])
 
@@ -79,7 +92,7 @@ class Inductive(Network):
         self.learning_curve_ = np.mean([curve + curve[-1:] * (longest - len(curve)) for _, curve in built], axis=0)
         return thread_map(join, range(len(splits)), threads)
 
-    def _learn(self, rows: Rows, random: np.random.Generator) -> None:
+    def _learn(self, rows: DenseRows, random: np.random.Generator) -> None:
         if rows.has_classes and len(self._classes) > MOST_CLASSES:
             raise OrepanError(
                 f"{quote(self.target_name_)} has {len(self._classes):,} classes, and each needs its own network. "
@@ -93,7 +106,8 @@ class Inductive(Network):
         networks = self._build(replace(rows, points=converted(rows.points, self._dense, working)), random)
         rows = rows.sample(_CHECKED_ROWS, random)
         points, (factor, shift) = converted(rows.points, self._dense, plain), change_of_scales(working, plain)
-        self._dense, self.networks_ = plain, []
+        self._dense = plain
+        self.networks_ = []
         for network in networks:
             units = [substituted(unit, factor, shift, plain.category >= 0) for unit in network.units]
             units[-1] = units[-1].scaled(self._spread, self._centre)
@@ -117,25 +131,47 @@ class Inductive(Network):
     def n_units_(self) -> int:
         return sum(len(model.circuit.kind) for model in self.networks_)
 
-    def writer(self) -> Writer:
+    def _writer(self, markers: Markers) -> Writer:
         check_is_fitted(self)
         classes = [] if self._classes is None else self._classes[-self._n_outputs :]
         answers = [f"score {label(c)}" for c in classes] or [self.target_name_]
-        return Writer(self._dense, self._gaps, answers, markers_of(self).numbers)
+        return Writer(self._dense, self._gaps, answers, markers.numbers)
 
     def formula(self, model: int | None = None) -> str:
         """The model as lines of Python, in the columns' own names and units. It is exactly what `predict` computes.
 
         Each variable may be a number or a whole column. `model` picks one member of an ensemble, from 0.
         """
-        writer, remark = self.writer(), ""
+        return self._formula(self.markers, model)
+
+    def _formula(self, markers: Markers, model: int | None = None) -> str:
+        writer = self._writer(markers)
+        remark = ""
         if self._classes is not None:
-            classes, scores = [repr(label(c)) for c in self._classes], writer.names()[1]
+            classes = [repr(label(c)) for c in self._classes]
+            scores = writer.names()[1]
             if len(classes) > 2:
                 remark = f"The largest score wins. In order, they stand for {', '.join(classes)}."
             else:
                 remark = f"The answer is {classes[-1]} if {scores[0]} > 0, and otherwise {classes[0]}."
         return writer.text(self.networks_ if model is None else [self.networks_[model]], remark)
+
+    def describe(self, X: pd.DataFrame) -> list[Section]:
+        diagrams = diagrams_of(self.networks_[0], self._writer(self.markers))
+        formula = FormulaSection(self.formula(), len(self.networks_), self.n_units_, diagrams)
+        return [replace(self._curves_section(X), models=len(self.networks_)), formula, self._learning_section()]
+
+    def _learning_curves(self) -> LearningCurves:
+        return LearningCurves("layers", 0, "loss", {"validation rows": self.learning_curve_.tolist()})
+
+    def size(self) -> Size:
+        return Size(sum(len(network.circuit.coef) for network in self.networks_), "terms")
+
+    def reliance(self) -> np.ndarray:
+        return self.feature_importances_
+
+    def export_form(self) -> FormulaForm:
+        return FormulaForm(write=self._formula, **self._form_basis())
 
     def _learned(self) -> dict[str, Any]:
         return {
@@ -147,7 +183,8 @@ class Inductive(Network):
 
     def _restore(self, stored: dict[str, Any]) -> None:
         self.networks_ = [UnitNetwork.from_state(own, len(self._dense), self._n_outputs) for own in stored["networks"]]
-        self._gaps, self.learning_curve_ = checked(stored["gaps"], len(self._dense)) > 0, checked(stored["curve"], -1)
+        self._gaps = checked(stored["gaps"], len(self._dense)) > 0
+        self.learning_curve_ = checked(stored["curve"], -1)
         self.feature_importances_ = checked(stored["importances"], self.n_features_in_)
         if not self.networks_:
             raise ValueError("no network")
@@ -163,7 +200,7 @@ class InductiveClassifier(Inductive, NetworkClassifier):
         return self._as_scores(self._outputs(points).mean(axis=0))
 
     def _answers(self, points: np.ndarray) -> np.ndarray:
-        return self._chances(points)
+        return self._probabilities(points)
 
     def decision_function(self, X: Any) -> np.ndarray:
         """The formula's scores, in the order of `classes_`. Of two classes, the log odds of the second."""

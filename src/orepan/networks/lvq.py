@@ -8,21 +8,29 @@ import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
 from orepan._settings import Setting
+from orepan.data.model import Obstacle, Size
+from orepan.data.sections import LearningCurves, Prototype, PrototypesSection, RelevanceSection, Section, ranked_shares
 from orepan.errors import OrepanError
+from orepan.io.values import label
 from orepan.networks.base import COMMON, NetworkClassifier, checked, fit_sharpness
 from orepan.networks.centres import START, class_centres
 from orepan.networks.distances import squared_distances, two_nearest
 from orepan.networks.kernels.lvq import GLVQ, LVQ1, LVQ3, LVQ21, Codebook, Rule, apply_rule
 from orepan.networks.refinement import Descent
-from orepan.networks.rows import Rows
+from orepan.networks.rows import DenseRows
 from orepan.trees import CARTClassifier
-from orepan.trees.rules import RuleList
+from orepan.trees.forms import TreesForm
+from orepan.trees.inspection.rules import RuleList
+from orepan.trees.inspection.sections import rules_section
 
 _RULES = {"lvq1": LVQ1, "lvq2.1": LVQ21, "lvq3": LVQ3, "glvq": GLVQ, "rlvq": LVQ1, "grlvq": GLVQ}
 _WITH_RELEVANCE = ("rlvq", "grlvq")
 _RATES = {LVQ1: 0.03, LVQ21: 0.01, LVQ3: 0.03, GLVQ: 0.2}
 _RELEVANCE_RATE = 0.02
-_BATCH, _FEWEST_STEPS, _MOST_STEPS = 200, 5, 100  # the last two in an epoch
+# the last two in an epoch
+_BATCH = 200
+_FEWEST_STEPS = 5
+_MOST_STEPS = 100
 _MOST_PROTOTYPES = 10_000
 _CALIBRATING_ROWS = 2_000
 _RELEVANT = 0.9  # rules test the columns that hold this share of the relevance
@@ -87,7 +95,7 @@ class LVQClassifier(NetworkClassifier):
         )
         return self
 
-    def _learn(self, rows: Rows, random: np.random.Generator) -> None:
+    def _learn(self, rows: DenseRows, random: np.random.Generator) -> None:
         # Unless prototypes are to start as rows, each has two to average, so that no rare row is stored as it is.
         most = np.bincount(rows.target, rows.weight) / (1 if self.start == "random" else 2)
         wanted = most.clip(1, self.prototypes_per_class).astype(np.int64)
@@ -98,25 +106,28 @@ class LVQClassifier(NetworkClassifier):
         varied = np.ptp(rows.points, axis=0) > 0
         self._book = Codebook(*class_centres(rows, wanted, self.start, random), varied / max(varied.sum(), 1))
         self.learning_curve_ = self._train(rows, random)
-        sample, self._sharpness = rows.sample(_CALIBRATING_ROWS, random), 1.0
+        sample = rows.sample(_CALIBRATING_ROWS, random)
+        self._sharpness = 1.0
         self._sharpness = fit_sharpness(self._scores(sample.points), sample)
 
-    def _train(self, rows: Rows, random: np.random.Generator) -> np.ndarray:
+    def _train(self, rows: DenseRows, random: np.random.Generator) -> np.ndarray:
         """Returns the share of rows missed in each epoch."""
-        book, kind, source = self._book, _RULES[self.rule], self._dense.source
+        book = self._book
+        kind = _RULES[self.rule]
+        source = self._dense.source
         rule = Rule(kind, (1 - self.window) / (1 + self.window), float(self.stabilizer), float(self.slope))
-        batch, rate = min(_BATCH, len(rows)), self.learning_rate or _RATES[kind]
-        steps, missed = int(np.clip(len(rows) // batch, _FEWEST_STEPS, _MOST_STEPS)), np.zeros(self.n_epochs)
+        batch = min(_BATCH, len(rows))
+        rate = self.learning_rate or _RATES[kind]
+        steps = int(np.clip(len(rows) // batch, _FEWEST_STEPS, _MOST_STEPS))
+        missed = np.zeros(self.n_epochs)
         descent = Descent(book.prototypes, book.label, rows.points, np.ones(len(source)), self.n_epochs * steps)
         stride = float(np.median(two_nearest(rows.sample(1_000, random).points, book.prototypes)[1].mean(axis=1)))
         for epoch in range(self.n_epochs):
             for drawn in rows.draws(steps * batch, random).reshape(steps, batch):
-                points, label, shifts, pace = (
-                    rows.points[drawn],
-                    rows.target[drawn],
-                    np.zeros(len(source)),
-                    descent.pace,
-                )
+                points = rows.points[drawn]
+                label = rows.target[drawn]
+                shifts = np.zeros(len(source))
+                pace = descent.pace
                 if kind == GLVQ:
                     missed[epoch] += apply_rule(rule, book, points, label, stride, descent.gradient, shifts)
                     descent.step(rate * stride)
@@ -139,7 +150,7 @@ class LVQClassifier(NetworkClassifier):
         ) * weight[:, None]
         counted = replace(tree.tree_, summary=tree.tree_.deposit(tree._encode(table), np.arange(len(y)), load))
         tree.tree_ = counted.cut(counted.errors <= counted.over_leaves(counted.errors) + 1e-9)
-        tree._remember(tree.schema_, self.target_name_, self._classes)
+        tree._set_schema(tree.schema_, self.target_name_, self._classes)
         return tree
 
     def rules(self) -> RuleList:
@@ -185,6 +196,45 @@ class LVQClassifier(NetworkClassifier):
             raise AttributeError("Only rlvq and grlvq learn which columns matter.")
         return self.relevances_
 
+    def describe(self, X: pd.DataFrame) -> list[Section]:
+        sections: list[Section] = [self._prototypes_section(X)]
+        if self.rule in _WITH_RELEVANCE:
+            sections.append(RelevanceSection(ranked_shares(self.schema_.names, self.relevances_.tolist())))
+        sections.append(self._learning_section())
+        if self.rule_tree_ is not None:
+            sections.append(rules_section(self.rules(), self._classes, "sketch"))
+        return sections
+
+    def _prototypes_section(self, X: pd.DataFrame) -> PrototypesSection:
+        """The most relevant columns come first."""
+        order = np.argsort(-self.relevances_.round(9), kind="stable")
+        columns = self.schema_.columns
+        points = self.schema_.points(pd.DataFrame(self.prototypes_))
+        scales = np.ptp(points / 2, axis=0)
+        wins = np.bincount(self.winners(X), minlength=len(points))
+        prototypes = [
+            Prototype(
+                answer=label(name),
+                class_=self._classes.tolist().index(name),
+                rows=int(n_won),
+                cells=[columns[j].show_typical(point[j], scales[j]) for j in order],
+            )
+            for name, n_won, point in zip(self.prototype_labels_, wins, points, strict=True)
+        ]
+        return PrototypesSection([columns[j].name for j in order], prototypes)
+
+    def _learning_curves(self) -> LearningCurves:
+        return replace(super()._learning_curves(), measure="share of rows missed")
+
+    def size(self) -> Size:
+        return Size(len(self.prototype_labels_), "prototypes")
+
+    def reliance(self) -> np.ndarray | None:
+        return self.relevances_ if self.rule in _WITH_RELEVANCE else None
+
+    def export_form(self) -> TreesForm | None:
+        return self.rule_tree_ and replace(self.rule_tree_.export_form(), obstacles=frozenset({Obstacle.SKETCH}))
+
     def _learned(self) -> dict[str, Any]:
         return self._book._asdict() | {
             "sharpness": self._sharpness,
@@ -193,12 +243,14 @@ class LVQClassifier(NetworkClassifier):
         }
 
     def _restore(self, stored: dict[str, Any]) -> None:
-        label, width = stored["label"].astype(np.int64, casting="safe"), len(self._dense)
+        label = stored["label"].astype(np.int64, casting="safe")
+        width = len(self._dense)
         if not np.array_equal(np.unique(label), np.arange(len(self._classes))) or (np.diff(label) < 0).any():
             raise ValueError("the prototypes do not fit the classes")
         relevance = checked(stored["relevance"], width).clip(0)
         self._book = Codebook(checked(stored["prototypes"], len(label), width), label, relevance)
-        self._sharpness, self.rule_tree_ = float(checked(stored["sharpness"])), stored["tree"]
+        self._sharpness = float(checked(stored["sharpness"]))
+        self.rule_tree_ = stored["tree"]
         self.learning_curve_ = np.array(stored["curve"], float)
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import expit, log_softmax
 
 from orepan.networks.base import checked, in_parts
-from orepan.networks.rows import Rows
+from orepan.networks.rows import DenseRows
 
 # Each with its slope, as a function of its output. A step has none, and passes the error on as it is.
 ACTIVATIONS: dict[str, Any] = {
@@ -19,7 +19,9 @@ ACTIVATIONS: dict[str, Any] = {
     "step": (lambda net: 1.0 * (net > 0), lambda out: 1.0),
 }
 _LONGEST_GRADIENT = 5.0  # longer ones are cut back, so that no input can make the weights overflow
-_FEWEST_STEPS, _MOST_STEPS = 8, 200  # in an epoch
+# in an epoch
+_FEWEST_STEPS = 8
+_MOST_STEPS = 200
 _MEASURED_ROWS = 2_000
 
 
@@ -42,9 +44,13 @@ class Perceptron:
     """
 
     def __init__(self, sizes: list[int], activation: str, output: str, learns_steepness: bool = False) -> None:
-        self.sizes, self.activation, self.output, self.learns_steepness = sizes, activation, output, learns_steepness
+        self.sizes = sizes
+        self.activation = activation
+        self.output = output
+        self.learns_steepness = learns_steepness
         self.parameters = np.zeros(sum((n_in + 2) * n_out for n_in, n_out in pairwise(sizes)))
-        self.layers, self._gradient = self._views(self.parameters), np.zeros_like(self.parameters)
+        self.layers = self._views(self.parameters)
+        self._gradient = np.zeros_like(self.parameters)
         self._slopes = self._views(self._gradient)
         for _, _, steepness in self.layers:
             steepness[:] = 1.0
@@ -71,7 +77,8 @@ class Perceptron:
 
     def _forward(self, points: np.ndarray) -> tuple[list[np.ndarray], list[np.ndarray]]:
         """What goes into each layer, and its weighted sums."""
-        inputs, sums = [points], []
+        inputs = [points]
+        sums = []
         for weights, bias, steepness in self.layers:
             sums.append(inputs[-1] @ weights + bias)
             if len(sums) < len(self.layers):
@@ -82,8 +89,9 @@ class Perceptron:
         """The weighted sums of the output layer."""
         return np.vstack([self._forward(points[part])[1][-1] for part in in_parts(len(points), max(self.sizes))])
 
-    def loss(self, rows: Rows) -> float:
-        scores, wanted = self.scores(rows.points), rows.target[:, None] == np.arange(self.sizes[-1])
+    def loss(self, rows: DenseRows) -> float:
+        scores = self.scores(rows.points)
+        wanted = rows.target[:, None] == np.arange(self.sizes[-1])
         if self.output == "softmax":
             return float(np.average(-log_softmax(scores, axis=1)[wanted], weights=rows.weight))
         return float(
@@ -94,7 +102,8 @@ class Perceptron:
         """Of the mean loss, plus half the decay times the squared weights. The next call overwrites it."""
         inputs, sums = self._forward(points)
         if self.output == "softmax":
-            error, slope = np.exp(sums[-1] - sums[-1].max(axis=1, keepdims=True)), 1.0
+            error = np.exp(sums[-1] - sums[-1].max(axis=1, keepdims=True))
+            slope = 1.0
             error /= error.sum(axis=1, keepdims=True)
         else:
             function, derivative = ACTIVATIONS[self.output]
@@ -115,13 +124,17 @@ class Perceptron:
         return self._gradient
 
     def train(
-        self, rows: Rows, validation: Rows | None, schedule: Schedule, random: np.random.Generator
+        self, rows: DenseRows, validation: DenseRows | None, schedule: Schedule, random: np.random.Generator
     ) -> tuple[np.ndarray, str]:
         """Epochs x the loss on training rows (and on validation rows), and why it stopped."""
-        batch, velocity = min(schedule.batch_size, len(rows)), np.zeros_like(self.parameters)
+        batch = min(schedule.batch_size, len(rows))
+        velocity = np.zeros_like(self.parameters)
         steps = int(np.clip(len(rows) // batch, _FEWEST_STEPS, _MOST_STEPS))
         watched = [part.sample(_MEASURED_ROWS, random) for part in (rows, validation) if part is not None]
-        curve, best, best_epoch, reason = list[list[float]](), self.parameters.copy(), 0, "epochs"
+        curve = list[list[float]]()
+        best = self.parameters.copy()
+        best_epoch = 0
+        reason = "epochs"
         for epoch in range(schedule.n_epochs):
             before = self.parameters.copy()
             rate = schedule.learning_rate * (1 + np.cos(np.pi * epoch / schedule.n_epochs)) / 2
@@ -132,7 +145,8 @@ class Perceptron:
                 self.parameters += velocity
             curve.append([self.loss(part) for part in watched])
             if validation is None or curve[-1][1] <= curve[best_epoch][1]:
-                best, best_epoch = self.parameters.copy(), epoch
+                best = self.parameters.copy()
+                best_epoch = epoch
             reasons = {
                 "error": curve[-1][0] <= schedule.target_error,
                 "weight change": np.abs(self.parameters - before).max() <= schedule.least_change,

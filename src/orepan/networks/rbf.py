@@ -1,22 +1,26 @@
 """A network of radial basis functions."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
 from orepan._settings import Setting
+from orepan.data.model import Size
+from orepan.data.sections import LearningSection
 from orepan.networks.base import COMMON, NetworkClassifier, checked, fit_sharpness
 from orepan.networks.centres import START, class_centres
 from orepan.networks.distances import squared_distances, two_nearest
 from orepan.networks.perceptron import Perceptron, Schedule
-from orepan.networks.rows import Rows
+from orepan.networks.rows import DenseRows
 
-_ROWS_PER_CENTRE, _USUAL_MOST = 4, 300
+_ROWS_PER_CENTRE = 4
+_USUAL_MOST = 300
 _WIDTHS = (2.0, 4.0, 8.0, 16.0)  # in typical distances from a row to its nearest centres
 _RIDGES = np.logspace(-5, 2, 8)
-_CHOOSING_ROWS, _MOST_CELLS = 3_000, 30_000_000
+_CHOOSING_ROWS = 3_000
+_MOST_CELLS = 30_000_000
 
 
 @dataclass(eq=False, repr=False)
@@ -63,29 +67,30 @@ class RBFClassifier(NetworkClassifier):
         *COMMON,
     )
 
-    def _learn(self, rows: Rows, random: np.random.Generator) -> None:
+    def _learn(self, rows: DenseRows, random: np.random.Generator) -> None:
         self._centres = self._place(rows, random)
         sample = rows.sample(_CHOOSING_ROWS, random)
         typical = float(np.median(two_nearest(sample.points, self._centres)[1].mean(axis=1))) or 1.0
-        ridges, trials = _RIDGES if self.ridge is None else np.array([self.ridge]), []
+        ridges = _RIDGES if self.ridge is None else np.array([self.ridge])
+        trials = []
         for width in [self.width] if self.width else _WIDTHS if self.output == "ridge" else _WIDTHS[:1]:
             self.width_ = width * typical
             trials.append((*_best_ridge(self._respond(sample.points), sample, len(self._classes), ridges), self.width_))
         _, ridge, left_out, self.width_ = min(trials, key=lambda trial: trial[0])
 
         rows = rows.sample(_MOST_CELLS // len(self._centres), random)
-        hidden = Rows(self._respond(rows.points), rows.target, rows.weight)
-        self._layer, self._sharpness = Perceptron([len(self._centres), len(self._classes)], "linear", self.output), 1.0
+        hidden = DenseRows(self._respond(rows.points), rows.target, rows.weight)
+        self._layer = Perceptron([len(self._centres), len(self._classes)], "linear", self.output)
+        self._sharpness = 1.0
         weights, bias, _ = self._layer.layers[0]
-        self.learning_curve_, mean = np.empty(0), np.average(hidden.points, axis=0, weights=rows.weight)
+        self.learning_curve_ = np.empty(0)
+        mean = np.average(hidden.points, axis=0, weights=rows.weight)
         hidden.points[:] -= mean
         if self.output == "ridge":
             wanted = (rows.target[:, None] == np.arange(len(bias))) * rows.weight[:, None]
             gram = hidden.points.T @ (hidden.points * rows.weight[:, None]) + ridge * np.eye(len(weights))
-            weights[:], bias[:] = (
-                np.linalg.solve(gram, hidden.points.T @ wanted),
-                wanted.sum(axis=0) / rows.weight.sum(),
-            )
+            weights[:] = np.linalg.solve(gram, hidden.points.T @ wanted)
+            bias[:] = wanted.sum(axis=0) / rows.weight.sum()
         else:
             rate = (2 if self.output == "sigmoid" else 0.2) / max(float((hidden.points**2).sum(axis=1).mean()), 1.0)
             bias[:] = -np.log(len(bias)) if self.output == "sigmoid" else 0.0
@@ -94,9 +99,9 @@ class RBFClassifier(NetworkClassifier):
         bias -= mean @ weights
         scores = left_out if self.output == "ridge" else self._scores(sample.points)
         self._sharpness = fit_sharpness(scores, sample)
-        self.feature_importances_ = self._importances(self._chances, rows)
+        self.feature_importances_ = self._importances(self._probabilities, rows)
 
-    def _place(self, rows: Rows, random: np.random.Generator) -> np.ndarray:
+    def _place(self, rows: DenseRows, random: np.random.Generator) -> np.ndarray:
         total = self.n_centers or min(_USUAL_MOST, max(len(rows) / _ROWS_PER_CENTRE, 4))
         share = np.sqrt(np.bincount(rows.target, rows.weight))
         edges = np.rint(np.cumsum([0, *share]) * total / share.sum()).astype(np.int64)
@@ -119,6 +124,15 @@ class RBFClassifier(NetworkClassifier):
         check_is_fitted(self)
         return self.schema_.like_input(self._dense.decode(self._centres))
 
+    def _learning_section(self) -> LearningSection:
+        return replace(super()._learning_section(), centers=len(self.centers_))
+
+    def size(self) -> Size:
+        return Size(len(self.centers_), "units")
+
+    def reliance(self) -> np.ndarray:
+        return self.feature_importances_
+
     def _learned(self) -> dict[str, Any]:
         return {
             "centers": self._centres,
@@ -130,23 +144,30 @@ class RBFClassifier(NetworkClassifier):
         }
 
     def _restore(self, stored: dict[str, Any]) -> None:
-        self._centres, self.width_ = checked(stored["centers"], -1, len(self._dense)), float(checked(stored["width"]))
+        self._centres = checked(stored["centers"], -1, len(self._dense))
+        self.width_ = float(checked(stored["width"]))
         sizes = [len(self._centres), len(self._classes)]
         self._layer = Perceptron.restored(stored["parameters"], sizes, "linear", self.output)
-        self._sharpness, self.learning_curve_ = float(checked(stored["sharpness"])), np.array(stored["curve"], float)
+        self._sharpness = float(checked(stored["sharpness"]))
+        self.learning_curve_ = np.array(stored["curve"], float)
         self.feature_importances_ = checked(stored["importances"], self.n_features_in_)
 
 
-def _best_ridge(hidden: np.ndarray, rows: Rows, n_classes: int, ridges: np.ndarray) -> tuple[float, float, np.ndarray]:
+def _best_ridge(
+    hidden: np.ndarray, rows: DenseRows, n_classes: int, ridges: np.ndarray
+) -> tuple[float, float, np.ndarray]:
     """The least leave-one-out error, its ridge, and the outputs for each row when it is left out.
 
     scikit-learn's RidgeCV would decompose all rows, where the small Gram matrix is enough.
     """
-    wanted, root = 1.0 * (rows.target[:, None] == np.arange(n_classes)), np.sqrt(rows.weight)[:, None]
+    wanted = 1.0 * (rows.target[:, None] == np.arange(n_classes))
+    root = np.sqrt(rows.weight)[:, None]
     design, target = ((part - np.average(part, axis=0, weights=rows.weight)) * root for part in (hidden, wanted))
     strength, axes = np.linalg.eigh(design.T @ design)
     design = design @ axes
-    squares, moments, trials = design**2, design.T @ target, []
+    squares = design**2
+    moments = design.T @ target
+    trials = []
     for ridge in ridges.tolist():
         shrink = 1 / (strength.clip(0) + ridge)
         leverage = squares @ shrink + rows.weight / rows.weight.sum()

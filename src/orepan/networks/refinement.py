@@ -12,7 +12,9 @@ _RATE = 0.3  # the first step, in typical distances from a row to its prototype
 _BATCH = 1_000
 _SWAPPING = 0.25  # of the epochs go to categories, if there are any
 _FEWEST_STEPS = 5  # in an epoch
-_ROWS_PER_PROTOTYPE, _AMPLE_ROWS = 50, 20_000  # an epoch of a larger table is a sample
+# an epoch of a larger table is a sample
+_ROWS_PER_PROTOTYPE = 50
+_AMPLE_ROWS = 20_000
 
 
 class Descent:
@@ -26,7 +28,10 @@ class Descent:
     ) -> None:
         moments = np.zeros_like(prototypes), np.zeros(len(prototypes))
         self.learner = Learner(prototypes, labels, *moments, np.fmin.reduce(points), np.fmax.reduce(points))
-        self.gradient, self._scale, self._n_steps, self._done = np.zeros_like(prototypes), scale, n_steps, 0
+        self.gradient = np.zeros_like(prototypes)
+        self._scale = scale
+        self._n_steps = n_steps
+        self._done = 0
 
     @property
     def pace(self) -> float:

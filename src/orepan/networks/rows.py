@@ -8,7 +8,7 @@ from orepan.evaluation.splitters import inner_folds
 
 
 @dataclass(frozen=True, eq=False)
-class Rows:
+class DenseRows:
     points: np.ndarray  # rows x dense columns
     target: np.ndarray  # numbers, or whole places among the classes
     weight: np.ndarray
@@ -17,12 +17,12 @@ class Rows:
     def __len__(self) -> int:
         return len(self.target)
 
-    def __getitem__(self, chosen: np.ndarray | slice) -> "Rows":
+    def __getitem__(self, chosen: np.ndarray | slice) -> "DenseRows":
         groups = None if self.groups is None else self.groups[chosen]
-        return Rows(self.points[chosen], self.target[chosen], self.weight[chosen], groups)
+        return DenseRows(self.points[chosen], self.target[chosen], self.weight[chosen], groups)
 
     @classmethod
-    def joined(cls, first: "Rows", second: "Rows") -> "Rows":
+    def joined(cls, first: "DenseRows", second: "DenseRows") -> "DenseRows":
         points = np.vstack([first.points, second.points])
         return cls(points, np.append(first.target, second.target), np.append(first.weight, second.weight))
 
@@ -30,11 +30,11 @@ class Rows:
     def has_classes(self) -> bool:
         return self.target.dtype.kind == "i"
 
-    def evened(self) -> "Rows":
+    def evened(self) -> "DenseRows":
         """With weights that average 1."""
         return replace(self, weight=self.weight / self.weight.mean())
 
-    def sample(self, size: int, random: np.random.Generator) -> "Rows":
+    def sample(self, size: int, random: np.random.Generator) -> "DenseRows":
         """At most `size` rows that stand for all. Rare classes get more than their share, at a lower weight."""
         if len(self) <= size:
             return self
@@ -49,7 +49,7 @@ class Rows:
         fold = inner_folds(self.points, self.target, not self.has_classes, self.groups, n_folds, random)
         return np.where(np.bincount(self.target)[self.target] > 1, fold, -1) if self.has_classes else fold
 
-    def split(self, held: np.ndarray) -> tuple["Rows", "Rows"]:
+    def split(self, held: np.ndarray) -> tuple["DenseRows", "DenseRows"]:
         """Training and validation rows. Where there are too few, all are both."""
         return (self[~held], self[held]) if 0 < held.sum() < len(self) else (self, self)
 

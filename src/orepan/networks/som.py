@@ -1,6 +1,6 @@
 """Kohonen's self-organising map."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -9,21 +9,27 @@ from sklearn.base import TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
 from orepan._settings import Setting
+from orepan.data.model import Size
+from orepan.data.sections import LearningCurves, MapSection, Plane, Section
 from orepan.errors import OrepanError
+from orepan.io.values import label
 from orepan.networks.base import COMMON, Network, NetworkClassifier, checked
 from orepan.networks.distances import two_nearest
 from orepan.networks.grid import GRIDS, NEIGHBORHOODS, Grid, reach
 from orepan.networks.kernels.som import train_online
-from orepan.networks.rows import Rows
+from orepan.networks.rows import DenseRows
 
 MOST_UNITS = 4_096
 _LARGEST_USUAL_SIDE = 20
 _STAGES = 20  # in an epoch: radius and rate change between them
-_FEWEST_STEPS_PER_UNIT, _MOST_STEPS_PER_UNIT = 5, 250  # in an epoch, which otherwise has a step for each row
+# in an epoch, which otherwise has a step for each row
+_FEWEST_STEPS_PER_UNIT = 5
+_MOST_STEPS_PER_UNIT = 250
 _LAST_RATE = 0.02  # a share of the first
 _FIRST_RADIUS = 0.2  # of the map's side
 _SHRINKING = 2.5  # the radius falls fast at first, as order comes sooner than fit
 _MEASURED_ROWS = 1_000  # for the learning curve
+_MOST_PLANES = 12
 _PRIOR_ROWS = 1.0  # what the neighbours count for in a unit's classes
 
 
@@ -58,7 +64,7 @@ class Map(Network):
         *COMMON,
     )
 
-    def _learn(self, rows: Rows, random: np.random.Generator) -> None:
+    def _learn(self, rows: DenseRows, random: np.random.Generator) -> None:
         side = self.rows or self.columns or min(_LARGEST_USUAL_SIDE, max(2, round((5 * len(rows) ** 0.5) ** 0.5)))
         self.grid_ = grid = Grid(self.grid, side, self.columns or side)
         if len(grid) > MOST_UNITS:
@@ -69,10 +75,10 @@ class Map(Network):
         self.quantization_error_, self.topographic_error_ = self._errors(nearest, distance, rows.weight)
         self._count(rows, nearest[:, 0])
 
-    def _count(self, rows: Rows, winner: np.ndarray) -> None:
+    def _count(self, rows: DenseRows, winner: np.ndarray) -> None:
         self._shares = np.bincount(winner, rows.weight, len(self.grid_)) / rows.weight.sum()
 
-    def train(self, grid: Grid, rows: Rows, random: np.random.Generator) -> tuple[np.ndarray, list[float]]:
+    def train(self, grid: Grid, rows: DenseRows, random: np.random.Generator) -> tuple[np.ndarray, list[float]]:
         """Units x dense columns, and the quantisation error before and after each epoch."""
         weights = _on_components(grid, rows) if self.start == "pca" else rows.points[rows.draws(len(grid), random)]
         (distance, ring), lead = grid.rings, np.zeros(len(grid) * self.conscience)
@@ -153,6 +159,36 @@ class Map(Network):
         total = np.bincount(a, np.linalg.norm(self._weights[a] - self._weights[b], axis=1))
         return self._as_grid(total / np.maximum(np.bincount(a) - 1, 1))
 
+    def describe(self, X: pd.DataFrame) -> list[Section]:
+        return [self.map_section(), self._learning_section()]
+
+    def map_section(self) -> MapSection:
+        """The map as a report draws it."""
+        weights = self.weights_.reshape(len(self.grid_), -1)
+        variances = np.bincount(self._dense.source, self._weights.var(axis=0))
+        most_varied = np.sort(np.argsort(-variances, kind="stable")[:_MOST_PLANES])
+        planes = []
+        for j in most_varied[variances[most_varied] > 0]:
+            column = self.schema_.columns[j]
+            values = list(map(column.show, weights[:, j])) if column.nominal else weights[:, j].tolist()
+            planes.append(Plane(column.name, column.kind.value, values))
+        return MapSection(
+            grid=self.grid_.kind,
+            rows=self.grid_.rows,
+            columns=self.grid_.columns,
+            quantization_error=self.quantization_error_,
+            topographic_error=self.topographic_error_,
+            u_matrix=self.u_matrix().ravel().tolist(),
+            hits=self.hits_.ravel().tolist(),
+            planes=planes,
+        )
+
+    def _learning_curves(self) -> LearningCurves:
+        return replace(super()._learning_curves(), first=0, measure="distance to the winner")
+
+    def size(self) -> Size:
+        return Size(len(self.grid_), "units")
+
     def _learned(self) -> dict[str, Any]:
         return {
             "weights": self._as_grid(self._weights),
@@ -163,12 +199,14 @@ class Map(Network):
 
     def _restore(self, stored: dict[str, Any]) -> None:
         weights = checked(stored["weights"], -1, -1, len(self._dense))
-        self.grid_, self._weights = Grid(self.grid, *weights.shape[:2]), weights.reshape(-1, len(self._dense))
-        self._shares, self.learning_curve_ = checked(stored["hits"], len(self.grid_)), checked(stored["curve"], -1)
+        self.grid_ = Grid(self.grid, *weights.shape[:2])
+        self._weights = weights.reshape(-1, len(self._dense))
+        self._shares = checked(stored["hits"], len(self.grid_))
+        self.learning_curve_ = checked(stored["curve"], -1)
         self.quantization_error_, self.topographic_error_ = checked(stored["errors"], 2).tolist()
 
 
-def _on_components(grid: Grid, rows: Rows) -> np.ndarray:
+def _on_components(grid: Grid, rows: DenseRows) -> np.ndarray:
     """The longer side lies along the first component."""
     rows = rows.sample(5_000, np.random.default_rng(0))
     mean = np.average(rows.points, axis=0, weights=rows.weight)
@@ -179,9 +217,10 @@ def _on_components(grid: Grid, rows: Rows) -> np.ndarray:
     return mean + places[:, : len(axes)] @ (spread[:2, None] * axes)
 
 
-def _batch_step(weights: np.ndarray, rows: Rows, pull: np.ndarray) -> np.ndarray:
+def _batch_step(weights: np.ndarray, rows: DenseRows, pull: np.ndarray) -> np.ndarray:
     """Each unit goes to the mean of the rows, weighted by their winners' pull on it."""
-    winner, sums = two_nearest(rows.points, weights)[0][:, 0], np.zeros(weights.shape)
+    winner = two_nearest(rows.points, weights)[0][:, 0]
+    sums = np.zeros(weights.shape)
     np.add.at(sums, winner, rows.points * rows.weight[:, None])
     mass = np.bincount(winner, rows.weight, len(weights))
     return weights + (pull @ sums - (pull @ mass)[:, None] * weights) / (np.abs(pull) @ mass + 1e-300)[:, None]
@@ -224,7 +263,7 @@ class SOM(TransformerMixin, Map):
 class SOMClassifier(NetworkClassifier, Map):
     """A `SOM` that is trained without the classes. Each unit then answers as the rows that it wins."""
 
-    def _count(self, rows: Rows, winner: np.ndarray) -> None:
+    def _count(self, rows: DenseRows, winner: np.ndarray) -> None:
         super()._count(rows, winner)
         counts = np.zeros((len(self.grid_), len(self._classes)))
         np.add.at(counts, (winner, rows.target), rows.weight)
@@ -235,6 +274,10 @@ class SOMClassifier(NetworkClassifier, Map):
 
     def _scores(self, points: np.ndarray) -> np.ndarray:
         return np.log(self._chance[two_nearest(points, self._weights)[0][:, 0]] + 1e-300)
+
+    def map_section(self) -> MapSection:
+        answers = list(map(label, self.class_map().ravel()))
+        return replace(super().map_section(), classes=list(map(label, self._classes)), answers=answers)
 
     def class_map(self) -> np.ndarray:
         """Rows x columns: each unit's answer."""

@@ -33,20 +33,23 @@ def gains(
     falls with a power of the measure plus the usual one, so a row that equals a prototype still feels the others.
     """
     (points, label, weight), columns = batch, swappable(ruler, len(prototypes))
-    mismatches, own = measures / ruler.cap[columns[0]] ** ruler.power, labels[nearby] == label[:, None]
+    mismatches = measures / ruler.cap[columns[0]] ** ruler.power
+    own = labels[nearby] == label[:, None]
 
     usual = min(mismatches[:, 0].mean() or 1.0, 1.0)
 
-    def chances(added: int) -> np.ndarray:
+    def probabilities(added: int) -> np.ndarray:
         return ((mismatches[:, :1] + usual) / (np.maximum(mismatches + added, 0) + usual)) ** _SHARPNESS
 
     def worth(change: np.ndarray | float) -> np.ndarray:
         return weight[:, None] * np.sqrt(((right + change * own) / np.maximum(total + change, 1e-300)).clip(0, 1))
 
-    now = chances(0)
-    total, right = now.sum(axis=1, keepdims=True), (now * own).sum(axis=1, keepdims=True)
+    now = probabilities(0)
+    total = now.sum(axis=1, keepdims=True)
+    right = (now * own).sum(axis=1, keepdims=True)
     as_it_is = worth(0.0)
-    to_lose, to_win = as_it_is - worth(chances(1) - now), worth(chances(-1) - now) - as_it_is
+    to_lose = as_it_is - worth(probabilities(1) - now)
+    to_win = worth(probabilities(-1) - now) - as_it_is
     for j in columns:
         size = ruler.first[j + 1] - ruler.first[j] + 1  # The last place is for missing cells, which match nothing.
         offered, held = (np.nan_to_num(table[:, j], nan=size - 1).astype(np.int64) for table in (points, prototypes))
@@ -62,6 +65,8 @@ def swap(prototypes: np.ndarray, offers: Iterator[tuple[int, np.ndarray]], rando
     best, column, category = np.zeros(len(prototypes)), *np.zeros((2, len(prototypes)), np.int64)
     for j, gain in offers:
         better = (most := gain.max(axis=1)) > best
-        best[better], column[better], category[better] = most[better], j, gain[better].argmax(axis=1)
+        best[better] = most[better]
+        column[better] = j
+        category[better] = gain[better].argmax(axis=1)
     chosen = np.flatnonzero((best > 0) & (random.random(len(best)) < _SHARE))
     prototypes[chosen, column[chosen]] = category[chosen]

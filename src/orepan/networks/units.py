@@ -52,7 +52,8 @@ class Unit:
         """The unit whose output is `factor` (positive) times this one's, plus `shift`."""
         outer = {term: factor * c for term, c in self.outer.items()}
         outer[()] = outer.get((), 0.0) + shift
-        low, high = factor * self.low + shift, factor * self.high + shift
+        low = factor * self.low + shift
+        high = factor * self.high + shift
         return Unit(self.kind, outer, low, high, factor * self.amplitude, self.inner)
 
 
@@ -117,7 +118,8 @@ class UnitNetwork:
         self, rows: tuple[np.ndarray, np.ndarray, np.ndarray], logistic: bool, stiffness: float, n_steps: int
     ) -> "UnitNetwork":
         """Fit all units together on the points, target and weights, while a spring holds each where it is."""
-        start, room = self.circuit.coef, self._room()
+        start = self.circuit.coef
+        room = self._room()
 
         def objective(coef: np.ndarray) -> tuple[float, np.ndarray]:
             gradient = stiffness * (coef - start)

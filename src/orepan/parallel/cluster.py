@@ -12,7 +12,8 @@ import dask
 from distributed import Client, LocalCluster, as_completed
 
 from orepan._code import code_digest
-from orepan.errors import OrepanError, quote
+from orepan.errors import OrepanError
+from orepan.formatting import quote
 from orepan.parallel.jobs import Failure, Job, attempt
 
 _PATIENCE = 30  # seconds, for a scheduler to answer or a first worker to join
@@ -77,7 +78,8 @@ class Cluster:
 
     def run(self, jobs: Sequence[Job]) -> Iterator[tuple[int, Any]]:
         """What is shared is a task's result, so that the scheduler can make it again if a worker dies."""
-        run, shared = uuid4().hex, {id(job.shared): job.shared for job in jobs}
+        run = uuid4().hex
+        shared = {id(job.shared): job.shared for job in jobs}
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Sending large graph")
             sent = {

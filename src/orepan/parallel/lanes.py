@@ -24,7 +24,9 @@ class Lanes:
     processes: bool
 
     def run(self, jobs: Sequence[Job]) -> Iterator[tuple[int, Any]]:
-        waiting, done, over = deque(enumerate(jobs)), SimpleQueue[tuple[int, Any]](), Event()
+        waiting = deque(enumerate(jobs))
+        done = SimpleQueue[tuple[int, Any]]()
+        over = Event()
 
         def take() -> Iterator[tuple[int, Job]]:
             with suppress(IndexError):
@@ -57,7 +59,8 @@ class _Worker:
     def __init__(self, first: Job, started: list[Any]) -> None:
         context = multiprocessing.get_context("spawn")
         self._pipe, theirs = context.Pipe()
-        self._shared, self.lost = None, False
+        self._shared = None
+        self.lost = False
         process = context.Process(target=_serve, args=(theirs, first.function.__module__), daemon=True)
         process.start()
         started.append(process)

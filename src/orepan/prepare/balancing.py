@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 
 from orepan._settings import RANDOM_STATE, Setting
+from orepan.data.dense import MOST_DENSE_CELLS, DenseEncoder
 from orepan.errors import OrepanError
-from orepan.prepare.base import Rows, RowStep
-from orepan.table.dense import MOST_DENSE_CELLS, Dense
-from orepan.table.schema import Column
+from orepan.io.column import Column
+from orepan.prepare.base import RowStep, StepTable
 
 
 @dataclass(eq=False, repr=False)
@@ -34,7 +34,7 @@ class Balance(RowStep):
     def supervised(self) -> bool:
         return True
 
-    def _resample(self, rows: Rows, chosen: list[Column]) -> Rows:
+    def _resample(self, rows: StepTable, chosen: list[Column]) -> StepTable:
         from imblearn.over_sampling import RandomOverSampler
         from imblearn.under_sampling import RandomUnderSampler
 
@@ -55,12 +55,14 @@ class Balance(RowStep):
             return balanced
         label = pd.factorize(balanced.y)[0]
         totals = np.bincount(label, balanced.weight)
-        return Rows(balanced.X, balanced.y, balanced.weight * (totals.mean() / np.maximum(totals, 1e-300))[label])
+        return StepTable(balanced.X, balanced.y, balanced.weight * (totals.mean() / np.maximum(totals, 1e-300))[label])
 
-    def _smote(self, rows: Rows, label: np.ndarray, sizes: np.ndarray) -> Rows:
+    def _smote(self, rows: StepTable, label: np.ndarray, sizes: np.ndarray) -> StepTable:
         from imblearn.over_sampling import SMOTE
 
-        dense, parts, firsts = Dense.learn(rows.X, rows.weights), [], []
+        dense = DenseEncoder.learn(rows.X, rows.weights)
+        parts = []
+        firsts = []
         for own in np.flatnonzero(sizes < sizes.max()):
             members = np.flatnonzero(label == own)
             points = dense.encode(rows.X.iloc[members if len(members) > 1 else members.repeat(2)])
@@ -79,4 +81,4 @@ class Balance(RowStep):
         X = self.schema_.decode(np.vstack([self.schema_.points(rows.X), *parts]))
         index = rows.X.index.append(pd.RangeIndex(-1, -1 - len(firsts), -1))
         assert whole.y is not None
-        return Rows(X.set_axis(index), whole.y.set_axis(index), whole.weight)
+        return StepTable(X.set_axis(index), whole.y.set_axis(index), whole.weight)

@@ -11,21 +11,25 @@ from sklearn.base import TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
 from orepan._settings import Setting
-from orepan.errors import OrepanError, quote
-from orepan.table.dataset import Dataset
-from orepan.table.estimator import TableEstimator
-from orepan.table.frames import as_frame
-from orepan.table.kinds import Kind
-from orepan.table.reading import find_column
-from orepan.table.schema import BLANK, WEIGHT_COLUMN, Column, Schema
-from orepan.table.target import check_target, is_quantity
+from orepan.data.dataset import Dataset
+from orepan.data.estimator import TableEstimator
+from orepan.data.schema import Schema
+from orepan.data.target import check_target, is_quantity
+from orepan.errors import OrepanError
+from orepan.formatting import quote
+from orepan.io.column import BLANK, WEIGHT_COLUMN, Column
+from orepan.io.frames import as_frame
+from orepan.io.kinds import Kind
+from orepan.io.reading import find_column
 
 COLUMNS = Setting("columns", "The columns to act on; none means all that suit.", str, choices=(None,), many=True)
-NUMBERS, LABELS, ANY = (Kind.NUMERIC,), (Kind.NOMINAL,), tuple(Kind)
+NUMBERS = (Kind.NUMERIC,)
+LABELS = (Kind.NOMINAL,)
+ANY = tuple(Kind)
 
 
 @dataclass(frozen=True, eq=False)
-class Rows:
+class StepTable:
     """A table on its way through a chain. Each row's label is its place in the input, or negative if it is new.
 
     A target of floats is a quantity, and any other holds classes.
@@ -40,15 +44,13 @@ class Rows:
     def __len__(self) -> int:
         return len(self.X)
 
-    def take(self, places: np.ndarray) -> "Rows":
-        y, weight = (
-            None if self.y is None else self.y.iloc[places],
-            None if self.weight is None else self.weight[places],
-        )
+    def take(self, places: np.ndarray) -> "StepTable":
+        y = None if self.y is None else self.y.iloc[places]
+        weight = None if self.weight is None else self.weight[places]
         return replace(self, X=self.X.iloc[places], y=y, weight=weight)
 
     @classmethod
-    def of(cls, data: Dataset) -> "Rows":
+    def of(cls, data: Dataset) -> "StepTable":
         return cls(data.X, data.y, data.weight, input_groups=data.groups)
 
     @property
@@ -62,7 +64,7 @@ class Rows:
         y = self.y.astype("category" if self.has_classes else float)
         return Dataset(self.X, y, not self.has_classes, self.weight, self.groups)
 
-    def merged(self) -> "Rows":
+    def merged(self) -> "StepTable":
         """With the repeats that steps made of a row as its weight, so that a learner's own folds cannot part them."""
         if self.X.index.is_unique:
             return self
@@ -97,24 +99,26 @@ class Step(TableEstimator):
     def supervised(self) -> bool:
         return False
 
-    def run(self, rows: Rows) -> Rows:
+    def run(self, rows: StepTable) -> StepTable:
         """Learn from training rows, and change them."""
         raise NotImplementedError
 
-    def _rows(self, X: Any, y: Any, sample_weight: Any) -> Rows:
+    def _rows(self, X: Any, y: Any, sample_weight: Any) -> StepTable:
         frame, weight = self._inputs(X, sample_weight)
         weighted = sample_weight is not None or WEIGHT_COLUMN in as_frame(X).columns
         series = None if y is None and not self.supervised else check_target(y, len(frame)).reset_index(drop=True)
         if series is not None and series.dtype.kind in "iuf":
             series = series.astype(float if is_quantity(series) else np.int64)
-        return Rows(frame.reset_index(drop=True), series, weight if weighted else None, Schema.learn(frame).identifiers)
+        return StepTable(
+            frame.reset_index(drop=True), series, weight if weighted else None, Schema.learn(frame).identifiers
+        )
 
-    def _start(self, rows: Rows) -> list[Column]:
+    def _start(self, rows: StepTable) -> list[Column]:
         """Remember the table's columns, and return those to act on."""
         self._check_settings()
         if self.supervised and rows.y is None:
             raise OrepanError(f"{type(self).__name__} learns from a target, and there is none. Name one with --target.")
-        self._remember(schema := Schema.learn(rows.X).with_identifiers(rows.identifiers), "", None)
+        self._set_schema(schema := Schema.learn(rows.X).with_identifiers(rows.identifiers), "", None)
         if self.columns is None:
             return [column for column in schema.columns if column.kind in self.suits]
         if COLUMNS not in self.settings:
@@ -139,7 +143,7 @@ Changes = dict[str, dict[str, Any]]  # from a column to those that take its plac
 class ColumnStep(TransformerMixin, Step, auto_wrap_output_keys=None):  # type: ignore[call-arg]
     """Learns plain numbers and names, in `learned_`, and then treats every table alike."""
 
-    def _learn(self, rows: Rows, chosen: list[Column]) -> dict[str, Any]:
+    def _learn(self, rows: StepTable, chosen: list[Column]) -> dict[str, Any]:
         raise NotImplementedError
 
     def _changes(self, X: pd.DataFrame) -> Changes:
@@ -149,17 +153,18 @@ class ColumnStep(TransformerMixin, Step, auto_wrap_output_keys=None):  # type: i
         """The columns that have a say in what becomes of others."""
         return []
 
-    def _reads(self) -> list[str]:
+    def _columns_read(self) -> list[str]:
         """`apply` looks for blanks, and `transform` numbers an array's categories."""
         return [column.name for column in self.schema_.columns if BLANK in column.categories or not self.schema_.named]
 
-    def run(self, rows: Rows) -> Rows:
-        chosen, usable = self._start(rows), rows.weights > 0
+    def run(self, rows: StepTable) -> StepTable:
+        chosen = self._start(rows)
+        usable = rows.weights > 0
         if self.supervised and rows.y is not None:
             usable &= rows.y.notna().to_numpy()
         named = replace(rows, X=rows.X.set_axis(self.schema_.names, axis=1))
         self.learned_ = self._learn(named if usable.all() else named.take(np.flatnonzero(usable)), chosen)
-        return Rows(self.apply(rows.X), rows.y, rows.weight)
+        return StepTable(self.apply(rows.X), rows.y, rows.weight)
 
     def apply(self, X: pd.DataFrame) -> pd.DataFrame:
         """`transform`, always as a frame."""
@@ -171,7 +176,8 @@ class ColumnStep(TransformerMixin, Step, auto_wrap_output_keys=None):  # type: i
 
     def _results(self, X: pd.DataFrame) -> dict[str, tuple[str, Any]]:
         """For each column of the result, the one whose place it takes, and its values."""
-        changes, columns = self._changes(X), dict[str, tuple[str, Any]]()
+        changes = self._changes(X)
+        columns = dict[str, tuple[str, Any]]()
         for name, values in X.items():
             for new_name, new in changes.get(name, {name: values}).items():
                 while new_name in columns or (new_name != name and new_name in X.columns):
@@ -216,10 +222,10 @@ class ColumnStep(TransformerMixin, Step, auto_wrap_output_keys=None):  # type: i
         return self
 
     def to_state(self) -> dict[str, Any]:
-        return self._remembered() | {"learned": self.learned_}
+        return self._schema_state() | {"learned": self.learned_}
 
     def from_state(self, stored: dict[str, Any]) -> Self:
-        self._recall(stored, classifies=False)
+        self._load_schema_state(stored, classifies=False)
         self.learned_ = stored["learned"]
         self.get_feature_names_out()  # Whatever is damaged shows now, not at prediction.
         return self
@@ -228,12 +234,12 @@ class ColumnStep(TransformerMixin, Step, auto_wrap_output_keys=None):  # type: i
 class RowStep(Step):
     """Acts on training rows only. In imbalanced-learn's pipelines it is a sampler."""
 
-    def _resample(self, rows: Rows, chosen: list[Column]) -> Rows:
+    def _resample(self, rows: StepTable, chosen: list[Column]) -> StepTable:
         raise NotImplementedError
 
-    def run(self, rows: Rows) -> Rows:
+    def run(self, rows: StepTable) -> StepTable:
         chosen = self._start(rows)
-        result = self._resample(Rows(rows.X.set_axis(self.schema_.names, axis=1), rows.y, rows.weight), chosen)
+        result = self._resample(StepTable(rows.X.set_axis(self.schema_.names, axis=1), rows.y, rows.weight), chosen)
         if not len(result):
             raise OrepanError(f"{type(self).__name__} leaves no rows. Change its settings, or leave it out.")
         return result
@@ -245,7 +251,8 @@ class RowStep(Step):
     def fit_resample(self, X: Any, y: Any = None, sample_weight: Any = None) -> tuple[Any, Any]:
         """The new X and y. `sample_indices_` and `sample_weight_` have each row's old place, or -1, and weight."""
         result = self.run(self._rows(X, y, sample_weight))
-        self.sample_indices_, self.sample_weight_ = result.X.index.to_numpy().clip(-1), result.weights
+        self.sample_indices_ = result.X.index.to_numpy().clip(-1)
+        self.sample_weight_ = result.weights
         if self.schema_.named:
             return _with_weights(result.X, result.weight if WEIGHT_COLUMN in as_frame(X).columns else None), result.y
         return result.X.to_numpy(), None if result.y is None else result.y.to_numpy()

@@ -11,33 +11,37 @@ from sklearn.base import ClassifierMixin, RegressorMixin, clone, is_classifier
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
+from orepan.data.estimator import TableEstimator, TakesGroups
+from orepan.data.explanation import Explanation
+from orepan.data.model import ExportForm, Model, Obstacle, Size, columns_used_by, form_of, sections_of, size_of
+from orepan.data.schema import Schema
+from orepan.data.sections import Section
+from orepan.data.target import encode_classes, encode_numbers
 from orepan.errors import OrepanError
 from orepan.evaluation.fitting import fit_with, weight_parameter
-from orepan.prepare.base import ColumnStep, Rows, Step, only
+from orepan.io.column import WEIGHT_COLUMN
+from orepan.io.frames import as_frame, has_names
+from orepan.io.values import fold
+from orepan.prepare.base import ColumnStep, Step, StepTable, only
 from orepan.prepare.selecting import Selection
-from orepan.table.estimator import TableEstimator, TakesGroups
-from orepan.table.frames import as_frame, has_names
-from orepan.table.schema import WEIGHT_COLUMN, Schema
-from orepan.table.target import encode_classes, encode_numbers
-from orepan.table.text import fold
 from orepan.trees import CARTRegressor, CompactTreeClassifier
 
 
-def run_step(step: Any, rows: Rows) -> Rows:
+def run_step(step: Any, rows: StepTable) -> StepTable:
     """Fit one of our steps, or any reducer, and return the training rows after it."""
     if isinstance(step, Step):
         return step.run(rows)
-    if not hasattr(step, "fit_resample"):
+    if not hasattr(step, "fit_resample"):  # Any sampler of imbalanced-learn's kind will do.
         raise OrepanError(f"A step must be one of orepan.prepare's or a reducer, not {type(step).__name__}.")
     if rows.y is not None and rows.y.isna().any():
         raise OrepanError("A reducer needs a target in every row. Put drop-incomplete on the target before it.")
     X, y = step.fit_resample(rows.X, rows.y, *([] if rows.weight is None else [rows.weight]))
     kept = getattr(step, "sample_indices_", None)
     index = pd.RangeIndex(-1, -1 - len(X), -1) if kept is None else rows.X.index[kept]
-    return Rows(X.set_axis(index), None if y is None else y.set_axis(index), getattr(step, "sample_weight_", None))
+    return StepTable(X.set_axis(index), None if y is None else y.set_axis(index), getattr(step, "sample_weight_", None))
 
 
-def fit_steps(steps: Sequence[Any], rows: Rows) -> tuple[list[Any], Rows]:
+def fit_steps(steps: Sequence[Any], rows: StepTable) -> tuple[list[Any], StepTable]:
     fitted = list(map(clone, steps))
     identifiers = Schema.learn(rows.X).identifiers if steps else frozenset[str]()
     of_input: dict[str, Any] = {"identifiers": identifiers, "input_groups": rows.input_groups}
@@ -46,7 +50,7 @@ def fit_steps(steps: Sequence[Any], rows: Rows) -> tuple[list[Any], Rows]:
     return fitted, rows
 
 
-def fit_learner(learner: Any, rows: Rows, weighted: bool) -> Any:
+def fit_learner(learner: Any, rows: StepTable, weighted: bool) -> Any:
     """`weighted` says that the weights are the user's, and not only a reducer's, so the learner must take them."""
     if isinstance(learner, TableEstimator):  # Only our own are sure to take a weight for as many rows.
         rows = rows.merged()
@@ -62,7 +66,7 @@ def apply_steps(fitted: Sequence[Any], X: pd.DataFrame) -> pd.DataFrame:
 
 
 @dataclass(eq=False, repr=False)
-class Prepared(TakesGroups, TableEstimator):
+class Prepared(TakesGroups, Model):
     """What `PreparedClassifier` and `PreparedRegressor` share."""
 
     steps: Sequence[Any] | None = None
@@ -71,26 +75,32 @@ class Prepared(TakesGroups, TableEstimator):
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
         weighted = sample_weight is not None or WEIGHT_COLUMN in as_frame(X).columns
         frame, y, weight = self._training_rows(X, y, sample_weight)
-        classifies, schema = is_classifier(self), Schema.learn(frame)
+        classifies = is_classifier(self)
+        schema = Schema.learn(frame)
         target = encode_classes(y) if classifies else encode_numbers(y)
         y = pd.Series(pd.Categorical.from_codes(target.values, target.classes) if classifies else target.values)
         schema.encode(frame)  # It names a bad cell's row while the rows still have their labels.
         frame = frame.set_axis(schema.names, axis=1).reset_index(drop=True)
         groups = None if groups is None else pd.Series(self._training_groups(X, sample_weight, groups))
-        given = Rows(frame, y.rename(target.name), weight if weighted else None, input_groups=groups)
+        given = StepTable(frame, y.rename(target.name), weight if weighted else None, input_groups=groups)
         fitted, rows = fit_steps(self.steps or (), given)
         usual = CompactTreeClassifier() if classifies else CARTRegressor()
         learner = fit_learner(clone(usual if self.estimator is None else self.estimator), rows, weighted)
         return self.assemble(schema, target.name, target.classes, fitted, learner)
 
+    def assemble_around(self, learner: Model, fitted: Sequence[Any], schema: Schema) -> Self:
+        """The model from one of ours and the steps before it, all fitted already, on a table of this `schema`."""
+        return self.assemble(schema, learner.target_name_, learner._classes, fitted, learner)
+
     def assemble(self, schema: Schema, target: str, classes: Any, fitted: Sequence[Any], learner: Any) -> Self:
         """The model from parts that are fitted already."""
-        self.steps_, self.learner_ = [step for step in fitted if isinstance(step, ColumnStep)], learner
+        self.steps_ = [step for step in fitted if isinstance(step, ColumnStep)]
+        self.learner_ = learner
         leading = list(takewhile(lambda step: isinstance(step, Selection), self.steps_))
         unread = {name for step in leading for name in step.learned_["dropped"]}
         for step in leading:
             step.schema_ = step.schema_.forgetting(unread)
-        self._remember(schema.forgetting(unread), target, classes)
+        self._set_schema(schema.forgetting(unread), target, classes)
         self.needed_ = self._needed()
         return self
 
@@ -103,9 +113,9 @@ class Prepared(TakesGroups, TableEstimator):
         folded = set(map(fold, names))  # A dropped twin in letter case could otherwise stand in for a needed column.
         return only([column for column in self.schema_.columns if fold(column.name) in folded])
 
-    def _reads(self) -> set[str]:
+    def _columns_read(self) -> set[str]:
         parts = [part for part in (*self.steps_, self.learner_) if isinstance(part, TableEstimator)]
-        return {name for part in parts for name in part._reads()}
+        return {name for part in parts for name in part._columns_read()}
 
     def prepare(self, X: Any) -> pd.DataFrame:
         """The rows as `learner_` sees them."""
@@ -126,12 +136,48 @@ class Prepared(TakesGroups, TableEstimator):
         """Whether `learner_` needs other values than the table has."""
         return not all(isinstance(step, Selection) for step in self.steps_)
 
+    def describe(self, X: pd.DataFrame) -> list[Section]:
+        return sections_of(self.learner_, self.prepare(X))
+
+    def size(self) -> Size | None:
+        return size_of(self.learner_)
+
+    def columns_needed(self) -> Schema:
+        return self.needed_
+
+    def columns_used(self) -> list[str]:
+        prepared = self.steps_[-1].get_feature_names_out().tolist() if self.steps_ else self.schema_.names
+        used = set(columns_used_by(self.learner_, prepared))
+        for step in reversed(self.steps_):
+            used = step.sources_of(used)
+        return [name for name in self.schema_.names if name in used]
+
+    def answers(self, X: Any) -> dict[str, np.ndarray]:
+        return self.learner_.answers(self.prepare(X)) if isinstance(self.learner_, Model) else super().answers(X)
+
+    @property
+    def explains(self) -> bool:
+        return isinstance(self.learner_, Model) and self.learner_.explains
+
+    def explain(self, X: Any) -> list[Explanation]:
+        """In the terms of the prepared columns."""
+        return self.learner_.explain(self.prepare(X)) if self.explains else super().explain(X)
+
+    def export_form(self) -> ExportForm | None:
+        form = form_of(self.learner_)
+        if form is None:
+            return None
+        if self.changes_values:  # The markers are gone by the time that the learner sees a row.
+            return replace(form, obstacles=form.obstacles | {Obstacle.STEPS})
+        return replace(form, markers=self.markers)
+
     def to_state(self) -> dict[str, Any]:
-        return self._remembered() | {"steps": self.steps_, "learner": self.learner_}
+        return self._schema_state() | {"steps": self.steps_, "learner": self.learner_}
 
     def from_state(self, stored: dict[str, Any]) -> Self:
-        self._recall(stored, is_classifier(self))
-        self.steps_, self.learner_ = list(stored["steps"]), stored["learner"]
+        self._load_schema_state(stored, is_classifier(self))
+        self.steps_ = list(stored["steps"])
+        self.learner_ = stored["learner"]
         self.needed_ = self._needed()
         self.predict(self.schema_.blank(1))  # Do the parts fit?
         return self
@@ -157,43 +203,10 @@ class PreparedClassifier(ClassifierMixin, Prepared):
     def predict_proba(self, X: Any) -> np.ndarray:
         """A class that the steps left no rows of has the chance 0."""
         prepared = self.prepare(X)
-        chances = np.zeros((len(prepared), len(self.classes_)))
-        chances[:, np.searchsorted(self.classes_, self.learner_.classes_)] = self.learner_.predict_proba(prepared)
-        return chances
+        probabilities = np.zeros((len(prepared), len(self.classes_)))
+        probabilities[:, np.searchsorted(self.classes_, self.learner_.classes_)] = self.learner_.predict_proba(prepared)
+        return probabilities
 
 
 class PreparedRegressor(RegressorMixin, Prepared):
     """`PreparedClassifier` for a numeric target. The default `estimator` is `CARTRegressor()`."""
-
-
-def needed_by(model: Any) -> Schema:
-    """The columns that new rows must have."""
-    return model.needed_ if isinstance(model, Prepared) else model.schema_
-
-
-def columns_used(model: Any, names: Sequence[str]) -> list[str]:
-    """Those of the inputs `names` that the model's answers depend on, as far as it tells."""
-    used = set(names)
-    if isinstance(model, Prepared):
-        prepared = model.steps_[-1].get_feature_names_out() if model.steps_ else names
-        used = set(columns_used(model.learner_, list(prepared)))
-        for step in reversed(model.steps_):
-            used = step.sources_of(used)
-    elif isinstance(model, TableEstimator) and used.issuperset(model._reads()):
-        used = set(model._reads())
-    return [name for name in names if name in used]
-
-
-def innermost(model: Any) -> Any:
-    """The estimator that answers, inside any preparation or reduction. An ensemble is one."""
-    while (
-        not hasattr(model, "estimators_")
-        and (inner := vars(model).get("learner_", vars(model).get("estimator_"))) is not None
-    ):
-        model = inner
-    return model
-
-
-def as_seen(model: Any, X: pd.DataFrame) -> pd.DataFrame:
-    """The rows as the `innermost` estimator sees them."""
-    return as_seen(model.learner_, model.prepare(X)) if isinstance(model, Prepared) else X

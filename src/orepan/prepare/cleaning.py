@@ -8,16 +8,16 @@ import pandas as pd
 
 from orepan._settings import Setting
 from orepan.errors import OrepanError
-from orepan.prepare.base import COLUMNS, LABELS, NUMBERS, Changes, ColumnStep, Rows, RowStep, only
-from orepan.table.schema import Column, distinct
-from orepan.table.text import fold, label, match
+from orepan.io.column import Column, distinct
+from orepan.io.values import fold, label, match
+from orepan.prepare.base import COLUMNS, LABELS, NUMBERS, Changes, ColumnStep, RowStep, StepTable, only
 
 
 @dataclass(eq=False, repr=False)
 class DropIncomplete(RowStep):
     """Drop the rows that have a missing cell."""
 
-    def _resample(self, rows: Rows, chosen: list[Column]) -> Rows:
+    def _resample(self, rows: StepTable, chosen: list[Column]) -> StepTable:
         return rows.take(np.flatnonzero(rows.X[only(chosen).names].notna().all(axis=1)))
 
 
@@ -25,7 +25,7 @@ class DropIncomplete(RowStep):
 class DropDuplicates(RowStep):
     """Keep the first of equal rows. Rows with different targets are not equal, unless `columns` are named."""
 
-    def _resample(self, rows: Rows, chosen: list[Column]) -> Rows:
+    def _resample(self, rows: StepTable, chosen: list[Column]) -> StepTable:
         points = only(chosen).points(rows.X)
         if rows.y is not None and self.columns is None:
             points = np.column_stack([points, pd.factorize(rows.y)[0]])
@@ -52,7 +52,7 @@ class DropExtremes(RowStep):
         COLUMNS,
     )
 
-    def _resample(self, rows: Rows, chosen: list[Column]) -> Rows:
+    def _resample(self, rows: StepTable, chosen: list[Column]) -> StepTable:
         extreme = np.zeros(len(rows), bool)
         for values in only(chosen).encode(rows.X) if chosen else ():
             known = ~np.isnan(values) & (rows.weights > 0)
@@ -94,7 +94,7 @@ class Recode(ColumnStep):
         COLUMNS,
     )
 
-    def _learn(self, rows: Rows, chosen: list[Column]) -> dict[str, Any]:
+    def _learn(self, rows: StepTable, chosen: list[Column]) -> dict[str, Any]:
         pairs = [[label(old), "" if pd.isna(new) else label(new)] for old, new in (self.mapping or {}).items()]
         known = {fold(old) for old, _ in pairs}
         if self.columns is None:
@@ -103,11 +103,12 @@ class Recode(ColumnStep):
             raise OrepanError("Only one column can be recoded into a new one. Name it with columns=.")
         return {"columns": [column.name for column in chosen], "pairs": pairs}
 
-    def _reads(self) -> list[str]:
-        return [*super()._reads(), *self.learned_["columns"]]
+    def _columns_read(self) -> list[str]:
+        return [*super()._columns_read(), *self.learned_["columns"]]
 
     def _changes(self, X: pd.DataFrame) -> Changes:
-        changes, pairs = {}, self.learned_["pairs"]
+        changes = {}
+        pairs = self.learned_["pairs"]
         for name in self.learned_["columns"]:
             codes, old = distinct(X[name])
             known = self._column(name).categories

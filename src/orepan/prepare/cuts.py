@@ -6,14 +6,15 @@ It returns places: a cut at i parts the values up to place i - 1 from the rest.
 import numpy as np
 from scipy import stats
 
-from orepan.trees.criteria import entropy
+from orepan.trees.inspection.criteria import entropy
 
 _MOST_INTERVALS = 1_000  # that ChiMerge starts from
 
 
 def tally(values: np.ndarray, label: np.ndarray, weight: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The distinct known values, and their weight in each class."""
-    known, n_classes = ~np.isnan(values), int(label.max(initial=0)) + 1
+    known = ~np.isnan(values)
+    n_classes = int(label.max(initial=0)) + 1
     distinct, place = np.unique(values[known], return_inverse=True)
     counts = np.bincount(place * n_classes + label[known], weight[known], len(distinct) * n_classes)
     return distinct, counts.reshape(-1, n_classes)
@@ -21,7 +22,8 @@ def tally(values: np.ndarray, label: np.ndarray, weight: np.ndarray) -> tuple[np
 
 def equal_frequency(weight: np.ndarray, bins: int) -> list[int]:
     """Equal values stay together, and the bins after a crowded one share what is left."""
-    total, places = np.cumsum(weight), [0]
+    total = np.cumsum(weight)
+    places = [0]
     for left in range(bins, 1, -1):
         if places[-1] >= len(weight) - 1:
             break
@@ -33,7 +35,8 @@ def equal_frequency(weight: np.ndarray, bins: int) -> list[int]:
 
 def mdl(counts: np.ndarray) -> list[int]:
     """Cut where entropy falls most, for as long as that shortens the description (Fayyad and Irani 1993)."""
-    places, parts = [], [(0, len(counts))]
+    places = []
+    parts = [(0, len(counts))]
     while parts:
         start, stop = parts.pop()
         if stop - start < 2:
@@ -55,20 +58,23 @@ def chi_merge(counts: np.ndarray, significance: float, most: int) -> list[int]:
     """Merge the neighbours that differ least, until all differ significantly and are few enough (Kerber 1992)."""
     many = len(counts) > _MOST_INTERVALS
     starts = np.array([0, *equal_frequency(counts.sum(axis=1), _MOST_INTERVALS)] if many else range(len(counts)))
-    merged, limit = np.add.reduceat(counts, starts), stats.chi2.isf(significance, max(counts.shape[1] - 1, 1))
+    merged = np.add.reduceat(counts, starts)
+    limit = stats.chi2.isf(significance, max(counts.shape[1] - 1, 1))
     while len(starts) > 1:
         pairs = np.stack([merged[:-1], merged[1:]], axis=1)
         differences = chi_square(pairs).round(9)
         if differences[k := int(differences.argmin())] > limit and len(starts) <= most:
             break
         merged[k] += merged[k + 1]
-        merged, starts = np.delete(merged, k + 1, axis=0), np.delete(starts, k + 1)
+        merged = np.delete(merged, k + 1, axis=0)
+        starts = np.delete(starts, k + 1)
     return starts[1:].tolist()
 
 
 def chi_square(counts: np.ndarray) -> np.ndarray:
     """Pearson's statistic of a table, or of a stack of them. Empty lines add nothing."""
-    lines, columns = counts.sum(axis=-1, keepdims=True), counts.sum(axis=-2, keepdims=True)
+    lines = counts.sum(axis=-1, keepdims=True)
+    columns = counts.sum(axis=-2, keepdims=True)
     expected = lines * columns / np.maximum(lines.sum(axis=-2, keepdims=True), 1e-300)
     return ((counts - expected) ** 2 / np.maximum(expected, 1e-300)).sum(axis=(-2, -1))
 

@@ -11,12 +11,12 @@ from sklearn.cluster import KMeans
 
 from orepan._settings import Setting
 from orepan._threads import one_blas_thread
+from orepan.data.wild import wild_cells
 from orepan.errors import OrepanError
+from orepan.io.column import Column
+from orepan.io.kinds import Kind
 from orepan.prepare import cuts
-from orepan.prepare.base import COLUMNS, Changes, ColumnStep, Rows
-from orepan.table.kinds import Kind
-from orepan.table.schema import Column
-from orepan.table.wild import wild_cells
+from orepan.prepare.base import COLUMNS, Changes, ColumnStep, StepTable
 
 _MOST_INTERVALS = 10_000
 _MOST_CELLS = 50_000_000  # of values x classes
@@ -73,7 +73,7 @@ class Discretize(ColumnStep):
     def cuts_(self) -> dict[str, list[float]]:
         return {name: levels[-1] for name, levels in self.learned_["cuts"]}
 
-    def _learn(self, rows: Rows, chosen: list[Column]) -> dict[str, Any]:
+    def _learn(self, rows: StepTable, chosen: list[Column]) -> dict[str, Any]:
         if self.supervised and not rows.has_classes:
             raise OrepanError(f"The method {self.method} needs a target of classes. Use frequency, width or kmeans.")
         if self.bins**self.levels > _MOST_INTERVALS:
@@ -112,7 +112,9 @@ class Discretize(ColumnStep):
         return sorted({*column.encode(typed).tolist()})
 
     def _cut(self, distinct: np.ndarray, counts: np.ndarray) -> list[float]:
-        weight, low, half = counts.sum(axis=1), distinct[0], distinct[-1] / 2 - distinct[0] / 2
+        weight = counts.sum(axis=1)
+        low = distinct[0]
+        half = distinct[-1] / 2 - distinct[0] / 2
         if self.method == "width":
             digits = 3 + math.ceil(math.log10(self.bins * np.abs(distinct).max() / 2 / (half or 1e-300) + 1))
             steps = [2 * (low / 2 + half * (k / self.bins)) for k in range(1, self.bins)]
@@ -132,7 +134,8 @@ class Discretize(ColumnStep):
     def _changes(self, X: pd.DataFrame) -> Changes:
         changes: Changes = {}
         for name, levels in self.learned_["cuts"]:
-            values, changes[name] = self._encoded(X, name), {}
+            values = self._encoded(X, name)
+            changes[name] = {}
             for level, own in enumerate(levels, 1):
                 codes = np.where(np.isnan(values), -1, np.searchsorted(own, values))
                 intervals = pd.Categorical.from_codes(codes, _names(self._column(name), own))

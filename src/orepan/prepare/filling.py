@@ -9,15 +9,16 @@ import pandas as pd
 
 from orepan._settings import N_JOBS, RANDOM_STATE, Setting
 from orepan._threads import n_threads
-from orepan.errors import OrepanError, quote
+from orepan.data.dense import moments
+from orepan.data.identifiers import FEWEST_CODES
+from orepan.errors import OrepanError
+from orepan.formatting import quote
+from orepan.io.column import Column, distinct
+from orepan.io.kinds import Kind
+from orepan.io.values import label
 from orepan.neighbors.index import Space
 from orepan.neighbors.metrics import Metric
-from orepan.prepare.base import COLUMNS, Changes, ColumnStep, Rows
-from orepan.table.dense import moments
-from orepan.table.identifiers import FEWEST_CODES
-from orepan.table.kinds import Kind
-from orepan.table.schema import Column, distinct
-from orepan.table.text import label
+from orepan.prepare.base import COLUMNS, Changes, ColumnStep, StepTable
 
 _METHODS = ("median", "mean", "mode", "constant", "nearest", "category")
 _MOST_DONORS = 20_000
@@ -60,7 +61,7 @@ class Fill(ColumnStep):
         N_JOBS,
     )
 
-    def _learn(self, rows: Rows, chosen: list[Column]) -> dict[str, Any]:
+    def _learn(self, rows: StepTable, chosen: list[Column]) -> dict[str, Any]:
         if self.method == "constant" and self.value is None:
             raise OrepanError("Filling with a constant needs one. Add value=0, for example.")
         fills = [[column.name, self._fill_for(column, rows)] for column in chosen]
@@ -71,7 +72,7 @@ class Fill(ColumnStep):
             learned["donors"][:, list(map(self._spares, self.schema_.columns))] = np.nan
         return learned
 
-    def _fill_for(self, column: Column, rows: Rows) -> float | str | None:
+    def _fill_for(self, column: Column, rows: StepTable) -> float | str | None:
         if self.value is not None and self.method not in ("median", "constant", "category"):
             raise OrepanError(f"Filling by {self.method} takes no value.")
         if self.value is not None or self.method == "category" or self._spares(column):
@@ -109,17 +110,19 @@ class Fill(ColumnStep):
             raise OrepanError(f"{quote(column.name)} is {column.kind}, and cannot be filled with {quote(text)}.")
         return None
 
-    def _reads(self) -> list[str]:
+    def _columns_read(self) -> list[str]:
         compared = [name for name in self._mixes() if not self._spares(self._column(name))]
-        return [*super()._reads(), *compared]
+        return [*super()._columns_read(), *compared]
 
     def _mixes(self) -> list[str]:
         return self.schema_.names if self.method == "nearest" else []
 
     def _changes(self, X: pd.DataFrame) -> Changes:
-        changes, copied = {}, self._from_neighbours(X) if self.method == "nearest" else {}
+        changes = {}
+        copied = self._from_neighbours(X) if self.method == "nearest" else {}
         for name, fill in self.learned_["fills"]:
-            column, gaps = self._column(name), X[name].isna().to_numpy()
+            column = self._column(name)
+            gaps = X[name].isna().to_numpy()
             if not (column.nominal or gaps.any()):
                 continue
             if not column.nominal:
@@ -138,11 +141,14 @@ class Fill(ColumnStep):
 
     def _from_neighbours(self, X: pd.DataFrame) -> dict[str, np.ndarray]:
         """For each column, the encoded values for its missing cells."""
-        donors, points, copied = self.schema_.check_points(self.learned_["donors"]), self.schema_.points(X), {}
+        donors = self.schema_.check_points(self.learned_["donors"])
+        points = self.schema_.points(X)
+        copied = {}
         metric = Metric.learn("heom", self.schema_, donors, None, np.ones(len(donors)))
         index = Space.of(metric, donors, n_threads(self.n_jobs)).index(donors)
         for name, _ in self.learned_["fills"]:
-            j, gaps = self.schema_.names.index(name), X[name].isna().to_numpy()
+            j = self.schema_.names.index(name)
+            gaps = X[name].isna().to_numpy()
             if gaps.any() and (has := ~np.isnan(donors[:, j])).any():
                 copied[name] = donors[index.among(has).nearest(1, points[gaps])[0][:, 0], j]
         return copied

@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 
 from orepan._settings import Setting
+from orepan.data.dense import MOST_DENSE_CELLS
 from orepan.errors import OrepanError
-from orepan.prepare.base import COLUMNS, LABELS, Changes, ColumnStep, Rows
-from orepan.table.dense import MOST_DENSE_CELLS
-from orepan.table.schema import Column
+from orepan.io.column import Column
+from orepan.prepare.base import COLUMNS, LABELS, Changes, ColumnStep, StepTable
 
 
 @dataclass(eq=False, repr=False)
@@ -22,7 +22,7 @@ class OneHot(ColumnStep):
     suits = LABELS
     settings = (Setting("max_categories", "Only the commonest so many get a column.", int, 1, 10_000), COLUMNS)
 
-    def _learn(self, rows: Rows, chosen: list[Column]) -> dict[str, Any]:
+    def _learn(self, rows: StepTable, chosen: list[Column]) -> dict[str, Any]:
         marked = []
         for column in chosen:
             codes = self._encoded(rows.X, column.name)
@@ -33,12 +33,13 @@ class OneHot(ColumnStep):
             raise OrepanError(f"{width:,} new columns are too many for this table. Lower max_categories.")
         return {"marked": marked}
 
-    def _reads(self) -> list[str]:
-        return [*super()._reads(), *(name for name, _ in self.learned_["marked"])]
+    def _columns_read(self) -> list[str]:
+        return [*super()._columns_read(), *(name for name, _ in self.learned_["marked"])]
 
     def _changes(self, X: pd.DataFrame) -> Changes:
         changes = {}
         for name, marked in self.learned_["marked"]:
-            codes, categories = self._encoded(X, name), self._column(name).categories
+            codes = self._encoded(X, name)
+            categories = self._column(name).categories
             changes[name] = {f"{name}={categories[code]}": 1.0 * (codes == code) for code in marked}
         return changes

@@ -9,10 +9,11 @@ from sklearn import decomposition
 
 from orepan._settings import Setting
 from orepan._threads import one_blas_thread
-from orepan.errors import OrepanError, quote, suggest
-from orepan.prepare.base import COLUMNS, NUMBERS, Changes, ColumnStep, Rows, how_many, is_count, only
-from orepan.table.dense import Dense
-from orepan.table.schema import Column
+from orepan.data.dense import DenseEncoder
+from orepan.errors import OrepanError, suggest
+from orepan.formatting import quote
+from orepan.io.column import Column
+from orepan.prepare.base import COLUMNS, NUMBERS, Changes, ColumnStep, StepTable, how_many, is_count, only
 
 _MOST_COMPONENT_COLUMNS = 5_000
 
@@ -22,18 +23,18 @@ class _Projection(ColumnStep):
 
     suits = NUMBERS
 
-    def _dense(self, rows: Rows, chosen: list[Column], scale: bool) -> tuple[dict[str, Any], np.ndarray]:
+    def _dense(self, rows: StepTable, chosen: list[Column], scale: bool) -> tuple[dict[str, Any], np.ndarray]:
         if not 0 < len(chosen) <= _MOST_COMPONENT_COLUMNS:
             raise OrepanError(
                 f"{type(self).__name__} needs 1 to {_MOST_COMPONENT_COLUMNS:,} numeric columns, "
                 f"not {len(chosen):,}. For categories, put one-hot before it."
             )
-        dense = Dense.learn(rows.X[only(chosen).names], rows.weights, scale)
+        dense = DenseEncoder.learn(rows.X[only(chosen).names], rows.weights, scale)
         return {"columns": dense.schema.names, "dense": dense.to_state()}, dense.encode(rows.X)
 
     def _points(self, X: pd.DataFrame) -> np.ndarray:
         schema = only([self._column(name) for name in self.learned_["columns"]])
-        return Dense.from_state(self.learned_["dense"], schema).encode(X)
+        return DenseEncoder.from_state(self.learned_["dense"], schema).encode(X)
 
     def _mixes(self) -> list[str]:
         return self.learned_["columns"]
@@ -59,7 +60,7 @@ class PCA(_Projection):
         COLUMNS,
     )
 
-    def _learn(self, rows: Rows, chosen: list[Column]) -> dict[str, Any]:
+    def _learn(self, rows: StepTable, chosen: list[Column]) -> dict[str, Any]:
         learned, points = self._dense(rows, chosen, self.scale)
         mean = np.average(points, axis=0, weights=rows.weights)
         spread = (points - mean) * np.sqrt(rows.weights)[:, None]
@@ -109,7 +110,7 @@ class Wavelet(_Projection):
             raise OrepanError(f"There is no wavelet {quote(name)}. {suggest(name, known)}")
         return np.hstack(pywt.wavedec(points, name, mode="periodization", axis=1))
 
-    def _learn(self, rows: Rows, chosen: list[Column]) -> dict[str, Any]:
+    def _learn(self, rows: StepTable, chosen: list[Column]) -> dict[str, Any]:
         learned, points = self._dense(rows, chosen, scale=False)
         energy = rows.weights @ self._coefficients(points) ** 2
         kept = np.sort(np.argsort(-energy, kind="stable")[: how_many(self.keep, len(chosen))])

@@ -7,10 +7,13 @@ import pandas as pd
 from scipy import stats
 
 from orepan.prepare import cuts
-from orepan.trees import criteria
+from orepan.trees.inspection import criteria
 
-_TARGET_BINS, _PLAIN_BINS = 5, 4
-_CUT_ROWS, _MOST_PLACES = 20_000, 500  # the sample that cuts are found on, and the places that are tried
+_TARGET_BINS = 5
+_PLAIN_BINS = 4
+# the sample that cuts are found on, and the places that are tried
+_CUT_ROWS = 20_000
+_MOST_PLACES = 500
 
 
 @dataclass(frozen=True)
@@ -38,14 +41,16 @@ def cuts_against(values: np.ndarray, label: np.ndarray, weight: np.ndarray) -> n
     distinct, counts = cuts.tally(values[sample], label[sample], weight[sample])
     if len(distinct) > _MOST_PLACES:
         starts = np.linspace(0, len(distinct), _MOST_PLACES, endpoint=False).astype(np.int64)
-        distinct, counts = distinct[starts], np.add.reduceat(counts, starts)
+        distinct = distinct[starts]
+        counts = np.add.reduceat(counts, starts)
     return distinct[cuts.mdl(counts) or cuts.equal_frequency(counts.sum(axis=1), _PLAIN_BINS)]
 
 
 def associate(values: np.ndarray, nominal: bool, label: np.ndarray, weight: np.ndarray) -> Association:
     """Of encoded values with classes. Missing counts as a value."""
     group = values if nominal else np.searchsorted(cuts_against(values, label, weight), values, "right")
-    group, n_classes = np.where(np.isnan(values), 0, group + 1).astype(np.int64), int(label.max()) + 1
+    group = np.where(np.isnan(values), 0, group + 1).astype(np.int64)
+    n_classes = int(label.max()) + 1
     counts = np.bincount(group * n_classes + label, weight, (group.max() + 1) * n_classes)
     return association_in(counts.reshape(-1, n_classes))
 
@@ -53,6 +58,8 @@ def associate(values: np.ndarray, nominal: bool, label: np.ndarray, weight: np.n
 def association_in(counts: np.ndarray) -> Association:
     """Of a table of values x classes."""
     counts = counts[counts.any(axis=1)][:, counts.any(axis=0)].astype(float)
-    chi2, dof = float(cuts.chi_square(counts)), (len(counts) - 1) * (counts.shape[1] - 1)
-    gain, split = max(float(criteria.gain(counts)), 0.0), float(criteria.entropy(counts.sum(axis=1)))
+    chi2 = float(cuts.chi_square(counts))
+    dof = (len(counts) - 1) * (counts.shape[1] - 1)
+    gain = max(float(criteria.gain(counts)), 0.0)
+    split = float(criteria.entropy(counts.sum(axis=1)))
     return Association(chi2, dof, float(stats.chi2.sf(chi2, dof)) if dof else 1.0, gain, gain / split if split else 0.0)

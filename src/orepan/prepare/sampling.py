@@ -6,11 +6,11 @@ import numpy as np
 import pandas as pd
 
 from orepan._settings import RANDOM_STATE, Setting
+from orepan.data.dense import moments
 from orepan.errors import OrepanError
-from orepan.prepare.base import COLUMNS, NUMBERS, Rows, RowStep
+from orepan.io.column import Column
+from orepan.prepare.base import COLUMNS, NUMBERS, RowStep, StepTable
 from orepan.prepare.ranking import classes_of
-from orepan.table.dense import moments
-from orepan.table.schema import Column
 
 
 @dataclass(eq=False, repr=False)
@@ -29,8 +29,10 @@ class AddNoise(RowStep):
         RANDOM_STATE,
     )
 
-    def _resample(self, rows: Rows, chosen: list[Column]) -> Rows:
-        random, X, y = np.random.default_rng(self.random_state), rows.X.copy(), rows.y
+    def _resample(self, rows: StepTable, chosen: list[Column]) -> StepTable:
+        random = np.random.default_rng(self.random_state)
+        X = rows.X.copy()
+        y = rows.y
         size = 0.1 * (not self.wrong) if self.size is None else self.size
         for column in chosen if size else ():
             values = column.encode(X[column.name])
@@ -43,7 +45,7 @@ class AddNoise(RowStep):
             changed = random.permutation(np.flatnonzero(codes >= 0))[: round(self.wrong * (codes >= 0).sum())]
             y = y.copy()
             y.iloc[changed] = classes[(codes[changed] + random.integers(1, len(classes), len(changed))) % len(classes)]
-        return Rows(X, y, rows.weight)
+        return StepTable(X, y, rows.weight)
 
 
 @dataclass(eq=False, repr=False)
@@ -54,7 +56,7 @@ class Shuffle(RowStep):
 
     settings = (RANDOM_STATE,)
 
-    def _resample(self, rows: Rows, chosen: list[Column]) -> Rows:
+    def _resample(self, rows: StepTable, chosen: list[Column]) -> StepTable:
         return rows.take(np.random.default_rng(self.random_state).permutation(len(rows)))
 
 
@@ -75,8 +77,9 @@ class Split(RowStep):
         RANDOM_STATE,
     )
 
-    def _resample(self, rows: Rows, chosen: list[Column]) -> Rows:
-        n, size = len(rows), round(self.share * len(rows))
+    def _resample(self, rows: StepTable, chosen: list[Column]) -> StepTable:
+        n = len(rows)
+        size = round(self.share * len(rows))
         held = np.arange(n) >= n - size
         if self.shuffle:
             order = np.random.default_rng(self.random_state).permutation(n)

@@ -8,11 +8,11 @@ import pandas as pd
 from scipy.special import expit
 
 from orepan._settings import Setting
+from orepan.data.dense import LARGEST, moments
+from orepan.data.wild import wild_cells
 from orepan.errors import OrepanError
-from orepan.prepare.base import COLUMNS, NUMBERS, Changes, ColumnStep, Rows
-from orepan.table.dense import LARGEST, moments
-from orepan.table.schema import Column
-from orepan.table.wild import wild_cells
+from orepan.io.column import Column
+from orepan.prepare.base import COLUMNS, NUMBERS, Changes, ColumnStep, StepTable
 
 
 @dataclass(eq=False, repr=False)
@@ -53,7 +53,7 @@ class Scale(ColumnStep):
         low, high = (0.1, 0.9) if self.method == "sigmoid" else (0.0, 1.0)
         return low if self.low is None else self.low, high if self.high is None else self.high
 
-    def _learn(self, rows: Rows, chosen: list[Column]) -> dict[str, Any]:
+    def _learn(self, rows: StepTable, chosen: list[Column]) -> dict[str, Any]:
         if not self._interval[0] < self._interval[1]:
             raise OrepanError("The scale's low must be less than its high.")
         if self.method == "zscore" and (self.low, self.high) != (None, None):
@@ -62,7 +62,8 @@ class Scale(ColumnStep):
         for column in chosen:
             halves = self._encoded(rows.X, column.name) / 2  # Their range cannot overflow.
             tame = ~np.isnan(halves) & ~wild_cells(halves)
-            halves, weight = halves[tame], rows.weights[tame]
+            halves = halves[tame]
+            weight = rows.weights[tame]
             minmax = self.method == "minmax" and len(halves)
             centre, spread = (halves.min(), np.ptp(halves)) if minmax else moments(halves, weight)
             scales.append([column.name, float(centre), float(spread) or 0.5])

@@ -13,12 +13,14 @@ from orepan.errors import OrepanError
 from orepan.evaluation.metrics import losses
 from orepan.evaluation.splitters import stratified_folds
 from orepan.evaluation.validation import cross_validate
-from orepan.prepare.base import COLUMNS, Rows, how_many
+from orepan.io.column import Column
+from orepan.prepare.base import COLUMNS, StepTable, how_many
 from orepan.prepare.selecting import Selection
-from orepan.table.schema import Column
 from orepan.trees import C45Classifier, CARTRegressor
 
-_FOLDS, _MOST_ROWS, _MOST_FITS = 5, 5_000, 50_000
+_FOLDS = 5
+_MOST_ROWS = 5_000
+_MOST_FITS = 50_000
 
 
 @dataclass(eq=False, repr=False)
@@ -51,13 +53,15 @@ class SearchColumns(Selection):
         RANDOM_STATE,
     )
 
-    def _choose(self, rows: Rows, chosen: list[Column]) -> list[str]:
-        names, forward = [column.name for column in chosen], self.direction != "backward"
+    def _choose(self, rows: StepTable, chosen: list[Column]) -> list[str]:
+        names = [column.name for column in chosen]
+        forward = self.direction != "backward"
         size = None if self.keep is None else min(how_many(self.keep, len(names)), len(names))
         n_steps = (size or 10) if forward else len(names) - (size or 1)
         if n_steps * len(names) * _FOLDS / (1 if forward else 2) > _MOST_FITS:
             raise OrepanError(f"Searching {len(names):,} columns would take too long. Put rank-columns before it.")
-        score, kept = self._scorer(rows, names), set() if forward else set(names)
+        score = self._scorer(rows, names)
+        kept = set() if forward else set(names)
 
         best: dict[int, float] = {}  # for each size: a step back must beat it, so the search cannot go in circles
 
@@ -78,10 +82,11 @@ class SearchColumns(Selection):
                 merit = score(frozenset(rival := without_one()))
                 if merit <= best[len(rival)] or (size is None and merit < score(frozenset(kept))):
                     break
-                kept, best[len(rival)] = rival, merit
+                kept = rival
+                best[len(rival)] = merit
         return list(kept)
 
-    def _scorer(self, rows: Rows, names: list[str]) -> Callable[[frozenset[str]], float]:
+    def _scorer(self, rows: StepTable, names: list[str]) -> Callable[[frozenset[str]], float]:
         """Minus the cross-validated loss of a set of columns, each found once."""
         sample = np.sort(np.random.default_rng(self.random_state).permutation(len(rows))[:_MOST_ROWS])
         data = rows.take(sample).dataset()

@@ -8,9 +8,9 @@ import pandas as pd
 from orepan._settings import RANDOM_STATE, Setting
 from orepan.errors import OrepanError
 from orepan.evaluation.fitting import fit_on
-from orepan.prepare.base import COLUMNS, Changes, ColumnStep, Rows, how_many
+from orepan.io.column import Column
+from orepan.prepare.base import COLUMNS, Changes, ColumnStep, StepTable, how_many
 from orepan.prepare.ranking import associate, classes_of
-from orepan.table.schema import Column
 from orepan.trees import CARTRegressor, CompactTreeClassifier
 
 
@@ -21,17 +21,17 @@ class Selection(ColumnStep):
     def supervised(self) -> bool:
         return True
 
-    def _choose(self, rows: Rows, chosen: list[Column]) -> list[str]:
+    def _choose(self, rows: StepTable, chosen: list[Column]) -> list[str]:
         raise NotImplementedError
 
-    def _learn(self, rows: Rows, chosen: list[Column]) -> dict[str, Any]:
+    def _learn(self, rows: StepTable, chosen: list[Column]) -> dict[str, Any]:
         kept = set(self._choose(rows, chosen))
         dropped = [column.name for column in chosen if column.name not in kept]
         if len(dropped) == self.n_features_in_:
             raise OrepanError("No column would be left.")
         return {"dropped": dropped}
 
-    def run(self, rows: Rows) -> Rows:
+    def run(self, rows: StepTable) -> StepTable:
         result = super().run(rows)
         self.schema_ = self.schema_.forgetting(self.learned_["dropped"])
         return result
@@ -53,7 +53,7 @@ class DropColumns(Selection):
     def supervised(self) -> bool:
         return False
 
-    def _choose(self, rows: Rows, chosen: list[Column]) -> list[str]:
+    def _choose(self, rows: StepTable, chosen: list[Column]) -> list[str]:
         return [column.name for column in chosen] if self.columns is None else []
 
 
@@ -73,7 +73,7 @@ class RankColumns(Selection):
         COLUMNS,
     )
 
-    def _choose(self, rows: Rows, chosen: list[Column]) -> list[str]:
+    def _choose(self, rows: StepTable, chosen: list[Column]) -> list[str]:
         label = classes_of(rows.y, rows.has_classes)
         found = {c.name: associate(self._encoded(rows.X, c.name), c.nominal, label, rows.weights) for c in chosen}
         self.scores_ = {name: getattr(association, self.criterion) for name, association in found.items()}
@@ -88,7 +88,7 @@ class TreeColumns(Selection):
 
     settings = (COLUMNS, RANDOM_STATE)
 
-    def _choose(self, rows: Rows, chosen: list[Column]) -> list[str]:
+    def _choose(self, rows: StepTable, chosen: list[Column]) -> list[str]:
         data = replace(rows, X=rows.X[[column.name for column in chosen]]).dataset()
         tree = CompactTreeClassifier() if rows.has_classes else CARTRegressor(ccp_alpha="1se", min_samples_leaf=3)
         grown = fit_on(tree.set_params(random_state=self.random_state), data).tree_

@@ -9,17 +9,18 @@ import numpy as np
 import pandas as pd
 
 from orepan._files import PathLike, existing_file
-from orepan.errors import OrepanError, quote, suggest
-from orepan.table.database import connect
-from orepan.table.formats.parquet import fetch, is_parquet, relation_of
-from orepan.table.formats.spelling import spell
-from orepan.table.identifiers import why_identifier
-from orepan.table.kinds import Kind, kind_of
-from orepan.table.options import ReadOptions
-from orepan.table.reading import find_column, load_table, naming
-from orepan.table.schema import WEIGHT_COLUMN, distinct
-from orepan.table.source import MOST_CELLS
-from orepan.table.text import match
+from orepan.data.identifiers import why_identifier
+from orepan.errors import OrepanError, suggest
+from orepan.formatting import quote
+from orepan.io.column import WEIGHT_COLUMN, distinct
+from orepan.io.database import connect
+from orepan.io.formats.parquet import fetch, is_parquet, relation_of
+from orepan.io.formats.spelling import spell
+from orepan.io.kinds import Kind, kind_of
+from orepan.io.options import ReadOptions
+from orepan.io.reading import find_column, load_table, naming
+from orepan.io.source import MOST_CELLS
+from orepan.io.values import match
 
 FUNCTIONS = {"count": "count", "sum": "fsum", "mean": "favg", "median": "median", "min": "min", "max": "max"}
 
@@ -42,7 +43,8 @@ class _Other:
     """The other table as the view `other`, with columns c0, c1 and so on. Parquet is never loaded whole."""
 
     def __init__(self, source: pd.DataFrame | PathLike, **reading: Any) -> None:
-        self.connection, self.notes = connect(), list[str]()
+        self.connection = connect()
+        self.notes = list[str]()
         self.name = "the other table" if isinstance(source, pd.DataFrame) else Path(source).name
         if not isinstance(source, pd.DataFrame) and is_parquet(path := existing_file(source)):
             with naming(path):
@@ -51,7 +53,8 @@ class _Other:
             frame: Any = source
             if not isinstance(source, pd.DataFrame):
                 table = load_table(source, ReadOptions(**reading))
-                frame, self.notes = table.frame, [f"In {self.name}: {note.text.rstrip(':.')}." for note in table.notes]
+                frame = table.frame
+                self.notes = [f"In {self.name}: {note.text.rstrip(':.')}." for note in table.notes]
             self.names = list(map(str, frame.columns))
             relation = self.connection.from_df(
                 pd.DataFrame({f"c{j}": _plain(frame.iloc[:, j]) for j in range(frame.shape[1])})
@@ -84,7 +87,10 @@ def _keys(table: pd.DataFrame, other: _Other, on: Names) -> tuple[np.ndarray, li
 
     Keys meet by their text. Letter case, spaces and leading zeros may differ where that is unambiguous.
     """
-    codes, joins, names, places = {}, [], [], set()
+    codes = {}
+    joins = []
+    names = []
+    places = set()
     for k, item in enumerate(_listed(on)):
         own, _, theirs = (item, "", "") if item in table.columns else item.partition("=")
         names.append(find_column(own, list(table.columns)))
@@ -245,7 +251,8 @@ def roll_up(
     source = _Other(table)
     with source.connection:
         keys = list(dict.fromkeys(map(source.place, _listed(by))))
-        wanted, groups = _aggregates(source, set(keys), functions, columns, ""), [f"c{j}" for j in keys]
+        wanted = _aggregates(source, set(keys), functions, columns, "")
+        groups = [f"c{j}" for j in keys]
         listed = ", ".join(groups)
         values = source.query(
             f"SELECT {', '.join([*groups, *wanted.values()])} FROM other GROUP BY {listed} ORDER BY {listed}"

@@ -8,7 +8,7 @@ from orepan.neighbors.index import Space
 from orepan.neighbors.knn import N_NEIGHBORS
 from orepan.reduction.base import COMMON, Selector
 from orepan.reduction.neighborhoods import outvoted
-from orepan.reduction.rows import Rows
+from orepan.reduction.rows import WeightedRows
 
 
 @dataclass(eq=False, repr=False)
@@ -20,6 +20,6 @@ class AllKNN(Selector):
     settings = (N_NEIGHBORS, *COMMON)
     edits = True
 
-    def _select(self, rows: Rows, space: Space) -> np.ndarray:
+    def _select(self, rows: WeightedRows, space: Space) -> np.ndarray:
         neighbours, _ = space.index(rows.points).nearest(self.n_neighbors)
         return ~np.any([outvoted(rows.label, neighbours, k + 1) for k in range(self.n_neighbors)], axis=0)

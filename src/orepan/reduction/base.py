@@ -9,14 +9,15 @@ import pandas as pd
 
 from orepan._settings import N_JOBS, RANDOM_STATE, Setting
 from orepan._threads import n_threads, thread_map
-from orepan.errors import OrepanError, count, quote
+from orepan.data.estimator import TableEstimator
+from orepan.data.schema import Schema
+from orepan.data.target import Target, check_target, encode_classes, encode_numbers, is_quantity
+from orepan.errors import OrepanError
+from orepan.formatting import count, quote
 from orepan.neighbors.index import Space
 from orepan.neighbors.metrics import METRIC
 from orepan.reduction.restoring import generated_rows, like_input, selected_rows
-from orepan.reduction.rows import Job, Rows
-from orepan.table.estimator import TableEstimator
-from orepan.table.schema import Schema
-from orepan.table.target import Target, check_target, encode_classes, encode_numbers, is_quantity
+from orepan.reduction.rows import Job, WeightedRows
 
 KEEP = Setting("keep", "A share of the rows if a float, or a count if an int.", float, 0)
 TASK = Setting("task", "Whether a target of numbers holds classes.", choices=("auto", "classification", "regression"))
@@ -52,10 +53,10 @@ class Reducer(TableEstimator):
     settings: ClassVar[tuple[Setting, ...]] = COMMON
     quadratic: ClassVar[bool] = False  # its time grows with the square of the rows
 
-    def _reduce(self, rows: Rows, job: Job) -> Rows:
+    def _reduce(self, rows: WeightedRows, job: Job) -> WeightedRows:
         raise NotImplementedError
 
-    def _space(self, rows: Rows, job: Job) -> Space:
+    def _space(self, rows: WeightedRows, job: Job) -> Space:
         if self.quadratic and len(rows) > MOST_QUADRATIC_ROWS:
             raise OrepanError(
                 f"{type(self).__name__} would take too long on {len(rows):,} rows; "
@@ -79,23 +80,27 @@ class Reducer(TableEstimator):
         target = None if series is None else self._encode_target(series.iloc[used])
         schema = Schema.learn(frame)
         points = schema.points(frame)
-        rows = Rows(
+        rows = WeightedRows(
             points[used] if len(used) < len(frame) else points, np.zeros(len(used), np.int64), weight[used], used
         )
         if target is not None:
             numeric = target.classes is None
             label, value = (rows.label, target.values) if numeric else (target.values.astype(np.int64), None)
-            rows = Rows(rows.points, label, rows.weight, used, value)
+            rows = WeightedRows(rows.points, label, rows.weight, used, value)
         has_classes = target is not None and target.classes is not None
         reduced = self._reduce(rows, Job(schema, rows, has_classes, n_threads(self.n_jobs)))
 
-        self._remember(schema, "y" if target is None else target.name, None)
+        self._set_schema(schema, "y" if target is None else target.name, None)
         self.sample_weight_ = reduced.weight
         self.__dict__.pop("sample_indices_", None)
         if reduced.origin is not None:
             self.sample_indices_ = reduced.origin
             return selected_rows(X, frame, series, reduced.origin, y)
         return like_input(X, y, *generated_rows(frame, series, schema, rows, reduced))
+
+    def kept_rows(self) -> np.ndarray | None:
+        """`sample_indices_`, or None if the rows were generated."""
+        return self.__dict__.get("sample_indices_")
 
     @property
     def _task(self) -> str | None:
@@ -108,7 +113,7 @@ class Reducer(TableEstimator):
             task = "regression" if is_quantity(y) else task
         return encode_numbers(y) if task == "regression" else encode_classes(y)
 
-    def _lost_centres(self, rows: Rows, kept_labels: np.ndarray, space: Space) -> np.ndarray:
+    def _lost_centres(self, rows: WeightedRows, kept_labels: np.ndarray, space: Space) -> np.ndarray:
         """The rows to bring back, so that no class vanishes."""
         lost = ~np.isin(np.unique(rows.label), kept_labels)
         return rows.class_centres(space)[lost] if self.keep_classes and lost.any() else np.empty(0, np.int64)
@@ -126,11 +131,11 @@ class Selector(Reducer):
     # neighbours, weights would change that vote.
     edits: ClassVar[bool] = False
 
-    def _select(self, rows: Rows, space: Space) -> np.ndarray:
+    def _select(self, rows: WeightedRows, space: Space) -> np.ndarray:
         """True for each row to keep."""
         raise NotImplementedError
 
-    def _reduce(self, rows: Rows, job: Job) -> Rows:
+    def _reduce(self, rows: WeightedRows, job: Job) -> WeightedRows:
         space = self._space(rows, job)
         kept = self._select(rows, space)
         kept[self._lost_centres(rows, rows.label[kept], space)] = True
@@ -141,10 +146,10 @@ class Selector(Reducer):
 class Generator(Reducer):
     """Makes new rows: means in numeric columns, and modes in nominal ones."""
 
-    def _generate(self, rows: Rows, space: Space, job: Job) -> Rows:
+    def _generate(self, rows: WeightedRows, space: Space, job: Job) -> WeightedRows:
         raise NotImplementedError
 
-    def _reduce(self, rows: Rows, job: Job) -> Rows:
+    def _reduce(self, rows: WeightedRows, job: Job) -> WeightedRows:
         space = self._space(rows, job)
         made = self._generate(rows, space, job)
         if not len(back := self._lost_centres(rows, made.label, space)):
@@ -153,15 +158,19 @@ class Generator(Reducer):
         weight = made.weight.copy()
         for row, order in zip(back, space.index(made.points).nearest(len(made), rows.points[back])[0], strict=True):
             weight[order[(weight[order] > rows.weight[row]).argmax()]] -= rows.weight[row]
-        points, label = np.vstack([made.points, rows.points[back]]), np.append(made.label, rows.label[back])
-        return Rows(points, label, np.append(np.where(weight > 0, weight, made.weight), rows.weight[back]), None)
+        points = np.vstack([made.points, rows.points[back]])
+        label = np.append(made.label, rows.label[back])
+        return WeightedRows(
+            points, label, np.append(np.where(weight > 0, weight, made.weight), rows.weight[back]), None
+        )
 
 
-def stood_for(rows: Rows, kept: np.ndarray, space: Space) -> np.ndarray:
+def stood_for(rows: WeightedRows, kept: np.ndarray, space: Space) -> np.ndarray:
     weight = np.where(kept, rows.weight, 0.0)
 
     def hand_over(members: np.ndarray) -> None:
-        stay, go = members[kept[members]], members[~kept[members]]
+        stay = members[kept[members]]
+        go = members[~kept[members]]
         if len(stay) and len(go):
             heir = space.on_one_thread().index(rows.points[stay]).nearest(1, rows.points[go])[0][:, 0]
             weight[stay] += np.bincount(heir, rows.weight[go], len(stay))
@@ -170,7 +179,7 @@ def stood_for(rows: Rows, kept: np.ndarray, space: Space) -> np.ndarray:
     return weight[kept]
 
 
-def rows_wanted(keep: Any, rows: Rows, job: Job) -> int:
+def rows_wanted(keep: Any, rows: WeightedRows, job: Job) -> int:
     """A share is of the whole input, and is rounded up to one row for each class."""
     n_classes = len(np.unique(rows.label))
     if isinstance(keep, Integral):
@@ -186,7 +195,8 @@ def rows_wanted(keep: Any, rows: Rows, job: Job) -> int:
 
 def apportion(total: int, weights: np.ndarray, least: np.ndarray, most: np.ndarray) -> np.ndarray:
     """Whole numbers between `least` and `most` that add up to `total`, as nearly in proportion as can be."""
-    low, high = 0.0, float((most / weights).max())
+    low = 0.0
+    high = float((most / weights).max())
     for _ in range(100):
         middle = (low + high) / 2
         low, high = (middle, high) if np.clip(middle * weights, least, most).sum() <= total else (low, middle)

@@ -7,7 +7,7 @@ from sklearn.base import clone
 
 from orepan.errors import OrepanError
 from orepan.reduction.base import Reducer
-from orepan.reduction.rows import Job, Rows
+from orepan.reduction.rows import Job, WeightedRows
 
 
 @dataclass(eq=False, repr=False)
@@ -37,7 +37,7 @@ class Chain(Reducer):
         tasks = {step._task for step in self._steps()}
         return tasks.pop() if len(tasks) == 1 else None
 
-    def _reduce(self, rows: Rows, job: Job) -> Rows:
+    def _reduce(self, rows: WeightedRows, job: Job) -> WeightedRows:
         for step in self._steps():
             step._check_settings()
             if len(rows):

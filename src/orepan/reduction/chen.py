@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from orepan.neighbors.index import Space
 from orepan.reduction.base import COMMON, KEEP, Generator, rows_wanted
-from orepan.reduction.rows import Job, Rows
+from orepan.reduction.rows import Job, WeightedRows
 from orepan.reduction.splitting import mixed_and_wide, split_groups
 
 
@@ -19,5 +19,5 @@ class Chen(Generator):
 
     settings = (KEEP, *COMMON)
 
-    def _generate(self, rows: Rows, space: Space, job: Job) -> Rows:
+    def _generate(self, rows: WeightedRows, space: Space, job: Job) -> WeightedRows:
         return rows.merge(split_groups(rows, space, rows_wanted(self.keep, rows, job), mixed_and_wide), space)

@@ -11,10 +11,12 @@ from orepan.neighbors.knn import N_NEIGHBORS
 from orepan.reduction.base import RANDOMISED, Reducer
 from orepan.reduction.kernels.cnn import Condensing, absorb
 from orepan.reduction.neighborhoods import in_turns
-from orepan.reduction.rows import Job, Rows
+from orepan.reduction.rows import Job, WeightedRows
 
 
-def condense(rows: Rows, space: Space, order: np.ndarray, k: int, once: bool = False) -> tuple[np.ndarray, np.ndarray]:
+def condense(
+    rows: WeightedRows, space: Space, order: np.ndarray, k: int, once: bool = False
+) -> tuple[np.ndarray, np.ndarray]:
     """True for each row that is kept, and for the others their nearest kept row when they were last seen."""
     n, (shadows, blur) = len(rows), space.shadows(rows.points)
     n_blocks = -(-n // LANES)
@@ -30,7 +32,8 @@ def condense(rows: Rows, space: Space, order: np.ndarray, k: int, once: bool = F
         blocks=aligned((n_blocks, shadows.shape[1], LANES), 0.0),
         offset=aligned((n_blocks, LANES), np.inf),
     )
-    before, n_kept = -1, 0
+    before = -1
+    n_kept = 0
     while n_kept > before and not (once and n_kept):
         before = n_kept
         for part in in_turns(order, 5_000):
@@ -47,7 +50,7 @@ class CNN(Reducer):
 
     settings = (N_NEIGHBORS, *RANDOMISED)
 
-    def _reduce(self, rows: Rows, job: Job) -> Rows:
+    def _reduce(self, rows: WeightedRows, job: Job) -> WeightedRows:
         """No class can vanish. With one neighbour, each row's nearest is of its class, and is known already."""
         order = np.random.default_rng(self.random_state).permutation(len(rows))
         kept, nearest = condense(rows, job.space(self.metric), order, self.n_neighbors)

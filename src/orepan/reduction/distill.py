@@ -8,7 +8,7 @@ from orepan._settings import Setting
 from orepan.neighbors.index import Space
 from orepan.networks.refinement import refine
 from orepan.reduction.base import KEEP, RANDOMISED, Generator, rows_wanted
-from orepan.reduction.rows import Job, Rows
+from orepan.reduction.rows import Job, WeightedRows
 from orepan.reduction.summarize import cluster_classes
 
 
@@ -26,7 +26,8 @@ class Distill(Generator):
 
     settings = (KEEP, Setting("n_epochs", "Passes over the rows.", int, 0, 10_000), *RANDOMISED)
 
-    def _generate(self, rows: Rows, space: Space, job: Job) -> Rows:
+    def _generate(self, rows: WeightedRows, space: Space, job: Job) -> WeightedRows:
         start = rows.merge(cluster_classes(rows, space, rows_wanted(self.keep, rows, job), self.random_state), space)
-        training, random = (rows.points, rows.label, rows.weight), np.random.default_rng(self.random_state)
+        training = (rows.points, rows.label, rows.weight)
+        random = np.random.default_rng(self.random_state)
         return replace(start, points=refine(start.points, start.label, training, space, self.n_epochs, random))

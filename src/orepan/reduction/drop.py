@@ -9,7 +9,7 @@ from orepan.neighbors.knn import N_NEIGHBORS
 from orepan.reduction.base import COMMON, Selector
 from orepan.reduction.kernels.drop import drop
 from orepan.reduction.neighborhoods import in_turns, linked, nearest_enemies, noisy
-from orepan.reduction.rows import Rows
+from orepan.reduction.rows import WeightedRows
 
 
 @dataclass(eq=False, repr=False)
@@ -18,7 +18,7 @@ class _DROP(Selector):
 
     settings = (N_NEIGHBORS, *COMMON)
 
-    def _drop(self, rows: Rows, space: Space, order: np.ndarray, removed_vote: bool) -> np.ndarray:
+    def _drop(self, rows: WeightedRows, space: Space, order: np.ndarray, removed_vote: bool) -> np.ndarray:
         """The rows that are not in `order` count as removed from the start."""
         kept = np.isin(np.arange(len(rows)), order)
         index = space.index(rows.points, on=kept)
@@ -29,28 +29,28 @@ class _DROP(Selector):
         return kept
 
 
-def _from_centre_to_border(rows: Rows, space: Space) -> np.ndarray:
+def _from_centre_to_border(rows: WeightedRows, space: Space) -> np.ndarray:
     return np.argsort(-nearest_enemies(rows, space)[1], kind="stable")
 
 
 class DROP1(_DROP):
     """Remove a row if the kept rows that have it as a neighbour do as well without it (Wilson, Martinez 2000)."""
 
-    def _select(self, rows: Rows, space: Space) -> np.ndarray:
+    def _select(self, rows: WeightedRows, space: Space) -> np.ndarray:
         return self._drop(rows, space, np.arange(len(rows)), removed_vote=False)
 
 
 class DROP2(_DROP):
     """DROP1 in which removed rows still count, starting farthest from an enemy (Wilson, Martinez 2000)."""
 
-    def _select(self, rows: Rows, space: Space) -> np.ndarray:
+    def _select(self, rows: WeightedRows, space: Space) -> np.ndarray:
         return self._drop(rows, space, _from_centre_to_border(rows, space), removed_vote=True)
 
 
 class DROP3(_DROP):
     """DROP2 after ENN, with enemies sought among its survivors (Wilson, Martinez 2000)."""
 
-    def _select(self, rows: Rows, space: Space) -> np.ndarray:
+    def _select(self, rows: WeightedRows, space: Space) -> np.ndarray:
         clean = np.flatnonzero(~noisy(rows, space, self.n_neighbors))
         order = clean[_from_centre_to_border(rows.take(clean), space)] if len(clean) else clean
         return self._drop(rows, space, order, removed_vote=True)

@@ -9,7 +9,7 @@ from orepan.neighbors.index import Space
 from orepan.neighbors.knn import N_NEIGHBORS
 from orepan.reduction.base import COMMON, Selector
 from orepan.reduction.neighborhoods import noisy
-from orepan.reduction.rows import Rows
+from orepan.reduction.rows import WeightedRows
 
 
 @dataclass(eq=False, repr=False)
@@ -28,7 +28,7 @@ class ENN(Selector):
     settings = (N_NEIGHBORS, Setting("repeat", "Edit again until nothing changes.", bool), *COMMON)
     edits = True
 
-    def _select(self, rows: Rows, space: Space) -> np.ndarray:
+    def _select(self, rows: WeightedRows, space: Space) -> np.ndarray:
         kept = np.ones(len(rows), bool)
         while kept.any():
             wrong = noisy(rows.take(kept), space, self.n_neighbors)

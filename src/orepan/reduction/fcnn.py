@@ -4,7 +4,7 @@ import numpy as np
 
 from orepan.neighbors.index import Space
 from orepan.reduction.base import Selector
-from orepan.reduction.rows import Rows
+from orepan.reduction.rows import WeightedRows
 
 
 class FCNN(Selector):
@@ -14,14 +14,17 @@ class FCNN(Selector):
     Rows that equal a kept row but for their class are added at once.
     """
 
-    def _select(self, rows: Rows, space: Space) -> np.ndarray:
-        kept, added = np.zeros(len(rows), bool), np.sort(rows.class_centres(space))
-        owner, apart = np.full(len(rows), len(rows)), np.full(len(rows), np.inf)
+    def _select(self, rows: WeightedRows, space: Space) -> np.ndarray:
+        kept = np.zeros(len(rows), bool)
+        added = np.sort(rows.class_centres(space))
+        owner = np.full(len(rows), len(rows))
+        apart = np.full(len(rows), np.inf)
         while len(added):
             kept[added] = True
             found, measures = (result[:, 0] for result in space.index(rows.points[added]).nearest(1, rows.points))
             nearer = (measures < apart) | ((measures == apart) & (added[found] < owner))
-            owner[nearer], apart[nearer] = added[found[nearer]], measures[nearer]
+            owner[nearer] = added[found[nearer]]
+            apart[nearer] = measures[nearer]
             wrong = np.flatnonzero((rows.label[owner] != rows.label) & ~kept)
             wrong = wrong[np.argsort(apart[wrong], kind="stable")]
             added = np.union1d(wrong[np.unique(owner[wrong], return_index=True)[1]], wrong[apart[wrong] == 0])

@@ -10,7 +10,7 @@ from orepan.neighbors.index import Space
 from orepan.reduction.base import RANDOMISED, Selector
 from orepan.reduction.cnn import condense
 from orepan.reduction.kernels.ib3 import Trial, ib3
-from orepan.reduction.rows import Rows
+from orepan.reduction.rows import WeightedRows
 
 
 @dataclass(eq=False, repr=False)
@@ -21,7 +21,7 @@ class IB2(Selector):
 
     settings = RANDOMISED
 
-    def _select(self, rows: Rows, space: Space) -> np.ndarray:
+    def _select(self, rows: WeightedRows, space: Space) -> np.ndarray:
         return condense(rows, space, np.random.default_rng(self.random_state).permutation(len(rows)), 1, once=True)[0]
 
 
@@ -48,11 +48,13 @@ class IB3(Selector):
 
     quadratic = True
 
-    def _select(self, rows: Rows, space: Space) -> np.ndarray:
-        random, n = np.random.default_rng(self.random_state), len(rows)
+    def _select(self, rows: WeightedRows, space: Space) -> np.ndarray:
+        random = np.random.default_rng(self.random_state)
+        n = len(rows)
         seeds = round(self.seed_fraction * n)
         trial = Trial(random.permutation(n), random.random(n), seeds, float(self.z_accept), float(self.z_drop))
-        kept, acceptable = space.index(rows.points, on=False), np.zeros(n, bool)
+        kept = space.index(rows.points, on=False)
+        acceptable = np.zeros(n, bool)
         with pool(1) as executor:  # It is one long call, and only a waiting thread hears Ctrl-C.
             executor.submit(ib3, kept.boxes, kept.among(acceptable).boxes, rows.label, trial, acceptable).result()
         return acceptable

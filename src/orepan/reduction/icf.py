@@ -8,7 +8,7 @@ from orepan.neighbors.index import Space
 from orepan.neighbors.knn import N_NEIGHBORS
 from orepan.reduction.base import COMMON, Selector
 from orepan.reduction.neighborhoods import local_sets, nearest_enemies, noisy
-from orepan.reduction.rows import Rows
+from orepan.reduction.rows import WeightedRows
 
 
 @dataclass(eq=False, repr=False)
@@ -22,7 +22,7 @@ class ICF(Selector):
 
     quadratic = True
 
-    def _select(self, rows: Rows, space: Space) -> np.ndarray:
+    def _select(self, rows: WeightedRows, space: Space) -> np.ndarray:
         kept = ~noisy(rows, space, self.n_neighbors)
         while kept.any():
             left = rows.take(kept)

@@ -7,7 +7,7 @@ import numpy as np
 
 from orepan.neighbors.index import Space
 from orepan.reduction.base import COMMON, KEEP, Generator, rows_wanted
-from orepan.reduction.rows import Job, Rows, groups_from
+from orepan.reduction.rows import Job, WeightedRows, groups_from
 
 
 @dataclass(eq=False, repr=False)
@@ -22,11 +22,12 @@ class KDCells(Generator):
 
     settings = (KEEP, *COMMON)
 
-    def _generate(self, rows: Rows, space: Space, job: Job) -> Rows:
+    def _generate(self, rows: WeightedRows, space: Space, job: Job) -> WeightedRows:
         def n_classes(members: np.ndarray) -> int:
             return int(np.count_nonzero(np.bincount(rows.label[members])))
 
-        done, waiting = [], [(-len(rows), 0, np.arange(len(rows)))]
+        done = []
+        waiting = [(-len(rows), 0, np.arange(len(rows)))]
         room = rows_wanted(self.keep, rows, job) - n_classes(waiting[0][2])
         while waiting and room:
             members = heapq.heappop(waiting)[2]

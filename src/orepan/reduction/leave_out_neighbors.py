@@ -9,7 +9,7 @@ from orepan._threads import thread_map
 from orepan.neighbors.index import Space
 from orepan.reduction.base import COMMON, Selector
 from orepan.reduction.kernels.condensing import keep_densest
-from orepan.reduction.rows import Rows
+from orepan.reduction.rows import WeightedRows
 
 _USUAL_CROWD = 10
 
@@ -25,8 +25,9 @@ class LeaveOutNeighbors(Selector):
 
     settings = (Setting("radius", "In the metric's units.", float, 0, choices=(None,)), *COMMON)
 
-    def _select(self, rows: Rows, space: Space) -> np.ndarray:
-        classes, kept = rows.by_class(), np.zeros(len(rows), bool)
+    def _select(self, rows: WeightedRows, space: Space) -> np.ndarray:
+        classes = rows.by_class()
+        kept = np.zeros(len(rows), bool)
         indexes = [space.on_one_thread().index(rows.points[members]) for members in classes]
         if self.radius is None:
             nearby = np.vstack(thread_map(lambda index: index.nearest(_USUAL_CROWD)[1], indexes, space.threads))
@@ -35,7 +36,8 @@ class LeaveOutNeighbors(Selector):
             radius = min(space.metric.measure(self.radius), 1e300)
 
         def thin(own: int) -> None:
-            members, index = classes[own], indexes[own]
+            members = classes[own]
+            index = indexes[own]
             crowd, _ = index.count_nearer(np.full(len(members), np.nextafter(radius, np.inf)))
             keep_densest(index.boxes, radius, crowd, chosen := np.zeros(len(members), bool))
             kept[members] = chosen

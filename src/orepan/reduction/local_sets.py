@@ -7,10 +7,10 @@ from orepan.neighbors.kernels.search import NOBODY
 from orepan.reduction.base import Selector
 from orepan.reduction.kernels.condensing import cover_borders
 from orepan.reduction.neighborhoods import in_turns, local_sets, nearest_enemies
-from orepan.reduction.rows import Rows
+from orepan.reduction.rows import WeightedRows
 
 
-def _smooth(rows: Rows, space: Space) -> np.ndarray:
+def _smooth(rows: WeightedRows, space: Space) -> np.ndarray:
     enemy, to_enemy = nearest_enemies(rows, space)
     _, useful = local_sets(rows, space, to_enemy)
     return useful >= np.bincount(enemy[enemy != NOBODY], minlength=len(rows))
@@ -24,7 +24,7 @@ class LSSm(Selector):
 
     quadratic = True
 
-    def _select(self, rows: Rows, space: Space) -> np.ndarray:
+    def _select(self, rows: WeightedRows, space: Space) -> np.ndarray:
         return _smooth(rows, space)
 
 
@@ -34,10 +34,11 @@ class LSBo(Selector):
 
     quadratic = True
 
-    def _select(self, rows: Rows, space: Space) -> np.ndarray:
+    def _select(self, rows: WeightedRows, space: Space) -> np.ndarray:
         kept = _smooth(rows, space)
         left = rows.take(kept)
-        to_enemy, border = nearest_enemies(left, space)[1], np.zeros(len(left), bool)
+        to_enemy = nearest_enemies(left, space)[1]
+        border = np.zeros(len(left), bool)
         boxes = space.index(left.points, on=False).boxes
         for part in in_turns(np.argsort(local_sets(left, space, to_enemy)[0], kind="stable")):
             cover_borders(boxes, part, to_enemy, border)

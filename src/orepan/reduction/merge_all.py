@@ -15,7 +15,7 @@ from orepan.reduction.drop import DROP3
 from orepan.reduction.enn import ENN
 from orepan.reduction.ib import IB3
 from orepan.reduction.rnn import RNN
-from orepan.reduction.rows import Job, Rows
+from orepan.reduction.rows import Job, WeightedRows
 
 
 @dataclass(eq=False, repr=False)
@@ -32,7 +32,8 @@ class MergeAll(Reducer):
 
     def _members(self) -> list[Reducer]:
         usual = [Chain([AllKNN(), CNN()]), Chain([AllKNN(), RNN()]), Chain([ENN(), IB3()]), DROP3()]
-        members, random = clone(list(self.selectors or usual)), np.random.default_rng(self.random_state)
+        members = clone(list(self.selectors or usual))
+        random = np.random.default_rng(self.random_state)
         for member in members:
             for step in getattr(member, "steps", [member]):
                 if not self.selectors:
@@ -41,8 +42,9 @@ class MergeAll(Reducer):
                     step.set_params(random_state=int(random.integers(2**32)))
         return members
 
-    def _reduce(self, rows: Rows, job: Job) -> Rows:
-        kept, numbered = np.zeros(len(rows), bool), replace(rows, origin=np.arange(len(rows)))
+    def _reduce(self, rows: WeightedRows, job: Job) -> WeightedRows:
+        kept = np.zeros(len(rows), bool)
+        numbered = replace(rows, origin=np.arange(len(rows)))
         for member in self._members():
             if (chosen := Chain([member])._reduce(numbered, job).origin) is None:
                 raise OrepanError(f"MergeAll takes only methods that select rows, and {member} makes new ones.")

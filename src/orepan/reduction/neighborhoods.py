@@ -9,7 +9,7 @@ from orepan.neighbors.index import Space
 from orepan.neighbors.kernels.search import NOBODY
 from orepan.neighbors.kernels.vote import majorities
 from orepan.reduction.kernels.condensing import link
-from orepan.reduction.rows import Rows
+from orepan.reduction.rows import WeightedRows
 
 _ROWS_PER_CALL = 20_000  # after which Ctrl-C is heard
 
@@ -24,13 +24,15 @@ def outvoted(label: np.ndarray, neighbours: np.ndarray, k: int) -> np.ndarray:
     return (winner != label) & (winner != NOBODY)
 
 
-def noisy(rows: Rows, space: Space, k: int) -> np.ndarray:
+def noisy(rows: WeightedRows, space: Space, k: int) -> np.ndarray:
     return outvoted(rows.label, space.index(rows.points).nearest(k)[0], k)
 
 
-def nearest_enemies(rows: Rows, space: Space) -> tuple[np.ndarray, np.ndarray]:
+def nearest_enemies(rows: WeightedRows, space: Space) -> tuple[np.ndarray, np.ndarray]:
     """Each row's nearest row of another class and the measure to it, or -1 and infinity."""
-    enemy, apart, index = np.empty(len(rows), np.int64), np.empty(len(rows)), space.on_one_thread().index(rows.points)
+    enemy = np.empty(len(rows), np.int64)
+    apart = np.empty(len(rows))
+    index = space.on_one_thread().index(rows.points)
 
     def search(members: np.ndarray) -> None:
         others = index.among(rows.label != rows.label[members[0]])
@@ -40,7 +42,7 @@ def nearest_enemies(rows: Rows, space: Space) -> tuple[np.ndarray, np.ndarray]:
     return enemy, apart
 
 
-def local_sets(rows: Rows, space: Space, to_enemy: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def local_sets(rows: WeightedRows, space: Space, to_enemy: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The size of each row's local set, and how many local sets hold the row.
 
     A row's local set is itself and the rows nearer to it than its nearest enemy.

@@ -10,17 +10,19 @@ import numpy as np
 import pandas as pd
 
 from orepan._threads import one_blas_thread
-from orepan.errors import OrepanError, quote
+from orepan.data.schema import Schema
+from orepan.errors import OrepanError
+from orepan.formatting import quote
+from orepan.io.column import WEIGHT_COLUMN, Column, distinct
+from orepan.io.kinds import Kind, kind_of
+from orepan.io.partitions import Partition
+from orepan.io.values import label as text_of
 from orepan.neighbors.index import Space
 from orepan.neighbors.metrics import Metric
 from orepan.networks.refinement import refine
 from orepan.reduction.distill import Distill
-from orepan.reduction.rows import Rows
+from orepan.reduction.rows import WeightedRows
 from orepan.reduction.summarize import cluster_classes
-from orepan.table.kinds import Kind, kind_of
-from orepan.table.partitions import Partition
-from orepan.table.schema import WEIGHT_COLUMN, Column, Schema, distinct
-from orepan.table.text import label as text_of
 
 MOST_CATEGORIES = 10_000
 _FINER = 4  # the parts together keep this many times the rows that are wanted in the end
@@ -61,8 +63,11 @@ class Survey:
 
 def survey_part(shared: tuple[Draw, str], part: Partition, number: int) -> Survey:
     (draw, target), frame = shared, part.frame()
-    numbers, answered = draw.numbers(number, frame), frame[target].notna().to_numpy()
-    kinds, ranges, values = {}, {}, {}
+    numbers = draw.numbers(number, frame)
+    answered = frame[target].notna().to_numpy()
+    kinds = {}
+    ranges = {}
+    values = {}
     for name, column in frame[answered].items() if not answered.all() else frame.items():
         if not column.count():
             continue
@@ -88,30 +93,31 @@ class Scaling:
     def schema(self) -> Schema:
         return self.metric.schema
 
-    def rows(self, frame: pd.DataFrame) -> Rows:
+    def rows(self, frame: pd.DataFrame) -> WeightedRows:
         """Those that have a target and a weight."""
         answer = self.target.encode(frame[self.target.name])
         weight = frame[WEIGHT_COLUMN].to_numpy(float) if WEIGHT_COLUMN in frame else np.ones(len(frame))
         label, value = (np.nan_to_num(answer), None) if self.target.nominal else (np.zeros(len(frame)), answer)
-        rows = Rows(self.schema.points(frame), label.astype(np.int64), weight, None, value)
+        rows = WeightedRows(self.schema.points(frame), label.astype(np.int64), weight, None, value)
         return rows if (used := ~np.isnan(answer) & (weight > 0)).all() else rows.take(used)
 
-    def summarized(self, rows: Rows, size: int, seed: int, threads: int) -> Rows:
+    def summarized(self, rows: WeightedRows, size: int, seed: int, threads: int) -> WeightedRows:
         if (size := max(size, len(np.unique(rows.label)))) >= len(rows):
             return rows
         space = Space.of(self.metric, rows.points, threads)
         return rows.merge(cluster_classes(rows, space, size, seed), space)
 
-    def distilled(self, start: Rows, sample: Rows, seed: int, threads: int) -> Rows:
+    def distilled(self, start: WeightedRows, sample: WeightedRows, seed: int, threads: int) -> WeightedRows:
         """The prototypes are among the training rows, so a class that the sample lacks keeps its place."""
         rare = start.take(~np.isin(start.label, sample.label))
         training = union([sample, replace(rare, weight=np.full(len(rare), sample.weight.mean()))])
-        space, random = Space.of(self.metric, training.points, threads), np.random.default_rng(seed)
+        space = Space.of(self.metric, training.points, threads)
+        random = np.random.default_rng(seed)
         data = training.points, training.label, training.weight
         return replace(start, points=refine(start.points, start.label, data, space, Distill.n_epochs, random))
 
 
-def summarize_part(shared: tuple[Draw, Scaling, float], part: Partition, number: int) -> Rows:
+def summarize_part(shared: tuple[Draw, Scaling, float], part: Partition, number: int) -> WeightedRows:
     """Its rows that are not held out, as a `share` of their number, made finer."""
     draw, scaling, share = shared
     with one_blas_thread():
@@ -122,11 +128,11 @@ def summarize_part(shared: tuple[Draw, Scaling, float], part: Partition, number:
         return scaling.summarized(rows, size, draw.seed + number, threads=1)
 
 
-def union(parts: list[Rows]) -> Rows:
+def union(parts: list[WeightedRows]) -> WeightedRows:
     points, label, weight = (
         np.concatenate([getattr(part, key) for part in parts]) for key in ("points", "label", "weight")
     )
-    return Rows(
+    return WeightedRows(
         points, label, weight, None, None if parts[0].value is None else np.concatenate([part.value for part in parts])
     )
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from orepan.reduction.base import KEEP, RANDOMISED, TASK, Reducer, apportion, rows_wanted
-from orepan.reduction.rows import Job, Rows
+from orepan.reduction.rows import Job, WeightedRows
 
 
 @dataclass(eq=False, repr=False)
@@ -21,9 +21,11 @@ class RandomSample(Reducer):
 
     settings = (KEEP, TASK, *RANDOMISED)
 
-    def _reduce(self, rows: Rows, job: Job) -> Rows:
-        random, classes = np.random.default_rng(self.random_state), rows.by_class()
-        sizes, weight = np.array(list(map(len, classes))), np.zeros(len(rows))
+    def _reduce(self, rows: WeightedRows, job: Job) -> WeightedRows:
+        random = np.random.default_rng(self.random_state)
+        classes = rows.by_class()
+        sizes = np.array(list(map(len, classes)))
+        weight = np.zeros(len(rows))
         shares = apportion(rows_wanted(self.keep, rows, job), sizes, np.ones_like(sizes), sizes)
         for members, n in zip(classes, shares, strict=True):
             order = random.permutation(members)

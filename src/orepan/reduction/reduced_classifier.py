@@ -1,19 +1,23 @@
 """A classifier that learns from reduced rows."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 from sklearn.base import ClassifierMixin, clone
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
+from orepan.data.estimator import TableEstimator, TakesGroups
+from orepan.data.explanation import Explanation
+from orepan.data.model import ExportForm, Model, Size, form_of, sections_of, size_of
+from orepan.data.sections import Section
+from orepan.data.target import encode_classes
 from orepan.evaluation.fitting import fit_with, weight_parameter
 from orepan.neighbors import KNNClassifier
 from orepan.reduction.distill import Distill
-from orepan.table.estimator import TableEstimator, TakesGroups
-from orepan.table.target import encode_classes
 
 
 def fit_on_reduced(
@@ -32,7 +36,7 @@ def fit_on_reduced(
 
 
 @dataclass(eq=False, repr=False)
-class ReducedClassifier(ClassifierMixin, TakesGroups, TableEstimator):
+class ReducedClassifier(ClassifierMixin, TakesGroups, Model):
     """Reduce the training rows, then fit `estimator` on them, with their weights if it takes any.
 
     Parameters
@@ -53,7 +57,8 @@ class ReducedClassifier(ClassifierMixin, TakesGroups, TableEstimator):
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
         frame, y, weight = self._training_rows(X, y, sample_weight)
-        target, reducer = encode_classes(y), Distill() if self.reducer is None else clone(self.reducer)
+        target = encode_classes(y)
+        reducer = Distill() if self.reducer is None else clone(self.reducer)
         steps = getattr(reducer, "steps", [reducer])
         for step in steps:
             if hasattr(step, "task"):
@@ -66,8 +71,9 @@ class ReducedClassifier(ClassifierMixin, TakesGroups, TableEstimator):
         kept_groups = None if groups is None or kept is None else groups[kept]
         reduced = X_kept, y_kept, reducer.sample_weight_
         self.estimator_ = fit_on_reduced(estimator, (frame, y, weight), reduced, kept_groups)
-        self.reducer_, self.n_rows_ = reducer, len(y_kept)
-        self._remember(getattr(self.estimator_, "schema_", reducer.schema_), target.name, self.estimator_.classes_)
+        self.reducer_ = reducer
+        self.n_rows_ = len(y_kept)
+        self._set_schema(getattr(self.estimator_, "schema_", reducer.schema_), target.name, self.estimator_.classes_)
         return self
 
     def _columns(self, X: Any) -> Any:
@@ -83,13 +89,36 @@ class ReducedClassifier(ClassifierMixin, TakesGroups, TableEstimator):
         columns = self._columns(X)
         return self.estimator_.predict_proba(columns)
 
-    def _reads(self) -> Collection[str]:
-        return self.estimator_._reads() if isinstance(self.estimator_, TableEstimator) else super()._reads()
+    def _columns_read(self) -> Collection[str]:
+        return (
+            self.estimator_._columns_read() if isinstance(self.estimator_, TableEstimator) else super()._columns_read()
+        )
+
+    def describe(self, X: pd.DataFrame) -> list[Section]:
+        return sections_of(self.estimator_, self._columns(X))
+
+    def size(self) -> Size | None:
+        return size_of(self.estimator_)
+
+    def answers(self, X: Any) -> dict[str, np.ndarray]:
+        return self.estimator_.answers(self._columns(X)) if isinstance(self.estimator_, Model) else super().answers(X)
+
+    @property
+    def explains(self) -> bool:
+        return isinstance(self.estimator_, Model) and self.estimator_.explains
+
+    def explain(self, X: Any) -> list[Explanation]:
+        return self.estimator_.explain(self._columns(X)) if self.explains else super().explain(X)
+
+    def export_form(self) -> ExportForm | None:
+        form = form_of(self.estimator_)
+        return form and replace(form, markers=self.markers)
 
     def to_state(self) -> dict[str, Any]:
         return {"estimator": self.estimator_, "rows": self.n_rows_}
 
     def from_state(self, stored: dict[str, Any]) -> Self:
-        self.estimator_, self.n_rows_ = stored["estimator"], int(stored["rows"])
-        self._remember(self.estimator_.schema_, self.estimator_.target_name_, self.estimator_.classes_)
+        self.estimator_ = stored["estimator"]
+        self.n_rows_ = int(stored["rows"])
+        self._set_schema(self.estimator_.schema_, self.estimator_.target_name_, self.estimator_.classes_)
         return self

@@ -6,10 +6,11 @@ import narwhals as nw
 import numpy as np
 import pandas as pd
 
-from orepan.reduction.rows import Rows
-from orepan.table.frames import as_series
-from orepan.table.kinds import Kind
-from orepan.table.schema import WEIGHT_COLUMN, Column, Schema
+from orepan.data.schema import Schema
+from orepan.io.column import WEIGHT_COLUMN, Column
+from orepan.io.frames import as_series
+from orepan.io.kinds import Kind
+from orepan.reduction.rows import WeightedRows
 
 
 def selected_rows(X: Any, frame: pd.DataFrame, series: pd.Series | None, kept: np.ndarray, y: Any) -> tuple[Any, Any]:
@@ -22,7 +23,7 @@ def selected_rows(X: Any, frame: pd.DataFrame, series: pd.Series | None, kept: n
 
 
 def generated_rows(
-    frame: pd.DataFrame, series: pd.Series | None, schema: Schema, rows: Rows, made: Rows
+    frame: pd.DataFrame, series: pd.Series | None, schema: Schema, rows: WeightedRows, made: WeightedRows
 ) -> tuple[pd.DataFrame, pd.Series | None]:
     """`rows` are the encoded input. A category or class is copied from a row that has it, so it keeps its type."""
     assert rows.origin is not None

@@ -5,15 +5,16 @@ import numpy as np
 from orepan.neighbors.index import Space
 from orepan.reduction.base import Generator
 from orepan.reduction.kernels.groups import settle
-from orepan.reduction.rows import Job, Rows, groups_from, members_of
+from orepan.reduction.rows import Job, WeightedRows, groups_from, members_of
 
 
 class RHC(Generator):
     """Run k-means from the class means, and again inside each mixed cluster, until all are pure; then give
     their centroids (Ougiaroglou and Evangelidis 2012). A cluster that will not split gives its majority."""
 
-    def _generate(self, rows: Rows, space: Space, job: Job) -> Rows:
-        done, waiting = [], [np.arange(len(rows))]
+    def _generate(self, rows: WeightedRows, space: Space, job: Job) -> WeightedRows:
+        done = []
+        waiting = [np.arange(len(rows))]
         while waiting:
             members = waiting.pop()
             label = rows.label[members]

@@ -9,7 +9,7 @@ from orepan.reduction.base import RANDOMISED, Selector
 from orepan.reduction.cnn import condense
 from orepan.reduction.kernels.condensing import release
 from orepan.reduction.neighborhoods import in_turns, linked
-from orepan.reduction.rows import Rows
+from orepan.reduction.rows import WeightedRows
 
 
 @dataclass(eq=False, repr=False)
@@ -20,7 +20,7 @@ class RNN(Selector):
 
     settings = RANDOMISED
 
-    def _select(self, rows: Rows, space: Space) -> np.ndarray:
+    def _select(self, rows: WeightedRows, space: Space) -> np.ndarray:
         order = np.random.default_rng(self.random_state).permutation(len(rows))
         kept, _ = condense(rows, space, order, 1)
         index = space.index(rows.points, on=kept)

@@ -4,14 +4,14 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from orepan.data.schema import Schema
 from orepan.neighbors.index import Space
 from orepan.neighbors.metrics import Metric
 from orepan.reduction.kernels.centroids import centroids
-from orepan.table.schema import Schema
 
 
 @dataclass(frozen=True, eq=False)
-class Rows:
+class WeightedRows:
     points: np.ndarray
     label: np.ndarray  # class codes; all 0 without classes
     weight: np.ndarray
@@ -21,9 +21,9 @@ class Rows:
     def __len__(self) -> int:
         return len(self.label)
 
-    def take(self, chosen: np.ndarray, weight: np.ndarray | None = None) -> "Rows":
+    def take(self, chosen: np.ndarray, weight: np.ndarray | None = None) -> "WeightedRows":
         origin, value = (None if field is None else field[chosen] for field in (self.origin, self.value))
-        return Rows(
+        return WeightedRows(
             self.points[chosen], self.label[chosen], self.weight[chosen] if weight is None else weight, origin, value
         )
 
@@ -31,9 +31,10 @@ class Rows:
         """The numbers of each class's rows, ascending, for the classes that have any."""
         return members_of(self.label)
 
-    def merge(self, group: np.ndarray, space: Space) -> "Rows":
+    def merge(self, group: np.ndarray, space: Space) -> "WeightedRows":
         """One row for each group, numbered from 0: its centroid, with its heaviest class and its whole weight."""
-        n_groups, n_classes = group.max() + 1, self.label.max() + 1
+        n_groups = group.max() + 1
+        n_classes = self.label.max() + 1
         centres = np.empty((n_groups, self.points.shape[1]))
         centroids(space.ruler, self.points, self.weight, group, centres)
         pairs, pair = np.unique(group * n_classes + self.label, return_inverse=True)
@@ -41,9 +42,9 @@ class Rows:
         label = (pairs % n_classes)[order][np.searchsorted(pairs // n_classes, np.arange(n_groups))]
         weight = np.bincount(group, self.weight)
         value = None if self.value is None else np.bincount(group, self.weight * self.value) / weight
-        return Rows(centres, label, weight, None, value)
+        return WeightedRows(centres, label, weight, None, value)
 
-    def merge_by_class(self, group: np.ndarray, space: Space) -> "Rows":
+    def merge_by_class(self, group: np.ndarray, space: Space) -> "WeightedRows":
         """One centroid for each class in each group."""
         return self.merge(np.unique(group * (self.label.max() + 1) + self.label, return_inverse=True)[1], space)
 
@@ -75,14 +76,15 @@ class Job:
     """Every step of a chain measures, and counts shares, by the whole input."""
 
     schema: Schema
-    rows: Rows
+    rows: WeightedRows
     has_classes: bool
     threads: int
     _spaces: dict[str, Space] = field(default_factory=dict)
 
     def space(self, metric: str) -> Space:
         if metric not in self._spaces:
-            points, label = self.rows.points, self.rows.label if self.has_classes else None
+            points = self.rows.points
+            label = self.rows.label if self.has_classes else None
             learned = Metric.learn(metric, self.schema, points, label, self.rows.weight)
             self._spaces[metric] = Space.of(learned, points, self.threads)
         return self._spaces[metric]

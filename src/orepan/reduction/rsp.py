@@ -8,7 +8,7 @@ from orepan._threads import thread_map
 from orepan.neighbors.index import Space
 from orepan.reduction.base import COMMON, KEEP, Generator, rows_wanted
 from orepan.reduction.kernels.groups import sum_distances
-from orepan.reduction.rows import Job, Rows
+from orepan.reduction.rows import Job, WeightedRows
 from orepan.reduction.splitting import Group, mixed_and_wide, split_groups
 
 _ROWS_PER_TASK = 500
@@ -22,7 +22,7 @@ class RSP1(Generator):
 
     settings = (KEEP, *COMMON)
 
-    def _generate(self, rows: Rows, space: Space, job: Job) -> Rows:
+    def _generate(self, rows: WeightedRows, space: Space, job: Job) -> WeightedRows:
         return rows.merge_by_class(split_groups(rows, space, rows_wanted(self.keep, rows, job), self._urgency), space)
 
     def _urgency(self, group: Group) -> tuple[float, ...]:
@@ -48,8 +48,10 @@ def _overlap(group: Group) -> float:
     """Infinite if no class has two rows that are apart."""
     label = group.rows.label[group.members]
     order = np.argsort(label, kind="stable")
-    members, class_end = group.members[order], np.searchsorted(label[order], label[order], side="right")
-    n, tasks = len(members), 1 + len(members) // _ROWS_PER_TASK
+    members = group.members[order]
+    class_end = np.searchsorted(label[order], label[order], side="right")
+    n = len(members)
+    tasks = 1 + len(members) // _ROWS_PER_TASK
 
     def sums(task: int) -> tuple[float, float]:
         return sum_distances(group.space.ruler, group.rows.points, members, class_end, task, tasks)
@@ -62,5 +64,5 @@ def _overlap(group: Group) -> float:
 class RSP3(Generator):
     """Split until every group has one class, or equal rows, and give its centroid (Sánchez 2004)."""
 
-    def _generate(self, rows: Rows, space: Space, job: Job) -> Rows:
+    def _generate(self, rows: WeightedRows, space: Space, job: Job) -> WeightedRows:
         return rows.merge(split_groups(rows, space, len(rows), lambda group: (0.0,) if group.mixed else None), space)

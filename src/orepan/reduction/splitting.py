@@ -9,12 +9,12 @@ import numpy as np
 
 from orepan.neighbors.index import Space
 from orepan.reduction.kernels.groups import radii, split_widest
-from orepan.reduction.rows import Rows, groups_from
+from orepan.reduction.rows import WeightedRows, groups_from
 
 
 @dataclass(eq=False)
 class Group:
-    rows: Rows
+    rows: WeightedRows
     members: np.ndarray  # ascending
     space: Space
 
@@ -26,11 +26,14 @@ class Group:
     @cached_property
     def split(self) -> tuple[float, list[np.ndarray]]:
         """The measure of its diameter and its two halves; or no halves, if its rows are all equal."""
-        ruler, points, n = self.space.ruler, self.rows.points, len(self.members)
+        ruler = self.space.ruler
+        points = self.rows.points
+        n = len(self.members)
         differ, margin = radii(ruler, points, self.rows.weight, self.members, radius := np.empty(n))
         if not differ:
             return 0.0, []
-        order, far = np.argsort(-radius), np.empty(n, bool)
+        order = np.argsort(-radius)
+        far = np.empty(n, bool)
         diameter = split_widest(ruler, points, self.members[order], radius[order], margin, far)
         far[order] = far.copy()
         return diameter, [self.members[~far], self.members[far]]
@@ -44,7 +47,7 @@ def mixed_and_wide(group: Group) -> tuple[float, ...]:
     return group.mixed, group.split[0]
 
 
-def split_groups(rows: Rows, space: Space, most: int, urgency: Urgency) -> np.ndarray:
+def split_groups(rows: WeightedRows, space: Space, most: int, urgency: Urgency) -> np.ndarray:
     """Each row's group, once there are `most` or none can be split. A tie goes to the lower first row."""
     done: list[np.ndarray] = []
     waiting: list[tuple[tuple[float, ...], int, Group]] = []

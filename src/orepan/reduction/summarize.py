@@ -12,7 +12,7 @@ from orepan._threads import one_blas_thread, one_openmp_thread, thread_map
 from orepan.neighbors.index import Space
 from orepan.neighbors.knn import distinct_rows
 from orepan.reduction.base import KEEP, RANDOMISED, TASK, Generator, apportion, rows_wanted
-from orepan.reduction.rows import Job, Rows, groups_from, members_of
+from orepan.reduction.rows import Job, WeightedRows, groups_from, members_of
 
 _MOST_CENTRES = 256  # for one run of k-means, whose time grows with rows times centres
 _ROWS_PER_CENTRE = 100  # in the sample that it runs on
@@ -49,7 +49,7 @@ class Summarize(Generator):
 
     settings = (KEEP, Setting("real_rows", "Keep the row nearest to each centroid.", bool), TASK, *RANDOMISED)
 
-    def _generate(self, rows: Rows, space: Space, job: Job) -> Rows:
+    def _generate(self, rows: WeightedRows, space: Space, job: Job) -> WeightedRows:
         group = cluster_classes(rows, space, rows_wanted(self.keep, rows, job), self.random_state)
         if not self.real_rows:
             return rows.merge(group, space)
@@ -57,14 +57,17 @@ class Summarize(Generator):
         return rows.take(np.sort(central), np.bincount(group, rows.weight)[np.argsort(central)])
 
 
-def cluster_classes(rows: Rows, space: Space, n_groups: int, seed: int | None) -> np.ndarray:
+def cluster_classes(rows: WeightedRows, space: Space, n_groups: int, seed: int | None) -> np.ndarray:
     """Each row's group. Classes share the groups by weight, but get no more than they have distinct rows."""
-    classes, random = rows.by_class(), np.random.default_rng(seed)
+    classes = rows.by_class()
+    random = np.random.default_rng(seed)
     weights, sizes = np.array([(rows.weight[members].sum(), len(members)) for members in classes]).T
     distinct = np.bincount(rows.label[distinct_rows(rows.points, rows.label)[0]])
-    least, most = np.ones(len(classes), np.int64), distinct[distinct > 0]
+    least = np.ones(len(classes), np.int64)
+    most = distinct[distinct > 0]
     if most.sum() < n_groups:
-        least, most = most, sizes.astype(np.int64)
+        least = most
+        most = sizes.astype(np.int64)
     places = _coordinates(rows, space)
     parts = [
         (*part, int(random.integers(2**32)))
@@ -77,7 +80,7 @@ def cluster_classes(rows: Rows, space: Space, n_groups: int, seed: int | None) -
     return groups_from([members for found in clusters for members in found])
 
 
-def _coordinates(rows: Rows, space: Space) -> np.ndarray:
+def _coordinates(rows: WeightedRows, space: Space) -> np.ndarray:
     places = space.shadows(rows.points)[0]
     if rows.value is None or not rows.value.std():
         return places

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 from markupsafe import Markup
 
-from orepan.errors import printable
-from orepan.table.schema import DAY
+from orepan.formatting import printable
+from orepan.io.column import DAY
 
 INK = "#7b8494"  # legible on light and dark
 

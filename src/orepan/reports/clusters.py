@@ -9,26 +9,30 @@ from matplotlib.ticker import MaxNLocator
 from scipy.cluster import hierarchy
 
 from orepan.clustering.base import PRICE, centres_of
-from orepan.errors import count, quote
+from orepan.data.dense import moments
+from orepan.data.schema import Schema
+from orepan.formatting import COLOURS, count, percent, quote
 from orepan.reports.charts import INK, chart
 from orepan.reports.network_pictures import pictures_of_map
 from orepan.reports.networks import show_value
 from orepan.reports.reduction_pictures import plane_of
-from orepan.table.dense import moments
-from orepan.table.schema import Schema
-from orepan.trees.describe import COLOURS, percent
 
 Summary = dict[str, Any]
 
-MOST_LISTED, MOST_DOTS = 40, 2_000
-_STANDS_OUT, _WEAK, _CLEAR = 0.5, 0.25, 0.5  # in standard deviations; and Kaufman and Rousseeuw's silhouettes
+MOST_LISTED = 40
+MOST_DOTS = 2_000
+# in standard deviations; and Kaufman and Rousseeuw's silhouettes
+_STANDS_OUT = 0.5
+_WEAK = 0.25
+_CLEAR = 0.5
 _LEAVES = 40
 
 
 def summarise_clusters(X: pd.DataFrame, labels: np.ndarray, weight: np.ndarray, n_clusters: int) -> list[Summary]:
     """Each cluster's typical values, and how far each is from the whole table's, in standard deviations."""
     schema = Schema.learn(X)
-    points, sizes = schema.points(X), np.bincount(labels, weight, n_clusters)
+    points = schema.points(X)
+    sizes = np.bincount(labels, weight, n_clusters)
     centres = centres_of(points, labels, weight, schema.nominal)
     clusters: list[Summary] = [
         {"cluster": k, "rows": float(size), "share": float(size / sizes.sum()), "columns": []}
@@ -38,15 +42,14 @@ def summarise_clusters(X: pd.DataFrame, labels: np.ndarray, weight: np.ndarray, 
         known = ~np.isnan(values)
         mean, deviation = moments(values[known], weight[known])
         for k, centre in enumerate(own[:MOST_LISTED].tolist()):
-            shift, text = (centre / 2 - mean / 2) / (deviation or np.inf) * 2, show_value(column, centre, deviation)
+            shift = (centre / 2 - mean / 2) / (deviation or np.inf) * 2
+            text = show_value(column, centre, deviation)
             if column.nominal and text:
                 usual, here = (
                     np.average(values[rows] == centre, weights=weight[rows]) for rows in (known, known & (labels == k))
                 )
-                shift, text = (
-                    max(0.0, here - usual) / (np.sqrt(usual * (1 - usual)) or np.inf),
-                    f"{text} ({percent(here)})",
-                )
+                shift = max(0.0, here - usual) / (np.sqrt(usual * (1 - usual)) or np.inf)
+                text = f"{text} ({percent(here)})"
             clusters[k]["columns"].append(
                 {"name": column.name, "type": column.kind.value, "typical": text, "shift": float(np.nan_to_num(shift))}
             )
@@ -65,8 +68,11 @@ def _describe(columns: list[Summary]) -> str:
 
 
 def findings_of(summary: Summary) -> list[Summary]:
-    n, silhouette, suggestion = len(summary["clusters"]), summary["silhouette"], summary["suggestion"]
-    warnings, facts = list(summary["warnings"]), []
+    n = len(summary["clusters"])
+    silhouette = summary["silhouette"]
+    suggestion = summary["suggestion"]
+    warnings = list(summary["warnings"])
+    facts = []
     if n > 1 and silhouette < _WEAK:
         warnings.append(f"The clusters are weak (silhouette {silhouette:.2f}): the table may have no natural groups.")
     elif n > 1:
@@ -75,7 +81,8 @@ def findings_of(summary: Summary) -> list[Summary]:
             f"silhouette {silhouette:.2f}, of at most 1."
         )
     if suggestion:
-        by_count, tried = suggestion["setting"] == "n_clusters", suggestion["tried"]
+        by_count = suggestion["setting"] == "n_clusters"
+        tried = suggestion["tried"]
         size, option = ("number", "--clusters") if by_count else ("diameter", "--set max_diameter=")
         facts.append(
             f"The {size} {suggestion['chosen']:g} was the best from {min(tried):g} to {max(tried):g}, by a silhouette "
@@ -126,7 +133,8 @@ def _draw_suggestion(suggestion: Summary, plot: Any) -> None:
 
 
 def _draw_dendrogram(merges: np.ndarray, labels: np.ndarray, plot: Any) -> None:
-    cluster, sizes = labels.tolist(), [1] * len(labels) + merges[:, 3].astype(int).tolist()
+    cluster = labels.tolist()
+    sizes = [1] * len(labels) + merges[:, 3].astype(int).tolist()
     for a, b in merges[:, :2].astype(int).tolist():  # A branch has a cluster's colour if all its rows are in it.
         cluster.append(cluster[a] if cluster[a] == cluster[b] else -1)
     hierarchy.dendrogram(

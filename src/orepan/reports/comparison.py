@@ -5,10 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from orepan.errors import chance, count, quote, some
+from orepan.formatting import count, p_value_text, percent, quote, some
 from orepan.stats.comparing import Friedman, corrected_error, corrected_margin, corrected_t_test, for_all_pairs
 from orepan.stats.intervals import SIGNIFICANCE
-from orepan.trees.describe import percent
 
 Summary = dict[str, Any]
 
@@ -32,7 +31,8 @@ def summarise_comparison(
         _overall(candidate, [table["results"][k] for table in tables], measure)
         for k, candidate in enumerate(candidates)
     ]
-    ranked, friedman = [own for own in overall if own["score"] is not None], None
+    ranked = [own for own in overall if own["score"] is not None]
+    friedman = None
     if len(tables) > 1 and len(ranked) > 1:
         scores = np.array([own["by_table"] for own in ranked]).T
         test = Friedman.of(scores)
@@ -103,7 +103,8 @@ def _summarise_splits(splits: list[Summary] | str, overlap: float) -> Summary:
         if not len(values := np.array([own for split in splits if (own := _value(split, measure)) is not None])):
             summary[measure] = None
             continue
-        value, margin = float(values.mean()), corrected_margin(values, overlap)
+        value = float(values.mean())
+        margin = corrected_margin(values, overlap)
         if "pooled_r_squared" in splits[0]:
             value = float(np.average(values, weights=[split["rows"] for split in splits]))
         if measure == "balanced_accuracy":  # A fold may lack a rare class, so the classes are counted over all folds.
@@ -132,11 +133,9 @@ def _sweeps(candidates: list[Summary]) -> list[Summary]:
 
 
 def findings_of(summary: Summary) -> list[Summary]:
-    tables, measure, by_name = (
-        summary["tables"],
-        summary["measure"],
-        {own["name"]: own for own in summary["candidates"]},
-    )
+    tables = summary["tables"]
+    measure = summary["measure"]
+    by_name = {own["name"]: own for own in summary["candidates"]}
     warnings = [
         f"{quote(result['name'])} failed on {table['file']}: {result['error']}"
         for table in tables
@@ -156,7 +155,8 @@ def findings_of(summary: Summary) -> list[Summary]:
                 ),
             ]
         ]
-    best, pick = by_name[summary["best"]], by_name[summary["recommended"]]
+    best = by_name[summary["best"]]
+    pick = by_name[summary["recommended"]]
 
     def described(own: Summary) -> str:
         size = "" if own["size"] is None else f", {size_text(own)}"
@@ -177,19 +177,18 @@ def findings_of(summary: Summary) -> list[Summary]:
     if friedman := summary["friedman"]:
         verdict = "differ" if friedman["p_value"] < SIGNIFICANCE else "do not clearly differ"
         facts.append(
-            f"Over {count(len(tables), 'table')}, the ranks {verdict}: Friedman's p is {chance(friedman['p_value'])}."
+            f"Over {count(len(tables), 'table')}, the ranks {verdict}: Friedman's p is {p_value_text(friedman['p_value'])}."
         )
     if rivals and not untested:
-        worse, test = (
-            [own["name"] for own in rivals if own["p_value"] < SIGNIFICANCE],
-            "Holm's test" if friedman else "the corrected t-test",
-        )
+        worse = [own["name"] for own in rivals if own["p_value"] < SIGNIFICANCE]
+        test = "Holm's test" if friedman else "the corrected t-test"
         facts.append(
             f"By {test}, {some(worse, 8) if worse else 'none'} "
             f"{'are' if len(worse) > 1 else 'is'} clearly worse than {best['name']}."
         )
         facts.append("The winner of a comparison was also lucky, so expect a little less of it on new rows.")
-    lowest, baseline = (scored["interval"] or [best["score"]])[0], tables[0]["baseline"]
+    lowest = (scored["interval"] or [best["score"]])[0]
+    baseline = tables[0]["baseline"]
     if len(tables) == 1 and measure in ("accuracy", "r_squared") and lowest <= baseline:
         warnings.append(f"Even the best is not clearly better than the baseline, {shown(measure, baseline)}.")
     return [{"text": text, "warning": text in warnings} for text in facts[:1] + warnings + facts[1:]]

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from matplotlib.ticker import NullFormatter, PercentFormatter, StrMethodFormatter
 
+from orepan.formatting import COLOURS
 from orepan.reports.charts import INK, chart, clipped
 from orepan.reports.comparison import WORDS
-from orepan.trees.describe import COLOURS
 
 Summary = dict[str, Any]
 
@@ -16,8 +16,10 @@ _MOST_RANKED = 60
 
 
 def pictures_of(summary: Summary) -> Summary:
-    measure, scored = summary["measure"], [own for own in summary["candidates"] if own["score"] is not None]
-    sized, listed = [own for own in scored if own["size"]], scored[:_MOST_RANKED]
+    measure = summary["measure"]
+    scored = [own for own in summary["candidates"] if own["score"] is not None]
+    sized = [own for own in scored if own["size"]]
+    listed = scored[:_MOST_RANKED]
     pictures = {
         "front": len(sized) > 1 and chart(partial(_draw_front, sized, measure), 8, 3.8),
         "sweeps": [chart(partial(_draw_sweep, sweep, measure), 8, 3.2) for sweep in summary["sweeps"]],
@@ -38,7 +40,8 @@ def _score_axis(axis: Any, measure: str) -> None:
 
 def _draw_intervals(results: list[Summary], summary: Summary, plot: Any) -> None:
     for place, result in enumerate(results):
-        score, colour = result[summary["measure"]], COLOURS[2 if result["name"] == summary["recommended"] else 0]
+        score = result[summary["measure"]]
+        colour = COLOURS[2 if result["name"] == summary["recommended"] else 0]
         plot.plot(score["interval"] or [score["value"]] * 2, [place, place], color=colour, linewidth=2, alpha=0.6)
         plot.plot(score["value"], place, "o", color=colour)
     plot.set_yticks(range(len(results)), [clipped(result["name"], 50) for result in results])
@@ -81,10 +84,12 @@ def _draw_ranks(ranked: list[Summary], critical: float, n_ranked: int, plot: Any
     cliques = [(a, b) for a, b in enumerate(last) if b > a and (a == 0 or b > last[a - 1])]
     for level, (a, b) in enumerate(cliques, 1):
         plot.plot(ranks[[a, b]], [0.4 * level] * 2, color=COLOURS[1], linewidth=3, solid_capstyle="round", zorder=3)
-    half, top = (len(ranked) + 1) // 2, 0.4 * len(cliques) + 0.8
+    half = (len(ranked) + 1) // 2
+    top = 0.4 * len(cliques) + 0.8
     for k, own in enumerate(ranked):
         left = k < half
-        depth, edge = top + (k if left else len(ranked) - 1 - k), 1 if left else n_ranked
+        depth = top + (k if left else len(ranked) - 1 - k)
+        edge = 1 if left else n_ranked
         plot.plot([own["rank"], own["rank"], edge], [0, depth, depth], color=INK, linewidth=0.8)
         text = f" {clipped(own['name'])} ({own['rank']:.1f}) "
         plot.text(edge, depth, text, ha="right" if left else "left", va="center", fontsize=8)

@@ -7,14 +7,13 @@ from typing import Any
 import numpy as np
 from markupsafe import Markup
 
-from orepan.errors import quote, some
+from orepan.formatting import COLOURS, percent, quote, rounded, some
+from orepan.io.values import label
 from orepan.reports.charts import chart, clipped
 from orepan.stats import wilson_interval
 from orepan.stats.distributions import DistributionFit
 from orepan.stats.histograms import Histogram
 from orepan.stats.intervals import SIGNIFICANCE
-from orepan.table.text import label
-from orepan.trees.describe import COLOURS, percent, rounded
 
 Summary = dict[str, Any]
 
@@ -133,7 +132,8 @@ def _in_words(summary: Summary) -> str | None:
 
 def draw_fit(summary: Summary) -> Markup:
     edges, counts = (np.array(summary["histogram"][key]) for key in ("edges", "counts"))
-    usual, question = np.median(np.diff(edges)), summary["question"] or {}
+    usual = np.median(np.diff(edges))
+    question = summary["question"] or {}
 
     def draw(plot: Any) -> None:
         heights = counts * usual / np.diff(edges)

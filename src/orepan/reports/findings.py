@@ -2,10 +2,9 @@
 
 from typing import Any
 
-from orepan.errors import count, quote, some
+from orepan.formatting import count, percent, quote, rounded, some
 from orepan.screening.problem import Problem
 from orepan.stats.intervals import wilson_interval
-from orepan.trees.describe import percent, rounded
 
 Summary = dict[str, Any]
 
@@ -17,7 +16,8 @@ R_SQUARED_IN_TIME = (
 _FEW_ROWS = 30
 _MOSTLY_MISSED = 0.5
 _UNEVEN = 1.35  # times an even share, in the commonest class
-_READABLE_LEAVES, _READABLE_CONDITIONS = 60, 240
+_READABLE_LEAVES = 60
+_READABLE_CONDITIONS = 240
 
 
 def findings_of(summary: Summary, problem: Problem) -> list[dict[str, Any]]:
@@ -138,7 +138,8 @@ def _verdict(summary: Summary) -> list[str]:
 
 
 def _knowledge(summary: Summary) -> list[str]:
-    target, found = quote(summary["target"]), []
+    target = quote(summary["target"])
+    found = []
     if top := [quote(item["column"]) for item in summary["importance"][:3] if item["share"] >= 0.05]:
         found.append(f"To predict {target}, the model leans most on {', then '.join(top)}.")
     if "tree" not in summary:

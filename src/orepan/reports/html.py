@@ -9,10 +9,9 @@ from typing import Any
 from jinja2 import BaseLoader, Environment, PackageLoader, StrictUndefined
 
 import orepan
-from orepan.errors import chance, count, duration
+from orepan.formatting import count, duration, p_value_text, percent, rounded
 from orepan.reports.findings import R_SQUARED_IN_TIME
 from orepan.reports.trace import amounts, figure
-from orepan.trees.describe import percent, rounded
 
 _MARK = b'<meta name="generator" content="orepan'
 _TEMPLATES = Path(__file__).with_name("templates")
@@ -22,7 +21,7 @@ def environment(loader: BaseLoader) -> Environment:
     pages = Environment(loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
     pages.filters.update(
         percent=percent,
-        chance=chance,
+        p_value=p_value_text,
         rounded=rounded,
         counted=count,
         figure=figure,

@@ -10,13 +10,16 @@ from matplotlib.collections import PolyCollection
 from matplotlib.patches import Patch
 from matplotlib.ticker import FuncFormatter, MaxNLocator, PercentFormatter
 
+from orepan.formatting import COLOURS
 from orepan.networks.grid import Grid
 from orepan.reports.charts import INK, chart, clipped, date_axis
-from orepan.trees.describe import COLOURS
 
 Summary = dict[str, Any]
 
-_ACROSS, _DOWN, _LABELS = 104, 34, 170  # in a diagram: between layers, between nodes, and the room for column names
+# in a diagram: between layers, between nodes, and the room for column names
+_ACROSS = 104
+_DOWN = 34
+_LABELS = 170
 
 
 def pictures_of_network(network: Summary) -> Summary:
@@ -40,7 +43,8 @@ def _draw_response(response: Summary, plot: Any) -> None:
     nominal = response["type"] == "nominal"
     x = np.arange(len(response["values"])) if nominal else np.array(response["values"])
     for line in response["lines"]:
-        colour, y = COLOURS[(line["class"] or 0) % len(COLOURS)], np.array(line["answer"])
+        colour = COLOURS[(line["class"] or 0) % len(COLOURS)]
+        y = np.array(line["answer"])
         if nominal:
             plot.errorbar(x, y, line["spread"], fmt="o", color=colour)
             continue
@@ -64,7 +68,8 @@ def _draw_response(response: Summary, plot: Any) -> None:
 
 def _lay_out(diagram: Summary) -> Summary:
     """Columns are on the left. Each unit is as near to the middle of its inputs as its layer has room for."""
-    nodes, places = diagram["nodes"], dict[str, tuple[float, float]]()
+    nodes = diagram["nodes"]
+    places = dict[str, tuple[float, float]]()
     sizes = Counter(node["layer"] for node in nodes.values())
     height = max(4, *sizes.values()) * _DOWN
     for layer in sorted(sizes):
@@ -113,7 +118,8 @@ def _draw_units(grid: Grid, title: str, values: list[Any], kind: str, order: lis
         colours = {name: COLOURS[k % len(COLOURS)] for k, name in enumerate(order)}
         cells.set_facecolor([colours[name] for name in values])
         listed = [name for name in order if name in values][: len(COLOURS)]
-        patches, names = [Patch(color=colours[name]) for name in listed], [clipped(name, 12) for name in listed]
+        patches = [Patch(color=colours[name]) for name in listed]
+        names = [clipped(name, 12) for name in listed]
         plot.legend(patches, names, loc="center left", bbox_to_anchor=(1, 0.5), handlelength=0.8)
         return
     cells.set(array=values, cmap={"distance": "magma_r", "share": "Blues"}.get(kind, "viridis"))

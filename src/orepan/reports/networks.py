@@ -5,21 +5,26 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from orepan.formatting import rounded
+from orepan.io.column import DAY, Column
+from orepan.io.kinds import Kind
+from orepan.io.values import label
 from orepan.networks import BackpropClassifier, LVQClassifier, RBFClassifier
 from orepan.networks.base import Network
 from orepan.networks.inductive import Inductive
 from orepan.networks.som import Map, SOMClassifier
 from orepan.networks.units import KINDS
 from orepan.reports.summaries import summarise_shares
-from orepan.table.kinds import Kind
-from orepan.table.schema import DAY, Column
-from orepan.table.text import label
-from orepan.trees.describe import rounded
 
 Summary = dict[str, Any]
 
-_MOST_CURVES, _MOST_PLANES, _MOST_DIAGRAMS, _MOST_CLASSES, _MOST_CATEGORIES = 6, 12, 12, 10, 12
-_CURVE_POINTS, _CURVE_ROWS = 33, 100
+_MOST_CURVES = 6
+_MOST_PLANES = 12
+_MOST_DIAGRAMS = 12
+_MOST_CLASSES = 10
+_MOST_CATEGORIES = 12
+_CURVE_POINTS = 33
+_CURVE_ROWS = 100
 _BEYOND = 0.2  # how far past the data a curve goes, in ranges
 
 
@@ -66,8 +71,11 @@ def _learning(model: Any) -> Summary | None:
 
 def _diagrams(model: Inductive) -> list[Summary]:
     """For each output of the first model: the columns and units that it rests on, in layers."""
-    network, writer = model.networks_[0], model.writer()
-    units, first, n_outputs = network.units, network.n_inputs + 1, len(writer.answers)
+    network = model.networks_[0]
+    writer = model.writer()
+    units = network.units
+    first = network.n_inputs + 1
+    n_outputs = len(writer.answers)
     diagrams = []
     for k, answer in enumerate(writer.answers[:_MOST_DIAGRAMS]):
         nodes: dict[str, Summary] = {}
@@ -90,7 +98,8 @@ def _diagrams(model: Inductive) -> list[Summary]:
 
 def _response(model: Any, X: pd.DataFrame, j: int) -> Summary:
     """The mean answer over some rows, as one column is set to each of its values."""
-    column, points = model.schema_.columns[j], model.schema_.points(X.iloc[:: 1 + len(X) // 20_000])
+    column = model.schema_.columns[j]
+    points = model.schema_.points(X.iloc[:: 1 + len(X) // 20_000])
     known = points[~np.isnan(points[:, j]), j]
     low, high = (float(known.min()), float(known.max())) if len(known) else (0.0, 0.0)
     if column.nominal:
@@ -140,8 +149,10 @@ def show_value(column: Column, value: float, scale: float) -> str:
 
 def _prototypes(model: LVQClassifier, X: pd.DataFrame) -> Summary:
     order = np.argsort(-model.relevances_.round(9), kind="stable")
-    points, columns = model.schema_.points(pd.DataFrame(model.prototypes_)), model.schema_.columns
-    scales, wins = np.ptp(points / 2, axis=0), np.bincount(model.winners(X), minlength=len(points))
+    points = model.schema_.points(pd.DataFrame(model.prototypes_))
+    columns = model.schema_.columns
+    scales = np.ptp(points / 2, axis=0)
+    wins = np.bincount(model.winners(X), minlength=len(points))
     return {
         "columns": [columns[j].name for j in order],
         "rows": [
@@ -158,7 +169,8 @@ def _prototypes(model: LVQClassifier, X: pd.DataFrame) -> Summary:
 
 def summarise_map(model: Map) -> Summary:
     """Each list has a value for every unit. The planes are of the columns that vary most across the map."""
-    weights, columns = model.weights_.reshape(len(model.grid_), -1), model.schema_.columns
+    weights = model.weights_.reshape(len(model.grid_), -1)
+    columns = model.schema_.columns
     varied = np.bincount(model._dense.source, model._weights.var(axis=0))
     summary = {
         "grid": model.grid_.kind,

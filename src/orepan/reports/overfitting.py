@@ -5,8 +5,8 @@ from typing import Any
 from markupsafe import Markup
 from matplotlib.ticker import LogLocator, NullFormatter, PercentFormatter, StrMethodFormatter
 
+from orepan.formatting import COLOURS
 from orepan.reports.charts import INK, chart
-from orepan.trees.describe import COLOURS
 
 
 def draw_overfitting(summary: dict[str, Any]) -> Markup:

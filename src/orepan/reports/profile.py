@@ -9,21 +9,22 @@ import numpy as np
 import pandas as pd
 
 from orepan._threads import thread_map
-from orepan.errors import count, quote, some
+from orepan.data.dense import moments
+from orepan.data.roles import CONSTANT, Survey
+from orepan.formatting import count, percent, quote, rounded, some
+from orepan.io.column import DAY, WEIGHT_COLUMN, Column
+from orepan.io.kinds import Kind
+from orepan.io.values import label
 from orepan.prepare.ranking import association_in, classes_of, cuts_against
 from orepan.stats.histograms import edges_for
-from orepan.table.dense import moments
-from orepan.table.kinds import Kind
-from orepan.table.roles import CONSTANT, Survey
-from orepan.table.schema import DAY, WEIGHT_COLUMN, Column
-from orepan.table.text import label
-from orepan.trees.describe import percent, rounded
 
 Summary = dict[str, Any]
 
-_MOST_BARS, _MOST_CLASSES = 12, 10
+_MOST_BARS = 12
+_MOST_CLASSES = 10
 _FAR = 3  # interquartile ranges beyond a quartile (Tukey's outer fence)
-_MOSTLY_MISSING, _UNEVEN = 0.3, 10
+_MOSTLY_MISSING = 0.3
+_UNEVEN = 10
 
 
 def summarise_columns(frame: pd.DataFrame, roles: Survey, threads: int) -> tuple[list[Summary], list[str]]:
@@ -36,7 +37,8 @@ def summarise_columns(frame: pd.DataFrame, roles: Survey, threads: int) -> tuple
     target = None if roles.y is None else roles.y.name
 
     def summarise(name: str) -> Summary:
-        column, reason = Column.learn(name, frame[name], keep_unused=False), roles.set_aside.get(name)
+        column = Column.learn(name, frame[name], keep_unused=False)
+        reason = roles.set_aside.get(name)
         values = column.encode(frame[name])
         role = "set aside" if reason else {target: "target", WEIGHT_COLUMN: "weight"}.get(name, "input")
         summary: Summary = {"name": name, "type": column.kind.value, "role": role, "reason": reason}
@@ -142,21 +144,25 @@ def _numbers(column: Column, ordered: np.ndarray, n_distinct: int, counts_from: 
 def _quartiles(ordered: np.ndarray) -> list[float]:
     """The least value, the three quartiles and the greatest, interpolated as NumPy does."""
     places = np.linspace(0, len(ordered) - 1, 5)
-    below, above, share = ordered[places.astype(np.int64)], ordered[np.ceil(places).astype(np.int64)], places % 1
+    below = ordered[places.astype(np.int64)]
+    above = ordered[np.ceil(places).astype(np.int64)]
+    share = places % 1
     return np.where(below == above, below, below * (1 - share) + above * share).tolist()
 
 
 def summarise_rows(frame: pd.DataFrame, roles: Survey, columns: list[Summary], place: Callable[[int], str]) -> Summary:
     """Rows that repeat another, and rows whose inputs are equal but whose targets differ."""
     inputs = [c["name"] for c in sorted(columns, key=lambda c: -c["distinct"]) if c["role"] == "input"]
-    target, aside = [] if roles.y is None else [str(roles.y.name)], list(roles.set_aside)
+    target = [] if roles.y is None else [str(roles.y.name)]
+    aside = list(roles.set_aside)
     alike = _equal_rows(frame, inputs, pd.Series(0, np.arange(len(frame))))
     same = _equal_rows(frame, target, alike) if inputs else alike[:0]
     exact = _equal_rows(frame, aside, same if inputs else _equal_rows(frame, target, alike))
     conflicting = alike[:0]
     if target and inputs:
         answers = pd.Series(pd.factorize(frame[target[0]].iloc[alike.index])[0], alike.index)
-        alike, answers = alike[answers >= 0], answers[answers >= 0]
+        alike = alike[answers >= 0]
+        answers = answers[answers >= 0]
         conflicting = alike[answers.groupby(alike).transform("nunique") > 1]
 
     def found(groups: pd.Series, n: int) -> Summary:
@@ -177,19 +183,24 @@ def summarise_rows(frame: pd.DataFrame, roles: Survey, columns: list[Summary], p
 
 def _equal_rows(frame: pd.DataFrame, names: list[str], groups: pd.Series) -> pd.Series:
     """Part the `groups`, which are labelled by row, by each column. A row that is left alone drops out at once."""
-    rows, group = groups.index.to_numpy(), groups.to_numpy()
+    rows = groups.index.to_numpy()
+    group = groups.to_numpy()
     for name in names:
         if not len(rows):
             break
         codes, values = pd.factorize(frame[name].array[rows], use_na_sentinel=False)
         group = pd.factorize(group * len(values) + codes)[0]
         shared = np.bincount(group)[group] > 1
-        rows, group = rows[shared], group[shared]
+        rows = rows[shared]
+        group = group[shared]
     return pd.Series(group, rows)
 
 
 def findings_of(summary: Summary, leaks: list[str]) -> list[Summary]:
-    columns, n_rows, warnings, facts = summary["columns"], summary["rows"], list(leaks), []
+    columns = summary["columns"]
+    n_rows = summary["rows"]
+    warnings = list(leaks)
+    facts = []
     twins, exact, conflicts = (summary[key] for key in ("duplicates_but_for_identifiers", "duplicates", "conflicts"))
     if exact["rows"]:
         warnings.append(f"Duplicates: {count(exact['rows'], 'row')}, such as {' and '.join(exact['example'])}.")

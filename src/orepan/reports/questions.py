@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from orepan.errors import count
+from orepan.formatting import count
 from orepan.reports.terminal import Printer, show_score
 
 _MOST_LINES = 150
@@ -21,7 +21,8 @@ def show_explanation(summary: dict[str, Any]) -> None:
 
 
 def show_edit(summary: dict[str, Any]) -> None:
-    out, lines = Printer(), summary["lines"]
+    out = Printer()
+    lines = summary["lines"]
     out.line(
         (summary["file"], "bold"), f": {count(summary['score']['rows'], 'row')} of {summary['rows']:,} set aside first"
     )

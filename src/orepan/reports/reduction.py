@@ -6,13 +6,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from orepan.errors import count, quote, some
+from orepan.data.dataset import Dataset
 from orepan.evaluation.metrics import score
+from orepan.formatting import count, percent, quote, some
+from orepan.io.values import label
 from orepan.stats.drift import drift
 from orepan.stats.intervals import SIGNIFICANCE, z_score
-from orepan.table.dataset import Dataset
-from orepan.table.text import label
-from orepan.trees.describe import percent
 from orepan.trials.reduction import Outcome, Trial, loss_of, pooled
 
 Summary = dict[str, Any]
@@ -49,11 +48,14 @@ def summarise_classes(class_rows: pd.Series | None, reduced: Dataset) -> list[Su
 
 def summarise_drift(trial: Trial, reduced: Dataset) -> list[Summary]:
     """Each class of the reduced rows against the held-out ones, column by column, with Bonferroni's correction."""
-    X, y, weight = reduced.X, reduced.y, reduced.weight
+    X = reduced.X
+    y = reduced.y
+    weight = reduced.weight
     assert weight is not None
     classes = {"all rows": None} if reduced.regression else {label(name): name for name in sorted(y.unique())}
     numeric = [name for name in X if X[name].dtype.kind == "f"][: max(1, _MOST_DRIFT_TESTS // len(classes))]
-    before, after = trial.test.X[numeric].to_numpy(float), X[numeric].to_numpy(float)
+    before = trial.test.X[numeric].to_numpy(float)
+    after = X[numeric].to_numpy(float)
     results: list[Summary] = []
     for text, own in classes.items():
         old, new = (slice(None) if own is None else (target == own).to_numpy() for target in (trial.test.y, y))
@@ -77,9 +79,13 @@ def shown(summary: Summary, value: float) -> str:
 
 def _verdict(summary: Summary) -> tuple[str, bool]:
     """The sentence, and whether it tells of harm: a loss of over a point, or over what was allowed."""
-    loss, allowed, kept, rows = summary["loss"], summary["max_loss"], summary["rows_kept"], summary["rows"]
+    loss = summary["loss"]
+    allowed = summary["max_loss"]
+    kept = summary["rows_kept"]
+    rows = summary["rows"]
     start = f"{kept:,} of {count(rows, 'row')} ({percent(kept / rows, 1)}), {summary['learner']} loses"
-    points, clear = f"{100 * loss['value']:.1f} points", loss["interval"][0] > 0
+    points = f"{100 * loss['value']:.1f} points"
+    clear = loss["interval"][0] > 0
     if loss["value"] > (_NOTABLE_LOSS if allowed is None else allowed / 100) + 1e-9:
         over = "" if allowed is None else ", more than you allowed"
         return f"This reduction {'does' if clear else 'may do'} harm: with {start} {points}{over}.", True
@@ -92,7 +98,8 @@ def _verdict(summary: Summary) -> tuple[str, bool]:
 
 def findings_of(summary: Summary) -> list[Summary]:
     """The verdict comes first."""
-    scores, measure = summary["scores"], "accuracy" if summary["task"] == "classification" else "R-squared"
+    scores = summary["scores"]
+    measure = "accuracy" if summary["task"] == "classification" else "R-squared"
     whole, reduced, sampled = (shown(summary, scores[role]["value"]) for role in ("all", "reduced", "random"))
     comparison = f"against {whole} from {summary['whole']} and {sampled} from a random sample of the same size"
     found = [_verdict(summary), (f"On unseen rows its {measure} is {reduced}, {comparison}.", False)]

@@ -10,14 +10,16 @@ from matplotlib.colors import to_rgba_array
 from matplotlib.ticker import FuncFormatter, NullFormatter
 from sklearn.decomposition import PCA
 
+from orepan.data.dataset import Dataset
+from orepan.data.dense import DenseEncoder
+from orepan.formatting import COLOURS
 from orepan.neighbors import KNNClassifier
 from orepan.reports.charts import INK, chart
 from orepan.reports.reduction import shown
-from orepan.table.dataset import Dataset
-from orepan.table.dense import Dense
-from orepan.trees.describe import COLOURS
 
-_MOST_DOTS, _MOST_FOR_BOUNDARY, _GRID = 1_500, 50_000, 220
+_MOST_DOTS = 1_500
+_MOST_FOR_BOUNDARY = 50_000
+_GRID = 220
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,7 +35,8 @@ class Flat:
 
 
 def pictures_of(summary: dict[str, Any], whole: Dataset, reduced: Dataset, kept: np.ndarray | None) -> dict[str, Any]:
-    X, y = whole.X, whole.y
+    X = whole.X
+    y = whole.y
     sample = np.sort(np.random.default_rng(0).permutation(len(y))[:_MOST_FOR_BOUNDARY])
     project, axes = plane_of(X.iloc[sample])
     names = y.cat.remove_unused_categories().cat.categories if not whole.regression else None
@@ -41,7 +44,8 @@ def pictures_of(summary: dict[str, Any], whole: Dataset, reduced: Dataset, kept:
     def flat(X: pd.DataFrame, y: pd.Series) -> Flat:
         return Flat(project(X), np.zeros(len(y), int) if names is None else names.get_indexer(y))
 
-    before, after = flat(X.iloc[sample], y.iloc[sample]), flat(reduced.X, reduced.y)
+    before = flat(X.iloc[sample], y.iloc[sample])
+    after = flat(reduced.X, reduced.y)
     gone = np.ones(len(sample), bool) if kept is None else ~np.isin(sample, kept)
     removed = Flat(before.places[gone], before.label[gone])
     pictures = {
@@ -58,7 +62,7 @@ def plane_of(X: pd.DataFrame) -> tuple[Callable[[pd.DataFrame], np.ndarray], tup
     """Two numeric columns as they are, and anything else by its first two principal components."""
     if [dtype.kind for dtype in X.dtypes] == ["f", "f"]:
         return lambda rows: rows.fillna(X.mean()).to_numpy(), tuple(X.columns)
-    dense = Dense.learn(X, np.ones(len(X)))
+    dense = DenseEncoder.learn(X, np.ones(len(X)))
     pca = PCA(min(2, len(dense.source)), random_state=0).fit(dense.encode(X.iloc[:: 1 + len(X) // 5_000]))
     padding = ((0, 0), (0, 2 - pca.n_components_))
     return lambda rows: np.pad(pca.transform(dense.encode(rows)), padding), ("first component", "second component")
@@ -73,7 +77,8 @@ def _name_axes(plot: Any, names: tuple[str, ...]) -> None:
 
 
 def draw_rows(plot: Any, removed: Flat, kept: Flat, axes: tuple[str, ...]) -> None:
-    removed, kept = removed.some(_MOST_DOTS), kept.some(_MOST_DOTS)
+    removed = removed.some(_MOST_DOTS)
+    kept = kept.some(_MOST_DOTS)
     plot.scatter(*removed.places.T, s=7, c=_colours(removed.label), alpha=0.3, linewidths=0)
     size = 26 if len(kept.label) < 200 else 12
     plot.scatter(*kept.places.T, s=size, c=_colours(kept.label), edgecolors="#1c2330", linewidths=0.5)
@@ -82,7 +87,8 @@ def draw_rows(plot: Any, removed: Flat, kept: Flat, axes: tuple[str, ...]) -> No
 
 def draw_boundary(plot: Any, rows: Flat, whole: Flat, axes: tuple[str, ...]) -> None:
     """The class of the nearest of `rows` at each point, in the range and metric of the `whole`."""
-    low, high = whole.places.min(axis=0), whole.places.max(axis=0)
+    low = whole.places.min(axis=0)
+    high = whole.places.max(axis=0)
     margin = np.where(high > low, (high - low) / 20, 1.0)
     xs, ys = np.linspace(low - margin, high + margin, _GRID).T
     model = KNNClassifier().fit_reduced((whole.places, whole.label, None), (rows.places, rows.label, None))

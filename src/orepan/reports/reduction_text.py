@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from orepan.errors import count, duration
+from orepan.formatting import count, duration
 from orepan.reports.reduction import shown
 from orepan.reports.terminal import Printer
 
@@ -10,7 +10,8 @@ _MOST_CLASSES = 12
 
 
 def show_reduce(summary: dict[str, Any]) -> None:
-    out, scores = Printer(), summary["scores"]
+    out = Printer()
+    scores = summary["scores"]
     for i, finding in enumerate(summary["findings"]):
         out.line((finding["text"], ("bold " if i == 0 else "") + ("yellow" if finding["warning"] else "")))
 
@@ -52,5 +53,6 @@ def show_reduce(summary: dict[str, Any]) -> None:
 def _moved(result: dict[str, Any] | None) -> list[str]:
     if result is None:
         return ["-"] * 3
-    n, mean = len(result["columns"]), result["mean"]
+    n = len(result["columns"])
+    mean = result["mean"]
     return [f"{result['means_moved']} of {n}", f"{mean['shift']:+.2f} sd", f"{result['variances_moved']} of {n}"]

@@ -5,22 +5,21 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from orepan.errors import count, quote, some
+from orepan.formatting import count, percent, quote, some
+from orepan.io.values import fold, label
 from orepan.prepare import PCA, AddNoise, Discretize, Fill, RankColumns, Recode, Scale, Shuffle, Split, Wavelet
-from orepan.prepare.base import ColumnStep, Rows
+from orepan.prepare.base import ColumnStep, StepTable
 from orepan.prepare.tables import Combined
-from orepan.table.text import fold, label
-from orepan.trees.describe import percent
 
 
-def describe_change(step: Any, before: Rows, after: Rows, cells: bool = True) -> list[str]:
+def describe_change(step: Any, before: StepTable, after: StepTable, cells: bool = True) -> list[str]:
     said = [*_rows(step, before, after), *_columns(before.X, after.X)]
     if cells and isinstance(step, ColumnStep | AddNoise):
         said += _cells(step, before, after)
     return said + _particulars(step) or ["Nothing changed."]
 
 
-def _rows(step: Any, before: Rows, after: Rows) -> list[str]:
+def _rows(step: Any, before: StepTable, after: StepTable) -> list[str]:
     if isinstance(step, Shuffle):
         return [f"Shuffled {count(len(after), 'row')}."]
     if len(after) == len(before) and (after.X.index.min() >= 0 or before.X.index.min() < 0):
@@ -30,7 +29,8 @@ def _rows(step: Any, before: Rows, after: Rows) -> list[str]:
     if after.X.index.max() < 0 <= before.X.index.max():
         said = [f"Replaced {count(len(before), 'row')} by {len(after):,} new ones."]
     if before.has_classes and before.y is not None and after.y is not None:
-        old, new = before.y.value_counts(sort=False), after.y.value_counts()
+        old = before.y.value_counts(sort=False)
+        new = after.y.value_counts()
         said.append(
             f"Classes: {some(f'{quote(label(c))} {n:,} to {new.get(c, 0):,}' for c, n in old[old > 0].items())}."
         )
@@ -38,15 +38,13 @@ def _rows(step: Any, before: Rows, after: Rows) -> list[str]:
 
 
 def _columns(before: pd.DataFrame, after: pd.DataFrame) -> list[str]:
-    gone, new = (
-        before.columns.difference(after.columns, sort=False),
-        after.columns.difference(before.columns, sort=False),
-    )
+    gone = before.columns.difference(after.columns, sort=False)
+    new = after.columns.difference(before.columns, sort=False)
     pairs = (("Removed", gone), ("Added", new))
     return [f"{verb} {count(len(names), 'column')}: {some(map(quote, names))}." for verb, names in pairs if len(names)]
 
 
-def _cells(step: Any, before: Rows, after: Rows) -> list[str]:
+def _cells(step: Any, before: StepTable, after: StepTable) -> list[str]:
     changed = {name: _differing(before.X[name], after.X[name]) for name in before.X if name in after.X}
     if before.y is not None and after.y is not None:
         changed[before.y.name] = _differing(before.y, after.y)

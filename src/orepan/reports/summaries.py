@@ -5,17 +5,19 @@ from typing import Any
 
 import numpy as np
 
+from orepan.data.roles import Survey
+from orepan.io.column import WEIGHT_COLUMN
+from orepan.io.kinds import kind_of
+from orepan.io.reading import Table
+from orepan.io.source import Note
+from orepan.io.values import label
 from orepan.screening.problem import Problem
-from orepan.table.kinds import kind_of
-from orepan.table.reading import Table
-from orepan.table.roles import Survey
-from orepan.table.schema import WEIGHT_COLUMN
-from orepan.table.source import Note
-from orepan.table.text import label
-from orepan.trees.describe import Describer
-from orepan.trees.rules import Rule, rules_of
+from orepan.trees.inspection.describe import Describer
+from orepan.trees.inspection.rules import Rule, rules_of
 
-MOST_NODES, MOST_DEPTH, MOST_RULES = 1_500, 60, 300
+MOST_NODES = 1_500
+MOST_DEPTH = 60
+MOST_RULES = 300
 _FIRST_VIEW = 119  # the nodes that are shown before anything is unfolded
 
 
@@ -87,7 +89,8 @@ def summarise_model(model: Any) -> dict[str, Any]:
 def summarise_tree(fitted: Describer) -> dict[str, Any]:
     """Nodes come depth first. Of a large tree, they are those that most rows pass."""
     tree = fitted.tree
-    listed, unfolded = tree.heaviest_part(MOST_NODES, MOST_DEPTH), tree.heaviest_part(_FIRST_VIEW, MOST_DEPTH)
+    listed = tree.heaviest_part(MOST_NODES, MOST_DEPTH)
+    unfolded = tree.heaviest_part(_FIRST_VIEW, MOST_DEPTH)
     leaves = tree.over_leaves(np.ones(len(tree)))
     nodes = [
         {

@@ -2,13 +2,13 @@
 
 from typing import Any
 
-from orepan.errors import chance, count, quote, some
+from orepan.formatting import count, p_value_text, percent, quote, some
 from orepan.reports.terminal import Printer
-from orepan.trees.describe import percent
 
 Summary = dict[str, Any]
 
-_MOST_COLUMNS, _MOST_CLUSTERS = 60, 20
+_MOST_COLUMNS = 60
+_MOST_CLUSTERS = 20
 
 
 def show_profile(summary: Summary) -> None:
@@ -49,7 +49,10 @@ def _show_distribution(out: Printer, found: Summary) -> None:
     rows = [[own["bin"], f"{own['observed']:,}", f"{own['expected']:,.1f}"] for own in found["table"]]
     out.table(["bin", "observed", f"expected if {found['fits'][0]['family']}"], rows[:_MOST_COLUMNS])
     out.line()
-    rows = [[f["family"], f"{f['chi2']:.4g}", str(f["dof"]), chance(f["p_value"]), f["verdict"]] for f in found["fits"]]
+    rows = [
+        [f["family"], f"{f['chi2']:.4g}", str(f["dof"]), p_value_text(f["p_value"]), f["verdict"]]
+        for f in found["fits"]
+    ]
     out.table(["family", "chi-square", "dof", "p", "verdict"], rows)
     out.line()
     out.line(found["verdict"])
@@ -72,7 +75,8 @@ def show_prepare(summary: Summary) -> None:
 
 
 def show_cluster(summary: Summary) -> None:
-    out, clusters = Printer(), summary["clusters"]
+    out = Printer()
+    clusters = summary["clusters"]
     out.line(
         (summary["file"], "bold"), f": {count(summary['rows'], 'row')}, {count(len(summary['columns']), 'column')}"
     )

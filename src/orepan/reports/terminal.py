@@ -11,14 +11,16 @@ from rich.table import Table
 from rich.text import Text
 
 from orepan._settings import setting_text
-from orepan.errors import count, printable, quote, some
+from orepan.data.roles import IGNORED
+from orepan.formatting import count, percent, printable, quote, rounded, some
 from orepan.reports.findings import R_SQUARED_IN_TIME, baseline_answer, score_text
-from orepan.table.roles import IGNORED
-from orepan.trees.describe import percent, rounded
 
 Summary = dict[str, Any]
 
-_MOST_LINES, _MOST_CLASSES, _LONGEST_BRANCH, _LONGEST_FORMULA = 120, 30, 200, 3_000
+_MOST_LINES = 120
+_MOST_CLASSES = 30
+_LONGEST_BRANCH = 200
+_LONGEST_FORMULA = 3_000
 
 
 class Printer:
@@ -102,7 +104,8 @@ def show_mine(summary: Summary) -> None:
 
 
 def show_network(out: Printer, summary: Summary) -> None:
-    network, target = summary["network"], summary["target"]
+    network = summary["network"]
+    target = summary["target"]
     if "formula" in network:
         out.heading(
             f"Formula for {target}", f"{count(network['units'], 'unit')} in {count(network['models'], 'model')}"
@@ -113,7 +116,8 @@ def show_network(out: Printer, summary: Summary) -> None:
         else:
             out.line(("  Too long for here: see the report, or `orepan export MODEL --to formula`.", "dim"))
     if prototypes := network.get("prototypes"):
-        names, rows = prototypes["columns"], prototypes["rows"]
+        names = prototypes["columns"]
+        rows = prototypes["rows"]
         shown = max(1, sum(end <= out.console.width - 22 for end in accumulate(max(len(n), 8) + 2 for n in names)))
         whole = shown == len(names) and len(rows) <= _MOST_CLASSES
         out.heading(f"Prototypes for {target}", "" if whole else "in part; the report has more")
@@ -127,7 +131,8 @@ def show_network(out: Printer, summary: Summary) -> None:
 
 def show_tree(out: Printer, tree: Summary, title: str, method: str) -> None:
     out.heading(title, f"{method}, {count(tree['leaves'], 'leaf', 'leaves')}")
-    visible, folded_at = [], None
+    visible = []
+    folded_at = None
     for node in tree["nodes"]:
         if folded_at is None or node["depth"] <= folded_at:
             visible.append(node)

@@ -3,21 +3,23 @@
 from dataclasses import asdict
 from typing import Any
 
-from orepan.errors import count
+from orepan.formatting import count, rows_text
 from orepan.reports.summaries import summarise_tree
 from orepan.reports.terminal import Printer, show_tree
-from orepan.trees.describe import rows_text
-from orepan.trees.tracing import Trace
+from orepan.trees.inspection.tracing import Trace
 
 Summary = dict[str, Any]
 
 _FIGURES = {"info": "info", "gain": "gain", "split_info": "split info", "gain_ratio": "ratio", "gini": "Gini"}
-_MOST_CANDIDATES, _MOST_CLASSES = 10, 8
+_MOST_CANDIDATES = 10
+_MOST_CLASSES = 8
 
 
 def summarise_trace(trace: Trace) -> Summary:
-    grown, tree = trace.grown, trace.grown.tree
-    leaves, stepped = tree.over_leaves(tree.is_leaf), {step.node for step in trace.steps}
+    grown = trace.grown
+    tree = trace.grown.tree
+    leaves = tree.over_leaves(tree.is_leaf)
+    stepped = {step.node for step in trace.steps}
     nodes = [
         {
             "id": node,
@@ -54,7 +56,8 @@ def amounts(values: list[float]) -> str:
 
 
 def show_trace(summary: Summary, most_steps: int = 20) -> None:
-    out, steps = Printer(), summary["steps"]
+    out = Printer()
+    steps = summary["steps"]
     out.line((summary["file"], "bold"), f": {count(summary['rows'], 'row')}, traced with {summary['method']['name']}")
     out.notes(summary)
     for number, step in enumerate(steps[:most_steps], 1):

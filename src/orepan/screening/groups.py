@@ -6,13 +6,13 @@ import numpy as np
 import pandas as pd
 from scipy.stats import rankdata
 
+from orepan.data.dataset import Dataset
+from orepan.data.identifiers import FEWEST_ENTITIES, are_codes
+from orepan.data.names import Name
 from orepan.evaluation.splitters import stratified_folds
 from orepan.evaluation.validation import cross_validate
+from orepan.io.kinds import Kind, kind_of
 from orepan.stats.association import MANY_CATEGORIES, explained_by
-from orepan.table.dataset import Dataset
-from orepan.table.identifiers import FEWEST_ENTITIES, are_codes
-from orepan.table.kinds import Kind, kind_of
-from orepan.table.names import Name
 from orepan.trees import CARTClassifier, CARTRegressor
 
 _REPEATED_SHARE = 0.02  # of the rows; fewer repeats are slips, and cannot move a score

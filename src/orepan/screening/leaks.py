@@ -7,11 +7,12 @@ import numpy as np
 import pandas as pd
 from scipy.stats import rankdata
 
-from orepan.errors import quote
-from orepan.table.dataset import Dataset
-from orepan.table.kinds import Kind
-from orepan.table.schema import BLANK, Column, Schema
-from orepan.table.text import label
+from orepan.data.dataset import Dataset
+from orepan.data.schema import Schema
+from orepan.formatting import quote
+from orepan.io.column import BLANK, Column
+from orepan.io.kinds import Kind
+from orepan.io.values import label
 
 _FEWEST_ROWS = 8
 _SAMPLE_ROWS = 5_000
@@ -86,7 +87,8 @@ def _how_it_restates(column: Column, values: np.ndarray, data: Dataset) -> str |
             return how
     if 2 * known.sum() < len(values) or known.sum() < _FEWEST_ROWS:
         return None
-    values, target = values[known], target[known]
+    values = values[known]
+    target = target[known]
     if not np.ptp(target):
         return None
     recoded = _is_one_to_one(values, target)
@@ -201,7 +203,9 @@ def _sums_to_number(table: pd.DataFrame, target: np.ndarray) -> list[Suspect]:
         if columns.shape[1] < 2:
             continue
         covariance = np.cov(np.column_stack([answer, columns]), rowvar=False)
-        variance, with_target, between = covariance[0, 0], covariance[0, 1:], covariance[1:, 1:]
+        variance = covariance[0, 0]
+        with_target = covariance[0, 1:]
+        between = covariance[1:, 1:]
         for factor, sign in zip((1, -1), signs, strict=True):
             # The variance of target - a - factor * b, for every column a and every other column b.
             first = between.diagonal() - 2 * with_target

@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from orepan.table.kinds import Kind, kind_of
-from orepan.table.names import Name
+from orepan.data.names import Name
+from orepan.io.kinds import Kind, kind_of
 
 _FEWEST_ROWS = 20
 _FEWEST_DATES = 3

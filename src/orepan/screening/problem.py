@@ -5,17 +5,18 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from orepan.errors import OrepanError, count, quote, some
+from orepan.data.dataset import Dataset
+from orepan.data.identifiers import why_identifier
+from orepan.data.roles import IDENTIFIER, IGNORED, Choices, Survey, assign_roles, find_columns, named_column
+from orepan.data.wild import MOST_WILD_TARGETS, tamed, wild_cells
+from orepan.errors import OrepanError
 from orepan.evaluation.splitters import for_new
+from orepan.formatting import count, quote, some
+from orepan.io.kinds import Kind, kind_of
+from orepan.io.reading import Table
+from orepan.io.source import Note
 from orepan.screening import groups, order
 from orepan.screening.leaks import Suspect, find_leaks
-from orepan.table.dataset import Dataset
-from orepan.table.identifiers import why_identifier
-from orepan.table.kinds import Kind, kind_of
-from orepan.table.reading import Table
-from orepan.table.roles import IDENTIFIER, IGNORED, Choices, Survey, assign_roles, find_columns, named_column
-from orepan.table.source import Note
-from orepan.table.wild import MOST_WILD_TARGETS, tamed, wild_cells
 
 _MOST_NAMED_COLUMNS = 5
 

@@ -37,7 +37,8 @@ def holm(p_values: np.ndarray) -> np.ndarray:
     >>> holm(np.array([0.04, 0.01, 0.03]))
     array([0.06, 0.03, 0.06])
     """
-    order, adjusted = np.argsort(p_values, kind="stable"), np.empty(len(p_values))
+    order = np.argsort(p_values, kind="stable")
+    adjusted = np.empty(len(p_values))
     adjusted[order] = np.maximum.accumulate(p_values[order] * np.arange(len(order), 0, -1)).clip(max=1)
     return adjusted
 
@@ -63,7 +64,8 @@ class Friedman:
     def of(cls, scores: np.ndarray) -> "Friedman":
         """From tables x methods, where higher is better. SciPy's refuses two methods."""
         (n, k), ranks = scores.shape, stats.rankdata(-scores.round(12), axis=1)
-        centred, mean = ranks - (k + 1) / 2, ranks.mean(axis=0)
+        centred = ranks - (k + 1) / 2
+        mean = ranks.mean(axis=0)
         chi2 = float((k - 1) * (centred.sum(axis=0) ** 2).sum() / ((centred**2).sum() or 1.0))
         error = np.sqrt(k * (k + 1) / (6 * n))
         pairs = [2 * stats.norm.sf(abs(a - b) / error) for a, b in combinations(mean, 2)]

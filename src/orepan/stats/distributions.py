@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 from scipy import stats
 
-from orepan.errors import OrepanError, quote, suggest
+from orepan.errors import OrepanError, suggest
+from orepan.formatting import quote
 from orepan.stats.histograms import Histogram, edges_for, known_values, resolution
 
 _COARSE = 0.1  # standard deviations
@@ -26,7 +27,8 @@ def _normal(x: np.ndarray) -> Fitted:
 
 def _lognormal(x: np.ndarray) -> Fitted:
     _require(x.min() > 0, "log-normal", "values above 0")
-    mean, sd = np.log(x).mean(), np.log(x).std(ddof=1)
+    mean = np.log(x).mean()
+    sd = np.log(x).std(ddof=1)
     return {"mean of logs": mean, "sd of logs": sd}, stats.lognorm(sd, scale=np.exp(mean))
 
 
@@ -45,7 +47,8 @@ def _gamma(x: np.ndarray) -> Fitted:
 
 def _uniform(x: np.ndarray) -> Fitted:
     margin = np.diff(np.unique(x)).mean() / 2  # The extremes of a sample fall short of the true ones.
-    low, high = x.min() - margin, x.max() + margin
+    low = x.min() - margin
+    high = x.max() + margin
     return {"low": low, "high": high}, stats.uniform(low, high - low)
 
 
@@ -133,7 +136,8 @@ def fit_distribution(
     >>> fit, round(fit.probability(at_least=40), 3)
     (normal (mean 36.53, sd 19.294): chi2 = 0.4387 on 7 dof, p = 1, 0.429)
     """
-    family, values = find_family(family), known_values(values)
+    family = find_family(family)
+    values = known_values(values)
     _require(values.std() > 0, family, "values that differ")
     edges = edges_for(values, edges, width, bins)
     merged = Histogram(edges, np.histogram(values.clip(edges[0], edges[-1]), edges)[0]).merged()

@@ -18,10 +18,12 @@ def drift(before: np.ndarray, after: np.ndarray, weight: np.ndarray) -> dict[str
     before, after, weight = before[~np.isnan(before)], after[~np.isnan(after)], weight[~np.isnan(after)]
     if len(before) < 2 or len(after) < 2 or not (unit := np.ptp(before)):
         return None
-    old, new = _describe(before / unit, np.ones(len(before))), _describe(after / unit, weight)
+    old = _describe(before / unit, np.ones(len(before)))
+    new = _describe(after / unit, weight)
     if new[2] < 1.5:
         return None
-    welch, ratio = stats.ttest_ind_from_stats(*new, *old, equal_var=False), (new[1] / old[1]) ** 2
+    welch = stats.ttest_ind_from_stats(*new, *old, equal_var=False)
+    ratio = (new[1] / old[1]) ** 2
     below = stats.f.cdf(ratio, new[2] - 1, old[2] - 1)
     return {
         "mean_before": float(old[0] * unit),

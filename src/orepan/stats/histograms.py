@@ -22,10 +22,12 @@ class Histogram:
 
     def merged(self, least: int = 5) -> "Histogram":
         """From the left, neighbours join until each holds `least`. What is left over joins the last."""
-        ends, held = [0], 0
+        ends = [0]
+        held = 0
         for end, count in enumerate(self.counts.tolist(), 1):
             if (held := held + count) >= least:
-                ends, held = [*ends, end], 0
+                ends = [*ends, end]
+                held = 0
         ends = [*ends[: max(1, len(ends) - 1)], len(self.counts)]
         return Histogram(self.edges[ends], np.add.reduceat(self.counts, ends[:-1]))
 
@@ -58,7 +60,8 @@ def histogram(values: Any, edges: Any = None, width: float | None = None, bins: 
 
 
 def edges_for(values: np.ndarray, edges: Any, width: float | None, bins: int | None) -> np.ndarray:
-    low, high = float(values.min()), float(values.max())
+    low = float(values.min())
+    high = float(values.max())
     if sum(given is not None for given in (edges, width, bins)) > 1:
         raise OrepanError("Give the edges, a width or a number of bins, but only one of them.")
     if edges is not None:

@@ -3,7 +3,9 @@
 from math import sqrt
 from statistics import NormalDist
 
-LEVEL, SIGNIFICANCE = 0.95, 0.05  # of intervals, and of tests
+# of intervals, and of tests
+LEVEL = 0.95
+SIGNIFICANCE = 0.05
 
 
 def z_score(level: float = LEVEL) -> float:
@@ -19,7 +21,8 @@ def wilson_interval(successes: float, trials: float, level: float = LEVEL) -> tu
     """
     if trials <= 0:
         return 0.0, 1.0
-    z, share = z_score(level), min(max(successes / trials, 0.0), 1.0)
+    z = z_score(level)
+    share = min(max(successes / trials, 0.0), 1.0)
     centre = share + z * z / (2 * trials)
     spread = z * sqrt(share * (1 - share) / trials + z * z / (4 * trials * trials))
     scale = 1 + z * z / trials

@@ -13,8 +13,9 @@ import numpy as np
 from sklearn.base import BaseEstimator
 
 import orepan
-from orepan.errors import OrepanError, quote
-from orepan.table.text import label, plain
+from orepan.errors import OrepanError
+from orepan.formatting import quote
+from orepan.io.values import label, plain
 
 FORMAT = 1
 MOST_BYTES = 2**30  # unpacked
@@ -28,13 +29,13 @@ _DAMAGE = (ValueError, TypeError, LookupError, AttributeError, ArithmeticError, 
 _BAD_ZIP = (zipfile.BadZipFile, zlib.error, EOFError, OSError)
 
 
-def write_model(model: Any, habits: Mapping[str, str], path: Path, kinds: Kinds) -> None:
+def write_model(model: Any, dialect: Mapping[str, str], path: Path, kinds: Kinds) -> None:
     """The same model always gives the same bytes."""
     parts: dict[str, bytes] = {}
     manifest = {
         "format": FORMAT,
         "written_by": f"orepan {orepan.__version__}",
-        "habits": dict(habits),
+        "habits": dict(dialect),
         "model": _encode(model, {cls: name for name, cls in kinds.items()}, parts),
     }
     parts = {MANIFEST: json.dumps(manifest, indent=1, allow_nan=False).encode(), **parts}
@@ -76,7 +77,7 @@ def _encode(value: Any, names: dict[type, str], parts: dict[str, bytes]) -> Any:
 
 
 def read_model(path: Path, kinds: Kinds) -> tuple[Any, dict[str, str]]:
-    """The model, and the habits of the file that it was trained on."""
+    """The model, and the dialect of the file that it was trained on."""
     try:
         if path.stat().st_size > MOST_BYTES:
             raise OrepanError(f"it is too large for a model: the limit is {MOST_BYTES >> 20:,} MB.")
@@ -88,8 +89,8 @@ def read_model(path: Path, kinds: Kinds) -> tuple[Any, dict[str, str]]:
                 raise OrepanError(f"it is in model format {quote(manifest['format'])}. Upgrade orepan to read it.")
             if not manifest["model"]["state"]:
                 raise ValueError("no fitted model")
-            habits = {str(name): str(value) for name, value in manifest["habits"].items()}
-            return _decode(manifest["model"], kinds, archive, set()), habits
+            dialect = {str(name): str(value) for name, value in manifest["habits"].items()}
+            return _decode(manifest["model"], kinds, archive, set()), dialect
     except OrepanError:
         raise
     except _BAD_ZIP + _DAMAGE:

@@ -3,9 +3,9 @@
 from orepan.trees.c45 import C45Classifier
 from orepan.trees.cart import CARTClassifier, CARTRegressor
 from orepan.trees.compact import CompactTreeClassifier
-from orepan.trees.editing import TreeEditor
 from orepan.trees.forest import ForestClassifier
 from orepan.trees.id3 import ID3Classifier
+from orepan.trees.inspection.editing import TreeEditor
 from orepan.trees.rule_list import RuleListClassifier
 from orepan.trees.tdidt import TDIDTClassifier
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Collection
 from dataclasses import replace
-from importlib import import_module
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -11,20 +10,31 @@ from sklearn.base import ClassifierMixin, RegressorMixin, clone
 from sklearn.utils.validation import check_is_fitted
 
 from orepan._threads import n_threads
-from orepan.table.estimator import TableEstimator, TakesGroups
-from orepan.table.schema import Schema
-from orepan.table.target import Target, encode_classes, encode_numbers
-from orepan.trees import state
-from orepan.trees.describe import Describer
-from orepan.trees.explaining import Explanation, explain_tree
-from orepan.trees.log import Log
-from orepan.trees.ranking import Training, rank_table
-from orepan.trees.rules import RuleList, rules_of
-from orepan.trees.tracing import Trace, make_trace
-from orepan.trees.tree import Tree
+from orepan.data.estimator import TakesGroups
+from orepan.data.explanation import Explanation
+from orepan.data.model import (
+    Model,
+    Size,
+)
+from orepan.data.schema import Schema
+from orepan.data.sections import (
+    Section,
+)
+from orepan.data.target import Target, encode_classes, encode_numbers
+from orepan.trees.engine import state
+from orepan.trees.engine.ranking import Training, rank_table
+from orepan.trees.engine.tree import Tree
+from orepan.trees.forms import TreesForm
+from orepan.trees.inspection.describe import Describer
+from orepan.trees.inspection.explaining import explain_tree
+from orepan.trees.inspection.log import Log
+from orepan.trees.inspection.pictures import svg_of
+from orepan.trees.inspection.rules import RuleList, rules_of
+from orepan.trees.inspection.sections import leaf_rules_section, tree_section
+from orepan.trees.inspection.tracing import Trace, make_trace
 
 
-class BaseTree(TakesGroups, TableEstimator):
+class BaseTree(TakesGroups, Model):
     """A learner supplies its `settings` and `_build`."""
 
     _keeps_unused_categories: ClassVar[bool] = False
@@ -65,7 +75,7 @@ class BaseTree(TakesGroups, TableEstimator):
         """
         training, target = self._prepare(X, y, sample_weight, groups)
         self.tree_ = self._build(training, target, n_threads(self.n_jobs), Log())
-        self._remember(training.schema, target.name, target.classes)
+        self._set_schema(training.schema, target.name, target.classes)
         return self
 
     def get_n_leaves(self) -> int:
@@ -120,22 +130,35 @@ class BaseTree(TakesGroups, TableEstimator):
     def _repr_mimebundle_(self, **options: Any) -> dict[str, str]:
         if not self.__sklearn_is_fitted__():
             return super()._repr_mimebundle_(**options)
-        return {"text/plain": repr(self), "image/svg+xml": import_module("orepan.export").to_svg(self)}
+        return {"text/plain": repr(self), "image/svg+xml": svg_of(self.describer())}
 
     def to_text(self) -> str:
         """The tree as indented lines."""
         return self.describer().to_text()
 
-    def _reads(self) -> list[str]:
+    def describe(self, X: pd.DataFrame) -> list[Section]:
+        fitted = self.describer()
+        return [tree_section(fitted), leaf_rules_section(fitted)]
+
+    def size(self) -> Size:
+        return Size(self.get_n_leaves(), "leaves")
+
+    def reliance(self) -> np.ndarray | None:
+        return self.feature_importances_
+
+    def export_form(self) -> TreesForm:
+        return TreesForm(trees=[self.describer()], **self._form_basis())
+
+    def _columns_read(self) -> list[str]:
         return [self.schema_.names[j] for j in self.tree_.tested]
 
     def to_state(self) -> dict[str, Any]:
         """What a model file holds: plain data and arrays."""
-        return self._remembered() | {"tree": state.arrays_of(self.tree_)}
+        return self._schema_state() | {"tree": state.arrays_of(self.tree_)}
 
     def from_state(self, stored: dict[str, Any]) -> Self:
         """Become the fitted model that `to_state` described, after checking it."""
-        self._recall(stored, classifies=isinstance(self, ClassifierMixin))
+        self._load_schema_state(stored, classifies=isinstance(self, ClassifierMixin))
         self.tree_ = state.restore(stored["tree"], self.schema_, self._classes)
         return self
 

@@ -5,16 +5,16 @@ from dataclasses import dataclass
 import numpy as np
 
 from orepan._settings import N_JOBS, Setting
-from orepan.table.target import Target
+from orepan.data.target import Target
 from orepan.trees.base import TreeClassifier
-from orepan.trees.growing import NO_DEPTH_LIMIT, grow_tree
-from orepan.trees.kernels.layout import EACH, SMALL, Policy
-from orepan.trees.log import Log
-from orepan.trees.pessimistic import collapse, prune_pessimistically
-from orepan.trees.ranking import Training
-from orepan.trees.replay import Replay
-from orepan.trees.thresholds import at_training_value
-from orepan.trees.tree import Tree
+from orepan.trees.engine.growing import NO_DEPTH_LIMIT, grow_tree
+from orepan.trees.engine.kernels.layout import EACH, SMALL, Policy
+from orepan.trees.engine.ranking import Training
+from orepan.trees.engine.thresholds import at_training_value
+from orepan.trees.engine.tree import Tree
+from orepan.trees.inspection.log import Log
+from orepan.trees.inspection.replay import Replay
+from orepan.trees.pruning.pessimistic import collapse, prune_pessimistically
 
 # Both from release 8 of C4.5.
 _SIDE_SHARE = 0.1  # of a node's known weight for each class, on each side of a numeric cut
@@ -75,7 +75,8 @@ class C45Classifier(TreeClassifier):
     _keeps_unused_categories = True
 
     def _build(self, training: Training, target: Target, threads: int, log: Log) -> Tree:
-        table, rows = training.ranked, training.rows
+        table = training.ranked
+        rows = training.rows
         many_values = _MANY_VALUES * float(rows.weight.sum()) - SMALL
         if (table.nominal & (table.n_values >= many_values)).all():
             many_values = np.inf

@@ -8,17 +8,17 @@ from sklearn.utils import Bunch
 
 from orepan._settings import N_JOBS, RANDOM_STATE, Setting
 from orepan._threads import n_threads, thread_map
+from orepan.data.target import Target
 from orepan.stats.association import MANY_CATEGORIES
-from orepan.table.target import Target
 from orepan.trees.base import BaseTree, TreeClassifier, TreeRegressor
-from orepan.trees.cost_complexity import PruningPath
-from orepan.trees.growing import NO_DEPTH_LIMIT, grow_tree
-from orepan.trees.kernels.layout import ONE, SUBSET, Policy, Rows
-from orepan.trees.log import Log
-from orepan.trees.ranking import Training
-from orepan.trees.replay import Replay
-from orepan.trees.thresholds import near_midpoint
-from orepan.trees.tree import Tree
+from orepan.trees.engine.growing import NO_DEPTH_LIMIT, grow_tree
+from orepan.trees.engine.kernels.layout import ONE, SUBSET, NodeRows, Policy
+from orepan.trees.engine.ranking import Training
+from orepan.trees.engine.thresholds import near_midpoint
+from orepan.trees.engine.tree import Tree
+from orepan.trees.inspection.log import Log
+from orepan.trees.inspection.replay import Replay
+from orepan.trees.pruning.cost_complexity import PruningPath
 
 _FOLDS = 5
 
@@ -77,7 +77,7 @@ class _CART(BaseTree):
             max_depth=int(self.max_depth or NO_DEPTH_LIMIT),
         )
 
-    def _grow(self, training: Training, rows: Rows, threads: int) -> Tree:
+    def _grow(self, training: Training, rows: NodeRows, threads: int) -> Tree:
         return grow_tree(training, rows, self._policy, near_midpoint, threads)
 
     def _unpruned(self, training: Training, target: Target, threads: int) -> Tree:

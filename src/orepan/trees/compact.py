@@ -6,18 +6,18 @@ import numpy as np
 
 from orepan._settings import N_JOBS, RANDOM_STATE
 from orepan._threads import thread_map
-from orepan.table.target import Target
+from orepan.data.target import Target
 from orepan.trees.base import TreeClassifier
 from orepan.trees.cart import CART_POLICY, MAX_LEAVES
-from orepan.trees.cost_complexity import PruningPath
-from orepan.trees.growing import grow_tree
-from orepan.trees.kernels.layout import Policy, Rows
-from orepan.trees.log import Log
-from orepan.trees.pessimistic import collapse
-from orepan.trees.ranking import CELLS_WORTH_THREADS, Training
-from orepan.trees.replay import Replay
-from orepan.trees.thresholds import near_midpoint
-from orepan.trees.tree import Tree
+from orepan.trees.engine.growing import grow_tree
+from orepan.trees.engine.kernels.layout import NodeRows, Policy
+from orepan.trees.engine.ranking import CELLS_WORTH_THREADS, Training
+from orepan.trees.engine.thresholds import near_midpoint
+from orepan.trees.engine.tree import Tree
+from orepan.trees.inspection.log import Log
+from orepan.trees.inspection.replay import Replay
+from orepan.trees.pruning.cost_complexity import PruningPath
+from orepan.trees.pruning.pessimistic import collapse
 
 # Two ways to grow compete. The second pays for the search of every column, as C4.5 does.
 _RIVALS = (
@@ -34,7 +34,8 @@ _PRICES_PER_DECADE = 20
 _SMOOTHING = np.array([1, 4, 8, 10, 8, 4, 1]) / 36  # over neighbouring prices
 
 # A class is *found* if some tree that is as good as the best gets this share and this many of its rows right.
-_FOUND_SHARE, _FOUND_ROWS = 0.3, 3.0
+_FOUND_SHARE = 0.3
+_FOUND_ROWS = 3.0
 _KEPT_SHARE = 0.75  # of those rows, which the chosen tree must get right too
 
 
@@ -93,7 +94,7 @@ class CompactTreeClassifier(TreeClassifier):
         n_tested = min(n_tested, fold.max() + 1)
         threads = threads if training.columns.size * n_tested > CELLS_WORTH_THREADS else 1
 
-        def paths_on(rows: Rows, threads: int) -> list[PruningPath]:
+        def paths_on(rows: NodeRows, threads: int) -> list[PruningPath]:
             """Side by side, as the top of a tree grows on one thread."""
             at_once = threads if training.rows.entries.nbytes <= _BYTES_SIDE_BY_SIDE else 1
             return thread_map(lambda policy: _path(training, rows, policy, threads), _RIVALS, at_once)
@@ -118,7 +119,7 @@ def _inner_folds(n_rows: int) -> tuple[int, int]:
     return n_folds, n_folds if n_rows <= 100_000 else 1
 
 
-def _path(training: Training, rows: Rows, policy: Policy, threads: int) -> PruningPath:
+def _path(training: Training, rows: NodeRows, policy: Policy, threads: int) -> PruningPath:
     tree = collapse(grow_tree(training, rows, policy, near_midpoint, threads))
     return PruningPath.of(tree, tree.errors + _ENTROPY_WEIGHT * tree.impurity(entropy=True))
 

@@ -5,28 +5,38 @@ from threading import Lock
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 from sklearn.base import ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
 from orepan._settings import N_JOBS, RANDOM_STATE, Setting
 from orepan._threads import in_chunks, n_threads, thread_map
-from orepan.table.estimator import TableEstimator
-from orepan.table.schema import Schema
-from orepan.table.target import encode_classes
-from orepan.trees import state
+from orepan.data.explanation import Explanation
+from orepan.data.model import (
+    Model,
+    Size,
+)
+from orepan.data.schema import Schema
+from orepan.data.sections import (
+    OutOfBagSection,
+    Section,
+)
+from orepan.data.target import encode_classes
 from orepan.trees.cart import CART_POLICY
-from orepan.trees.describe import Describer
-from orepan.trees.explaining import Explanation, explain_forest
-from orepan.trees.growing import grow_tree
-from orepan.trees.ranking import rank_table
-from orepan.trees.thresholds import near_midpoint
-from orepan.trees.tree import Tree, most_likely
+from orepan.trees.engine import state
+from orepan.trees.engine.growing import grow_tree
+from orepan.trees.engine.ranking import rank_table
+from orepan.trees.engine.thresholds import near_midpoint
+from orepan.trees.engine.tree import Tree, most_likely
+from orepan.trees.forms import TreesForm
+from orepan.trees.inspection.describe import Describer
+from orepan.trees.inspection.explaining import explain_forest
 
 _ROWS_PER_TASK = 8_192
 
 
 @dataclass(eq=False, repr=False)
-class ForestClassifier(ClassifierMixin, TableEstimator):
+class ForestClassifier(ClassifierMixin, Model):
     """Bagged CART trees that search a few random columns at each node (Breiman 2001, *Random Forests*).
 
     Parameters
@@ -63,7 +73,9 @@ class ForestClassifier(ClassifierMixin, TableEstimator):
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         frame, y, weight = self._training_rows(X, y, sample_weight)
-        schema, target, threads = Schema.learn(frame), encode_classes(y), n_threads(self.n_jobs)
+        schema = Schema.learn(frame)
+        target = encode_classes(y)
+        threads = n_threads(self.n_jobs)
         assert target.classes is not None
         training = rank_table(schema, schema.encode(frame), target.values, len(target.classes), weight, threads)
         drawn = int(len(schema.columns) ** 0.5) if self.max_features == "sqrt" else int(self.max_features)
@@ -71,12 +83,14 @@ class ForestClassifier(ClassifierMixin, TableEstimator):
 
         # Whole counts are exact in float32, which halves the forest's memory.
         dtype = float if training.ranked.gappy.any() or weight.sum() >= 2**24 else np.float32
-        votes, voting = np.zeros((len(weight), len(target.classes)), np.int32), Lock()
+        votes = np.zeros((len(weight), len(target.classes)), np.int32)
+        voting = Lock()
 
         def grow(seed: int) -> Tree:
             times = _bag(weight, seed)
             rows = training.subset(times > 0)._replace(weight=times.compress(times > 0).astype(float), seed=seed)
-            tree, left_out = grow_tree(training, rows, policy, near_midpoint, 1, dtype), np.flatnonzero(times == 0)
+            tree = grow_tree(training, rows, policy, near_midpoint, 1, dtype)
+            left_out = np.flatnonzero(times == 0)
             labels = tree.labels(training.columns.take(left_out, axis=1))
             with voting:
                 votes[left_out, labels] += 1
@@ -84,9 +98,10 @@ class ForestClassifier(ClassifierMixin, TableEstimator):
 
         seeds = np.random.default_rng(self.random_state).integers(2**62, size=self.n_estimators).tolist()
         self.trees_ = thread_map(grow, seeds, threads)
-        judged, right = np.any(votes, axis=1), np.argmax(votes, axis=1) == target.values
+        judged = np.any(votes, axis=1)
+        right = np.argmax(votes, axis=1) == target.values
         self.oob_score_ = float(np.average(right[judged], weights=weight[judged])) if judged.any() else np.nan
-        self._remember(schema, target.name, target.classes)
+        self._set_schema(schema, target.name, target.classes)
         return self
 
     def _shares(self, columns: np.ndarray) -> np.ndarray:
@@ -119,15 +134,27 @@ class ForestClassifier(ClassifierMixin, TableEstimator):
         columns = self._encode(X)
         return explain_forest(self.describers(), self._shares, columns)
 
-    def _reads(self) -> set[str]:
+    def describe(self, X: pd.DataFrame) -> list[Section]:
+        return [] if np.isnan(self.oob_score_) else [OutOfBagSection(self.oob_score_)]
+
+    def size(self) -> Size:
+        return Size(sum(tree.n_leaves for tree in self.trees_), "leaves")
+
+    def reliance(self) -> np.ndarray:
+        return self.feature_importances_
+
+    def export_form(self) -> TreesForm:
+        return TreesForm(trees=self.describers(), is_forest=True, **self._form_basis())
+
+    def _columns_read(self) -> set[str]:
         return {self.schema_.names[j] for tree in self.trees_ for j in tree.tested}
 
     def to_state(self) -> dict[str, Any]:
         score = None if np.isnan(self.oob_score_) else self.oob_score_
-        return self._remembered() | {"trees": list(map(state.arrays_of, self.trees_)), "oob_score": score}
+        return self._schema_state() | {"trees": list(map(state.arrays_of, self.trees_)), "oob_score": score}
 
     def from_state(self, stored: dict[str, Any]) -> Self:
-        self._recall(stored, classifies=True)
+        self._load_schema_state(stored, classifies=True)
         self.trees_ = [state.restore(arrays, self.schema_, self._classes) for arrays in stored["trees"]]
         self.oob_score_ = np.nan if stored["oob_score"] is None else float(stored["oob_score"])
         if not self.trees_:

@@ -5,17 +5,17 @@ from dataclasses import dataclass
 import numpy as np
 
 from orepan._settings import N_JOBS, RANDOM_STATE, Setting
-from orepan.table.target import Target
+from orepan.data.target import Target
 from orepan.trees.base import TreeClassifier
 from orepan.trees.cart import CART_POLICY
-from orepan.trees.growing import grow_tree
-from orepan.trees.kernels.layout import EACH
-from orepan.trees.log import Log
-from orepan.trees.pessimistic import prune_pessimistically
-from orepan.trees.ranking import Training
-from orepan.trees.replay import Replay
-from orepan.trees.thresholds import near_midpoint
-from orepan.trees.tree import Tree
+from orepan.trees.engine.growing import grow_tree
+from orepan.trees.engine.kernels.layout import EACH
+from orepan.trees.engine.ranking import Training
+from orepan.trees.engine.thresholds import near_midpoint
+from orepan.trees.engine.tree import Tree
+from orepan.trees.inspection.log import Log
+from orepan.trees.inspection.replay import Replay
+from orepan.trees.pruning.pessimistic import prune_pessimistically
 
 
 @dataclass(eq=False, repr=False)

@@ -5,27 +5,35 @@ from math import inf
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 from sklearn.base import ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
 from orepan._threads import n_threads
+from orepan.data.explanation import Explanation
+from orepan.data.model import Model, Size
+from orepan.data.sections import (
+    Section,
+)
+from orepan.formatting import percent, rows_text
+from orepan.io.values import label, plain
 from orepan.stats import wilson_interval
-from orepan.table.estimator import TableEstimator
-from orepan.table.text import label, plain
 from orepan.trees.c45 import C45Classifier
-from orepan.trees.conditions import Condition
-from orepan.trees.describe import Describer, percent, rows_text
-from orepan.trees.explaining import Explanation, explain_rules
-from orepan.trees.log import Log
-from orepan.trees.rules import Rule, RuleList
-from orepan.trees.simplifying import Clause, covered, simplify
-from orepan.trees.tree import most_likely
+from orepan.trees.engine.tree import most_likely
+from orepan.trees.forms import RulesForm
+from orepan.trees.inspection.conditions import Condition
+from orepan.trees.inspection.describe import Describer
+from orepan.trees.inspection.explaining import explain_rules
+from orepan.trees.inspection.log import Log
+from orepan.trees.inspection.rules import Rule, RuleList
+from orepan.trees.inspection.sections import rules_section
+from orepan.trees.pruning.simplifying import Clause, covered, simplify
 
 _NO_ROWS = 1e-9  # gives a default rule that no training row reaches its class
 
 
 @dataclass(eq=False, repr=False)
-class RuleListClassifier(ClassifierMixin, TableEstimator):
+class RuleListClassifier(ClassifierMixin, Model):
     """C4.5's rules, simplified into a short list in which the first that fits decides (Quinlan 1993).
 
     Each rule of the unpruned tree drops the conditions that it can spare. The rules are ordered by
@@ -58,9 +66,10 @@ class RuleListClassifier(ClassifierMixin, TableEstimator):
         fitted = Describer(
             grower._build(training, target, n_threads(self.n_jobs), Log()), training.schema, target.name, target.classes
         )
-        classes, weight = target.values.astype(np.int64), training.rows.weight
+        classes = target.values.astype(np.int64)
+        weight = training.rows.weight
         self.clauses_ = simplify(fitted, training.columns, classes, weight, self.confidence)
-        self._remember(training.schema, target.name, target.classes)
+        self._set_schema(training.schema, target.name, target.classes)
         self.counts_ = np.zeros((len(self.clauses_), training.ranked.n_classes))
         np.add.at(self.counts_, (self._first_fitting(training.columns), classes), weight)
         if not self.counts_[-1].any():
@@ -68,7 +77,8 @@ class RuleListClassifier(ClassifierMixin, TableEstimator):
         return self
 
     def _first_fitting(self, columns: np.ndarray) -> np.ndarray:
-        named, first = dict(zip(self.schema_.names, columns, strict=True)), np.zeros(columns.shape[1], np.int64)
+        named = dict(zip(self.schema_.names, columns, strict=True))
+        first = np.zeros(columns.shape[1], np.int64)
         for place in reversed(range(len(self.clauses_))):
             first[covered(self.clauses_[place].conditions, named, len(first))] = place
         return first
@@ -93,10 +103,12 @@ class RuleListClassifier(ClassifierMixin, TableEstimator):
         check_is_fitted(self)
         rules = RuleList()
         for place, (clause, own) in enumerate(zip(self.clauses_, most_likely(self.answers_), strict=True)):
-            rows, accuracy = round(float(self.counts_[place].sum()), 6), float(self.answers_[place, own])
+            rows = round(float(self.counts_[place].sum()), 6)
+            accuracy = float(self.answers_[place, own])
             evidence = f"{rows_text(rows)}, {percent(accuracy)} right" if rows else "no rows"
             words = self.target_name_, label(self._classes[own]), evidence, "otherwise"
-            coverage, interval = rows / float(self.counts_.sum()), wilson_interval(accuracy * rows, rows)
+            coverage = rows / float(self.counts_.sum())
+            interval = wilson_interval(accuracy * rows, rows)
             rules.append(
                 Rule(
                     clause.conditions,
@@ -120,7 +132,16 @@ class RuleListClassifier(ClassifierMixin, TableEstimator):
             self.rules(), self._first_fitting, self.answers_, self._classes, self.schema_, frame, columns
         )
 
-    def _reads(self) -> set[str]:
+    def describe(self, X: pd.DataFrame) -> list[Section]:
+        return [rules_section(self.rules(), self._classes, "list")]
+
+    def size(self) -> Size:
+        return Size(len(self.clauses_), "rules")
+
+    def export_form(self) -> RulesForm:
+        return RulesForm(rules=self.rules(), counts=self.counts_, **self._form_basis())
+
+    def _columns_read(self) -> set[str]:
         return {condition.column.name for clause in self.clauses_ for condition in clause.conditions}
 
     def to_state(self) -> dict[str, Any]:
@@ -133,21 +154,23 @@ class RuleListClassifier(ClassifierMixin, TableEstimator):
                 "categories": sorted(c.codes),
             }
 
-        return self._remembered() | {
+        return self._schema_state() | {
             "rules": [list(map(stored, c.conditions)) for c in self.clauses_],
             "counts": self.counts_,
         }
 
     def from_state(self, stored: dict[str, Any]) -> Self:
         def condition(c: dict[str, Any]) -> Condition:
-            column, codes = self.schema_.columns[c["column"]], frozenset(map(int, c["categories"]))
+            column = self.schema_.columns[c["column"]]
+            codes = frozenset(map(int, c["categories"]))
             low, high = (float(bound if c[key] is None else c[key]) for key, bound in (("low", -inf), ("high", inf)))
             if column.nominal != bool(codes) or not codes <= set(range(len(column.categories))) or not low < high:
                 raise ValueError("a condition does not fit its column")
             return Condition(column, low, high, codes)
 
-        self._recall(stored, classifies=True)
-        self.counts_, rules = np.array(stored["counts"], float), stored["rules"]
+        self._load_schema_state(stored, classifies=True)
+        self.counts_ = np.array(stored["counts"], float)
+        rules = stored["rules"]
         sound = (self.counts_ >= 0).all() and np.isfinite(self.counts_).all() and self.counts_.any(axis=1).all()
         if rules[-1] or not sound or self.counts_.shape != (len(rules), len(self._classes)):
             raise ValueError("the rules do not add up")

@@ -8,20 +8,24 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from orepan.errors import OrepanError, quote, suggest
-from orepan.table.frames import as_frame
-from orepan.table.schema import WEIGHT_COLUMN, Schema
-from orepan.table.target import Target
-from orepan.trees import criteria
+from orepan.data.model import Obstacle
+from orepan.data.schema import Schema
+from orepan.data.target import Target
+from orepan.errors import OrepanError, suggest
+from orepan.formatting import quote
+from orepan.io.column import WEIGHT_COLUMN
+from orepan.io.frames import as_frame
 from orepan.trees.base import TreeClassifier
 from orepan.trees.cart import CART_POLICY
-from orepan.trees.growing import place_thresholds
-from orepan.trees.log import Log, Search, Verdict
-from orepan.trees.ranking import Training
-from orepan.trees.replay import describe_split, why_it_won
-from orepan.trees.splits import Split, Weighted, assemble
-from orepan.trees.thresholds import near_midpoint
-from orepan.trees.tree import Tree
+from orepan.trees.engine.growing import place_thresholds
+from orepan.trees.engine.ranking import Training
+from orepan.trees.engine.splits import Split, Weighted, assemble
+from orepan.trees.engine.thresholds import near_midpoint
+from orepan.trees.engine.tree import Tree
+from orepan.trees.forms import TreesForm
+from orepan.trees.inspection import criteria
+from orepan.trees.inspection.log import Log, Search, Verdict
+from orepan.trees.inspection.replay import describe_split, why_it_won
 
 Criterion = Callable[[np.ndarray], float]
 
@@ -88,13 +92,28 @@ class TDIDTClassifier(TreeClassifier):
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
         super().fit(X, y, sample_weight, groups)
         if self.tests is not None:  # The schema is that of the outcomes, but callers ask about the input.
-            self._describe_input(Schema.learn(as_frame(X).drop(columns=WEIGHT_COLUMN, errors="ignore")))
+            self._input_schema = Schema.learn(as_frame(X).drop(columns=WEIGHT_COLUMN, errors="ignore"))
+            self._describe_input(self._input_schema)
         return self
 
     def from_state(self, stored: dict[str, Any]) -> Self:
         if self.tests is not None:
             raise ValueError("a file holds no tests")
         return super().from_state(stored)
+
+    def columns_needed(self) -> Schema:
+        return self.schema_ if self.tests is None else self._input_schema
+
+    def columns_used(self) -> list[str]:
+        """The user's tests may read any column."""
+        return super().columns_used() if self.tests is None else self._input_schema.names
+
+    def reliance(self) -> np.ndarray | None:
+        return super().reliance() if self.tests is None else None
+
+    def export_form(self) -> TreesForm:
+        form = super().export_form()
+        return form if self.tests is None else replace(form, obstacles=frozenset({Obstacle.OWN_TESTS}))
 
     def _tested(self, X: Any) -> pd.DataFrame:
         return self._outcomes(super()._tested(X))
@@ -113,7 +132,9 @@ class TDIDTClassifier(TreeClassifier):
 
     def _build(self, training: Training, target: Target, threads: int, log: Log) -> Tree:
         splits: list[Split | None] = []
-        n_children, summaries, searches = [], [], {}
+        n_children = []
+        summaries = []
+        searches = {}
         waiting = deque([Weighted(training.rows.index, training.rows.weight)])
         while waiting:
             summaries.append(counts := (rows := waiting.popleft()).summary(training))
@@ -136,7 +157,8 @@ class TDIDTClassifier(TreeClassifier):
         for j, column in enumerate(training.schema.columns):
             if column.nominal:
                 counts = Split(j).counts(training, rows)[0]
-                thresholds, stack = [None], counts[None, counts.any(axis=1)]
+                thresholds = [None]
+                stack = counts[None, counts.any(axis=1)]
             else:
                 thresholds, stack = _cuts(training, j, rows)
             usable = np.flatnonzero((stack.sum(axis=2) > 1 - 1e-6).sum(axis=1) > 1)
@@ -159,7 +181,8 @@ class TDIDTClassifier(TreeClassifier):
     def _prune(self, tree: Tree, log: Log) -> Tree:
         if self.pruner is None:
             return tree
-        cut, leaves = np.zeros(len(tree), bool), {node: [node] for node in range(len(tree))}
+        cut = np.zeros(len(tree), bool)
+        leaves = {node: [node] for node in range(len(tree))}
         for node in np.flatnonzero(~tree.is_leaf)[::-1].tolist():
             below = [leaf for child in tree.children(node) for leaf in leaves.pop(child)]
             cut[node] = self.pruner(tree.summary[node].copy(), tree.summary[below])
@@ -174,8 +197,10 @@ class TDIDTClassifier(TreeClassifier):
 
 def _cuts(training: Training, j: int, rows: Weighted) -> tuple[list[Any], np.ndarray]:
     """Thresholds, and the counts for each: cuts x 2 x classes."""
-    values, width = training.columns[j, rows.index], training.ranked.n_classes
-    known, distinct = ~np.isnan(values), training.values[training.first_value[j] :][: training.ranked.n_values[j]]
+    values = training.columns[j, rows.index]
+    width = training.ranked.n_classes
+    known = ~np.isnan(values)
+    distinct = training.values[training.first_value[j] :][: training.ranked.n_values[j]]
     ranks, place = np.unique(np.searchsorted(distinct, values[known]), return_inverse=True)
     cells = place * width + training.ranked.target[rows.index[known]].astype(np.int64)
     left = np.bincount(cells, rows.weight[known], len(ranks) * width).reshape(-1, width).cumsum(axis=0)

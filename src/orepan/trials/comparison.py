@@ -9,12 +9,12 @@ import numpy as np
 from sklearn.base import clone
 
 from orepan._threads import one_blas_thread
+from orepan.data.dataset import Dataset
 from orepan.evaluation.metrics import ClassificationScore, RegressionScore, losses, score
 from orepan.evaluation.splitters import Splitter
 from orepan.evaluation.validation import Predictions, placed, predict_held_out
-from orepan.prepare.base import Rows
+from orepan.prepare.base import StepTable
 from orepan.prepare.chain import apply_steps, fit_learner, fit_steps, innermost
-from orepan.table.dataset import Dataset
 from orepan.trials.reduction import Plan, dataset_after, fit_to_reduction
 
 Result = dict[str, Any]
@@ -50,7 +50,7 @@ def run_splits(task: Task, pipeline: Pipeline, keys: list[tuple[int, int, int]])
 def _run(task: Task, pipeline: Pipeline, train_rows: np.ndarray, test_rows: np.ndarray) -> Result:
     started = time.perf_counter()
     train = task.data.take(train_rows)
-    steps, rows = fit_steps(pipeline.steps, Rows.of(train))
+    steps, rows = fit_steps(pipeline.steps, StepTable.of(train))
     model = clone(pipeline.learner)
     n_kept = len(rows)
     shift = None

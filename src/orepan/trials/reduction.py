@@ -12,20 +12,22 @@ from sklearn.base import clone
 from sklearn.exceptions import ConvergenceWarning
 
 from orepan._threads import one_blas_thread, thread_map
+from orepan.data.dataset import Dataset
 from orepan.errors import OrepanError
 from orepan.evaluation.metrics import losses
 from orepan.evaluation.splitters import one_part, stratified_folds
 from orepan.evaluation.uncertainty import standard_error
 from orepan.evaluation.validation import Predictions, placed, predict_held_out
-from orepan.prepare.base import Rows
+from orepan.prepare.base import StepTable
 from orepan.prepare.chain import apply_steps, fit_steps
 from orepan.reduction.reduced_classifier import fit_on_reduced
-from orepan.table.dataset import Dataset
 
 _SMALL_TABLE = 3_000  # up to here every quarter is held out in turn
-_MOST_HELD_OUT, _MOST_TO_CHOOSE_ON = 20_000, 100_000
+_MOST_HELD_OUT = 20_000
+_MOST_TO_CHOOSE_ON = 100_000
 _STRIDE = 2
-_CURVE, _MOST_CURVE_ROWS = (0.001, 0.005, 0.02, 0.05, 0.1, 0.2), 2_000
+_CURVE = (0.001, 0.005, 0.02, 0.05, 0.1, 0.2)
+_MOST_CURVE_ROWS = 2_000
 _NEAR = 1.5  # times
 _SHARES = np.array([0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.5, 0.7, 1, 1.5, 2, 3, 5, 7, 10, 15, 20, 30, 40, 50, 70]) / 100
 
@@ -106,11 +108,11 @@ def prepare_rows(steps: Sequence[Any], data: Dataset) -> tuple[list[Any], Datase
     """The fitted steps, and the rows after them."""
     if not steps:
         return [], data
-    fitted, after = fit_steps(steps, Rows.of(data))
+    fitted, after = fit_steps(steps, StepTable.of(data))
     return fitted, dataset_after(after, data)
 
 
-def dataset_after(rows: Rows, data: Dataset) -> Dataset:
+def dataset_after(rows: StepTable, data: Dataset) -> Dataset:
     """The `rows` that steps made of `data`. A new row belongs to no group, and is as early as the first."""
     assert rows.y is not None
     labels = rows.X.index

@@ -8,7 +8,8 @@ from starlette.requests import Request
 from starlette.responses import PlainTextResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-MOST_UPLOAD_BYTES, MOST_FORM_BYTES = 2**30, 2**21
+MOST_UPLOAD_BYTES = 2**30
+MOST_FORM_BYTES = 2**21
 UPLOADS = "/files"
 
 _HEADERS = {
@@ -43,7 +44,8 @@ class Guard:
         await (self._intercept(Request(scope)) or self.app)(scope, receive, with_headers)
 
     def _intercept(self, request: Request) -> Response | None:
-        headers, reads = request.headers, request.method in ("GET", "HEAD")
+        headers = request.headers
+        reads = request.method in ("GET", "HEAD")
         if (host := headers.get("host")) not in (f"127.0.0.1:{self.port}", f"localhost:{self.port}"):
             return PlainTextResponse("The workbench answers only at 127.0.0.1 and localhost.", 403)
         # Another port of this machine is the same site to a cookie, so the browser's word on the sender counts too.

@@ -86,7 +86,8 @@ class Jobs:
             raise OrepanError(f"{MOST_AT_ONCE} runs are under way. Wait for one, or cancel it.")
 
     def _launch(self, number: int, about: dict[str, str]) -> None:
-        recipe, folder = self.recipe(number), self.project.path(self.folder(number))
+        recipe = self.recipe(number)
+        folder = self.project.path(self.folder(number))
         write_json(folder / STATUS, about | {"state": "running", "task": "Starting", "share": None})
         self._running[number] = self._spare if self._spare[0].is_alive() else _start_process()
         relative = recipe.moved(lambda path: path.relative_to(self.project.folder))

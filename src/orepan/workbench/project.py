@@ -14,10 +14,13 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from orepan._files import at_home, replacing
-from orepan.errors import OrepanError, quote
+from orepan.errors import OrepanError
+from orepan.formatting import quote
 
 FORMAT = 1
-MANIFEST, FILES, RUNS = "project.json", "files", "runs"
+MANIFEST = "project.json"
+FILES = "files"
+RUNS = "runs"
 
 _LONGEST_NAME = 80
 _RESERVED = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?", re.IGNORECASE)  # on Windows
@@ -52,7 +55,8 @@ class State:
 
 class Project:
     def __init__(self, folder: Path) -> None:
-        self.folder, self.lock = folder.resolve(), RLock()
+        self.folder = folder.resolve()
+        self.lock = RLock()
         try:
             stored = self.read(MANIFEST)
             if stored and stored["format"] != FORMAT:

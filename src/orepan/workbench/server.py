@@ -15,7 +15,8 @@ from fastapi.responses import RedirectResponse
 from fastapi.staticfiles import StaticFiles
 from starlette.exceptions import HTTPException
 
-from orepan.errors import OUT_OF_MEMORY, OrepanError, printable
+from orepan.errors import OUT_OF_MEMORY, OrepanError
+from orepan.formatting import printable
 from orepan.reports.html import shared_file
 from orepan.workbench.guard import Guard
 from orepan.workbench.jobs import Jobs
@@ -27,7 +28,8 @@ from orepan.workflows.playground import play, shape
 
 def make_app(project: Project, jobs: Jobs, port: int, token: str) -> Guard:
     app = FastAPI(docs_url=None, redoc_url=None, openapi_url=None)
-    app.state.project, app.state.jobs = project, jobs
+    app.state.project = project
+    app.state.jobs = jobs
     for page in (data, prepare, model, runs, lab, playground):
         app.include_router(page.router)
     app.mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))
@@ -70,7 +72,8 @@ def opened(folder: Path, port: int) -> Iterator[tuple[uvicorn.Server, socket.soc
     except OSError as error:
         raise OrepanError(f"Cannot listen on port {port}: {error.strerror}. Name another with --port.") from None
     with listener, Project.opened(folder) as project, Jobs(project) as jobs:
-        token, port = secrets.token_urlsafe(24), listener.getsockname()[1]
+        token = secrets.token_urlsafe(24)
+        port = listener.getsockname()[1]
         config = uvicorn.Config(
             make_app(project, jobs, port, token),
             log_level="warning",

@@ -7,11 +7,11 @@ from functools import lru_cache, wraps
 from pathlib import Path
 from typing import Any, TypeVar
 
+from orepan.data.roles import Choices
 from orepan.errors import OrepanError
-from orepan.table.options import ReadOptions
-from orepan.table.reading import Table, load_table, table_of
-from orepan.table.roles import Choices
-from orepan.table.schema import WEIGHT_COLUMN
+from orepan.io.column import WEIGHT_COLUMN
+from orepan.io.options import ReadOptions
+from orepan.io.reading import Table, load_table, table_of
 from orepan.workbench.project import Project, State
 from orepan.workflows.bench import Bench, Preparing
 from orepan.workflows.problems import set_up
@@ -62,7 +62,8 @@ def profile(file: str, reading: dict[str, Any], choices: dict[str, Any], steps: 
     if not steps:
         return profile_of(table(file, reading), Choices(**choices), Question())
     done = bench(file, reading, choices, steps)
-    task, names = "classification" if done.has_classes else "regression", done.frame.columns
+    task = "classification" if done.has_classes else "regression"
+    names = done.frame.columns
     usable = done.target is not None and done.frame[done.target].nunique() > 1
     inputs = [name for name in names if name not in done.aside and name != WEIGHT_COLUMN]
     roles = Choices(done.target if usable else None, task, [n for n in names if n in done.aside], inputs, not usable)

@@ -8,17 +8,18 @@ from typing import Any
 import numpy as np
 from sklearn.base import clone
 
-from orepan.errors import OrepanError, count, quote, some
+from orepan.data.dataset import Dataset
+from orepan.errors import OrepanError
 from orepan.evaluation.fitting import fit_on
 from orepan.evaluation.importance import MOST_COLUMNS, Importance, PermutationImportance
 from orepan.evaluation.metrics import Score, score
 from orepan.evaluation.splitters import Splitter, case_of, default_splitter, for_new
 from orepan.evaluation.validation import Predictions, cross_validate, predict_held_out
+from orepan.formatting import count, quote, some
+from orepan.io.values import label
 from orepan.prepare.chain import columns_used
 from orepan.screening.order import clocks
 from orepan.screening.problem import Problem
-from orepan.table.dataset import Dataset
-from orepan.table.text import label
 from orepan.workflows.progress import Progress, stepper
 
 UNSEEN = "on rows it has not seen"
@@ -72,7 +73,10 @@ def assess_by_folds(model: Any, problem: Problem, seed: int, guess_time: bool, p
             if main.interval and other.score.value < main.interval[0]:
                 # The past misleads about the future, and the future is what the model will meet.
                 others.append(OtherScore("random_folds", "on rows from among the same dates", main))
-                main, case, splitter, predictions = other.score, other.case, later, on_later
+                main = other.score
+                case = other.case
+                splitter = later
+                predictions = on_later
             else:
                 others.append(other)
     others += _without_leaks(problem, lambda rows: score(validate(rows, splitter), splitter.description))

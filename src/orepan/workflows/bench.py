@@ -8,19 +8,20 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from orepan.errors import OrepanError, prefixed, quote
+from orepan.data.identifiers import why_identifier
+from orepan.data.roles import Choices, survey
+from orepan.errors import OrepanError, prefixed
+from orepan.formatting import quote
+from orepan.io.column import BLANK, WEIGHT_COLUMN
+from orepan.io.passing import cells_as_given
+from orepan.io.reading import Table
+from orepan.io.source import Note
+from orepan.io.values import match
 from orepan.prepare import AddNoise, Balance, DropDuplicates, Split
-from orepan.prepare.base import ColumnStep, Rows, Step
+from orepan.prepare.base import ColumnStep, Step, StepTable
 from orepan.prepare.chain import run_step
 from orepan.prepare.tables import Combined
 from orepan.reports.steps import describe_change, describe_keys
-from orepan.table.identifiers import why_identifier
-from orepan.table.passing import cells_as_given
-from orepan.table.reading import Table
-from orepan.table.roles import Choices, survey
-from orepan.table.schema import BLANK, WEIGHT_COLUMN
-from orepan.table.source import Note
-from orepan.table.text import match
 from orepan.workflows.steps import Join, RollUp, TableStep, build_step
 
 
@@ -67,18 +68,20 @@ class Bench:
         self.changes.append({"step": text, "rows": rows, "columns": columns, "changes": said})
 
     def _combine(self, step: TableStep) -> list[str]:
-        before, result = self.frame, step.combine(self.frame, self.reading)
+        before = self.frame
+        result = step.combine(self.frame, self.reading)
         if self.held_out is not None:
             self.held_out = self._in_order(step.combine(self.held_out, self.reading))
         self.frame = self._in_order(result)
         if isinstance(step, RollUp):
-            self.target, self.aside = None, set()
+            self.target = None
+            self.aside = set()
             return [f"Rolled {len(before):,} rows up into {len(self.frame):,}."]
         assert isinstance(result, Combined)
         if isinstance(step, Join):
             added = self.frame.columns.difference(before.columns)
             self.aside |= {name for name in added if why_identifier(name, self.frame[name])}
-        return describe_change(step, Rows(before), Rows(self.frame), cells=False) + describe_keys(
+        return describe_change(step, StepTable(before), StepTable(self.frame), cells=False) + describe_keys(
             result, self.shows_keys
         )
 
@@ -97,13 +100,14 @@ class Bench:
         return {self.frame.columns[j] for j in match(wanted, self.frame.columns) if j >= 0}
 
     def _fit(self, step: Any) -> list[str]:
-        frame, named = self.frame.reset_index(drop=True), self._named(step)
+        frame = self.frame.reset_index(drop=True)
+        named = self._named(step)
         named |= self.aside if isinstance(step, DropDuplicates) and not named else set()  # Two customers are not one.
         apart = ({*self.aside, self.target} - named) | {WEIGHT_COLUMN}
         y = None if self.target is None or self.target in named else frame[self.target]
         y = y.astype("category") if y is not None and self.has_classes else y
         weight = frame[WEIGHT_COLUMN].to_numpy() if WEIGHT_COLUMN in frame else None
-        before = Rows(frame[[name for name in frame if name not in apart]], y, weight)
+        before = StepTable(frame[[name for name in frame if name not in apart]], y, weight)
         if before.X.empty:
             raise OrepanError("no column is left to act on. Name one with columns=, or give --no-target.")
         after = run_step(step, before)
@@ -135,7 +139,8 @@ class Bench:
 
 def _merged(frame: pd.DataFrame, old: pd.DataFrame, new: pd.DataFrame) -> pd.DataFrame:
     """The frame with the `new` columns in place of the `old`."""
-    waiting, names = list(new.columns), list[str]()
+    waiting = list(new.columns)
+    names = list[str]()
     for name in frame.columns:
         if name not in old.columns:
             names.append(name)

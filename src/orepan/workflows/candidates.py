@@ -6,7 +6,8 @@ from dataclasses import dataclass, field, replace
 from itertools import product
 from typing import Any
 
-from orepan.errors import OrepanError, quote
+from orepan.errors import OrepanError
+from orepan.formatting import quote
 from orepan.prepare import Split
 from orepan.trials.comparison import Pipeline
 from orepan.workflows.learners import find_learner, settings_of_learner
@@ -54,7 +55,8 @@ class Candidate:
 
     def pipeline(self, steps: list[Any], regression: bool, n_rows: int, seed: int) -> Pipeline:
         name, settings = self.given(self.method, lambda name, key: key in settings_of_learner(name, regression))
-        learner, plan = find_learner(name, regression, n_rows, seed, 1, settings)[1], None
+        learner = find_learner(name, regression, n_rows, seed, 1, settings)[1]
+        plan = None
         texts = [] if self.preparation == NONE else re.split(r"\s+\+\s+", self.preparation)
         own = [build_step(text, regression, seed, 1) for text in texts]
         if any(isinstance(step, TableStep | Split) for step in own):
@@ -94,7 +96,8 @@ def candidates_of(grid: Grid, regression: bool) -> list[Candidate]:
     sweep = {
         setting_name(key): list(dict.fromkeys(map(str.strip, text.split(",")))) for key, text in grid.sweep.items()
     }
-    found, used = list[Candidate](), set[str]()
+    found = list[Candidate]()
+    used = set[str]()
     lists = (
         _listed(grid.methods, _USUAL[regression]),
         _listed(grid.preparations, [NONE]),
@@ -109,7 +112,8 @@ def candidates_of(grid: Grid, regression: bool) -> list[Candidate]:
             or (_reducer_has(chain, key) and key not in chain_own)
         }
         used |= has
-        keys, plain = [key for key in sweep if key in has], Candidate(method, preparation, reducer, {}, settings)
+        keys = [key for key in sweep if key in has]
+        plain = Candidate(method, preparation, reducer, {}, settings)
         for values in product(*(sweep[key] for key in keys)):
             found.append(replace(plain, swept=dict(zip(keys, values, strict=True))))
             if len(found) > MOST_CANDIDATES:

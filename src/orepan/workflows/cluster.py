@@ -14,18 +14,19 @@ from sklearn.metrics import adjusted_rand_score
 from orepan._files import replacing
 from orepan.clustering import FuzzyCMeans, SOMClustering
 from orepan.clustering.base import FewerClusters
-from orepan.errors import OrepanError, count
+from orepan.data.roles import Choices, Survey, survey
+from orepan.errors import OrepanError
+from orepan.formatting import count
+from orepan.io.options import ReadOptions
+from orepan.io.passing import cells_as_given, style_of, with_columns
+from orepan.io.reading import load_table, naming
+from orepan.io.source import Note
+from orepan.io.writing import format_for, is_table_name, write_as
 from orepan.prepare.ranking import classes_of
 from orepan.reports.clusters import MOST_DOTS, MOST_LISTED, findings_of, pictures_of, summarise_clusters
 from orepan.reports.html import is_report, render
 from orepan.reports.networks import summarise_map
 from orepan.reports.summaries import summarise_model, summarise_notes, summarise_shares, summarise_table
-from orepan.table.options import ReadOptions
-from orepan.table.passing import cells_as_given, style_of, with_columns
-from orepan.table.reading import load_table, naming
-from orepan.table.roles import Choices, Survey, survey
-from orepan.table.source import Note
-from orepan.table.writing import format_for, is_table_name, write_as
 from orepan.trees import CompactTreeClassifier
 from orepan.workflows.models import write_to
 from orepan.workflows.outputs import MODEL, REPORT, RUNS, beside, check_unnamed, check_writable, results_folder
@@ -34,7 +35,8 @@ from orepan.workflows.registry import configure, find_clusterer, parsed_settings
 
 _CRISPER = (1.5, 1.25, 1.1, 1.05, 1.02)  # in many columns, fuzzy centres merge unless m is low
 _SAME = 0.97  # an adjusted Rand index, above which the clusters only repeat a column
-_TREE_ROWS, _MOST_MEMBERSHIPS = 20_000, 100
+_TREE_ROWS = 20_000
+_MOST_MEMBERSHIPS = 100
 
 
 @dataclass(frozen=True)
@@ -116,9 +118,9 @@ def cluster(
     with results_folder(output and files["table"].parent, path) as folder:
         files = _files_at(output or folder)
         with replacing(*files.values()) as (table_file, report_file, model_file):
-            write_as(frame, files["table"], table_file, style_of(table.source, table.habits))
+            write_as(frame, files["table"], table_file, style_of(table.source, table.dialect))
             report_file.write_text(page, encoding="utf-8")
-            model.habits_ = table.habits
+            model.dialect_ = table.dialect
             write_to(model, model_file)
     return summary | {
         "files": {role: str(file) for role, file in files.items()},
@@ -133,9 +135,12 @@ def _files_at(output: Path) -> dict[str, Path]:
 
 
 def _describe(model: Any, roles: Survey, seed: int) -> dict[str, Any]:
-    X, labels, n = roles.X, model.labels_, model.n_clusters_
+    X = roles.X
+    labels = model.labels_
+    n = model.n_clusters_
     weight = np.ones(len(X)) if roles.weight is None else roles.weight
-    used, rows = weight > 0, np.sort(np.random.default_rng(seed).permutation(np.flatnonzero(weight))[:_TREE_ROWS])
+    used = weight > 0
+    rows = np.sort(np.random.default_rng(seed).permutation(np.flatnonzero(weight))[:_TREE_ROWS])
     nominal = [name for name in X if X[name].dtype == "category" and X[name].nunique() <= n + 1]
     summary = {
         "clusters": summarise_clusters(X[used], labels[used], weight[used], n),

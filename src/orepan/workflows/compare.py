@@ -12,9 +12,18 @@ import joblib
 import pandas as pd
 
 from orepan._files import replacing
-from orepan.errors import OrepanError, count, quote
+from orepan.data.dataset import Dataset
+from orepan.data.roles import Choices, named_column
+from orepan.data.schema import Schema
+from orepan.errors import OrepanError
 from orepan.evaluation import splitters
 from orepan.evaluation.splitters import Splitter
+from orepan.formatting import count, quote
+from orepan.io.column import WEIGHT_COLUMN
+from orepan.io.options import ReadOptions
+from orepan.io.reading import naming
+from orepan.io.source import Note
+from orepan.io.writing import write_as
 from orepan.parallel import Failure, Job, workers
 from orepan.reports.comparison import findings_of, summarise_comparison
 from orepan.reports.comparison_pictures import pictures_of
@@ -22,13 +31,6 @@ from orepan.reports.findings import suspicions
 from orepan.reports.html import is_report, render
 from orepan.reports.summaries import summarise_notes, summarise_problem
 from orepan.storage.finished import key_of, open_finished
-from orepan.table.dataset import Dataset
-from orepan.table.options import ReadOptions
-from orepan.table.reading import naming
-from orepan.table.roles import Choices, named_column
-from orepan.table.schema import WEIGHT_COLUMN, Schema
-from orepan.table.source import Note
-from orepan.table.writing import write_as
 from orepan.trials.comparison import Pipeline, Task, run_splits
 from orepan.workflows.bench import Preparing
 from orepan.workflows.candidates import Grid, candidates_of
@@ -37,7 +39,8 @@ from orepan.workflows.problems import set_up
 from orepan.workflows.progress import Progress, silent, stepper
 from orepan.workflows.samples import load_table_or_sample
 
-FINISHED, RESULTS = "finished.sqlite", "results.csv"
+FINISHED = "finished.sqlite"
+RESULTS = "results.csv"
 MEASURES = {False: ("accuracy", "balanced_accuracy", "auc"), True: ("r_squared",)}
 
 _ROWS_FOR_ONE_REPEAT = 20_000
@@ -110,7 +113,8 @@ def compare(
     progress: Progress = silent,
 ) -> dict[str, Any]:
     """Finished work is kept in `output`, or else beside the numbered folders, and is not done again."""
-    started, step = time.perf_counter(), stepper(progress, "Reading", len(paths))
+    started = time.perf_counter()
+    step = stepper(progress, "Reading", len(paths))
     if not paths or len({path.resolve() for path in paths}) < len(paths):
         raise OrepanError("Name one table or more, and each of them once.")
     for name in comparing.table_steps.keys() - {path.name for path in paths}:
@@ -181,7 +185,8 @@ def _arena(
             )
         steps = [*comparing.table_steps.get(path.name, ()), *comparing.steps]
         setup = set_up(table, choices, Preparing(steps, resampling.seed, 1))
-        table, problem = setup.table, setup.problem
+        table = setup.table
+        problem = setup.problem
         data = problem.data
         splitter = resampling.splitter(data, named_column(choices.time, table) is not None)
     notes = table.notes + problem.notes
@@ -228,7 +233,8 @@ def _run(
 
     with open_finished(store) as finished:
         results = {key: found for key in jobs if (found := finished.get(key))}
-        n_resumed, waiting = sum(map(len, results.values())), [key for key in jobs if key not in results]
+        n_resumed = sum(map(len, results.values()))
+        waiting = [key for key in jobs if key not in results]
         progress("Fitting", len(results), len(jobs))
         with workers(scheduler if waiting else None, n_jobs) as pool:
             for number, result in pool.run([jobs[key] for key in waiting]):

@@ -10,15 +10,16 @@ from typing import Any
 import numpy as np
 
 from orepan._files import refuse_to_overwrite
-from orepan.errors import OrepanError, quote
+from orepan.data.roles import Choices
+from orepan.errors import OrepanError
 from orepan.evaluation.metrics import Score, score
 from orepan.evaluation.splitters import case_of, one_part
 from orepan.evaluation.validation import predict_held_out
+from orepan.formatting import quote
+from orepan.io.column import WEIGHT_COLUMN
+from orepan.io.options import ReadOptions
+from orepan.io.reading import load_table, naming
 from orepan.screening.problem import Problem
-from orepan.table.options import ReadOptions
-from orepan.table.reading import load_table, naming
-from orepan.table.roles import Choices
-from orepan.table.schema import WEIGHT_COLUMN
 from orepan.trees import TreeEditor
 from orepan.trees.base import BaseTree
 from orepan.workflows.mine import Learning
@@ -48,7 +49,7 @@ def edit(
         apply_edit(editor, text)
         history.append(standing(editor, text))
     if output:
-        editor.model.habits_ = table.habits
+        editor.model.dialect_ = table.dialect
         save(editor.model, output)
     return (
         {"command": "edit"}
@@ -87,7 +88,8 @@ def standing(editor: TreeEditor, edit: str) -> dict[str, Any]:
 def apply_edit(editor: TreeEditor, text: str) -> None:
     if not (found := _EDIT.fullmatch(text)):
         raise OrepanError(f"An edit is like 3:cut, 0:age, '0:age <= 30' or '2:town = Brno,Cheb', not {quote(text)}.")
-    node, test = int(found["node"]), found["test"]
+    node = int(found["node"])
+    test = found["test"]
     if test.lower() == "cut":
         editor.cut(node)
     elif test.lower() == "regrow":

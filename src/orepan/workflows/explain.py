@@ -9,12 +9,12 @@ import numpy as np
 from sklearn.base import is_classifier, is_regressor
 
 from orepan.errors import OrepanError
+from orepan.formatting import rounded
+from orepan.io.options import ReadOptions
+from orepan.io.source import TEXT, Cells, Source
+from orepan.io.values import label
 from orepan.prepare.chain import as_seen, innermost, needed_by
 from orepan.reports.summaries import summarise_notes
-from orepan.table.options import ReadOptions
-from orepan.table.source import TEXT, Cells, Source
-from orepan.table.text import label
-from orepan.trees.describe import rounded
 from orepan.workflows.models import load
 from orepan.workflows.new_rows import read_new_rows, type_new_rows
 from orepan.workflows.predict import answers_of
@@ -25,7 +25,7 @@ def explain(model_path: Path, path: Path, reading: ReadOptions, row: int = 1) ->
     model = load(model_path)
     if not hasattr(inner := innermost(model), "explain"):
         raise OrepanError(f"{model_path.name}: only trees, forests and rule lists explain their answers.")
-    rows = read_new_rows(path, needed_by(model), reading, model.habits_)
+    rows = read_new_rows(path, needed_by(model), reading, model.dialect_)
     if not 1 <= row <= len(rows.table.frame):
         raise OrepanError(
             f"{path.name}: there is no row {row}. Its data rows count from 1 to {len(rows.table.frame):,}."
@@ -47,10 +47,11 @@ def ask(model: Any, cells: Sequence[str]) -> dict[str, Any]:
     columns: list[Any] = [Cells(np.array([cell], TEXT)) for cell in cells]
     schema = needed_by(model)
     rows = type_new_rows(Path("The row"), Source(list(schema.names), columns), schema, ReadOptions(), {"decimal": "."})
-    row, inner = rows.table.frame, innermost(model)
+    row = rows.table.frame
+    inner = innermost(model)
     answers = {key: own[0] for key, own in answers_of(model, row).items()}
     answer = rounded(answers["prediction"], 0) if is_regressor(model) else label(answers["prediction"])
-    chances = (
+    probabilities = (
         zip(map(label, model.classes_), model.predict_proba(row)[0].tolist(), strict=True)
         if is_classifier(model)
         else ()
@@ -61,7 +62,7 @@ def ask(model: Any, cells: Sequence[str]) -> dict[str, Any]:
     ]
     return {
         "headline": f"{model.target_name_} = {answer}",
-        "shares": dict(sorted(chances, key=lambda pair: -pair[1])[:5]),
+        "shares": dict(sorted(probabilities, key=lambda pair: -pair[1])[:5]),
         "lines": repr(inner.explain(as_seen(model, row))[0]).split("\n")[1:] if hasattr(inner, "explain") else [],
         "remarks": remarks,
     }

@@ -7,7 +7,8 @@ from typing import Any
 
 from orepan import export as formats
 from orepan._files import refuse_to_overwrite, replacing
-from orepan.errors import OrepanError, quote, suggest
+from orepan.errors import OrepanError, suggest
+from orepan.formatting import quote
 from orepan.prepare.chain import innermost
 from orepan.workflows.models import load
 
@@ -48,7 +49,8 @@ def export(
         raise OrepanError(
             f"Cannot tell which format {output} should have. Give --to, or end it in {', '.join(_SUFFIXES)}."
         )
-    model, usual = load(model_path), _SUFFIXES.get(output.suffix.lower()) if output else "rules"
+    model = load(model_path)
+    usual = _SUFFIXES.get(output.suffix.lower()) if output else "rules"
     has_formula = hasattr(innermost(model), "formula")
     form = (form or ("formula" if has_formula and usual in ("rules", "python") else str(usual))).lower()
     if form not in writers:
@@ -67,7 +69,8 @@ def suffix_of(form: str) -> str:
 
 def formats_for(model: Any) -> list[str]:
     inner = innermost(model)
-    one_tree, listed = hasattr(inner, "describer"), hasattr(inner, "clauses_")
+    one_tree = hasattr(inner, "describer")
+    listed = hasattr(inner, "clauses_")
     computed = (one_tree or listed or hasattr(inner, "describers")) and not getattr(model, "changes_values", False)
     offered = {
         ("sql", "python", "pmml"): computed,
@@ -93,5 +96,5 @@ def _formula(model: Any) -> str:
     if not hasattr(learner, "formula"):
         raise OrepanError(f"Only GAME and GMDH models have a formula, not {type(learner).__name__}.")
     if not _remark(model):  # The formula reads the file's own values, missing markers among them.
-        learner.habits_ = model.habits_
+        learner.dialect_ = model.dialect_
     return _remark(model) + learner.formula() + "\n"

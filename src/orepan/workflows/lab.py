@@ -6,13 +6,14 @@ from typing import Any
 import pandas as pd
 
 from orepan.evaluation.splitters import case_of
+from orepan.io.formats.spelling import spell
 from orepan.reports.summaries import summarise_tree
 from orepan.screening.problem import Problem
-from orepan.table.formats.spelling import spell
 from orepan.trees import TreeEditor
 from orepan.workflows.edit import score_of
 
-_ROWS, _TESTS = 8, 12
+_ROWS = 8
+_TESTS = 12
 
 
 def cells_of(frame: pd.DataFrame) -> list[list[str | None]]:

@@ -17,9 +17,10 @@ from sklearn.svm import SVC, SVR
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import has_fit_parameter
 
-from orepan.errors import OrepanError, quote, suggest
-from orepan.table.dense import Dense
-from orepan.table.wild import tamed_frame
+from orepan.data.dense import DenseEncoder
+from orepan.data.wild import tamed_frame
+from orepan.errors import OrepanError, suggest
+from orepan.formatting import quote
 from orepan.workflows.registry import describe_settings, method_name, methods
 
 _OUTSIDE = {
@@ -43,12 +44,14 @@ class OnDenseColumns(BaseEstimator):
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         weight = np.ones(len(y)) if sample_weight is None else sample_weight
         X = tamed_frame(X)
-        self.dense_, self.estimator_ = Dense.learn(X, weight), clone(self.estimator)
+        self.dense_ = DenseEncoder.learn(X, weight)
+        self.estimator_ = clone(self.estimator)
         if is_classifier(self.estimator):
             self.classes_, target = np.unique(np.asarray(y), return_inverse=True)
             self.estimator_ = self.estimator_ if len(self.classes_) > 1 else DummyClassifier()
         else:
-            self.centre_, self.spread_ = np.average(y, weights=weight), np.std(y) or 1.0
+            self.centre_ = np.average(y, weights=weight)
+            self.spread_ = np.std(y) or 1.0
             target = (y - self.centre_) / self.spread_
         weights = {"sample_weight": sample_weight} if has_fit_parameter(self.estimator, "sample_weight") else {}
         with warnings.catch_warnings():
@@ -67,7 +70,8 @@ class OnDenseColumns(BaseEstimator):
 
 def _find(name: str, regression: bool) -> tuple[str, Any]:
     """Its usual name, and scikit-learn's estimator unless it is one of our methods."""
-    key, own = method_name(name), methods()
+    key = method_name(name)
+    own = methods()
     key = key if key in own else _ALIASES.get(key, key)
     key = ("logistic", "linear")[regression] if key in ("logistic", "linear") and key not in own else key
     if (outside := _OUTSIDE.get(key, (None, None))[regression]) is None and key not in own:

@@ -7,9 +7,15 @@ from pathlib import Path
 from typing import Any
 
 from orepan._files import replacing
-from orepan.errors import count, quote
+from orepan.data.dataset import Dataset
+from orepan.data.roles import Choices
 from orepan.evaluation.fitting import fit_on
 from orepan.evaluation.splitters import default_splitter, one_part, stratified_folds
+from orepan.formatting import count, quote
+from orepan.io.column import WEIGHT_COLUMN
+from orepan.io.options import ReadOptions
+from orepan.io.reading import load_table, naming
+from orepan.io.source import Note
 from orepan.prepare.chain import as_seen, columns_used
 from orepan.reports.findings import findings_of
 from orepan.reports.html import render
@@ -17,14 +23,8 @@ from orepan.reports.network_pictures import pictures_of_network
 from orepan.reports.networks import summarise_network
 from orepan.reports.overfitting import draw_overfitting
 from orepan.reports.summaries import summarise_model, summarise_notes, summarise_problem
-from orepan.table.dataset import Dataset
-from orepan.table.options import ReadOptions
-from orepan.table.reading import load_table, naming
-from orepan.table.roles import Choices
-from orepan.table.schema import WEIGHT_COLUMN
-from orepan.table.source import Note
 from orepan.trees.base import BaseTree
-from orepan.trees.overfitting import overfitting_curve
+from orepan.trees.inspection.overfitting import overfitting_curve
 from orepan.workflows.assessing import UNSEEN, Assessment, assess_by_folds, assess_on_file
 from orepan.workflows.bench import Preparing
 from orepan.workflows.models import write_to
@@ -61,12 +61,15 @@ def mine(
     progress: Progress = silent,
 ) -> dict[str, Any]:
     """Fit on all rows, and score by cross-validation or on the file `test`."""
-    started, method = time.perf_counter(), find_method(learning.method)
+    started = time.perf_counter()
+    method = find_method(learning.method)
     progress("Reading", 0, 1)
     table = load_table(path, reading)
     with naming(path):
         setup = set_up(table, choices, Preparing(learning.steps, learning.seed, learning.n_jobs), test)
-        table, problem, steps = setup.table, setup.problem, setup.changes()
+        table = setup.table
+        problem = setup.problem
+        steps = setup.changes()
     data = problem.data
     learner = learning.estimator(data.regression)
     savable = type(learner) in model_kinds().values()
@@ -79,7 +82,7 @@ def mine(
 
     progress("Fitting", 0, 1)
     model = fit_on(setup.before(learner), data)
-    model.habits_ = table.habits
+    model.dialect_ = table.dialect
     inner = getattr(model, "learner_", model)
     fitted = time.perf_counter()
     if test and test_rows:

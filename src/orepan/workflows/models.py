@@ -5,8 +5,8 @@ from typing import Any
 
 from orepan._files import PathLike, at_home, existing_file, replacing
 from orepan.errors import OrepanError
+from orepan.io.reading import naming
 from orepan.storage.model_file import read_model, write_model
-from orepan.table.reading import naming
 from orepan.workflows.registry import model_kinds
 
 
@@ -21,13 +21,13 @@ def write_to(model: Any, path: Path) -> None:
         raise OrepanError("A reducer is no model. Save a ReducedClassifier, or write the reduced table.")
     if hasattr(model, "to_state") and not hasattr(model, "schema_"):
         raise OrepanError(f"This {type(model).__name__} is not fitted. Call fit before saving it.")
-    write_model(model, getattr(model, "habits_", {}), path, model_kinds())
+    write_model(model, getattr(model, "dialect_", {}), path, model_kinds())
 
 
 def load(path: PathLike) -> Any:
     """Read a model that `save` or `orepan mine` wrote. Nothing in the file is run."""
     path = existing_file(path)
     with naming(path):
-        model, habits = read_model(path, model_kinds())
-    model.habits_ = habits
+        model, dialect = read_model(path, model_kinds())
+    model.dialect_ = dialect
     return model

@@ -8,16 +8,18 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from orepan.errors import OrepanError, count, quote, some
-from orepan.table.dataset import Dataset
-from orepan.table.duplicates import number_duplicates
-from orepan.table.kinds import kind_of
-from orepan.table.options import ReadOptions
-from orepan.table.reading import Table, naming, open_source, type_source
-from orepan.table.roles import refuse_infinite
-from orepan.table.schema import Column, Schema, distinct
-from orepan.table.source import Note, Source
-from orepan.table.text import label, match
+from orepan.data.dataset import Dataset
+from orepan.data.duplicates import number_duplicates
+from orepan.data.roles import refuse_infinite
+from orepan.data.schema import Schema
+from orepan.errors import OrepanError
+from orepan.formatting import count, quote, some
+from orepan.io.column import Column, distinct
+from orepan.io.kinds import kind_of
+from orepan.io.options import ReadOptions
+from orepan.io.reading import Table, naming, open_source, type_source
+from orepan.io.source import Note, Source
+from orepan.io.values import label, match
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,8 +33,8 @@ class NewRows:
         return self.table.notes + [note_unseen(column) for column in self.unseen]
 
 
-def read_new_rows(path: Path, schema: Schema, options: ReadOptions, habits: Mapping[str, str]) -> NewRows:
-    return type_new_rows(path, open_for(schema, path, options), schema, options, habits)
+def read_new_rows(path: Path, schema: Schema, options: ReadOptions, dialect: Mapping[str, str]) -> NewRows:
+    return type_new_rows(path, open_for(schema, path, options), schema, options, dialect)
 
 
 def open_for(schema: Schema, path: Path, options: ReadOptions) -> Source:
@@ -48,7 +50,7 @@ def open_for(schema: Schema, path: Path, options: ReadOptions) -> Source:
 
 
 def type_new_rows(
-    path: Path, source: Source, schema: Schema, options: ReadOptions, habits: Mapping[str, str]
+    path: Path, source: Source, schema: Schema, options: ReadOptions, dialect: Mapping[str, str]
 ) -> NewRows:
     """A few rows say little about their file, so the training file's types and habits are assumed."""
     places = _places(schema, source)
@@ -58,7 +60,7 @@ def type_new_rows(
                 f"it lacks columns that the model needs: {some(absent)}. It has {some(map(quote, source.names))}."
             )
         needed = replace(source, names=schema.names, columns=[source.columns[j] for j in places])
-        table = type_source(needed, replace(options, types={}), {c.name: c for c in schema.columns}, habits)
+        table = type_source(needed, replace(options, types={}), {c.name: c for c in schema.columns}, dialect)
         refuse_infinite(table, schema.names)
     unseen = [found for column in schema.columns if (found := _unseen(column, table.frame[column.name], source))]
     return NewRows(source, table, unseen)
@@ -101,7 +103,7 @@ def read_test_rows(path: Path, data: Dataset, training: Table) -> tuple[Dataset,
     group = None if data.groups is None else str(data.groups.name)
     if group is not None and group not in schema.names and match([group], source.names)[0] >= 0:
         schema = Schema((*schema.columns, Column(group, kind_of(data.groups))), named=True)
-    rows = type_new_rows(path, source, schema, ReadOptions(), training.habits)
+    rows = type_new_rows(path, source, schema, ReadOptions(), training.dialect)
     frame = rows.table.frame.dropna(subset=name)
     if frame.empty:
         raise OrepanError(f"{path.name}: no row has a value of {quote(name)}, so it cannot score a model.")

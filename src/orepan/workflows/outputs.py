@@ -13,7 +13,8 @@ from orepan.reports.html import is_report
 from orepan.storage.model_file import is_model_file
 
 RUNS = Path("orepan-out")
-REPORT, MODEL = "report.html", "model.orepan"
+REPORT = "report.html"
+MODEL = "model.orepan"
 
 _IS_OURS = {".html": is_report, ".orepan": is_model_file}
 

@@ -8,15 +8,18 @@ import numpy as np
 import pandas as pd
 from sklearn.base import clone
 
+from orepan.data.dataset import Dataset
 from orepan.datasets import SHAPES
-from orepan.errors import OrepanError, quote, suggest
-from orepan.table.dataset import Dataset
+from orepan.errors import OrepanError, suggest
+from orepan.formatting import quote
 from orepan.trials.comparison import size_of
 from orepan.trials.reduction import fit_to_reduction
 from orepan.workflows.reducers import make_plan, parse_keep
 from orepan.workflows.registry import find_method
 
-MOST_POINTS, MOST_CLASSES, SIDE = 3_000, 6, 80
+MOST_POINTS = 3_000
+MOST_CLASSES = 6
+SIDE = 80
 
 
 def shape(name: str, n_points: int, noise: float) -> list[list[float]]:
@@ -48,12 +51,14 @@ def play(
     reducer_settings: Mapping[str, str],
 ) -> dict[str, Any]:
     """`regions` has a digit for each cell of a grid, row by row from y = 0."""
-    started, array = time.perf_counter(), check_points(points)
+    started = time.perf_counter()
+    array = check_points(points)
     if len(np.unique(array[:, 2])) < 2:
         return {"regions": "", "kept": None, "side": SIDE}
     classes = pd.Series(array[:, 2].astype(np.int64), dtype="category")
     whole = Dataset(pd.DataFrame(array[:, :2], columns=["x", "y"]), classes, regression=False)
-    learner, reduced = find_method(method).build(False, settings, 0, None), whole
+    learner = find_method(method).build(False, settings, 0, None)
+    reduced = whole
     if reducer:
         keep = parse_keep(reducer_settings["keep"]) if "keep" in reducer_settings else None
         reduced = make_plan(reducer, reducer_settings, keep, False, 0, 1).apply(whole)[0]

@@ -13,14 +13,14 @@ from sklearn.base import is_classifier, is_regressor
 
 from orepan._files import at_home, refuse_to_overwrite, replacing
 from orepan.errors import OrepanError
+from orepan.io.options import ReadOptions
+from orepan.io.passing import cells_as_given, style_of, with_columns
+from orepan.io.source import Note
+from orepan.io.streaming import appending, is_large, parts_of
+from orepan.io.values import label
+from orepan.io.writing import format_for, write_as
 from orepan.prepare.chain import as_seen, innermost, needed_by
 from orepan.reports.summaries import summarise_notes
-from orepan.table.options import ReadOptions
-from orepan.table.passing import cells_as_given, style_of, with_columns
-from orepan.table.source import Note
-from orepan.table.streaming import appending, is_large, parts_of
-from orepan.table.text import label
-from orepan.table.writing import format_for, write_as
 from orepan.workflows.models import load
 from orepan.workflows.new_rows import NewRows, note_unseen, open_for, read_new_rows, type_new_rows
 from orepan.workflows.outputs import RUNS, check_writable, results_folder
@@ -36,7 +36,9 @@ def predict(
 
     Large text and Parquet tables pass through a part at a time.
     """
-    started, model, path = time.perf_counter(), load(model_path), at_home(path)
+    started = time.perf_counter()
+    model = load(model_path)
+    path = at_home(path)
     if not hasattr(model, "predict"):
         raise OrepanError(f"{model_path.name} holds a preparation step, which predicts nothing. Name a model.")
     kind = "delimited" if output is None else format_for(output)
@@ -45,7 +47,10 @@ def predict(
     if output:
         refuse_to_overwrite(output, [model_path, path])
 
-    counts, n_rows, notes, unseen = Counter[str](), 0, dict[str, Note](), dict[str, dict[str, Any]]()
+    counts = Counter[str]()
+    n_rows = 0
+    notes = dict[str, Note]()
+    unseen = dict[str, dict[str, Any]]()
     with (
         results_folder(output and output.parent, path) as folder,
         replacing(output := output or folder / "predictions.csv") as (temporary,),
@@ -55,7 +60,7 @@ def predict(
             for rows in (
                 _parts(model, path, reading, progress)
                 if streams
-                else [read_new_rows(path, needed_by(model), reading, model.habits_)]
+                else [read_new_rows(path, needed_by(model), reading, model.dialect_)]
             ):
                 added = answers_of(model, rows.table.frame)
                 # Parts could be typed differently, so in a stream only the model's columns are.
@@ -69,7 +74,7 @@ def predict(
                         }
                     )
                 frame, columns, renamed = with_columns(given, added)
-                write(frame, style_of(rows.source, rows.table.habits))
+                write(frame, style_of(rows.source, rows.table.dialect))
                 n_rows += len(frame)
                 if not is_regressor(model):
                     counts.update({label(name): n for name, n in pd.Series(added["prediction"]).value_counts().items()})
@@ -95,19 +100,22 @@ def predict(
 
 
 def _parts(model: Any, path: Path, reading: ReadOptions, progress: Progress) -> Iterator[NewRows]:
-    """What one part shows of the file's habits holds for those after it."""
-    habits = model.habits_
+    """What one part shows of the file's dialect holds for those after it."""
+    dialect = model.dialect_
     for source, share in parts_of(path, reading, partial(open_for, needed_by(model))):
-        yield (rows := type_new_rows(path, source, needed_by(model), reading, habits))
-        habits = habits | {key: value for key, value in rows.table.habits.items() if key in ("decimal", "date_order")}
+        yield (rows := type_new_rows(path, source, needed_by(model), reading, dialect))
+        dialect = dialect | {
+            key: value for key, value in rows.table.dialect.items() if key in ("decimal", "date_order")
+        }
         progress("Predicting", round(100 * share), 100)
 
 
 def answers_of(model: Any, X: pd.DataFrame) -> dict[str, Any]:
-    answers, inner = {"prediction": model.predict(X)}, innermost(model)
+    answers = {"prediction": model.predict(X)}
+    inner = innermost(model)
     if is_classifier(model) or hasattr(model, "memberships"):
-        chances = model.predict_proba(X) if is_classifier(model) else model.memberships(X)
-        answers["confidence"] = chances.max(axis=1).round(6)
+        probabilities = model.predict_proba(X) if is_classifier(model) else model.memberships(X)
+        answers["confidence"] = probabilities.max(axis=1).round(6)
     if hasattr(inner, "credibility") and inner.n_models > 1:
         answers["credibility"] = inner.credibility(as_seen(model, X)).round(6)
     return answers

@@ -6,16 +6,17 @@ from pathlib import Path
 from typing import Any
 
 from orepan._files import refuse_to_overwrite, replacing
-from orepan.errors import OrepanError, quote
+from orepan.data.roles import Choices
+from orepan.errors import OrepanError
+from orepan.formatting import quote
+from orepan.io.column import WEIGHT_COLUMN
+from orepan.io.options import ReadOptions
+from orepan.io.passing import style_of
+from orepan.io.reading import Table, load_table, naming
+from orepan.io.source import Note
+from orepan.io.writing import format_for, write_as
 from orepan.prepare import Split
 from orepan.reports.summaries import summarise_notes
-from orepan.table.options import ReadOptions
-from orepan.table.passing import style_of
-from orepan.table.reading import Table, load_table, naming
-from orepan.table.roles import Choices
-from orepan.table.schema import WEIGHT_COLUMN
-from orepan.table.source import Note
-from orepan.table.writing import format_for, write_as
 from orepan.workflows.bench import Bench, Preparing, as_written
 from orepan.workflows.outputs import RUNS, beside, check_writable, results_folder
 from orepan.workflows.progress import Progress, silent, stepper
@@ -71,7 +72,7 @@ def prepare(
         with replacing(*(file for file, _ in parts.values())) as temporaries:
             for (file, frame), temporary in zip(parts.values(), temporaries, strict=True):
                 written = as_written(frame, table, bench.aside - bench.altered, format_for(file) == "delimited")
-                write_as(written, file, temporary, style_of(table.source, table.habits))
+                write_as(written, file, temporary, style_of(table.source, table.dialect))
     return {
         "command": "prepare",
         "file": path.name,

@@ -6,15 +6,16 @@ from typing import Any
 
 from sklearn.base import clone
 
-from orepan.errors import OrepanError, quote
+from orepan.data.roles import Choices, guessed_target
+from orepan.errors import OrepanError
+from orepan.formatting import quote
+from orepan.io.reading import Table
+from orepan.io.source import Note
 from orepan.prepare import Discretize, PreparedClassifier, PreparedRegressor, Recode, Split
-from orepan.prepare.base import Rows
+from orepan.prepare.base import StepTable
 from orepan.prepare.chain import run_step
 from orepan.reports.steps import describe_change
 from orepan.screening.problem import Problem, pose
-from orepan.table.reading import Table
-from orepan.table.roles import Choices, guessed_target
-from orepan.table.source import Note
 from orepan.workflows.bench import Bench, Preparing, in_step
 from orepan.workflows.steps import RollUp, TableStep, build_step
 
@@ -37,7 +38,7 @@ class Setup:
     def changes(self) -> list[dict[str, Any]]:
         """What each step does to all rows."""
         changes = list(self.earlier)
-        before = Rows.of(self.problem.data)
+        before = StepTable.of(self.problem.data)
         for text, step in zip(self.texts, map(clone, self.steps), strict=True):
             with in_step(text):
                 after = replace(run_step(step, before), input_groups=before.input_groups)

@@ -10,7 +10,15 @@ import numpy as np
 
 from orepan._files import replacing
 from orepan._threads import n_threads
-from orepan.errors import OrepanError, quote
+from orepan.data.roles import Choices, survey
+from orepan.errors import OrepanError
+from orepan.formatting import quote
+from orepan.io.column import WEIGHT_COLUMN
+from orepan.io.kinds import Kind, kind_of
+from orepan.io.options import ReadOptions
+from orepan.io.reading import Table, find_column, load_table, naming
+from orepan.io.source import Note
+from orepan.io.values import label
 from orepan.reports.distribution import draw_fit, summarise_fits
 from orepan.reports.findings import leaks_set_aside, suspicions
 from orepan.reports.html import render
@@ -19,13 +27,6 @@ from orepan.reports.summaries import summarise_notes
 from orepan.screening.problem import screen
 from orepan.stats.distributions import FAMILIES, find_family, fit_distribution
 from orepan.stats.histograms import Histogram, edges_for, known_values
-from orepan.table.kinds import Kind, kind_of
-from orepan.table.options import ReadOptions
-from orepan.table.reading import Table, find_column, load_table, naming
-from orepan.table.roles import Choices, survey
-from orepan.table.schema import WEIGHT_COLUMN
-from orepan.table.source import Note
-from orepan.table.text import label
 from orepan.workflows.outputs import REPORT, RUNS, check_unnamed, check_writable, results_folder
 from orepan.workflows.progress import Progress, silent
 
@@ -79,7 +80,8 @@ def render_profile(summary: dict[str, Any]) -> str:
 
 
 def profile_of(table: Table, choices: Choices, question: Question) -> dict[str, Any]:
-    roles, distribution = survey(table, choices, guess_target=True), _fit(table, question)
+    roles = survey(table, choices, guess_target=True)
+    distribution = _fit(table, question)
     frame = roles.whole(table.frame)
     problem = None if roles.y is None or roles.X.empty else screen(table, roles.answered(), choices)
     if problem:
@@ -120,10 +122,13 @@ def _fit(table: Table, question: Question) -> dict[str, Any] | None:
         raise OrepanError(f"a distribution needs numbers that differ, and {quote(name)} has none.")
     if WEIGHT_COLUMN in frame:
         raise OrepanError(f"it has {quote(WEIGHT_COLUMN)}, so its rows are no sample. Fit the full table.")
-    low, high = question.at_least, question.at_most
+    low = question.at_least
+    high = question.at_most
     if not np.isfinite([low or 0, high or 0]).all() or (low is not None and high is not None and low > high):
         raise OrepanError("--at-least and --at-most must be numbers, and the first no greater than the second.")
-    values, fits, refused = known_values(frame[name]), [], {}
+    values = known_values(frame[name])
+    fits = []
+    refused = {}
     edges = edges_for(values, question.edges, question.width, question.bins)
     for family in [find_family(question.family)] if question.family else FAMILIES:
         try:

@@ -13,7 +13,8 @@ def silent(task: str, done: int, total: int) -> None:
 
 def stepper(progress: Progress, task: str, total: int) -> Callable[[], None]:
     """Start a task, and return what to call after each of its steps, from any thread."""
-    done, lock = 0, Lock()
+    done = 0
+    lock = Lock()
     progress(task, done, total)
 
     def step() -> None:

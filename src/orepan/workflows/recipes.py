@@ -16,8 +16,9 @@ import tomli_w
 import orepan
 from orepan._files import PathLike, at_home, existing_file, replacing
 from orepan._settings import setting_text
-from orepan.errors import OrepanError, quote, suggest
-from orepan.table.reading import naming
+from orepan.errors import OrepanError, suggest
+from orepan.formatting import quote
+from orepan.io.reading import naming
 from orepan.workflows.outputs import beside
 from orepan.workflows.progress import Progress, silent
 from orepan.workflows.samples import is_sample
@@ -44,7 +45,8 @@ _KEYS = {"path": "file", "paths": "files", "model_path": "model", "learner": "fo
 # Where results go and where work runs are for whoever runs it to say: a recipe can overwrite or contact nothing.
 _NOT_IN_RECIPES = ("output", "held_out", "model", "scheduler", "n_jobs", "progress")
 _NESTED = "reading"
-_MOST_BYTES, _MOST_HASHED = 2**20, 2**29
+_MOST_BYTES = 2**20
+_MOST_HASHED = 2**29
 _KINDS = {str: "text", Path: "a file's name", int: "a whole number", float: "a number", bool: "true or false"}
 
 
@@ -74,10 +76,8 @@ class Recipe:
     @classmethod
     def of(cls, command: str, values: Mapping[str, Any]) -> "Recipe":
         """From keys and values as a recipe file has them."""
-        slots, reading = (
-            {_key(name, own): (name, own, kind) for name, own, kind in _slots(command)},
-            values.get(_NESTED, {}),
-        )
+        slots = {_key(name, own): (name, own, kind) for name, own, kind in _slots(command)}
+        reading = values.get(_NESTED, {})
         flat = {key: value for key, value in values.items() if key != _NESTED}
         flat |= (
             {f"{_NESTED}.{key}": value for key, value in reading.items()}
@@ -111,7 +111,8 @@ class Recipe:
         values: dict[str, Any] = {}
         parameters = inspect.signature(_workflow(self.command)).parameters
         for name, own, _ in _slots(self.command):
-            value, usual = self.arguments.get(name, parameters[name].default), parameters[name].default
+            value = self.arguments.get(name, parameters[name].default)
+            usual = parameters[name].default
             if own:
                 value, usual = getattr(value, own), getattr(type(value)(), own)
             if value not in (None, (), [], {}) and (value != usual or own in ("seed", "method")):
@@ -163,7 +164,8 @@ class Recipe:
 
     def run(self, progress: Progress = silent, **places: Any) -> dict[str, Any]:
         """The workflow's summary. `places` are the output, the scheduler and the like."""
-        workflow, arguments = _workflow(self.command), dict(self.arguments)
+        workflow = _workflow(self.command)
+        arguments = dict(self.arguments)
         parameters = inspect.signature(workflow).parameters
         if (n_jobs := places.get("n_jobs")) is not None:
             arguments |= {
@@ -219,7 +221,8 @@ def moved_step(text: str, move: Callable[[Path], Path]) -> str:
 
 def _relative(path: Path, folder: Path) -> Path:
     """Relative, unless the two have nothing in common but the root."""
-    path, folder = at_home(path).absolute(), folder.resolve()
+    path = at_home(path).absolute()
+    folder = folder.resolve()
     path = path.parent.resolve() / path.name
     return Path(os.path.relpath(path, folder)) if path.parts[:2] == folder.parts[:2] else path
 

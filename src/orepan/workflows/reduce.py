@@ -12,8 +12,20 @@ import pandas as pd
 
 from orepan._files import at_home, existing_file, refuse_to_overwrite, replacing
 from orepan._threads import n_threads
-from orepan.errors import OrepanError, quote, some
+from orepan.data.dataset import Dataset
+from orepan.data.roles import Choices
+from orepan.data.schema import Schema
+from orepan.errors import OrepanError
 from orepan.evaluation.splitters import case_of
+from orepan.formatting import quote, some
+from orepan.io.column import BLANK, WEIGHT_COLUMN
+from orepan.io.formats.parquet import is_parquet
+from orepan.io.options import ReadOptions
+from orepan.io.partitions import partitions_of
+from orepan.io.passing import cells_as_given, style_of
+from orepan.io.reading import Table, load_table, naming
+from orepan.io.source import MOST_BYTES, MOST_CELLS, Note
+from orepan.io.writing import format_for, write_as
 from orepan.parallel import workers
 from orepan.reports.findings import suspicions
 from orepan.reports.html import render
@@ -21,16 +33,6 @@ from orepan.reports.reduction import findings_of, summarise_classes, summarise_d
 from orepan.reports.reduction_pictures import pictures_of
 from orepan.reports.summaries import summarise_notes, summarise_problem
 from orepan.screening.problem import Problem
-from orepan.table.dataset import Dataset
-from orepan.table.formats.parquet import is_parquet
-from orepan.table.options import ReadOptions
-from orepan.table.partitions import partitions_of
-from orepan.table.passing import cells_as_given, style_of
-from orepan.table.reading import Table, load_table, naming
-from orepan.table.roles import Choices
-from orepan.table.schema import BLANK, WEIGHT_COLUMN, Schema
-from orepan.table.source import MOST_BYTES, MOST_CELLS, Note
-from orepan.table.writing import format_for, write_as
 from orepan.trials.reduction import (
     Choice,
     Plan,
@@ -95,7 +97,8 @@ def reduce(
     progress: Progress = silent,
 ) -> dict[str, Any]:
     """Choose and measure on parts of the table, then reduce all of it. `model` is where to save the learner."""
-    started, path = time.perf_counter(), at_home(path)
+    started = time.perf_counter()
+    path = at_home(path)
     progress("Reading", 0, 1)
     source = path if path.is_dir() else existing_file(path)
     in_parts = source.is_dir() or (is_parquet(source) and (scheduler or _is_too_large(source)))
@@ -187,11 +190,10 @@ def _in_parts(
         )
     progress("Measuring", 0, 1)
     problem, (name, learner) = found.problem, _learner(reducing, found.problem, saved)
-    trial, chance = (
-        Trial(learner, found.sample, found.test),
-        make_plan("randomsample", {}, None, problem.data.regression, reducing.seed, 1),
-    )
-    measured, sampled = trial.outcome(found.measured), trial.reduced(chance.at(len(found.measured)))
+    trial = Trial(learner, found.sample, found.test)
+    chance = make_plan("randomsample", {}, None, problem.data.regression, reducing.seed, 1)
+    measured = trial.outcome(found.measured)
+    sampled = trial.reduced(chance.at(len(found.measured)))
     whole = len(problem.data.y) == found.n_rows
     summary = summarise_problem(found.table, problem) | {
         "rows": found.n_rows,
@@ -241,7 +243,9 @@ def _in_memory(
 ) -> _Done:
     with naming(path):
         setup = set_up(table, choices, Preparing(reducing.steps, reducing.seed, reducing.n_jobs), test)
-        table, problem, steps = setup.table, setup.problem, setup.changes()
+        table = setup.table
+        problem = setup.problem
+        steps = setup.changes()
         _check_rows(problem, test)
     name, learner = _learner(reducing, problem, saved)
     given = problem.data
@@ -301,10 +305,10 @@ def _in_memory(
         whole = setup.before(fit_to_reduction(learner, rows, reduced))
         if setup.steps:
             whole.assemble(Schema.learn(problem.data.X), problem.data.y.name, learner._classes, fitted, learner)
-        whole.habits_ = table.habits
+        whole.dialect_ = table.dialect
         return whole
 
-    return _Done(summary, frame, style_of(table.source, table.habits), rows, reduced, kept, fit)
+    return _Done(summary, frame, style_of(table.source, table.dialect), rows, reduced, kept, fit)
 
 
 def _check_rows(problem: Problem, test: Path | None) -> None:
@@ -342,7 +346,8 @@ def _measure(
     trials: list[Trial], chosen: list[Choice], plan: Plan, chance: Plan, threads: int, progress: Progress
 ) -> dict[str, Any]:
     step = stepper(progress, "Measuring", len(trials))
-    reduced, sampled = [], []
+    reduced = []
+    sampled = []
     for trial, choice in zip(trials, chosen, strict=True):
         reduced.append(trial.reduced(choice.plan))
         size = len(reduced[-1].rows)
@@ -361,7 +366,9 @@ def _output_rows(
     table: Table, problem: Problem, reduced: Dataset, kept: np.ndarray | None, as_text: bool
 ) -> pd.DataFrame:
     """Selected rows go out as they came in. The weights are the first column."""
-    X, y, weight = reduced.X, reduced.y, reduced.weight
+    X = reduced.X
+    y = reduced.y
+    weight = reduced.weight
     if kept is None:
         frame = pd.concat([X.reset_index(drop=True), y.reset_index(drop=True)], axis=1)
         frame = (

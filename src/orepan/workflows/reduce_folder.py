@@ -9,25 +9,29 @@ import numpy as np
 import pandas as pd
 
 from orepan._files import at_home
-from orepan.errors import OrepanError, count, quote
+from orepan.data.dataset import Dataset
+from orepan.data.identifiers import why_identifier
+from orepan.data.roles import IDENTIFIER, Choices, assign_roles
+from orepan.data.schema import Schema
+from orepan.errors import OrepanError
+from orepan.formatting import count, quote
+from orepan.io.column import WEIGHT_COLUMN, Column
+from orepan.io.kinds import Kind
+from orepan.io.partitions import Partition, partitions_of
+from orepan.io.reading import Table, find_column, naming, table_of
+from orepan.io.source import Note
 from orepan.neighbors.metrics import Metric
 from orepan.parallel import Failure, Job, Workers
 from orepan.reduction.partitioned import Draw, Scaling, Survey, summarize_part, survey_part, union, whole_column
-from orepan.reduction.rows import Rows
+from orepan.reduction.rows import WeightedRows
 from orepan.screening.problem import Problem, screen
-from orepan.table.dataset import Dataset
-from orepan.table.identifiers import why_identifier
-from orepan.table.kinds import Kind
-from orepan.table.partitions import Partition, partitions_of
-from orepan.table.reading import Table, find_column, naming, table_of
-from orepan.table.roles import IDENTIFIER, Choices, assign_roles
-from orepan.table.schema import WEIGHT_COLUMN, Column, Schema
-from orepan.table.source import Note
 from orepan.workflows.progress import Progress, stepper
 from orepan.workflows.reducers import parse_keep
 
-SAMPLE_CELLS, _MOST_TESTED = 6_000_000, 20_000
-_USUAL_ROWS, _MOST_KEPT_CELLS = 10_000, 20_000_000
+SAMPLE_CELLS = 6_000_000
+_MOST_TESTED = 20_000
+_USUAL_ROWS = 10_000
+_MOST_KEPT_CELLS = 20_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,7 +58,8 @@ def reduce_folder(
     progress: Progress,
 ) -> FolderReduction:
     parts = partitions_of(at_home(path).absolute())
-    names, n_read = list(parts[0].names), sum(len(part.rows) for part in parts)
+    names = list(parts[0].names)
+    n_read = sum(len(part.rows) for part in parts)
     with naming(path):
         if WEIGHT_COLUMN in names:
             raise OrepanError(
@@ -76,11 +81,10 @@ def reduce_folder(
             draw = replace(draw, group=str(problem.data.groups.name))
             surveys = _each(pool, survey_part, (draw, target), parts, "Surveying", progress)
             table, problem = _roles(surveys, parts[0], replace(choices, target=choices.target and target))
-        scaling, distills = _scaling(surveys, problem), method(problem) == "distill"
-        n_rows, held = (
-            n_read - sum(survey.unanswered for survey in surveys),
-            np.concatenate([s.tested for s in surveys]),
-        )
+        scaling = _scaling(surveys, problem)
+        distills = method(problem) == "distill"
+        n_rows = n_read - sum(survey.unanswered for survey in surveys)
+        held = np.concatenate([s.tested for s in surveys])
         size = _size(keep, n_rows, len(names), len(scaling.target.categories))
         if held.all() or not held.any():
             raise OrepanError("it has too few rows to hold any out.")
@@ -89,9 +93,10 @@ def reduce_folder(
         del surveys
         summaries = union(_each(pool, summarize_part, (draw, scaling, size / n_rows), parts, "Reducing", progress))
 
-    sample, test = scaling.rows(table.frame[~held]), scaling.rows(table.frame[held])
+    sample = scaling.rows(table.frame[~held])
+    test = scaling.rows(table.frame[held])
 
-    def merged(rows: Rows, training: Rows) -> Dataset:
+    def merged(rows: WeightedRows, training: WeightedRows) -> Dataset:
         progress("Merging", int(rows is not summaries), 2)
         start = scaling.summarized(rows, size, seed, threads)
         return _decoded(scaling, scaling.distilled(start, training, seed, threads) if distills else start, problem)
@@ -118,7 +123,8 @@ def reduce_folder(
 def _each(
     pool: Workers, function: Any, shared: Any, parts: list[Partition], task: str, progress: Progress
 ) -> list[Any]:
-    results, step = {}, stepper(progress, task, len(parts))
+    results = {}
+    step = stepper(progress, task, len(parts))
     for number, result in pool.run([Job(function, shared, (part, number)) for number, part in enumerate(parts)]):
         if isinstance(result, Failure):
             raise OrepanError(f"at {parts[number].path.name}: {result.message}")
@@ -142,7 +148,8 @@ def _roles(surveys: list[Survey], first: Partition, choices: Choices) -> tuple[T
             ignore_index=True,
         )
         columns[name] = values.astype("category") if dtype is object else values
-    table, start = table_of(pd.DataFrame(columns)), replace(first, rows=first.rows[:20_000]).frame()
+    table = table_of(pd.DataFrame(columns))
+    start = replace(first, rows=first.rows[:20_000]).frame()
     roles = assign_roles(table, choices)
     varies = [
         name
@@ -188,7 +195,7 @@ def _classes(scaling: Scaling, problem: Problem) -> pd.Index:
     return classes if problem.data.y.cat.categories.dtype.kind not in "if" else pd.to_numeric(classes)
 
 
-def _decoded(scaling: Scaling, rows: Rows, problem: Problem) -> Dataset:
+def _decoded(scaling: Scaling, rows: WeightedRows, problem: Problem) -> Dataset:
     answers = (
         rows.value if problem.data.regression else pd.Categorical.from_codes(rows.label, _classes(scaling, problem))
     )

@@ -5,7 +5,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from orepan import reduction
-from orepan.errors import OrepanError, quote, suggest
+from orepan.errors import OrepanError, suggest
+from orepan.formatting import quote
 from orepan.trials.reduction import Plan
 from orepan.workflows.registry import REDUCER_KINDS, configure, describe_settings, setting_name
 
@@ -32,7 +33,8 @@ def make_plan(
         members = [make_plan(part, settings, None, regression, seed, n_jobs) for part in name.split("|")]
         merged = reduction.MergeAll([plan.reducer for plan in members], seed, n_jobs=n_jobs)
         return Plan("|".join(plan.name for plan in members), reduction.Chain([merged], n_jobs=n_jobs), None)
-    names, steps = [_find(part) for part in name.split("+")], []
+    names = [_find(part) for part in name.split("+")]
+    steps = []
     for own in names:
         given = {key.rpartition(".")[2]: text for key, text in settings.items() if applies(key, own)}
         steps.append(build_reducer(own, given, regression, seed, n_jobs))

@@ -12,7 +12,8 @@ from sklearn.base import clone
 
 from orepan import clustering, networks, prepare, reduction, trees
 from orepan._settings import Setting
-from orepan.errors import OrepanError, quote, suggest
+from orepan.errors import OrepanError, suggest
+from orepan.formatting import quote
 from orepan.neighbors import KNNClassifier
 
 # These names are written into model files, and never change.
@@ -122,7 +123,8 @@ def setting_name(typed: str) -> str:
 
 
 def configure(template: Any, name: str, settings: Mapping[str, str], seed: int, n_jobs: int | None) -> Any:
-    known, values = _settings_of(template), dict(zip(_OWN_OPTIONS, (seed, n_jobs), strict=True))
+    known = _settings_of(template)
+    values = dict(zip(_OWN_OPTIONS, (seed, n_jobs), strict=True))
     values = {key: value for key, value in values.items() if key in template.get_params()}
     for key, text in settings.items():
         key = setting_name(key)
@@ -228,7 +230,8 @@ def method_name(typed: str) -> str:
 
 
 def find_method(name: str) -> Method:
-    known, key = methods(), method_name(name)
+    known = methods()
+    key = method_name(name)
     if key not in known:
         raise OrepanError(f"There is no method {quote(name)}. {suggest(key, known)} See `orepan methods`.")
     return known[key]

@@ -3,9 +3,10 @@
 from pathlib import Path
 
 from orepan.datasets import SAMPLES
-from orepan.errors import OrepanError, quote, suggest
-from orepan.table.options import ReadOptions
-from orepan.table.reading import Table, load_table, table_of
+from orepan.errors import OrepanError, suggest
+from orepan.formatting import quote
+from orepan.io.options import ReadOptions
+from orepan.io.reading import Table, load_table, table_of
 
 PREFIX = "sample:"
 

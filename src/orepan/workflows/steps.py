@@ -12,10 +12,11 @@ from sklearn.base import BaseEstimator
 from orepan import prepare
 from orepan._files import at_home
 from orepan._settings import Setting
-from orepan.errors import OrepanError, quote, suggest
+from orepan.errors import OrepanError, suggest
+from orepan.formatting import quote
+from orepan.io.reading import read_table
+from orepan.io.values import label
 from orepan.prepare.tables import FUNCTIONS, Combined
-from orepan.table.reading import read_table
-from orepan.table.text import label
 from orepan.workflows.reducers import ALIASES, REDUCERS, build_reducer, parse_keep
 from orepan.workflows.registry import configure, describe_settings, setting_name
 
@@ -149,7 +150,8 @@ def files_of(steps: Sequence[str]) -> list[Path]:
 
 def build_step(text: str, regression: bool, seed: int, n_jobs: int | None) -> Any:
     name, settings = split_step(text)
-    template, given = STEPS[name].template, dict[str, Any]()
+    template = STEPS[name].template
+    given = dict[str, Any]()
     if name == "recode" and "file" in settings:
         given["mapping"] = _mapping_in(settings.pop("file"))
     if STEPS[name].group == "reducers":

@@ -6,16 +6,16 @@ from typing import Any
 from sklearn.base import clone
 
 from orepan._files import PathLike, refuse_to_overwrite, replacing
+from orepan.data.roles import Choices
 from orepan.errors import OrepanError
 from orepan.evaluation.fitting import fit_on
+from orepan.io.options import ReadOptions
+from orepan.io.reading import Table, load_table, naming
 from orepan.prepare.chain import columns_used
 from orepan.reports.html import render
 from orepan.reports.summaries import summarise_notes, summarise_problem
 from orepan.reports.trace import summarise_trace
 from orepan.screening.problem import Problem, pose
-from orepan.table.options import ReadOptions
-from orepan.table.reading import Table, load_table, naming
-from orepan.table.roles import Choices
 from orepan.trees.base import BaseTree
 from orepan.workflows.mine import Learning
 from orepan.workflows.outputs import check_unnamed, results_folder

@@ -15,27 +15,33 @@ def fuzzy_pass(
 ) -> float:
     """Add the rows' pulls to `sums` (centres x columns, and then their total), and return their objective."""
     n_centres, n_columns = centres.shape
-    squares, pulls = (
-        floats(n_centres * _BLOCK).reshape(n_centres, -1),
-        floats(n_centres * _BLOCK).reshape(n_centres, -1),
-    )
-    least, total, ones, objective = floats(_BLOCK), floats(_BLOCK), floats(_BLOCK), 0.0
+    squares = floats(n_centres * _BLOCK).reshape(n_centres, -1)
+    pulls = floats(n_centres * _BLOCK).reshape(n_centres, -1)
+    least = floats(_BLOCK)
+    total = floats(_BLOCK)
+    ones = floats(_BLOCK)
+    objective = 0.0
     for first in range(start, stop, _BLOCK):
-        n, own_weight = min(_BLOCK, stop - first), weight[first:]
+        n = min(_BLOCK, stop - first)
+        own_weight = weight[first:]
         for i in range(n):
-            least[i], total[i], ones[i] = np.inf, 0.0, 1.0
+            least[i] = np.inf
+            total[i] = 0.0
+            ones[i] = 1.0
         for c in range(n_centres):
             square = squares[c]
             for i in range(n):
                 square[i] = 1e-300  # so that a row on a centre belongs to it alone
             for j in range(n_columns):
-                values, centre = columns[j, first:], centres[c, j]
+                values = columns[j, first:]
+                centre = centres[c, j]
                 for i in range(n):
                     square[i] += (values[i] - centre) * (values[i] - centre)
             for i in range(n):
                 least[i] = min(least[i], square[i])
         for c in range(n_centres):  # Ratios to the nearest centre cannot overflow, however near m is to 1.
-            pull, square = pulls[c], squares[c]
+            pull = pulls[c]
+            square = squares[c]
             for i in range(n):
                 pull[i] = least[i] / square[i]
             for i in range(0 if m == 2.0 else n):
@@ -45,7 +51,8 @@ def fuzzy_pass(
         for i in range(n):
             total[i] = own_weight[i] * (1 / (total[i] * total[i]) if m == 2.0 else total[i] ** -m)
         for c in range(n_centres):
-            pull, square = pulls[c], squares[c]
+            pull = pulls[c]
+            square = squares[c]
             for i in range(n):  # The m-th power is the (m - 1)-th, which is the ratio, times one more.
                 pull[i] *= least[i] / square[i] * total[i]
             for j in range(n_columns):

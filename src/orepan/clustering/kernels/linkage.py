@@ -13,7 +13,8 @@ AVERAGE, WARD, CENTROID = range(3)
 @inline
 def _at(n: int, a: int, b: int) -> int:
     """The place of a pair in SciPy's condensed list."""
-    low, high = min(a, b), max(a, b)
+    low = min(a, b)
+    high = max(a, b)
     return low * n - low * (low + 1) // 2 + high - low - 1
 
 
@@ -34,7 +35,8 @@ def _look_ahead(distances: np.ndarray, weight: np.ndarray, row: int, partner: np
     least[row] = np.inf
     for other in range(row + 1, len(weight)):
         if weight[other] and distances[_at(len(weight), row, other)] < least[row]:
-            partner[row], least[row] = other, distances[_at(len(weight), row, other)]
+            partner[row] = other
+            least[row] = distances[_at(len(weight), row, other)]
 
 
 @kernel
@@ -44,31 +46,39 @@ def link_weighted(distances: np.ndarray, weight: np.ndarray, rule: int, merges: 
     This is Müllner's generic algorithm (2011): `least` is a lower bound on each cluster's distance to a later one.
     """
     n = len(weight)
-    partner, least, name, size = integers(n), floats(n), integers(n), floats(n)
+    partner = integers(n)
+    least = floats(n)
+    name = integers(n)
+    size = floats(n)
     for row in range(n):
         for other in range(row + 1, n if rule == WARD else 0):
             distances[_at(n, row, other)] *= math.sqrt(2 * weight[row] * weight[other] / (weight[row] + weight[other]))
-        name[row], size[row] = row, 1
+        name[row] = row
+        size[row] = 1
         _look_ahead(distances, weight, row, partner, least)
     for done, merge in enumerate(merges):
         a = least.argmin()
         while not weight[partner[a]] or distances[_at(n, a, partner[a])] != least[a]:
             _look_ahead(distances, weight, a, partner, least)
             a = least.argmin()
-        b, between = partner[a], least[a]
+        b = partner[a]
+        between = least[a]
         for row in range(n):
             if weight[row] and row != a and row != b:
-                to_a, to_b = distances[_at(n, row, a)], distances[_at(n, row, b)]
+                to_a = distances[_at(n, row, a)]
+                to_b = distances[_at(n, row, b)]
                 apart = _after_merging(rule, to_a, to_b, between, weight[a], weight[b], weight[row])
                 distances[_at(n, row, b)] = apart
                 if row < b and apart < least[row]:
-                    partner[row], least[row] = b, apart
-        merge[0], merge[1], merge[2], merge[3] = (
-            min(name[a], name[b]),
-            max(name[a], name[b]),
-            between,
-            size[a] + size[b],
-        )
-        weight[b], name[b], size[b] = weight[a] + weight[b], n + done, merge[3]
-        weight[a], least[a] = 0.0, np.inf
+                    partner[row] = b
+                    least[row] = apart
+        merge[0] = min(name[a], name[b])
+        merge[1] = max(name[a], name[b])
+        merge[2] = between
+        merge[3] = size[a] + size[b]
+        weight[b] = weight[a] + weight[b]
+        name[b] = n + done
+        size[b] = merge[3]
+        weight[a] = 0.0
+        least[a] = np.inf
         _look_ahead(distances, weight, b, partner, least)

@@ -34,25 +34,35 @@ def grow_candidates(
 
     Writes the candidate's rows as bits of `members`, and its weight.
     """
-    rows, farthest = indices(len(free)), floats(len(free))
+    rows = indices(len(free))
+    farthest = floats(len(free))
     for seed in seeds:
         for byte in range(members.shape[1]):
             members[seed, byte] = 0
         for i in range(len(free)):
-            rows[i], farthest[i] = free[i], 0.0
-        n, newest, size[seed] = len(free), seed, 0.0
+            rows[i] = free[i]
+            farthest[i] = 0.0
+        n = len(free)
+        newest = seed
+        size[seed] = 0.0
         while newest >= 0:
             members[seed, newest >> 3] |= 1 << (newest & 7)
             size[seed] += weight[newest]
-            line, kept, least, added, newest = measures[newest], np.uint32(0), np.inf, newest, -1
+            line = measures[newest]
+            kept = np.uint32(0)
+            least = np.inf
+            added = newest
+            newest = -1
             for i in range(n):
                 row = rows[i]
                 far = max(farthest[i], line[row])
-                rows[kept], farthest[kept] = row, far
+                rows[kept] = row
+                farthest[kept] = far
                 stays = (far <= limit) & (row != added)
                 kept += np.uint32(stays)
                 if far < least and stays:
-                    least, newest = far, np.int64(row)
+                    least = far
+                    newest = np.int64(row)
             n = np.int64(kept)
 
 
@@ -60,6 +70,7 @@ def grow_candidates(
 def weigh_neighbours(measures: np.ndarray, limit: float, weight: np.ndarray, rows: np.ndarray, out: np.ndarray) -> None:
     """Add the weight of each of `rows` to all rows within the `limit` of it."""
     for row in rows:
-        line, own = measures[row], weight[row]
+        line = measures[row]
+        own = weight[row]
         for i in range(len(out)):
             out[i] += own if line[i] <= limit else 0.0

@@ -47,7 +47,8 @@ def new_probe(boxes: Boxes) -> Probe:
 @kernel
 def arrange(shadows: np.ndarray, order: np.ndarray) -> None:
     """Reorder as a k-d tree would, cutting where blocks of every level end."""
-    key, parts = floats(len(order)), [(0, len(order))]
+    key = floats(len(order))
+    parts = [(0, len(order))]
     while len(parts):
         start, stop = parts.pop()
         if stop - start <= LANES:
@@ -66,7 +67,9 @@ def arrange(shadows: np.ndarray, order: np.ndarray) -> None:
 
 @step
 def _widest(shadows: np.ndarray, rows: np.ndarray) -> int:
-    stride, widest, most = len(rows) // _SPREAD_SAMPLE, 0, -1.0
+    stride = len(rows) // _SPREAD_SAMPLE
+    widest = 0
+    most = -1.0
     for k in range(min(shadows.shape[1], BOX_DIMENSIONS)):
         total = squares = 0.0
         for i in range(_SPREAD_SAMPLE):
@@ -74,7 +77,8 @@ def _widest(shadows: np.ndarray, rows: np.ndarray) -> int:
             total += value
             squares += value * value
         if squares - total * total / _SPREAD_SAMPLE > most:
-            widest, most = k, squares - total * total / _SPREAD_SAMPLE
+            widest = k
+            most = squares - total * total / _SPREAD_SAMPLE
     return widest
 
 
@@ -105,18 +109,23 @@ def _bring_forward(key: np.ndarray, order: np.ndarray, start: int, stop: int, bo
 @step
 def _bound(boxes: Boxes, level: int, block: int) -> None:
     """Fit the box of one block to what is switched on in it."""
-    parent, lane = boxes.level_start[level] + block // LANES, block % LANES
+    parent = boxes.level_start[level] + block // LANES
+    lane = block % LANES
     for k in range(boxes.low.shape[1]):
-        low, high = np.float32(np.inf), np.float32(-np.inf)
+        low = np.float32(np.inf)
+        high = np.float32(-np.inf)
         if level:
             own = boxes.level_start[level - 1] + block
             for i in range(LANES):
-                low, high = min(low, boxes.low[own, k, i]), max(high, boxes.high[own, k, i])
+                low = min(low, boxes.low[own, k, i])
+                high = max(high, boxes.high[own, k, i])
         else:
             for i in range(LANES):
                 if boxes.offset[block, i] < np.inf:
-                    low, high = min(low, boxes.shadows[block, k, i]), max(high, boxes.shadows[block, k, i])
-        boxes.low[parent, k, lane], boxes.high[parent, k, lane] = low, high
+                    low = min(low, boxes.shadows[block, k, i])
+                    high = max(high, boxes.shadows[block, k, i])
+        boxes.low[parent, k, lane] = low
+        boxes.high[parent, k, lane] = high
 
 
 @kernel
@@ -140,10 +149,13 @@ def switch_all(boxes: Boxes, on: np.ndarray) -> None:
 
 @step
 def switch_on(boxes: Boxes, row: int) -> None:
-    home, lane = boxes.slot[row] // LANES, boxes.slot[row] % LANES
-    boxes.offset[home, lane], block = boxes.blur[row], home
+    home = boxes.slot[row] // LANES
+    lane = boxes.slot[row] % LANES
+    boxes.offset[home, lane] = boxes.blur[row]
+    block = home
     for start in boxes.level_start:
-        parent, at = start + block // LANES, block % LANES
+        parent = start + block // LANES
+        at = block % LANES
         for k in range(boxes.low.shape[1]):
             boxes.low[parent, k, at] = min(boxes.low[parent, k, at], boxes.shadows[home, k, lane])
             boxes.high[parent, k, at] = max(boxes.high[parent, k, at], boxes.shadows[home, k, lane])

@@ -11,7 +11,8 @@ def number_copies(
     points: np.ndarray, label: np.ndarray, slots: np.ndarray, first: np.ndarray, copy_of: np.ndarray
 ) -> int:
     """Number the sets of equal rows of one label, and count them. `slots` is a hash table of a power of two -1s."""
-    n, mask = 0, len(slots) - 1
+    n = 0
+    mask = len(slots) - 1
     for row in range(len(points)):
         key = np.uint64(label[row])
         for value in points[row]:
@@ -21,7 +22,8 @@ def number_copies(
         while slots[slot] >= 0 and not _equal(points, label, row, first[slots[slot]]):
             slot = slot + 1 & mask
         if slots[slot] < 0:
-            slots[slot], first[n] = n, row
+            slots[slot] = n
+            first[n] = row
             n += 1
         copy_of[row] = slots[slot]
     return n
@@ -30,7 +32,8 @@ def number_copies(
 @inline
 def _equal(points: np.ndarray, label: np.ndarray, row: int, other: int) -> bool:
     for j in range(points.shape[1]):
-        a, b = points[row, j], points[other, j]
+        a = points[row, j]
+        b = points[other, j]
         if a != b and (a == a or b == b):
             return False
     return label[row] == label[other]

@@ -11,7 +11,10 @@ import numpy as np
 
 from orepan._jit import inline, kernel, step
 
-SQUARES, SUM, MAXIMUM = 2, 1, 0  # how the columns' distances are combined
+# how the columns' distances are combined
+SQUARES = 2
+SUM = 1
+MAXIMUM = 0
 
 _DROPPED_BITS = 16
 
@@ -49,7 +52,9 @@ def _apart(a: float, b: float, scale: float, cap: float, gap: float) -> float:
 def _between_profiles(ruler: Ruler, column: int, a: float, b: float) -> float:
     if a != a or b != b:
         return ruler.gap[column] ** 2
-    line_a, line_b, total = ruler.first[column] + np.int64(a), ruler.first[column] + np.int64(b), 0.0
+    line_a = ruler.first[column] + np.int64(a)
+    line_b = ruler.first[column] + np.int64(b)
+    total = 0.0
     for k in range(ruler.profile.shape[1]):
         total += (ruler.profile[line_a, k] - ruler.profile[line_b, k]) ** 2
     return total
@@ -75,7 +80,11 @@ def measures_from(ruler: Ruler, point: np.ndarray, columns: np.ndarray, start: i
     for i in range(len(out)):
         out[i] = 0.0
     for j in range(len(point)):
-        values, own, scale, cap, gap = columns[j, start:], point[j], ruler.scale[j], ruler.cap[j], ruler.gap[j]
+        values = columns[j, start:]
+        own = point[j]
+        scale = ruler.scale[j]
+        cap = ruler.cap[j]
+        gap = ruler.gap[j]
         if ruler.profile.shape[1] and ruler.nominal[j]:
             for i in range(len(out)):
                 out[i] += _between_profiles(ruler, j, own, values[i])

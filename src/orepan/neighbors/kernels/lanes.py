@@ -21,7 +21,8 @@ LANES = 64
 SPENT = 2**31 - 1  # the key of a lane that has been dealt with
 _STRETCH = 16  # dimensions between looks at whether any lane is still near enough
 
-_FLOATS, _KEYS = ir.VectorType(ir.FloatType(), LANES), ir.VectorType(ir.IntType(32), LANES)
+_FLOATS = ir.VectorType(ir.FloatType(), LANES)
+_KEYS = ir.VectorType(ir.IntType(32), LANES)
 _ZEROS = ir.Constant(_FLOATS, [0.0] * LANES)
 
 
@@ -51,7 +52,8 @@ def _sum_over_dimensions(
     builder: Any, shadow: Any, n: Any, start: Any, difference: Callable[[Any, Any], Any], limit: Any, power: Any
 ) -> Any:
     """`start` plus the measures in the first `n` dimensions, or in fewer once all lanes are past the key `limit`."""
-    total, done = cgutils.alloca_once(builder, _FLOATS), builder.append_basic_block("done")
+    total = cgutils.alloca_once(builder, _FLOATS)
+    done = builder.append_basic_block("done")
     builder.store(_ZEROS, total)
     for mode in (SQUARES, SUM, MAXIMUM):
         chosen = builder.icmp_signed("==", power, power.type(mode))

@@ -21,9 +21,11 @@ def rank_in(found: np.ndarray, measures: np.ndarray, row: int, apart: float) -> 
     ):
         at -= 1
         if at + 1 < len(found):
-            found[at + 1], measures[at + 1] = found[at], measures[at]
+            found[at + 1] = found[at]
+            measures[at + 1] = measures[at]
     if at < len(found):
-        found[at], measures[at] = row, apart
+        found[at] = row
+        measures[at] = apart
 
 
 @step
@@ -31,12 +33,19 @@ def _search(
     boxes: Boxes, probe: Probe, point: np.ndarray, skip: int, radius: float, found: np.ndarray, measures: np.ndarray
 ) -> int:
     """With a finite `radius`, every row within it. Otherwise the `len(found)` nearest, in order."""
-    ruler, shadow, top, ranked = boxes.ruler, probe.shadow, len(boxes.level_start), radius == np.inf
+    ruler = boxes.ruler
+    shadow = probe.shadow
+    top = len(boxes.level_start)
+    ranked = radius == np.inf
     blur, size = cast(ruler, boxes.lamp, point, probe.work, shadow)
     limit = key_of(reach(ruler, radius, size) - blur)
     for i in range(len(found) if ranked else 0):
-        found[i], measures[i] = NOBODY, np.inf
-    n, level, block, entering = 0, top, 0, True
+        found[i] = NOBODY
+        measures[i] = np.inf
+    n = 0
+    level = top
+    block = 0
+    entering = True
     while level <= top:
         keys = probe.keys[level]
         if entering and level:
@@ -47,22 +56,26 @@ def _search(
         key = least_key(keys)
         entering = key <= limit and level > 0
         if key > limit:
-            level, block = level + 1, block >> 6
+            level = level + 1
+            block = block >> 6
             continue
         lane = key & LANES - 1
         keys[lane] = SPENT
         if entering:
-            level, block = level - 1, block * LANES + lane
+            level = level - 1
+            block = block * LANES + lane
             continue
 
         row = boxes.row[block * LANES + lane]
         apart = measure(ruler, point, boxes.points[row]) if row != skip else np.nan
         if apart <= radius and ranked:
             rank_in(found, measures, row, apart)
-            n, radius = min(n + 1, len(found)), measures[len(found) - 1]
+            n = min(n + 1, len(found))
+            radius = measures[len(found) - 1]
             limit = key_of(reach(ruler, radius, size) - blur)
         elif apart <= radius:
-            found[n], measures[n] = row, apart
+            found[n] = row
+            measures[n] = apart
             n += 1
     return n
 
@@ -94,7 +107,9 @@ def nearest_to_each(
 @kernel
 def count_nearer(boxes: Boxes, order: np.ndarray, radius: np.ndarray, holds: np.ndarray, held: np.ndarray) -> None:
     """For the rows in `order`, count in `holds` the others nearer than `radius`, and add 1 to `held` of those."""
-    probe, found, measures = new_probe(boxes), integers(len(radius)), floats(len(radius))
+    probe = new_probe(boxes)
+    found = integers(len(radius))
+    measures = floats(len(radius))
     for i in order:
         for j in range(within(boxes, probe, boxes.points[i], i, radius[i], found, measures)):
             holds[i] += measures[j] < radius[i]

@@ -11,7 +11,9 @@ from orepan._jit import inline, kernel, step
 from orepan.neighbors.kernels.distance import SQUARES, Ruler, root
 
 # Allowances for rounding: in the sums, in storing a shadow as float32, and in casting it.
-_RELATIVE, _OF_SIZE, _ABSOLUTE = 1e-4, 1e-6, 1e-13
+_RELATIVE = 1e-4
+_OF_SIZE = 1e-6
+_ABSOLUTE = 1e-13
 _FARTHEST = 1e37  # finite, so that infinity can mark what is absent
 
 
@@ -35,7 +37,8 @@ def cast(ruler: Ruler, lamp: Lamp, point: np.ndarray, work: np.ndarray, shadow: 
         if point[j] != point[j]:
             blur += lamp.blur[j]
             continue
-        line, amount = ruler.first[j], 1.0
+        line = ruler.first[j]
+        amount = 1.0
         if ruler.nominal[j]:
             line += np.int64(point[j])
         else:

@@ -17,13 +17,15 @@ def majority(label: np.ndarray, neighbours: np.ndarray, without: int, k: int) ->
     while n < len(neighbours) and neighbours[n] != NOBODY and counted < k:
         counted += neighbours[n] != without
         n += 1
-    winner, most = NOBODY, 0
+    winner = NOBODY
+    most = 0
     for row in neighbours[:n]:
         votes = 0
         for other in neighbours[:n]:
             votes += other != without and label[other] == label[row]
         if row != without and votes > most:
-            winner, most = label[row], votes
+            winner = label[row]
+            most = votes
     return winner
 
 
@@ -47,10 +49,13 @@ def vote(
 
     A tie goes to the class with the nearest row, and then to the lower label.
     """
-    probe, found, measures = new_probe(boxes), integers(len(label)), floats(len(label))
+    probe = new_probe(boxes)
+    found = integers(len(label))
+    measures = floats(len(label))
     closest = floats(votes.shape[1])
     for i in range(len(queries)):
-        wanted, radius = k + 1, np.inf
+        wanted = k + 1
+        radius = np.inf
         while True:
             n = nearest(boxes, probe, queries[i], NOBODY, found[:wanted], measures[:wanted])
             total = 0.0

@@ -33,13 +33,17 @@ class Room(NamedTuple):
 
 @step
 def _forward(circuit: Circuit, points: np.ndarray, room: Room) -> None:
-    n, first = len(points), points.shape[1] + 1
+    n = len(points)
+    first = points.shape[1] + 1
     for i in range(n):
         room.values[0, i] = 1.0
         for j in range(points.shape[1]):
             room.values[j + 1, i] = points[i, j]
     for u in range(len(circuit.kind)):
-        a, b, rows, out = circuit.start[u], circuit.start[u + 1], room.rows[u], room.values[first + u]
+        a = circuit.start[u]
+        b = circuit.start[u + 1]
+        rows = room.rows[u]
+        out = room.values[first + u]
         expand(circuit.terms[a:b], room.values, n, room.design[a:b])
         respond(circuit.kind[u], circuit.coef[a:b], circuit.split[u], room.design[a:b], n, rows)
         for i in range(n):
@@ -60,7 +64,9 @@ def _backward(circuit: Circuit, n: int, room: Room, gradient: np.ndarray) -> Non
     """Terms have two factors here."""
     first = len(room.values) - len(circuit.kind)
     for u in range(len(circuit.kind) - 1, -1, -1):
-        rows, pull, split = room.rows[u], room.pulls[first + u], circuit.start[u] + circuit.split[u]
+        rows = room.rows[u]
+        pull = room.pulls[first + u]
+        split = circuit.start[u] + circuit.split[u]
         for i in range(n):
             pull[i] *= rows[OUT, i] == room.values[first + u, i]
         for t in range(circuit.start[u], circuit.start[u + 1]):
@@ -96,8 +102,10 @@ def loss_and_gradient(
     room: Room,
     gradient: np.ndarray,
 ) -> float:
-    loss, last = 0.0, len(room.values) - circuit.n_outputs
-    outputs, pulls = room.values[last:], room.pulls[last:]
+    loss = 0.0
+    last = len(room.values) - circuit.n_outputs
+    outputs = room.values[last:]
+    pulls = room.pulls[last:]
     for start in range(0, len(points), BLOCK):
         n = min(BLOCK, len(points) - start)
         _forward(circuit, points[start : start + n], room)

@@ -24,7 +24,10 @@ from orepan.networks.kernels.units import (
 
 DICE = 4 * MOST_INPUTS + 8  # random numbers that one birth may use
 _STEPS = 5
-_NEW_KIND, _NEW_INPUT, _LOST_INPUT = 0.3, 0.7, 0.3  # chances of a mutation
+# chances of a mutation
+_NEW_KIND = 0.3
+_NEW_INPUT = 0.7
+_LOST_INPUT = 0.3
 
 
 class Population(NamedTuple):
@@ -51,16 +54,22 @@ class Trial(NamedTuple):
 @step
 def _try(trial: Trial, units: Population, u: int, dice: np.ndarray) -> None:
     """Fit a unit from a random bend, and measure it."""
-    kind, rows, n = units.kind[u], trial.bench.rows, len(trial.validation.target)
+    kind = units.kind[u]
+    rows = trial.bench.rows
+    n = len(trial.validation.target)
     split, size = lay_out(kind, units.inputs[u, : units.n_inputs[u]], trial.task.first_unit, units.terms[u])
-    terms, coef, units.split[u], units.n_terms[u] = units.terms[u, :size], units.coef[u, :size], split, size
+    terms = units.terms[u, :size]
+    coef = units.coef[u, :size]
+    units.split[u] = split
+    units.n_terms[u] = size
     for t in range(size):
         coef[t] = (3 * dice[t - split] - 1.5) / math.sqrt(units.n_inputs[u]) if t > split else 0.0
     loss = fit_unit(trial.task, trial.training, kind, terms, coef, split, _STEPS, trial.bench)
     expand(terms, trial.validation.values, n, trial.bench.design)
     respond(kind, coef, split, trial.bench.design, n, rows)
     error = judge(trial.task, trial.validation, rows[OUT], rows) + trial.trust * loss + trial.penalty * size
-    units.error[u], change = error if error == error else np.inf, units.change[u]
+    units.error[u] = error if error == error else np.inf
+    change = units.change[u]
     for i in range(len(change)):
         change[i] = min(max(rows[OUT, i], trial.task.low), trial.task.high) - trial.validation.base[i]
     length = math.sqrt(dot(change, change, len(change))) + 1e-300
@@ -98,12 +107,14 @@ def unlike(units: Population, a: int, b: int) -> float:
 
 @step
 def _add_input(units: Population, u: int, new: int) -> None:
-    inputs, n = units.inputs[u], units.n_inputs[u]
+    inputs = units.inputs[u]
+    n = units.n_inputs[u]
     for i in range(n):
         if inputs[i] == new:
             return
     while n and inputs[n - 1] > new:
-        inputs[n], n = inputs[n - 1], n - 1
+        inputs[n] = inputs[n - 1]
+        n = n - 1
     inputs[n] = new
     units.n_inputs[u] += 1
 
@@ -122,7 +133,8 @@ def _breed(
     """A child takes most of one parent's inputs, a few of the other's, and perhaps one from the `urn`."""
     child, near, far = family
     units.kind[child] = kinds[int(dice[0] * len(kinds))] if dice[1] < _NEW_KIND else units.kind[near]
-    units.n_inputs[child], most = 0, min(most, MOST_SQUARED) if units.kind[child] == POLYNOMIAL else most
+    units.n_inputs[child] = 0
+    most = min(most, MOST_SQUARED) if units.kind[child] == POLYNOMIAL else most
     for i in range(units.n_inputs[near]):
         _add_input(units, child, units.inputs[near, i])
     if dice[2] < _LOST_INPUT:
@@ -140,8 +152,11 @@ def _breed(
 def _replace(units: Population, old: int, new: int) -> None:
     if not units.error[new] < units.error[old]:
         return
-    units.kind[old], units.n_inputs[old], units.error[old] = units.kind[new], units.n_inputs[new], units.error[new]
-    units.n_terms[old], units.split[old] = units.n_terms[new], units.split[new]
+    units.kind[old] = units.kind[new]
+    units.n_inputs[old] = units.n_inputs[new]
+    units.error[old] = units.error[new]
+    units.n_terms[old] = units.n_terms[new]
+    units.split[old] = units.split[new]
     for i in range(units.n_inputs[new]):
         units.inputs[old, i] = units.inputs[new, i]
     for t in range(units.n_terms[new]):

@@ -40,10 +40,13 @@ def _rivals(book: Codebook, point: np.ndarray, label: int, by_class: bool) -> tu
         distance = _distance(book, point, own)
         if distance < to_a and not (by_class and book.label[own] != label):
             if not by_class:
-                b, to_b = a, to_a
-            a, to_a = own, distance
+                b = a
+                to_b = to_a
+            a = own
+            to_a = distance
         elif distance < to_b and not (by_class and book.label[own] == label):
-            b, to_b = own, distance
+            b = own
+            to_b = distance
     return a, to_a, b, to_b
 
 
@@ -74,7 +77,8 @@ def apply_rule(
     for i in range(len(points)):
         point = points[i]
         a, to_a, b, to_b = _rivals(book, point, label[i], rule.kind == GLVQ)
-        a_right, b_right = book.label[a] == label[i], book.label[b] == label[i]
+        a_right = book.label[a] == label[i]
+        b_right = book.label[b] == label[i]
         missed += to_a > to_b or not a_right
         if rule.kind == LVQ1:
             _pull(book, point, a, rate if a_right else -rate, moves, shifts)

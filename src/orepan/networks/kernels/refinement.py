@@ -10,7 +10,9 @@ from orepan._jit import kernel
 from orepan.neighbors.kernels.distance import Ruler, root
 
 _SHARPNESS = 20  # a prototype's chance to win a row falls with this power of its distance
-_MOMENTUM, _MEMORY = 0.9, 0.999  # Adam's (Kingma and Ba 2015)
+# Adam's (Kingma and Ba 2015)
+_MOMENTUM = 0.9
+_MEMORY = 0.999
 _FLOOR = 1e-3  # gradients far below this, in rows, move nothing
 
 
@@ -63,7 +65,8 @@ def add_gradient(
 
 @kernel
 def take_step(scale: np.ndarray, learner: Learner, gradient: np.ndarray, rate: float, step: int) -> None:
-    early_mean, early_square = 1 - _MOMENTUM**step, 1 - _MEMORY**step
+    early_mean = 1 - _MOMENTUM**step
+    early_square = 1 - _MEMORY**step
     for own in range(len(gradient)):
         size = 0.0
         for j in range(gradient.shape[1]):
@@ -72,7 +75,8 @@ def take_step(scale: np.ndarray, learner: Learner, gradient: np.ndarray, rate: f
         pace = rate / early_mean / (math.sqrt(learner.square[own] / early_square) + _FLOOR)
         for j in range(gradient.shape[1]):
             learner.mean[own, j] += (1 - _MOMENTUM) * (gradient[own, j] - learner.mean[own, j])
-            gradient[own, j], value = 0.0, learner.prototypes[own, j]
+            gradient[own, j] = 0.0
+            value = learner.prototypes[own, j]
             if scale[j] > 0 and value == value:
                 value += pace * learner.mean[own, j] / scale[j]
                 learner.prototypes[own, j] = max(learner.low[j], min(learner.high[j], value))

@@ -17,14 +17,18 @@ def train_online(
     `lead` counts each unit's wins beyond its share, times the units. It is empty unless frequent winners sit out.
     """
     n_inputs, n_units = weights.shape
-    distance, pull, winner = floats(n_units), floats(n_units), 0
+    distance = floats(n_units)
+    pull = floats(n_units)
+    winner = 0
     previous = points[rows[0]]
     for turn in range(len(rows) + 1):  # One sweep of the weights makes a row's update and measures the next row.
         point = points[rows[min(turn, len(rows) - 1)]]
         for u in range(n_units):
             distance[u] = 0.0
         for j in range(n_inputs):
-            own, old, new = weights[j], previous[j], point[j]
+            own = weights[j]
+            old = previous[j]
+            new = point[j]
             for u in range(n_units):
                 moved = own[u] + pull[u] * (old - own[u])
                 own[u] = moved
@@ -32,9 +36,11 @@ def train_online(
         least = np.inf
         for u in range(n_units):
             if distance[u] < least and not (len(lead) and lead[u] > _SITS_OUT * n_units):
-                winner, least = u, distance[u]
+                winner = u
+                least = distance[u]
         for u in range(len(lead) * (turn < len(rows))):
             lead[u] += (u == winner) * n_units - 1
-        rings, previous = ring[winner], point
+        rings = ring[winner]
+        previous = point
         for u in range(n_units):
             pull[u] = reach[rings[u]]

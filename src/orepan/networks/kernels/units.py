@@ -13,7 +13,9 @@ from orepan._jit import inline, step, summing
 
 LINEAR, POLYNOMIAL, SIGMOID, EXPONENTIAL, SINE, GAUSSIAN, RATIONAL = range(7)
 
-MOST_INPUTS, MOST_SQUARED = 8, 4  # of any unit, and of a polynomial one
+# of any unit, and of a polynomial one
+MOST_INPUTS = 8
+MOST_SQUARED = 4
 MOST_TERMS = 2 * MOST_INPUTS + 3
 STEEPEST = 30.0  # an exponential is level beyond this
 _HALVINGS = 3
@@ -94,14 +96,17 @@ def lay_out(kind: int, inputs: np.ndarray, first_unit: int, terms: np.ndarray) -
     n = 1
     for a in range(len(inputs)):
         if kind <= POLYNOMIAL or inputs[a] >= first_unit:
-            terms[n, 0], n = inputs[a], n + 1
+            terms[n, 0] = inputs[a]
+            n = n + 1
     if kind > POLYNOMIAL:
         for a in range(len(inputs)):
             terms[n + 2 + a, 0] = inputs[a]
         return n, n + 2 + len(inputs)
     for a in range(len(inputs) if kind == POLYNOMIAL else 0):
         for b in range(a, len(inputs)):
-            terms[n, 0], terms[n, 1], n = inputs[a], inputs[b], n + 1
+            terms[n, 0] = inputs[a]
+            terms[n, 1] = inputs[b]
+            n = n + 1
     return n, n
 
 
@@ -117,7 +122,9 @@ def expand(terms: np.ndarray, values: np.ndarray, n: int, design: np.ndarray) ->
 @step
 def respond(kind: int, coef: np.ndarray, split: int, design: np.ndarray, n: int, rows: np.ndarray) -> None:
     """Set the rows OUT, BENT (f) and SLOPE (the slope of a * f)."""
-    out, bent, slope = rows[OUT], rows[BENT], rows[SLOPE]
+    out = rows[OUT]
+    bent = rows[BENT]
+    slope = rows[SLOPE]
     for i in range(n):
         out[i] = bent[i] = 0.0
     for t in range(len(coef)):
@@ -132,16 +139,21 @@ def respond(kind: int, coef: np.ndarray, split: int, design: np.ndarray, n: int,
 @step
 def judge(task: Task, sample: Sample, out: np.ndarray, rows: np.ndarray) -> float:
     """The loss of the outputs. Sets the rows PULL and CURVE to its first two derivatives, the first negated."""
-    loss, pull, curve = 0.0, rows[PULL], rows[CURVE]
+    loss = 0.0
+    pull = rows[PULL]
+    curve = rows[CURVE]
     for i in range(len(sample.target)):
-        held, weight = min(max(out[i], task.low), task.high), sample.weight[i]
+        held = min(max(out[i], task.low), task.high)
+        weight = sample.weight[i]
         if task.logistic:
             chance = 1 / (1 + math.exp(-held))
             loss -= weight * math.log(chance if sample.target[i] else 1 - chance)
-            pull[i], curve[i] = weight * (sample.target[i] - chance), weight * chance * (1 - chance)
+            pull[i] = weight * (sample.target[i] - chance)
+            curve[i] = weight * chance * (1 - chance)
         else:
             loss += weight * (sample.target[i] - held) ** 2 / 2
-            pull[i], curve[i] = weight * (sample.target[i] - out[i]), weight
+            pull[i] = weight * (sample.target[i] - out[i])
+            curve[i] = weight
     return loss
 
 
@@ -168,7 +180,9 @@ def _solve(normal: np.ndarray, vector: np.ndarray, n: int) -> None:
 @step
 def _newton_step(task: Task, terms: np.ndarray, coef: np.ndarray, split: int, n: int, bench: Bench) -> None:
     """Gauss and Newton's step, into the first of the bench's vectors."""
-    rows, slopes, change = bench.rows, bench.slopes, bench.vectors[0]
+    rows = bench.rows
+    slopes = bench.slopes
+    change = bench.vectors[0]
     for a in range(len(coef)):
         multiply(slopes[a], bench.design[a], bench.design[0] if a < split else rows[BENT if a == split else SLOPE], n)
         multiply(rows[SCRATCH], slopes[a], rows[CURVE], n)
@@ -185,13 +199,17 @@ def fit_unit(
     task: Task, sample: Sample, kind: int, terms: np.ndarray, coef: np.ndarray, split: int, n_steps: int, bench: Bench
 ) -> float:
     """Improve `coef`, and return the loss. The first step is taken as if the unit already answered `sample.base`."""
-    n, rows, change, before = len(sample.target), bench.rows, bench.vectors[0], bench.vectors[1]
+    n = len(sample.target)
+    rows = bench.rows
+    change = bench.vectors[0]
+    before = bench.vectors[1]
     expand(terms, sample.values, n, bench.design)
     respond(kind, coef, split, bench.design, n, rows)
     judge(task, sample, sample.base, rows)
     for i in range(n):
         rows[PULL, i] += rows[CURVE, i] * (sample.base[i] - rows[OUT, i])
-    least, loss = np.inf, np.inf
+    least = np.inf
+    loss = np.inf
     for done in range(1 if kind <= POLYNOMIAL and not task.logistic else n_steps):
         _newton_step(task, terms, coef, split, n, bench)
         for t in range(len(coef)):
@@ -210,7 +228,9 @@ def fit_unit(
             for t in range(len(coef)):
                 coef[t] = before[t]
             break
-        gain, least, loss = least - cost - tried, cost + tried, tried
+        gain = least - cost - tried
+        least = cost + tried
+        loss = tried
         if gain < _SETTLED and done > (kind > POLYNOMIAL):
             break
     return loss

@@ -13,7 +13,9 @@ def centroid(
 ) -> None:
     """Weighted means of the known numbers, and modes with the first category on a tie. `tally` stays zeros."""
     for j in range(len(out)):
-        centre, total, moved = np.nan, 0.0, 0.0
+        centre = np.nan
+        total = 0.0
+        moved = 0.0
         for row in rows:
             value = points[row, j]
             if value != value:
@@ -21,7 +23,8 @@ def centroid(
             if ruler.nominal[j]:
                 tally[np.int64(value)] += weight[row]
                 if tally[np.int64(value)] > total or (tally[np.int64(value)] == total and value < centre):
-                    centre, total = value, tally[np.int64(value)]
+                    centre = value
+                    total = tally[np.int64(value)]
             else:
                 centre = centre if total else value  # Sums from the first value keep equal values exact.
                 total += weight[row]
@@ -35,7 +38,9 @@ def centroid(
 @kernel
 def centroids(ruler: Ruler, points: np.ndarray, weight: np.ndarray, group: np.ndarray, out: np.ndarray) -> None:
     """A group without rows keeps what it has in `out`."""
-    start, order, tally = integers(len(out) + 2), integers(len(group)), floats(ruler.first[-1])
+    start = integers(len(out) + 2)
+    order = integers(len(group))
+    tally = floats(ruler.first[-1])
     for own in group:
         start[own + 2] += 1
     for own in range(len(out)):

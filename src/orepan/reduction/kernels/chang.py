@@ -27,7 +27,8 @@ class Merging(NamedTuple):
 
 @kernel
 def start(job: Merging) -> None:
-    probe, boxes = new_probe(job.training), job.training
+    probe = new_probe(job.training)
+    boxes = job.training
     for row in range(len(job.label)):
         job.size[row] = cast(boxes.ruler, boxes.lamp, boxes.points[row], probe.work, probe.shadow)[1]
         _assign(job, row, job.owner[row], job.apart[row])
@@ -35,7 +36,9 @@ def start(job: Merging) -> None:
 
 @step
 def _assign(job: Merging, row: int, owner: int, apart: float) -> None:
-    job.owner[row], job.apart[row], slot = owner, apart, job.training.slot[row]
+    job.owner[row] = owner
+    job.apart[row] = apart
+    slot = job.training.slot[row]
     margin = reach(job.training.ruler, apart, job.size[row])
     job.training.offset[slot // LANES, slot % LANES] = job.training.blur[row] - margin
 
@@ -43,7 +46,9 @@ def _assign(job: Merging, row: int, owner: int, apart: float) -> None:
 @step
 def _within_reach(job: Merging, probe: Probe, point: np.ndarray, found: np.ndarray) -> int:
     """List the rows that may be as near to `point` as to their owner."""
-    boxes, keys, n = job.training, probe.keys[0], 0
+    boxes = job.training
+    keys = probe.keys[0]
+    n = 0
     cast(boxes.ruler, boxes.lamp, point, probe.work, probe.shadow)
     for block in range(len(boxes.shadows)):
         scan_shadows(boxes.shadows[block], boxes.offset[block], probe.shadow, keys, LANES - 1, boxes.ruler.power)
@@ -51,19 +56,30 @@ def _within_reach(job: Merging, probe: Probe, point: np.ndarray, found: np.ndarr
         while key < LANES:  # At most 0, in any lane.
             keys[key & LANES - 1] = SPENT
             found[n] = boxes.row[block * LANES + (key & LANES - 1)]
-            key, n = least_key(keys), n + 1
+            key = least_key(keys)
+            n = n + 1
     return n
 
 
 @kernel
 def merge_pairs(job: Merging, pairs: np.ndarray, spent: np.ndarray) -> int:
     """Merge each pair into its first member, unless one is `spent` or a row would turn wrong. Returns how many."""
-    boxes, points, label, n_rows = job.prototypes, job.training.points, job.label, len(job.label)
-    probe, found, measures = new_probe(boxes), integers(2), floats(2)
-    merged, tally, n_merged = floats(points.shape[1]), floats(boxes.ruler.first[-1]), 0
-    rows, heirs, aparts = integers(2 * n_rows), integers(2 * n_rows), floats(2 * n_rows)
+    boxes = job.prototypes
+    points = job.training.points
+    label = job.label
+    n_rows = len(job.label)
+    probe = new_probe(boxes)
+    found = integers(2)
+    measures = floats(2)
+    merged = floats(points.shape[1])
+    tally = floats(boxes.ruler.first[-1])
+    n_merged = 0
+    rows = integers(2 * n_rows)
+    heirs = integers(2 * n_rows)
+    aparts = floats(2 * n_rows)
     for pair in pairs:
-        a, b = pair[0], pair[1]
+        a = pair[0]
+        b = pair[1]
         if spent[a] or spent[b]:
             continue
         centroid(boxes.ruler, boxes.points, job.pull, pair, tally, merged)
@@ -72,19 +88,24 @@ def merge_pairs(job: Merging, pairs: np.ndarray, spent: np.ndarray) -> int:
             if job.owner[row] == a or job.owner[row] == b:
                 rows[n_own] = row
                 n_own += 1
-        i, n, harmless = 0, n_own, True
+        i = 0
+        n = n_own
+        harmless = True
         while harmless and i <= n:
             if i == n_own:  # Only if the pair's own rows are safe is it worth looking at the others.
                 n += _within_reach(job, probe, merged, rows[n_own:])
             if i < n:
                 row = rows[i]
-                heir, apart = job.owner[row], job.apart[row]
+                heir = job.owner[row]
+                apart = job.apart[row]
                 if i < n_own:
-                    heir, apart = n_rows, np.inf
+                    heir = n_rows
+                    apart = np.inf
                     for j in range(nearest(boxes, probe, points[row], a, found, measures) - 1, -1, -1):
                         heir, apart = (heir, apart) if found[j] == b else (found[j], measures[j])
                 elif heir in (a, b):
-                    heir, apart = NOBODY, -1.0
+                    heir = NOBODY
+                    apart = -1.0
                 to_merged = measure(boxes.ruler, points[row], merged)
                 heirs[i], aparts[i] = (a, to_merged) if (to_merged, a) < (apart, heir) else (heir, apart)
                 harmless = heir == NOBODY or label[job.owner[row]] != label[row] or label[heirs[i]] == label[row]
@@ -95,7 +116,8 @@ def merge_pairs(job: Merging, pairs: np.ndarray, spent: np.ndarray) -> int:
                     _assign(job, rows[i], heirs[i], aparts[i])
             move(boxes, probe, a, merged)
             switch_off(boxes, b)
-            job.weight[a], job.weight[b] = job.weight[a] + job.weight[b], 0.0
+            job.weight[a] = job.weight[a] + job.weight[b]
+            job.weight[b] = 0.0
             spent[a] = spent[b] = True
             n_merged += 1
     return n_merged

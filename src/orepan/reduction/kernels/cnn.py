@@ -28,11 +28,15 @@ class Condensing(NamedTuple):
 @kernel
 def absorb(ruler: Ruler, job: Condensing, order: np.ndarray, n_kept: int) -> int:
     """Keep each row of `order` that the kept rows misclassify, and return how many are kept in all."""
-    keys, k = np.zeros(LANES, np.int32), job.found.shape[1]
+    keys = np.zeros(LANES, np.int32)
+    k = job.found.shape[1]
     for row in order:
         if not -1 < job.compared[row] < max(n_kept, 1):
             continue
-        shadow, found, measures, size = job.shadows[row], job.found[row], job.measures[row], 0.0
+        shadow = job.shadows[row]
+        found = job.found[row]
+        measures = job.measures[row]
+        size = 0.0
         for value in shadow:
             size += abs(value)
         limit = key_of(reach(ruler, measures[k - 1], size) - job.blur[row])
@@ -40,7 +44,8 @@ def absorb(ruler: Ruler, job: Condensing, order: np.ndarray, n_kept: int) -> int
             scan_shadows(job.blocks[block], job.offset[block], shadow, keys, limit, ruler.power)
             key = least_key(keys)
             while key <= limit:
-                keys[key & LANES - 1], place = SPENT, block * LANES + (key & LANES - 1)
+                keys[key & LANES - 1] = SPENT
+                place = block * LANES + (key & LANES - 1)
                 if place >= job.compared[row]:
                     rank_in(
                         found, measures, job.kept[place], measure(ruler, job.points[row], job.points[job.kept[place]])
@@ -49,7 +54,9 @@ def absorb(ruler: Ruler, job: Condensing, order: np.ndarray, n_kept: int) -> int
                 key = least_key(keys)
         job.compared[row] = n_kept
         if majority(job.label, found, np.int64(NOBODY), k) != job.label[row]:
-            job.compared[row], job.kept[n_kept], job.offset[n_kept // LANES, n_kept % LANES] = -1, row, job.blur[row]
+            job.compared[row] = -1
+            job.kept[n_kept] = row
+            job.offset[n_kept // LANES, n_kept % LANES] = job.blur[row]
             for dimension in range(len(shadow)):
                 job.blocks[n_kept // LANES, dimension, n_kept % LANES] = shadow[dimension]
             n_kept += 1

@@ -16,7 +16,10 @@ def release(boxes: Boxes, label: np.ndarray, order: np.ndarray, chain: np.ndarra
 
     `chain` links the rows that have the same nearest kept row.
     """
-    probe, found, measures, heir = new_probe(boxes), integers(1), floats(1), integers(len(label))
+    probe = new_probe(boxes)
+    found = integers(1)
+    measures = floats(1)
+    heir = integers(len(label))
     heads = chain[len(label) :]
     for candidate in order:
         row = heads[candidate]
@@ -29,10 +32,12 @@ def release(boxes: Boxes, label: np.ndarray, order: np.ndarray, chain: np.ndarra
             row = chain[row]
         if row == NOBODY:
             switch_off(boxes, candidate)
-            kept[candidate], row = False, heads[candidate]
+            kept[candidate] = False
+            row = heads[candidate]
             while row != NOBODY:
                 following = chain[row]
-                chain[row], heads[heir[row]] = heads[heir[row]], row
+                chain[row] = heads[heir[row]]
+                heads[heir[row]] = row
                 row = following
 
 
@@ -41,13 +46,16 @@ def link(owner: np.ndarray, chain: np.ndarray) -> None:
     """Fill a `chain` that starts as NOBODY: first each item's next, then each owner's first."""
     for item in range(len(owner)):
         if owner[item] != NOBODY:
-            chain[item], chain[len(owner) + owner[item]] = chain[len(owner) + owner[item]], item
+            chain[item] = chain[len(owner) + owner[item]]
+            chain[len(owner) + owner[item]] = item
 
 
 @kernel
 def cover_borders(boxes: Boxes, order: np.ndarray, radius: np.ndarray, kept: np.ndarray) -> None:
     """Keep each row of `order` that has no kept row nearer than its `radius`."""
-    probe, found, measures = new_probe(boxes), integers(1), floats(1)
+    probe = new_probe(boxes)
+    found = integers(1)
+    measures = floats(1)
     for row in order:
         if not (nearest(boxes, probe, boxes.points[row], NOBODY, found, measures) and measures[0] < radius[row]):
             switch_on(boxes, row)
@@ -60,7 +68,9 @@ def keep_densest(boxes: Boxes, radius: float, crowd: np.ndarray, kept: np.ndarra
 
     Crowds only shrink, so a row's is counted again only when it comes to the top of the heap.
     """
-    probe, found, measures = new_probe(boxes), integers(len(kept)), floats(len(kept))
+    probe = new_probe(boxes)
+    found = integers(len(kept))
+    measures = floats(len(kept))
     heap = [(-np.float64(crowd[row]), row) for row in range(len(kept))]
     heapq.heapify(heap)
     while len(heap):
@@ -71,7 +81,8 @@ def keep_densest(boxes: Boxes, radius: float, crowd: np.ndarray, kept: np.ndarra
         if n < -claimed:
             heapq.heappush(heap, (-np.float64(n), row))
             continue
-        kept[row], found[n] = True, row
+        kept[row] = True
+        found[n] = row
         for gone in found[: n + 1]:
             switch_off(boxes, gone)
             crowd[gone] = -1

@@ -24,10 +24,14 @@ def drop(
     `neighbours` holds each row's k + 1 nearest kept rows. A row has as many links in `chain`, each in the
     list of one of those neighbours, whose associate it thereby is.
     """
-    probe, width = new_probe(boxes), neighbours.shape[1]
-    heads, found, measures = chain[neighbours.size :], integers(width), floats(width)
+    probe = new_probe(boxes)
+    width = neighbours.shape[1]
+    heads = chain[neighbours.size :]
+    found = integers(width)
+    measures = floats(width)
     for candidate in order:
-        change, at = 0, heads[candidate]
+        change = 0
+        at = heads[candidate]
         while at != NOBODY:
             associate = at // width
             if removed_vote or kept[associate]:
@@ -37,13 +41,16 @@ def drop(
         if change < 0:
             continue
         switch_off(boxes, candidate)
-        kept[candidate], at = False, heads[candidate]
+        kept[candidate] = False
+        at = heads[candidate]
         while at != NOBODY:
-            associate, following = at // width, chain[at]
+            associate = at // width
+            following = chain[at]
             if removed_vote or kept[associate]:
                 n = nearest(boxes, probe, boxes.points[associate], associate, found, measures)
                 for i in range(width):
                     neighbours[associate, i] = found[i]
                 if n == width:
-                    chain[at], heads[found[n - 1]] = heads[found[n - 1]], at
+                    chain[at] = heads[found[n - 1]]
+                    heads[found[n - 1]] = at
             at = following

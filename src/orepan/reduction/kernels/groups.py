@@ -31,15 +31,18 @@ def radii(
     Categories that are only equal or not have no centre, and would make every radius long. They are left out of
     the radii, and the margin is the most that they add to a measure.
     """
-    centre, varies = floats(points.shape[1]), integers(points.shape[1])
+    centre = floats(points.shape[1])
+    varies = integers(points.shape[1])
     centroid(ruler, points, weight, rows, floats(ruler.first[-1]), centre)
     for row in range(len(rows)):
         for j in range(len(centre)):
-            a, b = points[rows[0], j], points[rows[row], j]
+            a = points[rows[0], j]
+            b = points[rows[row], j]
             varies[j] |= a != b and (a == a or b == b)
             centre[j] = b if ruler.nominal[j] and not ruler.profile.shape[1] else centre[j]
         out[row] = root(ruler, measure(ruler, centre, points[rows[row]]))
-    differ, margin = False, 0.0
+    differ = False
+    margin = 0.0
     for j in range(len(centre)):
         differ |= varies[j] > 0
         if varies[j] and ruler.nominal[j] and not ruler.profile.shape[1]:
@@ -63,8 +66,13 @@ def split_widest(
 
     `rows` come by falling `radius`. No pair is farther apart than its two radii and the margin, so most are skipped.
     """
-    columns, apart, other = _columns(points, rows), floats(len(rows)), floats(len(rows))
-    widest, first, second, stop = -1.0, rows[0], rows[0], len(rows)
+    columns = _columns(points, rows)
+    apart = floats(len(rows))
+    other = floats(len(rows))
+    widest = -1.0
+    first = rows[0]
+    second = rows[0]
+    stop = len(rows)
     for i in range(len(rows)):
         while stop > i + 1 and _joined(ruler, margin, radius[i] + radius[stop - 1]) * _SLACK < widest:
             stop -= 1
@@ -73,9 +81,12 @@ def split_widest(
         measures_from(ruler, points[rows[i]], columns, i + 1, apart[: stop - i - 1])
         for j in range(i + 1, stop):
             if apart[j - i - 1] >= widest:
-                low, high = min(rows[i], rows[j]), max(rows[i], rows[j])
+                low = min(rows[i], rows[j])
+                high = max(rows[i], rows[j])
                 if apart[j - i - 1] > widest or (low, high) < (first, second):
-                    widest, first, second = apart[j - i - 1], low, high
+                    widest = apart[j - i - 1]
+                    first = low
+                    second = high
     measures_from(ruler, points[first], columns, np.int64(0), apart)
     measures_from(ruler, points[second], columns, np.int64(0), other)
     for i in range(len(rows)):
@@ -101,7 +112,10 @@ def sum_distances(
 
     `rows` come class by class, and `class_end` is where each one's class ends.
     """
-    columns, apart, inside, between = _columns(points, rows), floats(256), 0.0, 0.0
+    columns = _columns(points, rows)
+    apart = floats(256)
+    inside = 0.0
+    between = 0.0
     for start in range(0, len(rows), len(apart)):  # A strip at a time stays in the cache.
         stop = min(start + len(apart), len(rows))
         for i in range(first, stop - 1, stride):
@@ -117,7 +131,10 @@ def sum_distances(
 def settle(ruler: Ruler, points: np.ndarray, weight: np.ndarray, group: np.ndarray) -> None:
     """k-means from the centroids of `group`, which it rewrites. A tie goes to the lower group."""
     centres = floats((group.max() + 1) * points.shape[1]).reshape(-1, points.shape[1])
-    everyone, nearest, apart, least = integers(len(group)), integers(len(group)), floats(len(group)), floats(len(group))
+    everyone = integers(len(group))
+    nearest = integers(len(group))
+    apart = floats(len(group))
+    least = floats(len(group))
     for i in range(len(group)):
         everyone[i] = i
     columns = _columns(points, everyone)
@@ -127,7 +144,8 @@ def settle(ruler: Ruler, points: np.ndarray, weight: np.ndarray, group: np.ndarr
             measures_from(ruler, centres[own], columns, np.int64(0), apart)
             for i in range(len(group)):
                 nearer = own == 0 or apart[i] < least[i]
-                nearest[i], least[i] = own if nearer else nearest[i], apart[i] if nearer else least[i]
+                nearest[i] = own if nearer else nearest[i]
+                least[i] = apart[i] if nearer else least[i]
         moved = False
         for i in range(len(group)):
             moved |= group[i] != nearest[i]

@@ -33,13 +33,21 @@ def wilson_bound(successes: float, trials: float, z: float) -> float:
 @kernel
 def ib3(kept: Boxes, trusted: Boxes, label: np.ndarray, trial: Trial, acceptable: np.ndarray) -> None:
     """Both trees start with every row off. `trusted` follows `acceptable`."""
-    n, points = len(label), kept.points
-    probe, found, measures = new_probe(kept), integers(n), floats(n)
-    right, tried, lower, members, n_members = floats(n), floats(n), floats(n), integers(n), 0
+    n = len(label)
+    points = kept.points
+    probe = new_probe(kept)
+    found = integers(n)
+    measures = floats(n)
+    right = floats(n)
+    tried = floats(n)
+    lower = floats(n)
+    members = integers(n)
+    n_members = 0
     seen = floats(label.max() + 1)
     upper = floats(len(seen))
     for i in range(n):
-        row, missed = trial.order[i], True
+        row = trial.order[i]
+        missed = True
         seen[label[row]] += 1
         if i >= trial.n_seeds and n_members:
             if not nearest(trusted, probe, points[row], NOBODY, found[:1], measures[:1]):

@@ -8,9 +8,10 @@ from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import QueryParams
 
 from orepan.datasets import SAMPLES
-from orepan.errors import OrepanError, quote
-from orepan.table.options import ReadOptions
-from orepan.table.writing import write_as
+from orepan.errors import OrepanError
+from orepan.formatting import quote
+from orepan.io.options import ReadOptions
+from orepan.io.writing import write_as
 from orepan.workbench import tables
 from orepan.workbench.guard import UPLOADS
 from orepan.workbench.pages.runs import score_file
@@ -19,7 +20,8 @@ from orepan.workflows.lab import cells_of
 
 router = APIRouter()
 
-PAGE_ROWS, MOST_COLUMNS = 15, 100
+PAGE_ROWS = 15
+MOST_COLUMNS = 100
 _TEXTS = ("encoding", "separator", "sheet", "table", "decimal", "date_order")
 
 
@@ -49,7 +51,8 @@ def _profile(file: str, reading: dict[str, Any], choices: dict[str, Any]) -> tup
 
 @router.get("/data")
 def data(visit: Asked) -> Response:
-    state, found = visit.project.state, dict[str, Any](profile=None)
+    state = visit.project.state
+    found = dict[str, Any](profile=None)
     if state.table:
         try:
             asked = tables.question(visit.project, state)
@@ -103,7 +106,8 @@ def choose(visit: Asked) -> Response:
 @router.post("/data/reading")
 def correct(visit: Asked) -> Response:
     """Decisions about columns are kept, also about those that this reading lacks, as it may be a wrong try."""
-    state, form = visit.state(), visit.form
+    state = visit.state()
+    form = visit.form
     reading: dict[str, Any] = {key: form[key] for key in _TEXTS if form.get(key)}
     reading |= {"header": form["header"] == "yes"} if form.get("header") else {}
     reading |= {"missing": [part.strip() for part in form["missing"].split(",")]} if form.get("missing") else {}
@@ -113,7 +117,8 @@ def correct(visit: Asked) -> Response:
         reading[key] = int(form[key][:9])
     ReadOptions(**reading)
     file, old, choices = tables.question(visit.project, state)
-    names, shelved = set(tables.table(file, reading).frame.columns), state.work.shelved
+    names = set(tables.table(file, reading).frame.columns)
+    shelved = state.work.shelved
     types = shelved.get("types", {}) | old.get("types", {})
     decided = {key: shelved[key] for key in ("target", "task") if key in shelved and "target" not in choices} | choices
     decided = {key: shelved[key] for key in ("group", "time") if key in shelved} | decided
@@ -135,12 +140,15 @@ def correct(visit: Asked) -> Response:
 
 @router.post("/data/columns")
 def assign(visit: Asked) -> Response:
-    state, form = visit.state(), visit.form
+    state = visit.state()
+    form = visit.form
     file, reading, old = tables.question(visit.project, state)
-    types, choices = dict(reading.get("types", {})), {key: list(old.get(key, ())) for key in ("ignore", "use")}
+    types = dict(reading.get("types", {}))
+    choices = {key: list(old.get(key, ())) for key in ("ignore", "use")}
     target = form.get("target")
     for j, column in enumerate(_profile(file, reading, old)[0]["columns"]):
-        name, used = column["name"], f"use.{j}" in form
+        name = column["name"]
+        used = f"use.{j}" in form
         if form.get(f"type.{j}", column["type"]) != column["type"]:
             types[name] = form[f"type.{j}"]
         if f"type.{j}" in form and (name == target or used != (column["role"] != "set aside")):

@@ -5,10 +5,11 @@ from typing import Any
 
 from fastapi import APIRouter, Response
 
-from orepan.errors import OrepanError, quote
+from orepan.data.roles import Choices
+from orepan.errors import OrepanError
+from orepan.formatting import quote
 from orepan.reports.html import render
 from orepan.screening.problem import Problem
-from orepan.table.roles import Choices
 from orepan.trees import TreeEditor
 from orepan.trees.base import BaseTree
 from orepan.workbench import tables
@@ -35,7 +36,8 @@ def _edited(
         apply_edit(editor := copy(before), edits[-1])
     else:
         problem, learner, _ = start(tables.table(file, reading), file, Choices(**choices), Learning(**tree))
-        editor, history = editor_for(problem, learner, 0), []
+        editor = editor_for(problem, learner, 0)
+        history = []
     return editor, problem, [*history, standing(editor, edits[-1] if edits else "as learned")]
 
 
@@ -58,7 +60,8 @@ def _growers(project: Project, state: State) -> dict[str, tuple[str, Any]]:
 
 def _question(project: Project, state: State) -> tuple[Any, ...]:
     """A method that does not suit the target gives way to the first that does."""
-    growers, tree = _growers(project, state), state.work.tree
+    growers = _growers(project, state)
+    tree = state.work.tree
     return *tables.question(project, state), tree if tree["method"] in growers else {"method": next(iter(growers))}
 
 
@@ -81,11 +84,13 @@ def _edits(asked: tuple[Any, ...], work: Work) -> list[str]:
 
 @router.get("")
 def lab(visit: Asked, node: int = 0, view: str = "edit") -> Response:
-    project, state = visit.project, visit.project.state
+    project = visit.project
+    state = visit.project.state
     if state.table is None:
         return visit.page("empty.html", what="Tree lab")
     try:
-        asked, growers = _question(project, state), _growers(project, state)
+        asked = _question(project, state)
+        growers = _growers(project, state)
         seen = _seen(asked, edits := _edits(asked, state.work), node)
     except OrepanError as error:
         return visit.page("lab.html", state=state, problem=str(error))
@@ -110,7 +115,7 @@ def model(visit: Asked) -> Response:
     state = visit.project.state
     asked = _question(visit.project, state)
     tree = copy(_edited(*asked, _edits(asked, state.work))[0].model)
-    tree.habits_ = tables.table(*asked[:2]).habits
+    tree.dialect_ = tables.table(*asked[:2]).dialect
     with visit.project.scratch() as scratch:
         write_to(tree, scratch)
         return download(scratch.read_bytes(), "edited.orepan")
@@ -118,7 +123,8 @@ def model(visit: Asked) -> Response:
 
 @router.post("/method")
 def choose(visit: Asked) -> Response:
-    state, method = visit.state(), visit.form.get("method", "")
+    state = visit.state()
+    method = visit.form.get("method", "")
     if method not in (growers := _growers(visit.project, state)):
         raise OrepanError(f"The method {quote(method)} does not grow one tree.")
     state = state.with_work(tree={"method": method, "settings": visit.settings(growers[method][1])}, edits=[])

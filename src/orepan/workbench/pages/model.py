@@ -5,7 +5,8 @@ from typing import Any
 
 from fastapi import APIRouter, Response
 
-from orepan.errors import OrepanError, quote
+from orepan.errors import OrepanError
+from orepan.formatting import quote
 from orepan.workbench import tables
 from orepan.workbench.project import Project, State
 from orepan.workbench.views import Asked, fields_of
@@ -35,12 +36,15 @@ def _offer(project: Project, state: State, task: str, method: str) -> tuple[str,
 
 @router.get("/model")
 def model(visit: Asked, task: str = "mine") -> Response:
-    project, state = visit.project, visit.project.state
+    project = visit.project
+    state = visit.project.state
     if state.table is None:
         return visit.page("empty.html", what="Model")
-    task, runs = task if task in ("cluster", "compare") else "mine", list(map(visit.jobs.status, visit.jobs.numbers()))
+    task = task if task in ("cluster", "compare") else "mine"
+    runs = list(map(visit.jobs.status, visit.jobs.numbers()))
     try:
-        offers, target = _offers(project, state, task), tables.bench(*tables.question(project, state), []).target
+        offers = _offers(project, state, task)
+        target = tables.bench(*tables.question(project, state), []).target
     except OrepanError as error:
         return visit.page("model.html", state=state, task=task, runs=runs, problem=str(error))
     text, template = next(iter(offers.values()))
@@ -56,8 +60,11 @@ def form(visit: Asked, task: str, method: str) -> Response:
 
 @router.post("/model/{task}")
 def start(visit: Asked, task: str) -> Response:
-    project, state, method = visit.project, visit.state(), visit.form.get("method", "")
-    steps, seed = tables.located(project, state.work.steps), visit.form.get("seed", "0")
+    project = visit.project
+    state = visit.state()
+    method = visit.form.get("method", "")
+    steps = tables.located(project, state.work.steps)
+    seed = visit.form.get("seed", "0")
     values: dict[str, Any] = {"seed": int(seed) if seed.isdecimal() and len(seed) < 11 else seed}
     if task == "compare":
         if len(chosen := visit.form.getlist("method")) < 2 or not set(chosen) <= learners(project, state).keys():

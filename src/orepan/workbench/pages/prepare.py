@@ -7,10 +7,11 @@ from typing import Any
 
 from fastapi import APIRouter, Response
 
-from orepan.errors import OrepanError, quote
-from orepan.table.kinds import kind_of
-from orepan.table.schema import WEIGHT_COLUMN
-from orepan.table.writing import format_for, write_as
+from orepan.errors import OrepanError
+from orepan.formatting import quote
+from orepan.io.column import WEIGHT_COLUMN
+from orepan.io.kinds import kind_of
+from orepan.io.writing import format_for, write_as
 from orepan.workbench import tables
 from orepan.workbench.pages.data import rows_of
 from orepan.workbench.project import Project, State
@@ -29,13 +30,17 @@ def _bench(project: Project, state: State) -> Bench:
 
 @router.get("/prepare")
 def prepare(visit: Asked, step: str = "fill") -> Response:
-    project, state = visit.project, visit.project.state
+    project = visit.project
+    state = visit.project.state
     if state.table is None:
         return visit.page("empty.html", what="Prepare")
     groups = {group: [name for name, _ in own] for group, own in groupby(STEPS.items(), lambda pair: pair[1].group)}
     try:
-        asked, steps = tables.question(project, state), tables.located(project, state.work.steps)
-        bench, before, after = _bench(project, state), tables.profile(*asked, steps[:-1]), tables.profile(*asked, steps)
+        asked = tables.question(project, state)
+        steps = tables.located(project, state.work.steps)
+        bench = _bench(project, state)
+        before = tables.profile(*asked, steps[:-1])
+        after = tables.profile(*asked, steps)
     except OrepanError as error:
         return visit.page("prepare.html", state=state, problem=str(error))
 
@@ -61,7 +66,8 @@ def prepare(visit: Asked, step: str = "fill") -> Response:
 def _form(project: Project, bench: Bench, name: str) -> dict:
     if name not in STEPS:
         raise OrepanError(f"There is no step {quote(name)}.")
-    offer, kinds = STEPS[name], getattr(STEPS[name].template, "suits", None)
+    offer = STEPS[name]
+    kinds = getattr(STEPS[name].template, "suits", None)
     columns = [
         own for own, values in bench.frame.items() if own != WEIGHT_COLUMN and (not kinds or kind_of(values) in kinds)
     ]
@@ -83,7 +89,8 @@ def rows(visit: Asked, page: int = 1) -> Response:
 
 @router.post("/prepare/steps")
 def add(visit: Asked) -> Response:
-    state, name = visit.state(), visit.form.get("step", "")
+    state = visit.state()
+    name = visit.form.get("step", "")
     if name not in STEPS:
         raise OrepanError(f"There is no step {quote(name)}.")
     settings = visit.settings(STEPS[name].template)
@@ -103,7 +110,8 @@ def undo(visit: Asked) -> Response:
 
 
 def _write(project: Project, state: State, name: str, held_out: bool, scratch: Path) -> None:
-    bench, table = _bench(project, state), tables.table(*tables.question(project, state)[:2])
+    bench = _bench(project, state)
+    table = tables.table(*tables.question(project, state)[:2])
     frame = bench.held_out if held_out and bench.held_out is not None else bench.frame
     as_text = format_for(Path(name)) == "delimited"
     write_as(as_written(frame, table, bench.aside - bench.altered, as_text), Path(name), scratch, {})
@@ -121,8 +129,10 @@ def save(visit: Asked, format: str = "csv", held_out: bool = False) -> Response:
 @router.post("/prepare/adopt")
 def adopt(visit: Asked) -> Response:
     """The result becomes a table of its own, for clustering or the tree lab."""
-    project, state = visit.project, visit.state()
-    bench, wanted = _bench(project, state), state.work.choices.get("use", ())
+    project = visit.project
+    state = visit.state()
+    bench = _bench(project, state)
+    wanted = state.work.choices.get("use", ())
     for text, step in zip(state.work.steps, tables.located(project, state.work.steps), strict=True):
         if STEPS[split_step(step)[0]].group == "reducers" or getattr(
             build_step(step, False, 0, None), "supervised", False

@@ -5,7 +5,8 @@ from typing import Any
 
 from fastapi import APIRouter, Response
 
-from orepan.errors import OrepanError, quote
+from orepan.errors import OrepanError
+from orepan.formatting import quote
 from orepan.prepare.chain import needed_by
 from orepan.workbench.tables import remembered
 from orepan.workbench.views import Asked, Visit, download, report
@@ -46,7 +47,8 @@ def beside(visit: Asked) -> Response:
 
 @router.get("/{number}")
 def run(visit: Asked, number: int) -> Response:
-    status, values = visit.jobs.status(number), {}
+    status = visit.jobs.status(number)
+    values = {}
     if "model" in status.get("files", {}):
         model = _model(str(_file(visit, number, MODEL)))
         values = {"columns": needed_by(model).columns[:_MOST_FIELDS], "exports": exporting.formats_for(model)}

@@ -1,0 +1,1 @@
+"""What every method shares: datasets, schemas, the roles of columns, and the contract of a model."""

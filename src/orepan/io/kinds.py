@@ -1,0 +1,29 @@
+"""The three kinds of column."""
+
+from enum import StrEnum
+
+import pandas as pd
+from pandas.api import types
+
+from orepan.errors import OrepanError
+from orepan.formatting import quote
+
+_NUMBERS = {"integer", "floating", "mixed-integer-float", "decimal"}
+_DATES = {"date", "datetime", "datetime64"}
+
+
+class Kind(StrEnum):
+    NUMERIC = "numeric"
+    NOMINAL = "nominal"
+    DATE = "date"
+
+
+def kind_of(values: pd.Series) -> Kind:
+    if values.dtype.kind == "c":
+        raise OrepanError(f"Complex data not supported, as in column {quote(values.name)}.")
+    if values.dtype.kind in "iufm":
+        return Kind.NUMERIC
+    if values.dtype.kind == "M":
+        return Kind.DATE
+    content = types.infer_dtype(values, skipna=True) if values.dtype == object else ""
+    return Kind.NUMERIC if content in _NUMBERS else Kind.DATE if content in _DATES else Kind.NOMINAL

@@ -1,0 +1,67 @@
+"""From a frame to a file."""
+
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from orepan._files import PathLike, at_home, replacing
+from orepan.errors import OrepanError
+from orepan.formatting import quote
+from orepan.io.frames import as_frame
+from orepan.io.reading import naming
+
+_FORMATS = {
+    ".csv": "delimited",
+    ".tsv": "delimited",
+    ".xlsx": "workbook",
+    ".arff": "arff",
+    ".parquet": "parquet",
+    ".txt": "fakegame",
+}
+
+
+def is_table_name(path: Path) -> bool:
+    return path.suffix.lower() in _FORMATS
+
+
+def format_for(path: Path) -> str:
+    if not is_table_name(path):
+        raise OrepanError(f"Cannot tell which format {path} should have. End its name in {', '.join(_FORMATS)}.")
+    return _FORMATS[path.suffix.lower()]
+
+
+def write_table(frame: Any, path: PathLike) -> None:
+    """Write a frame as .csv, .tsv, .xlsx, .arff, .parquet or FAKE GAME .txt, by the name's ending.
+
+    Row labels are left out unless they have a name, and durations become seconds.
+    The file appears whole or not at all.
+    """
+    with replacing(path := at_home(path)) as (temporary,):
+        write_as(as_frame(frame), path, temporary, {})
+
+
+def _flat(frame: pd.DataFrame) -> pd.DataFrame:
+    if any(name is not None for name in frame.index.names):
+        frame = frame.reset_index(allow_duplicates=True)
+    names = [" ".join(map(str, name)).strip() if isinstance(name, tuple) else str(name) for name in frame.columns]
+    frame = frame.set_axis(names, axis=1)
+    for j in [j for j, dtype in enumerate(frame.dtypes) if dtype.kind == "m"]:
+        frame.isetitem(j, frame.iloc[:, j].dt.total_seconds())
+    return frame
+
+
+def write_as(frame: pd.DataFrame, path: Path, temporary: Path, style: dict[str, str]) -> None:
+    """Write to `temporary` in the format of `path`. `style` is CSV's `separator`, `encoding` and `decimal`."""
+    name = format_for(path)
+    frame = _flat(frame)
+    if path.suffix.lower() == ".tsv":
+        style = style | {"separator": "\t"}
+    extra = {"delimited": style, "arff": {"relation": path.stem}}.get(name, {})
+    with naming(path):
+        if not frame.shape[1]:
+            raise OrepanError("the table has no columns.")
+        if (repeated := frame.columns.duplicated()).any():
+            raise OrepanError(f"two columns are named {quote(frame.columns[repeated.argmax()])}. Rename one.")
+        import_module(f"orepan.io.formats.{name}").write(frame, temporary, **extra)

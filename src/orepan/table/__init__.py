@@ -1,1 +1,0 @@
-"""Reading and writing tables, typing their columns, and encoding them for the learners."""

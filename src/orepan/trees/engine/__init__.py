@@ -1,0 +1,1 @@
+"""The tree as arrays, and the compiled search that grows it."""

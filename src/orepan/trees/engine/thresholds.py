@@ -1,0 +1,40 @@
+"""Where a threshold goes in the gap between two training values.
+
+Thresholds are printed in full, so a printed rule and the model agree on every value.
+"""
+
+import numpy as np
+
+from orepan.io.column import DAY
+
+_EXACT_POWERS = 22  # 10^22 is the largest power of ten that a float holds exactly
+
+
+def at_training_value(values: np.ndarray, low: np.ndarray, high: np.ndarray) -> np.ndarray:
+    """C4.5's choice: the largest value in the whole training set that is not above the midpoint."""
+    middle = values[low] / 2 + values[high] / 2
+    while (high - low > 1).any():  # A bisection for each cut, as the values rise only within a column.
+        probe = (low + high) // 2
+        low, high = np.where(values[probe] <= middle, (probe, high), (low, probe))
+    return values[low]
+
+
+def near_midpoint(values: np.ndarray, low: np.ndarray, high: np.ndarray) -> np.ndarray:
+    """The midpoint, rounded to a short decimal that is within a hundredth of the gap from it."""
+    below = values[low]
+    above = values[high]
+    middle = below / 2 + above / 2
+    with np.errstate(all="ignore"):
+        digits = -np.floor(np.log10((above / 2 - below / 2) / 25))
+        scale = 10.0 ** np.abs(digits)
+        short = np.where(digits > 0, np.rint(middle * scale) / scale, np.rint(middle / scale) * scale)
+    for i in np.flatnonzero(np.isfinite(digits) & (np.abs(digits) > _EXACT_POWERS)):
+        short[i] = round(float(middle[i]), int(digits[i]))
+    return np.where((below <= short) & (short < above), short, below)
+
+
+def on_whole_dates(thresholds: np.ndarray, below: np.ndarray) -> np.ndarray:
+    """Thresholds moved back to midnight, or else to a whole second, where that passes no training value."""
+    day = np.floor(thresholds / DAY) * DAY
+    second = np.floor(thresholds)
+    return np.where(day >= below, day, np.where(second >= below, second, below))

@@ -1,0 +1,225 @@
+"""The one tree structure that every learner returns."""
+
+import heapq
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from orepan._threads import in_chunks
+from orepan.trees.engine.kernels import route, shape
+from orepan.trees.engine.kernels.layout import BLEND, LEAF, SMALL, SUBSET, THRESHOLD, Nodes
+
+_ROWS_WORTH_THREADS = 25_000
+_ROWS_PER_TASK = 65_536
+
+
+@dataclass(frozen=True, eq=False)
+class Tree:
+    """A tree as flat arrays. Node 0 is the root, and the others follow level by level.
+
+    `summary` has a row for each node: the training weight of each class or, in regression, the mean and
+    the squared error. Tables are passed as `Schema.encode` returns them: columns x rows.
+    """
+
+    nodes: Nodes
+    summary: np.ndarray
+    regression: bool
+    source: np.ndarray | None = None  # after pruning, each node's number in the tree as it was grown
+
+    @classmethod
+    def reachable(cls, nodes: Nodes, summary: np.ndarray, regression: bool, source: np.ndarray | None = None) -> "Tree":
+        """The nodes that node 0 reaches, in the standard order, with nothing left of tests that were cut."""
+        order = np.empty(len(nodes.test), np.int64)
+        order = order[: shape.breadth_first(nodes.first_child, nodes.n_children, order)]
+        test = nodes.test[order]
+        n_children = nodes.n_children[order]
+        n_members = np.where(test == SUBSET, nodes.n_members[order], 0)
+        first_member = np.cumsum(n_members) - n_members
+        members = np.repeat(nodes.first_member[order] - first_member, n_members) + np.arange(n_members.sum())
+        kept = Nodes(
+            test=test,
+            column=np.where(test == LEAF, 0, nodes.column[order]),
+            first_child=1 + np.cumsum(n_children) - n_children,
+            n_children=n_children,
+            first_member=first_member,
+            n_members=n_members,
+            on_missing=np.where(test == LEAF, BLEND, nodes.on_missing[order]),
+            threshold=np.where(test == THRESHOLD, nodes.threshold[order], 0.0),
+            weight=nodes.weight[order],
+            members=nodes.members[members],
+        )
+        return cls(kept, summary[order], regression, None if source is None else source[order])
+
+    def cut(self, at: np.ndarray) -> "Tree":
+        """The tree with a leaf at every node where `at` is true."""
+        nodes = self.nodes._replace(
+            test=np.where(at, LEAF, self.nodes.test), n_children=np.where(at, 0, self.nodes.n_children)
+        )
+        return Tree.reachable(nodes, self.summary, self.regression, self.numbers)
+
+    def __len__(self) -> int:
+        return len(self.summary)
+
+    def children(self, node: int) -> range:
+        first = self.nodes.first_child[node]
+        return range(first, first + self.nodes.n_children[node])
+
+    def members(self, node: int) -> np.ndarray:
+        """The categories that take the first branch of a subset test."""
+        first = self.nodes.first_member[node]
+        return self.nodes.members[first : first + self.nodes.n_members[node]]
+
+    @property
+    def numbers(self) -> np.ndarray:
+        return np.arange(len(self)) if self.source is None else self.source
+
+    def missing_shares(self, node: int) -> np.ndarray:
+        """How much of a row that lacks the node's column goes to each child."""
+        children = self.children(node)
+        branch = self.nodes.on_missing[node]
+        if branch == BLEND:
+            return self.nodes.weight[children.start : children.stop] / self.nodes.weight[node]
+        return (np.arange(len(children)) == branch).astype(float)
+
+    def toward_heaviest(self) -> "Tree":
+        """The tree in which a missing value takes the heaviest branch, the first on a tie."""
+        order = np.lexsort((-self.nodes.weight[1:].round(6), self.parent[1:])) + 1
+        on_missing = self.nodes.on_missing.copy()
+        first = self.nodes.first_child[~self.is_leaf]
+        on_missing[~self.is_leaf] = order[first - 1] - first
+        return replace(self, nodes=self.nodes._replace(on_missing=on_missing))
+
+    def heaviest_part(self, most: int, deepest: float = np.inf) -> np.ndarray:
+        """The nodes to show the children of, heaviest first, so that about `most` nodes are shown."""
+        opened = np.zeros(len(self), bool)
+        shown = 1
+        waiting = [(0.0, 0, 0)]
+        while waiting:
+            _, node, depth = heapq.heappop(waiting)
+            children = self.children(node)
+            if children and depth < deepest and (not node or shown + len(children) <= most):
+                opened[node] = True
+                shown += len(children)
+                for child in children:
+                    heapq.heappush(waiting, (-self.nodes.weight[child], child, depth + 1))
+        return opened
+
+    @cached_property
+    def is_leaf(self) -> np.ndarray:
+        return self.nodes.test == LEAF
+
+    @property
+    def n_leaves(self) -> int:
+        return int(self.is_leaf.sum())
+
+    @property
+    def tested(self) -> np.ndarray:
+        """The columns that have a test, ascending."""
+        return np.unique(self.nodes.column[~self.is_leaf])
+
+    @cached_property
+    def parent(self) -> np.ndarray:
+        """Each node's parent; -1 for the root."""
+        return np.concatenate([[-1], np.repeat(np.arange(len(self)), self.nodes.n_children)])
+
+    @property
+    def depth(self) -> int:
+        node = len(self) - 1
+        depth = 0
+        while node:
+            node = self.parent[node]
+            depth = depth + 1
+        return depth
+
+    @cached_property
+    def answer(self) -> np.ndarray:
+        """What each node predicts: class shares, or a mean. An empty leaf answers as its parent does."""
+        source = np.where(self.nodes.weight > SMALL, np.arange(len(self)), np.maximum(self.parent, 0))
+        if self.regression:
+            return self.summary[source, :1]
+        return self.summary[source] / np.maximum(self.nodes.weight[source, None], SMALL)
+
+    @cached_property
+    def label(self) -> np.ndarray:
+        """The class that each node predicts."""
+        shape.likeliest(self.summary, self.nodes.weight, self.parent, label := np.empty(len(self), np.int64))
+        return label
+
+    @property
+    def errors(self) -> np.ndarray:
+        """What each node would get wrong as a leaf: misclassified weight, or squared error."""
+        return self.summary[:, 1] if self.regression else self.nodes.weight - self.summary.max(axis=1)
+
+    def impurity(self, entropy: bool) -> np.ndarray:
+        """Each node's entropy or Gini index times its weight, or its squared error."""
+        if self.regression:
+            return self.errors
+        node, own = np.nonzero(self.summary)  # With many classes, few are present in a node.
+        count = self.summary[node, own]
+        share = count / np.maximum(self.nodes.weight[node], SMALL)
+        return np.bincount(node, count * (-np.log2(share) if entropy else 1.0 - share), len(self))
+
+    def saved(self, cost: np.ndarray) -> np.ndarray:
+        """For each test, how much less its children cost than it does; 0 at leaves."""
+        saved = np.zeros_like(cost)
+        tests = ~self.is_leaf
+        if tests.any():
+            saved[tests] = cost[tests] - np.add.reduceat(cost, self.nodes.first_child[tests])
+        return saved
+
+    def importances(self, n_columns: int) -> np.ndarray:
+        total = np.bincount(self.nodes.column, np.maximum(self.saved(self.impurity(entropy=True)), 0.0), n_columns)
+        return total / total.sum() if total.any() else total
+
+    def over_leaves(self, values: np.ndarray) -> np.ndarray:
+        """For each node, the sum of `values` over the leaves at or below it."""
+        sums = np.where(self.is_leaf, values, 0.0)
+        shape.sum_up(self.parent, sums)
+        return sums
+
+    @cached_property
+    def _signposts(self) -> np.ndarray:
+        return route.signposts(self.nodes)
+
+    def answers(self, columns: np.ndarray, threads: int = 1) -> np.ndarray:
+        """Rows x class shares, or rows x 1 in regression."""
+        return self._predict(columns, threads, self.answer, np.asarray)
+
+    def labels(self, columns: np.ndarray, threads: int = 1) -> np.ndarray:
+        """Each row's most likely class."""
+        return self._predict(columns, threads, self.label, most_likely)
+
+    def _predict(
+        self, columns: np.ndarray, threads: int, at_leaf: np.ndarray, of_blend: Callable[[np.ndarray], np.ndarray]
+    ) -> np.ndarray:
+        n = columns.shape[1]
+        posts = self._signposts
+        out = np.empty((n, *at_leaf.shape[1:]), at_leaf.dtype)
+
+        def part(rows: slice) -> None:
+            start = rows.start
+            leaf = np.zeros(min(size, n - start), np.int64)
+            route.find_leaves(self.nodes, posts, columns, start, leaf)
+            out[rows] = at_leaf[leaf]
+            if len(blended := start + np.flatnonzero(leaf == route.BLENDED)):
+                mixed = np.zeros((len(blended), self.answer.shape[1]))
+                route.blend(self.nodes, posts, columns, blended, self.answer, mixed)
+                out[blended] = of_blend(mixed)
+
+        threads = threads if n > _ROWS_WORTH_THREADS else 1
+        size = min(_ROWS_PER_TASK, n // threads + 1)
+        in_chunks(part, n, threads, size)
+        return out
+
+    def deposit(self, columns: np.ndarray, rows: np.ndarray, load: np.ndarray) -> np.ndarray:
+        """For each node, the sum of `load` (a line for each of `rows`) over the rows that pass it."""
+        out = np.zeros((len(self), load.shape[1]))
+        route.deposit(self.nodes, self._signposts, columns, rows, load, out)
+        return out
+
+
+def most_likely(shares: np.ndarray) -> np.ndarray:
+    """The first class whose share is the largest, rounding errors aside."""
+    return (shares >= shares.max(axis=1, keepdims=True) - SMALL).argmax(axis=1)

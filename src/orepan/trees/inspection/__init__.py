@@ -1,0 +1,1 @@
+"""A fitted tree in words and pictures; and tracing, explaining and editing it."""

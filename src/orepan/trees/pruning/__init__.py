@@ -1,0 +1,1 @@
+"""Ways to make a grown tree, or its rules, smaller."""
