@@ -1,0 +1,37 @@
+"""Save and load the models of the catalog."""
+
+from pathlib import Path
+from typing import Any
+
+from orepan._files import PathLike, at_home, existing_file, replacing
+from orepan.catalog.registry import stored_kinds
+from orepan.data.estimator import TableEstimator
+from orepan.errors import OrepanError
+from orepan.io.reading import naming
+from orepan.prepare.base import RowStep
+from orepan.reduction.base import Reducer
+from orepan.storage.model_file import read_model, write_model
+
+
+def save(model: Any, path: PathLike) -> None:
+    """Write a fitted model as JSON and plain arrays. The file appears whole or not at all."""
+    with replacing(at_home(path)) as (temporary,):
+        write_to(model, temporary)
+
+
+def write_to(model: Any, path: Path) -> None:
+    if isinstance(model, Reducer | RowStep):
+        raise OrepanError("A reducer is no model. Save a ReducedClassifier, or write the reduced table.")
+    is_ours = isinstance(model, TableEstimator)
+    if is_ours and not model.__sklearn_is_fitted__():
+        raise OrepanError(f"This {type(model).__name__} is not fitted. Call fit before saving it.")
+    write_model(model, model.dialect_ if is_ours else {}, path, stored_kinds())
+
+
+def load(path: PathLike) -> Any:
+    """Read a model that `save` or `orepan mine` wrote. Nothing in the file is run."""
+    path = existing_file(path)
+    with naming(path):
+        model, dialect = read_model(path, stored_kinds())
+    model.dialect_ = dialect
+    return model

@@ -1,0 +1,82 @@
+"""scikit-learn's usual learners, made to take raw tables."""
+
+import warnings
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.base import ClassifierMixin, RegressorMixin, clone
+from sklearn.dummy import DummyClassifier
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.linear_model import LogisticRegression
+from sklearn.utils.metaestimators import available_if
+
+from orepan.data.dense import DenseEncoder
+from orepan.data.model import Model, Size, size_of
+from orepan.data.wild import tamed_frame
+from orepan.io.frames import as_frame
+
+
+@dataclass(eq=False, repr=False)
+class _OnDenseColumns(Model):
+    """`estimator` gets z-scores and one-hot columns. It cannot be saved, as a model file holds no pickle."""
+
+    estimator: Any = None
+    random_state: int | None = 0
+    n_jobs: int | None = None
+
+    def _fit_estimator(self, estimator: Any, X: Any, target: np.ndarray, sample_weight: np.ndarray | None) -> None:
+        frame = tamed_frame(as_frame(X))
+        self.dense_ = DenseEncoder.learn(frame, np.ones(len(frame)) if sample_weight is None else sample_weight)
+        options = {"random_state": self.random_state}
+        if not isinstance(estimator, LogisticRegression):  # It no longer takes n_jobs.
+            options["n_jobs"] = self.n_jobs or -1
+        known = estimator.get_params()
+        self.estimator_ = clone(estimator).set_params(**{key: value for key, value in options.items() if key in known})
+        weights = {} if sample_weight is None else {"sample_weight": sample_weight}
+        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+            self.estimator_.fit(self.dense_.encode(frame), target, **weights)
+
+    def _dense_rows(self, X: Any) -> np.ndarray:
+        return self.dense_.expand(self._encode(X))
+
+    def size(self) -> Size | None:
+        return size_of(self.estimator_)
+
+
+class DenseClassifier(ClassifierMixin, _OnDenseColumns):
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        classes, target = np.unique(np.asarray(y), return_inverse=True)
+        # Most of scikit-learn's learners refuse a single class, which a fold of a small table may have.
+        self._fit_estimator(self.estimator if len(classes) > 1 else DummyClassifier(), X, target, sample_weight)
+        self._set_schema(self.dense_.schema, pd.Series(y).name or "y", classes)
+        return self
+
+    def predict(self, X: Any) -> np.ndarray:
+        return self.classes_[self.estimator_.predict(self._dense_rows(X))]
+
+    @available_if(lambda self: hasattr(self.estimator, "predict_proba"))
+    def predict_proba(self, X: Any) -> np.ndarray:
+        return self.estimator_.predict_proba(self._dense_rows(X))
+
+
+class DenseRegressor(RegressorMixin, _OnDenseColumns):
+    """The target is standardised too."""
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        self.centre_ = np.average(y, weights=np.ones(len(y)) if sample_weight is None else sample_weight)
+        self.spread_ = np.std(y) or 1.0
+        self._fit_estimator(self.estimator, X, (y - self.centre_) / self.spread_, sample_weight)
+        self._set_schema(self.dense_.schema, pd.Series(y).name or "y", None)
+        return self
+
+    def predict(self, X: Any) -> np.ndarray:
+        return self.centre_ + self.spread_ * self.estimator_.predict(self._dense_rows(X))
+
+
+class UnweightedDenseRegressor(DenseRegressor):
+    """For an estimator that takes no weights, which callers see from the signature of `fit`."""
+
+    def fit(self, X: Any, y: Any) -> Self:  # type: ignore[override]
+        return super().fit(X, y)

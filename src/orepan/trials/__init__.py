@@ -1,1 +1,0 @@
-"""What `compare` and `reduce` fit and measure on each split."""

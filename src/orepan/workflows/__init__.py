@@ -1,1 +1,0 @@
-"""What the commands do. Each workflow returns a plain summary, which every face renders."""
