@@ -10,6 +10,8 @@ _LIBRARIES = ("imbalanced-learn", "numba", "numpy", "pandas", "scikit-learn", "s
 
 @cache
 def code_digest() -> str:
-    """Changes with any line of orepan, and with the version of any library that computes for it."""
-    sources = "".join(path.read_text("utf-8") for path in sorted(Path(__file__).parent.rglob("*.py")))
-    return hashlib.sha256((sources + " ".join(map(version, _LIBRARIES))).encode()).hexdigest()
+    """A hash that changes with any line of orepan, and with the version of any library that computes for it."""
+    paths = sorted(Path(__file__).parent.rglob("*.py"))
+    sources = "".join(path.read_text("utf-8") for path in paths)
+    versions = " ".join(map(version, _LIBRARIES))
+    return hashlib.sha256((sources + versions).encode()).hexdigest()

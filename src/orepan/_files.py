@@ -32,6 +32,7 @@ def existing_file(path: PathLike) -> Path:
 
 
 def refuse_to_overwrite(output: Path, inputs: Iterable[Path]) -> None:
+    """Raise if `output` is one of the inputs, under any name or link."""
     if os.path.exists(output) and any(output.samefile(source) for source in inputs):  # noqa: PTH110
         raise OrepanError(f"{output} is an input, and is never overwritten. Name another output.")
 
@@ -39,32 +40,39 @@ def refuse_to_overwrite(output: Path, inputs: Iterable[Path]) -> None:
 @contextmanager
 def replacing(*paths: Path) -> Iterator[list[Path]]:
     """Temporary files that take the names `paths` once all are written. A failure leaves nothing behind."""
-    made: list[Path] = []
+    new_folders: list[Path] = []
     temporaries: list[Path] = []
     try:
-        targets = [path.resolve() for path in paths]
+        targets = [path.resolve() for path in paths]  # A symbolic link stays, and its target is replaced.
         if len(set(targets)) < len(targets):
             raise OrepanError(f"Two results would both be written to one of {', '.join(map(str, paths))}. Rename one.")
         for path, target in zip(paths, targets, strict=True):
             if target.exists() and not (target.is_file() and os.access(target, os.W_OK)):
                 raise OrepanError(f"Cannot write {path}: it is not a writable file. Name another output.")
-            for folder in reversed([parent for parent in target.parents if not parent.exists()]):
+            absent_folders = [parent for parent in target.parents if not parent.exists()]
+            for folder in reversed(absent_folders):
                 folder.mkdir(exist_ok=True)
-                made.append(folder)
-            temporaries.append(target.with_name(f".orepan-{uuid4().hex}.tmp"))
-            temporaries[-1].touch()
+                new_folders.append(folder)
+            # Beside its target, because a rename is atomic only within one file system.
+            temporary = target.with_name(f".orepan-{uuid4().hex}.tmp")
+            temporaries.append(temporary)
+            temporary.touch()
             if target.exists():
-                shutil.copymode(target, temporaries[-1])
+                shutil.copymode(target, temporary)
         yield temporaries
+        # The data must be on the disk before any rename, or a crash could leave an empty file under the name.
         for temporary in temporaries:
             with temporary.open("r+b") as file:
                 os.fsync(file.fileno())
         for temporary, target in zip(temporaries, targets, strict=True):
             temporary.replace(target)
-        made.clear()
+        new_folders.clear()
     except OSError as error:
         raise OrepanError(f"Cannot write {paths[0]}: {error.strerror or error}. Name another output.") from None
     finally:
-        for remove in [path.unlink for path in temporaries] + [folder.rmdir for folder in reversed(made)]:
+        for temporary in temporaries:
             with suppress(OSError):
-                remove()
+                temporary.unlink()
+        for folder in reversed(new_folders):
+            with suppress(OSError):
+                folder.rmdir()

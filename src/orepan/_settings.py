@@ -1,4 +1,4 @@
-"""A typed parameter of an estimator. The same object checks it in `fit` and parses it for the faces."""
+"""A typed parameter of an estimator. The same object checks it in `fit` and parses it from a user's text."""
 
 import csv
 import re
@@ -14,6 +14,7 @@ import numpy as np
 from orepan.errors import OrepanError
 from orepan.formatting import quote
 
+# The Python types that each kind of setting accepts.
 _TYPES: dict[type, Any] = {
     bool: (bool, np.bool_),
     int: Integral,
@@ -22,8 +23,14 @@ _TYPES: dict[type, Any] = {
     dict: dict,
     object: (str, Real),
 }
-_FREE: dict[type | None, str] = {str: "text", object: "a number or text", dict: "pairs such as old=new,other=new"}
+# The kinds that have no range, and how messages describe them.
+_UNBOUNDED: dict[type | None, str] = {
+    str: "text",
+    object: "a number or text",
+    dict: "pairs such as old=new,other=new",
+}
 _WORDS = {"true": True, "yes": True, "false": False, "no": False, "none": None}
+_PERCENTAGE = re.compile(r"[\d.]+ ?%")  # 12.5%
 
 
 @dataclass(frozen=True)
@@ -45,30 +52,47 @@ class Setting:
         options = [str(choice).lower() for choice in self.choices]
         if self.kind is bool:
             options += ["true", "false"]
-        elif self.kind in _FREE:
-            options.insert(0, _FREE[self.kind])
+        elif self.kind in _UNBOUNDED:
+            options.insert(0, _UNBOUNDED[self.kind])
         elif self.kind:
-            low = f" from {self.low:g}" if self.low > -inf else ""
-            high = f" to {self.high:.10g}" if self.high < inf else ""
-            options.insert(0, ("a whole number" if self.kind is int else "a number") + low + high)
-        options[1:1] = ["a date such as 2024-12-31"] * self.dates
-        return " or ".join(options) + (", or several with commas between" if self.many else "")
+            options.insert(0, self._range_text())
+        if self.dates:
+            options.insert(1, "a date such as 2024-12-31")
+        text = " or ".join(options)
+        if self.many:
+            text += ", or several with commas between"
+        return text
+
+    def _range_text(self) -> str:
+        text = "a whole number" if self.kind is int else "a number"
+        if self.low > -inf:
+            text += f" from {self.low:g}"
+        if self.high < inf:
+            text += f" to {self.high:.10g}"
+        return text
 
     def check(self, value: Any) -> None:
-        several = self.many and isinstance(value, list | tuple | np.ndarray) and len(value)
-        for item in value if several else [value]:
-            self._check_one(item)
+        """Raise an OrepanError unless the parameter takes this value."""
+        several = self.many and isinstance(value, list | tuple | np.ndarray) and len(value) > 0
+        items = value if several else [value]
+        for item in items:
+            if not self._accepts(item):
+                raise self._refusal(item)
 
-    def _check_one(self, value: Any) -> None:
+    def _accepts(self, value: Any) -> bool:
+        # The type is tested first, as `in` would compare an array item by item.
         if (value is None or isinstance(value, str)) and value in self.choices:
-            return
+            return True
         if self.dates and isinstance(value, str):
             with suppress(ValueError):
                 datetime.fromisoformat(value)
-                return
-        typed = self.kind and isinstance(value, _TYPES[self.kind])
-        if not (typed and (self.kind in _FREE or (self.low <= value <= self.high and abs(value) != inf))):
-            raise OrepanError(f"{self.name} must be {self.allowed}, not {quote(value)}.")
+                return True
+        if self.kind is None or not isinstance(value, _TYPES[self.kind]):
+            return False
+        return self.kind in _UNBOUNDED or (self.low <= value <= self.high and abs(value) != inf)
+
+    def _refusal(self, value: Any) -> OrepanError:
+        return OrepanError(f"{self.name} must be {self.allowed}, not {quote(value)}.")
 
     def parse(self, text: str) -> Any:
         """The value that a user means by `text`."""
@@ -78,33 +102,40 @@ class Setting:
         return None if values == (None,) else values
 
     def _parse_one(self, text: str) -> Any:
-        word = text.strip().lower()
         if self.kind is dict:
-            if not all("=" in pair for pair in _items(text)):
-                raise OrepanError(f"{self.name} must be {self.allowed}, not {quote(text)}.")
-            return {old.strip(): new.strip() for old, _, new in (pair.rpartition("=") for pair in _items(text))}
-        if self.kind in _FREE:
+            return self._parse_pairs(text)
+        if self.kind in _UNBOUNDED:
             return text.strip()
-        if self.kind is float and re.fullmatch(r"[\d.]+ ?%", word):
-            word = word[:-1].strip() + "e-2"
+        word = text.strip().lower()
+        if self.kind is float and _PERCENTAGE.fullmatch(word):
+            word = word[:-1].strip() + "e-2"  # Unlike a division by 100, this gives the nearest float.
         elif self.name == "keep" and word.isdecimal():  # A whole number is a count.
             return int(word)
-        try:
-            value = (
-                self.kind(word)
-                if self.kind in (int, float)
-                else word
-                if word in self.choices
-                else _WORDS.get(word, word)
-            )
-        except ValueError:
-            value = None if word == "none" else word
+        value = self._value_of(word)
         self.check(value)
         return value
 
+    def _value_of(self, word: str) -> Any:
+        """A number, a truth value or None. Any other word is returned as it is, for `check` to judge."""
+        if self.kind in (int, float):
+            try:
+                return self.kind(word)
+            except ValueError:
+                return None if word == "none" else word
+        return word if word in self.choices else _WORDS.get(word, word)
+
+    def _parse_pairs(self, text: str) -> dict[str, str]:
+        pairs = {}
+        for item in _items(text):
+            old, equals_sign, new = item.rpartition("=")
+            if not equals_sign:
+                raise self._refusal(text)
+            pairs[old.strip()] = new.strip()
+        return pairs
+
 
 def _items(text: str) -> list[str]:
-    """An item that holds a comma goes in double quotes."""
+    """Split at commas. An item that holds a comma goes in double quotes."""
     return next(csv.reader([" ".join(text.splitlines())], skipinitialspace=True), [])
 
 

@@ -17,7 +17,7 @@ _cores = cache(cpu_count)
 
 
 def n_threads(n_jobs: int | None) -> int:
-    """`None` and -1 mean every core, -2 all but one, and so on."""
+    """The number of threads for `n_jobs`: `None` and -1 mean every core, -2 all but one, and so on."""
     if n_jobs is None:
         return _cores()
     return n_jobs if n_jobs > 0 else max(1, _cores() + 1 + n_jobs)
@@ -42,14 +42,14 @@ def thread_map(function: Callable[[Item], Result], items: Iterable[Item], thread
 
 
 def in_chunks(function: Callable[[slice], Result], n: int, threads: int, size: int) -> list[Result]:
-    """Call `function` on slices of `range(n)`."""
+    """Call `function` on slices of `range(n)` of a fixed `size`, so that no result depends on `threads`."""
     chunks = [slice(start, start + size) for start in range(0, n, size)]
     return thread_map(function, chunks, threads if len(chunks) > 1 else 1)
 
 
 @cache
 def _native_pools() -> ThreadpoolController:
-    """Called once scikit-learn has loaded its libraries."""
+    """The BLAS and OpenMP libraries that are loaded at the first call, which must follow scikit-learn's import."""
     return ThreadpoolController()
 
 
@@ -63,7 +63,7 @@ class _BlasLimit:
 
 @contextmanager
 def one_blas_thread() -> Iterator[None]:
-    """BLAS and OpenMP workers keep spinning after a call, and would take the cores from our own threads."""
+    """Limit BLAS and OpenMP to one thread. Their workers keep spinning after a call, and would take our cores."""
     with _BlasLimit.lock:
         if not _BlasLimit.users:
             _BlasLimit.limiter = _native_pools().select(user_api="blas").limit(limits=1)
@@ -79,5 +79,5 @@ def one_blas_thread() -> Iterator[None]:
 
 
 def one_openmp_thread() -> AbstractContextManager[object]:
-    """Each thread has its own OpenMP limit, so this is for the tasks of a pool."""
+    """Limit OpenMP in the calling thread. Each thread has its own limit, so every task of a pool needs this."""
     return _native_pools().select(user_api="openmp").limit(limits=1)

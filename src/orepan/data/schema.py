@@ -26,10 +26,11 @@ class Schema:
 
     @classmethod
     def learn(cls, frame: pd.DataFrame, keep_unused: bool = False) -> "Schema":
-        """`keep_unused` keeps the declared categories that no row has."""
+        """Describe the frame's columns. `keep_unused` keeps the declared categories that no row has."""
         named = has_names(frame)
         names = [str(name) if named else f"x{j}" for j, name in enumerate(frame.columns)]
-        if (repeated := pd.Index(names).duplicated()).any():
+        repeated = pd.Index(names).duplicated()
+        if repeated.any():
             raise OrepanError(f"Two columns are named {quote(names[repeated.argmax()])}. Rename one.")
         columns = []
         for name, (_, values) in zip(names, frame.items(), strict=True):
@@ -49,35 +50,41 @@ class Schema:
 
     @cached_property
     def nominal(self) -> np.ndarray:
+        """The mask of the nominal columns."""
         return np.array([column.nominal for column in self.columns])
 
     @property
     def identifiers(self) -> frozenset[str]:
+        """The names of the columns whose categories name rows."""
         return frozenset(column.name for column in self.columns if column.identifies)
 
     def with_identifiers(self, names: Collection[str]) -> "Schema":
-        """For rows that were repeated or reduced, which no longer show it themselves."""
-        return Schema(tuple(replace(c, identifies=c.nominal and c.name in names) for c in self.columns), self.named)
+        """Mark just these columns as identifiers. Rows that were repeated or reduced no longer show it themselves."""
+        columns = (replace(column, identifies=column.nominal and column.name in names) for column in self.columns)
+        return Schema(tuple(columns), self.named)
 
     def forgetting(self, names: Collection[str]) -> "Schema":
-        """Without the categories of columns that nothing reads."""
-        return Schema(tuple(Column(c.name, c.kind) if c.name in names else c for c in self.columns), self.named)
+        """Drop the categories of these columns, which nothing reads."""
+        columns = (Column(column.name, column.kind) if column.name in names else column for column in self.columns)
+        return Schema(tuple(columns), self.named)
 
     def hiding(self, names: Collection[str]) -> "Schema":
-        """For telling of tests on these columns without their values. It cannot encode them."""
-        return Schema(tuple(HiddenColumn.of(c) if c.name in names else c for c in self.columns), self.named)
+        """A schema that describes tests on these columns without showing their values. It cannot encode them."""
+        columns = (HiddenColumn.of(column) if column.name in names else column for column in self.columns)
+        return Schema(tuple(columns), self.named)
 
     def select(self, frame: pd.DataFrame, owner: str = "the model") -> pd.DataFrame:
-        """The frame's columns in this schema's order."""
+        """The frame's columns in this schema's order. A refusal names the `owner` of the schema."""
         offered = frame.columns.tolist()
         if self.named and has_names(frame):
-            places = match(self.names, map(str, offered), exclusive=True)
-            absent = [quote(name) for name, j in zip(self.names, places, strict=True) if j < 0]
+            positions = match(self.names, map(str, offered), exclusive=True)
+            absent = [quote(name) for name, j in zip(self.names, positions, strict=True) if j < 0]
             if absent:
                 raise OrepanError(f"The table lacks columns that {owner} needs: {some(absent)}.")
-            if places != list(range(len(offered))):
-                frame = frame.iloc[:, places]
+            if positions != list(range(len(offered))):
+                frame = frame.iloc[:, positions]
         elif len(offered) != len(self.columns):
+            # scikit-learn's estimator checks look for this wording.
             raise OrepanError(
                 f"X has {len(offered)} features, but {owner} is expecting {len(self.columns)} features as input."
             )
@@ -86,6 +93,7 @@ class Schema:
     def encode(self, frame: pd.DataFrame, owner: str = "the model") -> np.ndarray:
         """The table as float64, columns x rows."""
         frame = self.select(frame, owner)
+        # Plain numbers are copied in one step. An infinite one is left to the loop, which names its row.
         if all(column.kind is Kind.NUMERIC for column in self.columns) and all(map(is_plain, frame.dtypes)):
             encoded = np.ascontiguousarray(frame.to_numpy(float, copy=True).T)
             if not np.isinf(encoded).any():
@@ -101,7 +109,8 @@ class Schema:
 
     def decode(self, points: np.ndarray) -> pd.DataFrame:
         """The table that `points` stand for."""
-        return pd.DataFrame({c.name: c.decode(values) for c, values in zip(self.columns, points.T, strict=True)})
+        pairs = zip(self.columns, points.T, strict=True)
+        return pd.DataFrame({column.name: column.decode(values) for column, values in pairs})
 
     def blank(self, n_rows: int) -> pd.DataFrame:
         """A table in which every cell is missing."""
@@ -114,18 +123,28 @@ class Schema:
     def check_points(self, stored: np.ndarray) -> np.ndarray:
         """A copy of points from a model file. Raises ValueError unless `points` could have returned them."""
         points = np.array(stored, float, order="C")
-        for column, values in zip(self.columns, points.reshape(len(points), len(self.columns)).T, strict=True):
+        if points.ndim != 2 or points.shape[1] != len(self.columns):
+            raise ValueError("the points do not fit the columns")
+        for column, values in zip(self.columns, points.T, strict=True):
             known = values[~np.isnan(values)]
             valid = np.isin(known, np.arange(len(column.categories))) if column.nominal else np.isfinite(known)
-            if points.ndim != 2 or not valid.all():
+            if not valid.all():
                 raise ValueError("the points do not fit the columns")
         return points
 
     def to_plain(self) -> dict[str, Any]:
-        columns = [{"name": c.name, "kind": c.kind.value, "categories": list(c.categories)} for c in self.columns]
+        """The schema as JSON values, for a model file."""
+        columns = [
+            {"name": column.name, "kind": column.kind.value, "categories": list(column.categories)}
+            for column in self.columns
+        ]
         return {"named": self.named, "columns": columns}
 
     @classmethod
     def from_plain(cls, plain: dict[str, Any]) -> "Schema":
-        columns = (Column(str(c["name"]), Kind(c["kind"]), tuple(map(str, c["categories"]))) for c in plain["columns"])
+        """Undo `to_plain`."""
+        columns = []
+        for stored in plain["columns"]:
+            categories = tuple(map(str, stored["categories"]))
+            columns.append(Column(str(stored["name"]), Kind(stored["kind"]), categories))
         return cls(tuple(columns), bool(plain["named"]))

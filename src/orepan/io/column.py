@@ -19,11 +19,15 @@ WEIGHT_COLUMN = "orepan_weight"
 BLANK = "(blank)"  # a column with this category has no missing cells
 
 # Files, frames and databases each have their own way to write a truth value.
-_TRUTHS = (("true", "t", "yes", "y", "1"), ("false", "f", "no", "n", "0"))
-_DECIMAL = re.compile(r"-?\d*\.\d*")
+_TRUE_WORDS = ("true", "t", "yes", "y", "1")
+_FALSE_WORDS = ("false", "f", "no", "n", "0")
+_DECIMAL = re.compile(r"-?\d*\.\d*")  # a number with a point, such as 2.50
+_MICROSECONDS = 1e6  # in a second
+_ROUNDING_NOISE = 1e-6  # of a column's spread
 
 
 def is_plain(dtype: Any) -> bool:
+    """Whether this is one of NumPy's own integer or float types, which need no conversion."""
     return isinstance(dtype, np.dtype) and dtype.kind in "iuf"
 
 
@@ -34,7 +38,7 @@ def plain_spelling(text: str) -> str:
 
 
 def distinct(values: pd.Series) -> tuple[np.ndarray, list[str]]:
-    """Each row's place (-1 if missing) in a list of labels. A Categorical keeps its own list."""
+    """Return each row's index (-1 if missing) in a list of labels, and that list. A Categorical keeps its own list."""
     if isinstance(values.dtype, pd.CategoricalDtype):
         codes = values.array.codes
         uniques = values.array.categories
@@ -48,6 +52,8 @@ def distinct(values: pd.Series) -> tuple[np.ndarray, list[str]]:
 
 @dataclass(frozen=True)
 class Column:
+    """What a model knows of one column of its training table."""
+
     name: str
     kind: Kind
     categories: tuple[str, ...] = ()
@@ -59,6 +65,7 @@ class Column:
 
     @classmethod
     def learn(cls, name: str, values: pd.Series, keep_unused: bool) -> "Column":
+        """Categories come in a Categorical's order, or else sorted. `keep_unused` keeps those that no row has."""
         kind = kind_of(values)
         if kind is not Kind.NOMINAL:
             return cls(name, kind)
@@ -66,7 +73,7 @@ class Column:
         if not isinstance(values.dtype, pd.CategoricalDtype):
             labels.sort()
         elif not keep_unused:
-            used = np.zeros(len(labels) + 1, bool)
+            used = np.zeros(len(labels) + 1, bool)  # The last item takes the missing cells' code, -1.
             used[codes] = True
             labels = [labels[i] for i in np.flatnonzero(used[:-1])]
         return cls(name, kind, tuple(dict.fromkeys(labels)))
@@ -76,57 +83,68 @@ class Column:
         out = np.empty(len(values)) if out is None else out
         if self.nominal:
             codes, labels = distinct(values)
-            place = np.array(
-                [*self._places(labels), self.categories.index(BLANK) if BLANK in self.categories else -1], float
-            )
-            np.where(place < 0, np.nan, place).take(codes, out=out, mode="wrap")
-        elif self.kind is Kind.NUMERIC and is_plain(values.dtype):
+            missing_code = self.categories.index(BLANK) if BLANK in self.categories else -1
+            lookup = np.array([*self._codes_of(labels), missing_code], float)
+            lookup[lookup < 0] = np.nan
+            return lookup.take(codes, out=out, mode="wrap")  # A missing cell's -1 wraps to the last item.
+        if self.kind is Kind.NUMERIC and is_plain(values.dtype):
             out[:] = values.to_numpy()
         else:
             out[:] = self._convert(values)
-        if not self.nominal and values.dtype.kind not in "iu" and (infinite := np.isinf(out)).any():
-            raise OrepanError(
-                f"Column {quote(self.name)} is infinite at row {values.index[infinite.argmax()]}. "
-                "Make it a number, or leave it missing."
-            )
+        if values.dtype.kind not in "iu":
+            infinite = np.isinf(out)
+            if infinite.any():
+                raise OrepanError(
+                    f"Column {quote(self.name)} is infinite at row {values.index[infinite.argmax()]}. "
+                    "Make it a number, or leave it missing."
+                )
         return out
 
     def decode(self, values: np.ndarray) -> Any:
+        """Undo `encode`: return a Categorical, timestamps or the numbers."""
         if self.nominal:
             return pd.Categorical.from_codes(np.nan_to_num(values, nan=-1).astype(np.int64), list(self.categories))
-        return np.rint(values * 1e6).astype("M8[us]") if self.kind is Kind.DATE else values
+        if self.kind is Kind.DATE:
+            return np.rint(values * _MICROSECONDS).astype("M8[us]")
+        return values
 
-    def _places(self, labels: list[str]) -> list[int]:
-        exact = {text: place for place, text in enumerate(self.categories)}
+    def _codes_of(self, labels: list[str]) -> list[int]:
+        """The category of each label, by its exact spelling or else by a plain one; -1 if it is unseen."""
+        exact = {category: code for code, category in enumerate(self.categories)}
         if all(text in exact for text in labels):
             return [exact[text] for text in labels]
         others = self.other_spellings()
         return [exact.get(text, others.get(plain_spelling(text), -1)) for text in labels]
 
     def other_spellings(self) -> dict[str, int]:
-        """From `plain_spelling`s to categories, but for those that would fit two."""
+        """From `plain_spelling`s to category codes, but for those that would fit two."""
         spellings = list(map(plain_spelling, self.categories))
-        times = Counter(spellings)
-        places = {text: place for place, text in enumerate(spellings) if times[text] == 1}
-        if times.keys() <= {*_TRUTHS[0], *_TRUTHS[1]}:
-            for words in _TRUTHS:
-                if len(found := [word for word in words if word in times]) == 1 and found[0] in places:
-                    places |= dict.fromkeys(words, places[found[0]])
-        return places
+        counts = Counter(spellings)
+        codes = {text: code for code, text in enumerate(spellings) if counts[text] == 1}
+        # In a column of truth values, "yes" also stands for "true" or "1", unless training told them apart.
+        if counts.keys() <= {*_TRUE_WORDS, *_FALSE_WORDS}:
+            for synonyms in (_TRUE_WORDS, _FALSE_WORDS):
+                in_use = [word for word in synonyms if word in counts]
+                if len(in_use) == 1 and in_use[0] in codes:
+                    codes |= dict.fromkeys(synonyms, codes[in_use[0]])
+        return codes
 
     def _convert(self, values: pd.Series) -> np.ndarray:
+        """Values of any type as numbers or seconds since 1970. Raises if one would be lost."""
         if isinstance(values.dtype, pd.CategoricalDtype):
             values = values.astype(object)
         if values.dtype.kind == "m":
             converted = values.dt.total_seconds()
         elif {self.kind, kind_of(values)} == {Kind.DATE, Kind.NUMERIC}:
+            # pandas would turn one into the other without complaint. As NaN, they are refused below.
             converted = pd.Series(np.nan, index=values.index)
         elif self.kind is Kind.DATE:
             moments = pd.to_datetime(values, errors="coerce", utc=True, format="ISO8601").dt.tz_localize(None)
             converted = (moments.dt.as_unit("us") - np.datetime64(0, "us")) / np.timedelta64(1, "s")
         else:
             converted = pd.to_numeric(values, errors="coerce")
-        if (lost := (converted.isna() & values.notna()).to_numpy()).any():
+        lost = (converted.isna() & values.notna()).to_numpy()
+        if lost.any():
             wanted = "dates" if self.kind is Kind.DATE else "numbers"
             row = lost.argmax()
             raise OrepanError(
@@ -140,14 +158,15 @@ class Column:
         if not self.categories:
             return np.zeros(len(values), bool)
         codes, labels = distinct(values)
-        return np.array([*(place < 0 for place in self._places(labels)), False])[codes]
+        is_unseen = [code < 0 for code in self._codes_of(labels)]
+        return np.array([*is_unseen, False])[codes]  # A missing cell's -1 takes the last item.
 
     def show(self, value: float) -> str:
         """An encoded value as the user would write it, with nothing rounded away."""
         if self.nominal:
             return self.categories[int(value)]
         if self.kind is Kind.DATE:
-            moment = str(np.datetime64(round(value * 1e6), "us")).replace("T", " ")
+            moment = str(np.datetime64(round(value * _MICROSECONDS), "us")).replace("T", " ")
             return moment.removesuffix(".000000").removesuffix(" 00:00:00")
         return label(float(value))
 
@@ -156,7 +175,7 @@ class Column:
         if np.isnan(value):
             return ""
         if self.kind is Kind.NUMERIC:
-            return rounded(value if abs(value) > 1e-6 * scale else 0.0, scale)
+            return rounded(value if abs(value) > _ROUNDING_NOISE * scale else 0.0, scale)
         if self.kind is Kind.DATE:
             value = round(value / DAY) * DAY if scale > 3 * DAY else round(value)
         return self.show(value)
@@ -167,7 +186,8 @@ class HiddenColumn(Column):
 
     @classmethod
     def of(cls, column: Column) -> "HiddenColumn":
-        return cls(column.name, column.kind, tuple(f"#{k}" for k in range(1, len(column.categories) + 1)))
+        numbered = tuple(f"#{code + 1}" for code in range(len(column.categories)))
+        return cls(column.name, column.kind, numbered)
 
     def show(self, value: float) -> str:
         return super().show(value) if self.nominal else "..."

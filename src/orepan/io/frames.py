@@ -17,8 +17,9 @@ def as_frame(X: Any) -> pd.DataFrame:
         return X
     if sparse.issparse(X):
         raise OrepanError("Sparse input is not supported. Pass X.toarray().")
-    if isinstance(other := nw.from_native(X, eager_only=True, pass_through=True), nw.DataFrame):
-        return pd.DataFrame({column.name: as_series(column.to_native()) for column in other.iter_columns()})
+    foreign = nw.from_native(X, eager_only=True, pass_through=True)
+    if isinstance(foreign, nw.DataFrame):
+        return pd.DataFrame({column.name: as_series(column.to_native()) for column in foreign.iter_columns()})
     try:
         # A list of mixed rows would otherwise become text throughout.
         array = check_array(X, dtype=object if isinstance(X, list) else None, ensure_all_finite=False)
@@ -28,7 +29,7 @@ def as_frame(X: Any) -> pd.DataFrame:
 
 
 def as_series(values: Any) -> pd.Series | None:
-    """A column of any frame library as a pandas one, keeping a declared order of categories."""
+    """A column of any frame library as a pandas one, keeping a declared order of categories; else None."""
     if isinstance(values, pd.Series | pd.Categorical):
         return pd.Series(values)
     column = nw.from_native(values, series_only=True, pass_through=True)
@@ -40,4 +41,5 @@ def as_series(values: Any) -> pd.Series | None:
 
 
 def has_names(frame: pd.DataFrame) -> bool:
+    """Whether the columns are named, and not merely numbered."""
     return any(isinstance(name, str) for name in frame.columns)

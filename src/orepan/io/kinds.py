@@ -8,6 +8,7 @@ from pandas.api import types
 from orepan.errors import OrepanError
 from orepan.formatting import quote
 
+# What pandas infers of a column of Python objects.
 _NUMBERS = {"integer", "floating", "mixed-integer-float", "decimal"}
 _DATES = {"date", "datetime", "datetime64"}
 
@@ -19,6 +20,7 @@ class Kind(StrEnum):
 
 
 def kind_of(values: pd.Series) -> Kind:
+    """The kind of a typed column. Durations are numeric, and truth values nominal."""
     if values.dtype.kind == "c":
         raise OrepanError(f"Complex data not supported, as in column {quote(values.name)}.")
     if values.dtype.kind in "iufm":
@@ -26,4 +28,8 @@ def kind_of(values: pd.Series) -> Kind:
     if values.dtype.kind == "M":
         return Kind.DATE
     content = types.infer_dtype(values, skipna=True) if values.dtype == object else ""
-    return Kind.NUMERIC if content in _NUMBERS else Kind.DATE if content in _DATES else Kind.NOMINAL
+    if content in _NUMBERS:
+        return Kind.NUMERIC
+    if content in _DATES:
+        return Kind.DATE
+    return Kind.NOMINAL

@@ -9,6 +9,8 @@ from orepan.formatting import quote
 from orepan.io.kinds import Kind
 
 SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "pipe": "|", "space": " "}
+_SEPARATOR_SPELLINGS = SEPARATORS | {"\\t": "\t"}  # A shell passes \t on as two characters.
+_DECIMAL_MARKS = {"point": ".", "comma": ","}
 _KINDS = {kind.value: kind for kind in Kind} | {"number": Kind.NUMERIC, "text": Kind.NOMINAL}
 
 
@@ -33,15 +35,16 @@ class ReadOptions:
     def __post_init__(self) -> None:
         if self.encoding is not None:
             try:
+                # Encoding something also rules out codecs that are not for text, such as hex.
                 "".encode(codecs.lookup(self.encoding).name)
             except LookupError:
                 raise OrepanError(f"{quote(self.encoding)} is not an encoding. Try utf-8 or cp1252.") from None
         if self.separator is not None:
-            self.separator = (SEPARATORS | {"\\t": "\t"}).get(self.separator.lower(), self.separator)
+            self.separator = _SEPARATOR_SPELLINGS.get(self.separator.lower(), self.separator)
             if len(self.separator) != 1 or self.separator in '"\r\n':
                 raise OrepanError(f"The separator must be one character, or one of {', '.join(SEPARATORS)}.")
         if self.decimal is not None:
-            self.decimal = {"point": ".", "comma": ","}.get(self.decimal.lower(), self.decimal)
+            self.decimal = _DECIMAL_MARKS.get(self.decimal.lower(), self.decimal)
             if self.decimal not in (".", ","):
                 raise OrepanError(f"The decimal mark must be point or comma, not {quote(self.decimal)}.")
         if self.date_order is not None:
@@ -56,10 +59,14 @@ class ReadOptions:
 
 
 def _texts(markers: Sequence[str] | None) -> list[str]:
-    return [markers] if isinstance(markers, str) else [str(marker) for marker in markers or ()]
+    """One marker, several or none, as a list of text."""
+    if isinstance(markers, str):
+        return [markers]
+    return [str(marker) for marker in markers or ()]
 
 
-def _kind(name: str, kind: str) -> Kind:
-    if kind.strip().lower() not in _KINDS:
-        raise OrepanError(f"The type of {quote(name)} must be numeric, nominal or date, not {quote(kind)}.")
-    return _KINDS[kind.strip().lower()]
+def _kind(name: str, word: str) -> Kind:
+    kind = _KINDS.get(word.strip().lower())
+    if kind is None:
+        raise OrepanError(f"The type of {quote(name)} must be numeric, nominal or date, not {quote(word)}.")
+    return kind

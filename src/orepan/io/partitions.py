@@ -1,5 +1,6 @@
 """A folder of Parquet files, or one large file, as parts that each fit in memory."""
 
+import math
 from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
@@ -21,50 +22,75 @@ _HIVE_NULL = "__HIVE_DEFAULT_PARTITION__"
 
 @dataclass(frozen=True)
 class Partition:
+    """A range of rows in one Parquet file."""
+
     path: Path
     rows: range
     names: tuple[str, ...]  # in the order that all parts share
     fixed: tuple[tuple[str, str], ...]  # columns whose value is in the name of a folder, as in class=a
 
     def frame(self) -> pd.DataFrame:
+        """Read the rows, with the columns that the folders' names give."""
         with connect() as connection, naming(self.path):
             connection.execute("SET threads = 1")
             names, relation = relation_of(connection, self.path, self.rows)
             columns = dict(zip(names, fetch(relation), strict=True))
         for name, text in self.fixed:
-            values = pd.Categorical([None if text == _HIVE_NULL else text])
-            columns.setdefault(name, pd.Series(values.take(np.zeros(len(self.rows), int))))
+            value = pd.Categorical([None if text == _HIVE_NULL else text])
+            repeated = value.take(np.zeros(len(self.rows), int))
+            columns.setdefault(name, pd.Series(repeated))
         return pd.DataFrame({name: columns[name] for name in self.names}, copy=False)
 
     def source(self, first_row: int) -> Source:
-        return Source(
-            list(self.names), [values for _, values in self.frame().items()], exact_labels=True, first_row=first_row
-        )
+        """Read the rows, which start at `first_row` of the whole table."""
+        columns = [values for _, values in self.frame().items()]
+        return Source(list(self.names), columns, exact_labels=True, first_row=first_row)
 
 
 def partitions_of(path: Path) -> list[Partition]:
-    """In the order of their names. Files and folders that start with _ or a dot are not data."""
-    files = [path]
-    if path.is_dir():
-        inside = [own for own in sorted(path.rglob("*")) if not any(p[0] in "._" for p in own.relative_to(path).parts)]
-        files = [own for own in inside if own.is_file() and (own.suffix.lower() == ".parquet" or is_parquet(own))]
-    parts: list[Partition] = []
+    """Divide a file, or a folder's files in the order of their names, into even ranges of about `PART_CELLS`."""
+    partitions: list[Partition] = []
     with connect() as connection:
-        for file in files:
-            pairs = (unquote(folder).partition("=") for folder in file.relative_to(path).parts[:-1])
-            fixed = tuple((name, text) for name, sign, text in pairs if sign)
+        for file in _data_files(path):
+            fixed = _hive_columns(file.relative_to(path))
             with naming(file):
                 names, relation = relation_of(connection, file)
                 names += [name for name, _ in fixed if name not in names]
-                shared = parts[0].names if parts else tuple(names)
+                shared_names = partitions[0].names if partitions else tuple(names)
                 n_rows = relation.shape[0]
-                if differing := set(names) ^ set(shared):
+                differing = set(names) ^ set(shared_names)
+                if differing:
                     raise OrepanError(
-                        f"its columns differ from those of {parts[0].path.name} "
+                        f"its columns differ from those of {partitions[0].path.name} "
                         f"in {some(map(quote, sorted(differing)))}."
                     )
-            bounds = np.linspace(0, n_rows, 1 - (-n_rows * len(names) // PART_CELLS)).astype(int).tolist()
-            parts += [Partition(file, range(a, b), shared, fixed) for a, b in pairwise(bounds)]
-    if not parts:
+            n_partitions = math.ceil(n_rows * len(names) / PART_CELLS)
+            bounds = np.linspace(0, n_rows, n_partitions + 1).astype(int).tolist()
+            for start, stop in pairwise(bounds):
+                partitions.append(Partition(file, range(start, stop), shared_names, fixed))
+    if not partitions:
         raise OrepanError(f"{path} holds no Parquet file with rows. Name a file, or a folder of Parquet files.")
-    return parts
+    return partitions
+
+
+def _data_files(path: Path) -> list[Path]:
+    """The file itself, or the Parquet files under a folder."""
+    if not path.is_dir():
+        return [path]
+    files = []
+    for file in sorted(path.rglob("*")):
+        # Spark and Hive keep their logs and checksums under such names.
+        hidden = any(name.startswith((".", "_")) for name in file.relative_to(path).parts)
+        if not hidden and file.is_file() and (file.suffix.lower() == ".parquet" or is_parquet(file)):
+            files.append(file)
+    return files
+
+
+def _hive_columns(relative_path: Path) -> tuple[tuple[str, str], ...]:
+    """The name and value in each folder such as class=a."""
+    columns = []
+    for folder in relative_path.parts[:-1]:
+        name, equals_sign, value = unquote(folder).partition("=")
+        if equals_sign:
+            columns.append((name, value))
+    return tuple(columns)

@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import replace
-from itertools import count
 from typing import Any
 
 import numpy as np
@@ -17,7 +16,7 @@ from orepan.io.values import fold
 
 
 def cells_as_given(source: Source, typed: pd.DataFrame, lossy: Collection[str], as_text: bool) -> pd.DataFrame:
-    """For a text file, the very text. For a typed one, numbers and dates too, where nothing is lost by that.
+    """The file's columns for an output: `as_text`, the very text; else numbers and dates too, if nothing is lost.
 
     `typed` has the columns that are known to hold numbers or dates; in the `lossy` ones, words were dropped.
     """
@@ -37,7 +36,8 @@ def cells_as_given(source: Source, typed: pd.DataFrame, lossy: Collection[str], 
 def _without_loss(source: Source, cells: Cells) -> pd.Series | None:
     """The column typed, if every cell has a value, and no two spellings (1.1 and 1.10) have the same."""
     try:
-        values = type_source(replace(source, names=["x"], columns=[cells]), ReadOptions()).frame["x"]
+        alone = replace(source, names=["x"], columns=[cells])
+        values = type_source(alone, ReadOptions()).frame["x"]
     except OrepanError:
         return None
     spellings = set(np.strings.strip(cells.text).tolist()) - {""}
@@ -48,9 +48,16 @@ def style_of(source: Source, dialect: Mapping[str, str]) -> dict[str, str]:
     """How to write CSV for whoever saved this file, so that their spreadsheet opens it."""
     if source.separator is None:
         return {}
-    separator = source.separator if source.separator in ",;|" else ";" if dialect.get("decimal") == "," else ","
+    decimal = dialect.get("decimal", ".")
+    if source.separator in ",;|":
+        separator = source.separator
+    elif decimal == ",":
+        separator = ";"
+    else:
+        separator = ","
+    # Without a byte order mark, Excel would take UTF-8 for the local code page.
     encoding = "utf-8" if (source.encoding or "").lower() == "utf-8" else "utf-8-sig"
-    return {"separator": separator, "encoding": encoding, "decimal": dialect.get("decimal", ".")}
+    return {"separator": separator, "encoding": encoding, "decimal": decimal}
 
 
 def with_columns(frame: pd.DataFrame, added: Mapping[str, Any]) -> tuple[pd.DataFrame, dict[str, str], list[Note]]:
@@ -59,7 +66,12 @@ def with_columns(frame: pd.DataFrame, added: Mapping[str, Any]) -> tuple[pd.Data
     names = {}
     notes = []
     for wanted in added:
-        names[wanted] = name = next(n for k in count(1) if (n := f"{wanted}_{k}" if k > 1 else wanted) not in taken)
+        name = wanted
+        number = 1
+        while name in taken:
+            number += 1
+            name = f"{wanted}_{number}"
+        names[wanted] = name
         taken.add(name)
         if name != wanted:
             notes.append(Note(f"The file has a column '{wanted}', so the new one is '{name}'."))

@@ -1,5 +1,6 @@
 """From a user's file to a typed frame."""
 
+import codecs
 import unicodedata
 from collections.abc import Mapping
 from contextlib import AbstractContextManager
@@ -28,9 +29,15 @@ _SIGNATURES = {
     b"SQLite format 3\0": "sqlite",
 }
 _SUFFIXES = {".arff": "arff", ".parquet": "parquet", ".sqlite": "sqlite", ".db": "sqlite", ".xlsx": "workbook"}
-_NOT_TABLES = {b"<": "HTML or XML", b"[{": "JSON", b'{"': "JSON", b"%PDF": "PDF", b"\x1f\x8b": "compressed"}
+# How such files start, in lower case and without white space.
+_NOT_TABLES = {
+    "HTML or XML": (b"<!", b"<?", b"<html", b"<table"),
+    "JSON": (b"[{", b'{"'),
+    "PDF": (b"%pdf",),
+    "compressed": (b"\x1f\x8b",),
+}
+_SNIFFED_BYTES = 4096
 _MOST_NOTES = 40
-_MARKER_LISTS = ("missing", "not_missing")
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,7 +48,7 @@ class Table:
     source: Source
     notes: list[Note]
     dialect: dict[str, str]
-    lossy: set[str]
+    lossy: set[str]  # columns whose stray words became missing cells
     options: ReadOptions = field(default_factory=ReadOptions)
 
 
@@ -68,8 +75,10 @@ def read_table(path: PathLike, **overrides: Any) -> pd.DataFrame:
     keep_spellings : bool
         Leave rare spellings apart from the common ones.
     """
-    known = [own.name for own in fields(ReadOptions)]
-    for name in overrides.keys() - set(known):
+    known = [option.name for option in fields(ReadOptions)]
+    unknown = [name for name in overrides if name not in known]
+    if unknown:
+        name = unknown[0]
         raise OrepanError(f"read_table has no override {quote(name)}. {suggest(name, known)}")
     table = load_table(path, ReadOptions(**overrides))
     table.frame.attrs["notes"] = tuple(map(str, table.notes))
@@ -77,16 +86,17 @@ def read_table(path: PathLike, **overrides: Any) -> pd.DataFrame:
 
 
 def load_table(path: PathLike, options: ReadOptions) -> Table:
+    """Read and type a file."""
     source = open_source(path, options)
     with naming(path):
         return type_source(source, options)
 
 
 def table_of(frame: pd.DataFrame) -> Table:
-    """A frame that is typed already."""
-    return Table(
-        frame, Source(list(frame.columns), [values for _, values in frame.items()], exact_labels=True), [], {}, set()
-    )
+    """Wrap a frame that is typed already."""
+    columns = [values for _, values in frame.items()]
+    source = Source(list(frame.columns), columns, exact_labels=True)
+    return Table(frame, source, notes=[], dialect={}, lossy=set())
 
 
 def naming(path: PathLike) -> AbstractContextManager[None]:
@@ -102,7 +112,9 @@ def open_source(path: PathLike, options: ReadOptions) -> Source:
             raise OrepanError(
                 f"the file is over {MOST_BYTES >> 30} GB, which is the limit. Take a sample, or reduce it as Parquet."
             )
-        source = import_module(f"orepan.io.formats.{format_of(path)}").read(path, options)
+        # Imported by name, so that only the libraries of this format are loaded.
+        reader = import_module(f"orepan.io.formats.{format_of(path)}")
+        source = reader.read(path, options)
     return _with_distinct_names(gather_outputs(source))
 
 
@@ -112,57 +124,72 @@ def type_source(
     known: Mapping[str, Column] | None = None,
     dialect: Mapping[str, str] | None = None,
 ) -> Table:
-    """`known` columns and `dialect` are those of the file that a model was trained on."""
-    given = {find_column(name, source.names): kind for name, kind in options.types.items()}
-    lists = {name: [*(dialect or {}).get(name, "").splitlines(), *getattr(options, name)] for name in _MARKER_LISTS}
-    typed = type_columns(source, replace(options, types=given, **lists), known or {}, dialect or {})  # type: ignore[arg-type]
-    typed.dialect |= {name: "\n".join(markers) for name, markers in lists.items() if markers}
-    notes = source.notes + typed.notes
-    if len(notes) > _MOST_NOTES:
-        rest = (quote(note.column) for note in notes[_MOST_NOTES:] if note.column)
-        notes = [*notes[:_MOST_NOTES], Note(f"More decisions of these kinds concern {some(rest)}.")]
+    """Type the source's columns. `known` columns and `dialect` are those of the file that a model was trained on."""
+    dialect = dialect or {}
+    types = {find_column(name, source.names): kind for name, kind in options.types.items()}
+    # A dialect carries the user's markers from training to prediction, one to a line.
+    missing = [*dialect.get("missing", "").splitlines(), *(options.missing or ())]
+    not_missing = [*dialect.get("not_missing", "").splitlines(), *(options.not_missing or ())]
+    resolved = replace(options, types=types, missing=missing, not_missing=not_missing)
+    typed = type_columns(source, resolved, known or {}, dialect)
+    if missing:
+        typed.dialect["missing"] = "\n".join(missing)
+    if not_missing:
+        typed.dialect["not_missing"] = "\n".join(not_missing)
+    notes = _abridged(source.notes + typed.notes)
     return Table(pd.DataFrame(typed.columns, copy=False), source, notes, typed.dialect, typed.lossy, options)
 
 
+def _abridged(notes: list[Note]) -> list[Note]:
+    """The first notes, and one that names the columns of the rest."""
+    if len(notes) <= _MOST_NOTES:
+        return notes
+    columns = [quote(note.column) for note in notes[_MOST_NOTES:] if note.column]
+    return [*notes[:_MOST_NOTES], Note(f"More decisions of these kinds concern {some(columns)}.")]
+
+
 def find_column(wanted: str, names: list[str]) -> str:
-    (place,) = match([wanted], names)
-    if place < 0:
+    """Return the name that the user means, whatever its letter case and spaces, or raise."""
+    (index,) = match([wanted], names)
+    if index < 0:
         raise OrepanError(f"there is no column {quote(wanted)}. {suggest(wanted, names)}")
-    return names[place]
+    return names[index]
 
 
 def format_of(path: Path) -> str:
+    """Return the name of the module in `formats` that reads this file."""
     if not path.stat().st_size:
         raise OrepanError("the file is empty.")
     with path.open("rb") as file:
-        start = file.read(4096)
+        start = file.read(_SNIFFED_BYTES)
     for signature, name in _SIGNATURES.items():
         if start.startswith(signature):
             return name
-    start = b"".join(start.removeprefix(b"\xef\xbb\xbf").split()).lower()
-    if start.startswith((b"@relation", b"%")) and b"@attribute" in start:
+    squeezed = b"".join(start.removeprefix(codecs.BOM_UTF8).split()).lower()
+    if squeezed.startswith((b"@relation", b"%")) and b"@attribute" in squeezed:
         return "arff"
-    for opening, name in _NOT_TABLES.items():
-        if start.startswith(opening.lower()) and (
-            opening != b"<" or start.startswith((b"<!", b"<?", b"<html", b"<table"))
-        ):
+    for name, openings in _NOT_TABLES.items():
+        if squeezed.startswith(openings):
             raise OrepanError(f"it is {name}, not a text table. Save or unpack it as CSV or xlsx.")
     return _SUFFIXES.get(path.suffix.lower(), "delimited")
 
 
 def _with_distinct_names(source: Source) -> Source:
-    given = [unicodedata.normalize("NFC", name) for name in source.names]
-    names: dict[str, None] = {}
-    taken = set(given)
-    copies = dict.fromkeys(given, 1)
+    """Name a blank column by its position, and number the repeats of a name."""
+    originals = [unicodedata.normalize("NFC", name) for name in source.names]
+    reserved = set(originals)  # A made-up name must not take that of a later column.
+    last_number = dict.fromkeys(originals, 1)
+    names: dict[str, None] = {}  # an ordered set
     renamed = []
-    for j, own in enumerate(given, 1):
-        name = own or f"column_{j}"
-        while name in names or (name != own and name in taken):
-            copies[own] += 1
-            name = f"{own or 'column'}_{copies[own]}"
+    for position, original in enumerate(originals, 1):
+        name = original or f"column_{position}"
+        while name in names or (name != original and name in reserved):
+            last_number[original] += 1
+            name = f"{original or 'column'}_{last_number[original]}"
         names[name] = None
-        if name != own and not source.headerless:
-            renamed.append(f"column {j} is {quote(name)}")
-    notes = [Note(f"Blank or repeated names were replaced: {some(renamed)}.")] if renamed else []
-    return replace(source, names=list(names), notes=source.notes + notes)
+        if name != original and not source.headerless:
+            renamed.append(f"column {position} is {quote(name)}")
+    notes = list(source.notes)
+    if renamed:
+        notes.append(Note(f"Blank or repeated names were replaced: {some(renamed)}."))
+    return replace(source, names=list(names), notes=notes)

@@ -48,24 +48,31 @@ class Cells:
     def of(cls, values: np.ndarray) -> "Cells":
         """From an array of Python objects, with None for a missing cell."""
         flat = values.ravel().tolist()
-        text = [value if type(value) is str else "" if value is None else label(value) for value in flat]
+        # Most cells are text already, and are spared the call.
+        text = [value if type(value) is str else _text_of(value) for value in flat]
         native = np.array([type(value) in (int, float) for value in flat], bool)
         return cls(np.array(text, TEXT).reshape(values.shape), native.reshape(values.shape))
 
     @classmethod
     def of_series(cls, values: pd.Series) -> "Cells":
+        """From a typed column that is to be read as another kind."""
         return cls.of(values.astype(object).to_numpy(na_value=None))
 
     def __len__(self) -> int:
         return len(self.text)
 
-    def __getitem__(self, index: object) -> "Cells":
-        return Cells(self.text[index], None if self.native is None else self.native[index])  # type: ignore[call-overload]
+    def __getitem__(self, index: Any) -> "Cells":
+        native = None if self.native is None else self.native[index]
+        return Cells(self.text[index], native)
+
+
+def _text_of(value: object) -> str:
+    return "" if value is None else label(value)
 
 
 @dataclass(frozen=True, eq=False)
 class CodedCells:
-    """A long column of text, as its `distinct` cells and each row's place among them."""
+    """A long column of text, as its `distinct` cells and each row's index among them."""
 
     codes: np.ndarray
     distinct: np.ndarray
@@ -86,6 +93,8 @@ class PlainNumbers:
 
 @dataclass(eq=False)
 class Source:
+    """The columns of a file, and what is known of how it was written."""
+
     names: list[str]
     columns: list[Cells | CodedCells | PlainNumbers | pd.Series]  # a Series is typed by its format
     lines: np.ndarray | None = None  # where each row is in the file
@@ -104,10 +113,12 @@ class Source:
 
     def places(self, rows: Any) -> str:
         """The first few of these rows."""
-        return ", ".join(map(self.place, rows[:_MOST_PLACES])) + (", and more" if len(rows) > _MOST_PLACES else "")
+        listed = ", ".join(map(self.place, rows[:_MOST_PLACES]))
+        return f"{listed}, and more" if len(rows) > _MOST_PLACES else listed
 
 
 def check_size(n_rows: int, n_columns: int) -> None:
+    """Refuse a table that is over the limits."""
     if n_columns > MOST_COLUMNS:
         raise OrepanError(f"it has {n_columns:,} columns, over the limit of {MOST_COLUMNS:,}. Keep fewer.")
     if n_rows * n_columns > MOST_CELLS:

@@ -9,18 +9,18 @@ from itertools import islice
 from pathlib import Path
 from typing import TextIO
 
-import duckdb
 import pandas as pd
 
 from orepan._files import at_home, existing_file
 from orepan.errors import OrepanError
-from orepan.io.database import connect, just
+from orepan.io.database import connect, literal_pattern, raising_os_errors
 from orepan.io.options import ReadOptions
 from orepan.io.partitions import partitions_of
 from orepan.io.reading import format_of, naming
-from orepan.io.source import Source
+from orepan.io.source import Note, Source
 from orepan.io.writing import format_for, write_as
 
+# In bytes.
 LARGE = 2**24
 PART_BYTES = 2**22
 _LONGEST_ROW = 2**24
@@ -32,95 +32,124 @@ def is_large(path: Path) -> bool:
     """Whether it is worth reading in parts, and can be."""
     if path.is_dir():
         return True
-    with naming(path := existing_file(path)):
-        kind = format_of(path)
-    return (kind == "delimited" and path.stat().st_size > LARGE) or (kind == "parquet" and len(partitions_of(path)) > 1)
+    path = existing_file(path)
+    with naming(path):
+        file_format = format_of(path)
+    if file_format == "delimited":
+        return path.stat().st_size > LARGE
+    return file_format == "parquet" and len(partitions_of(path)) > 1
 
 
 def parts_of(path: Path, options: ReadOptions, open_whole: Opener) -> Iterator[tuple[Source, float]]:
     """The parts of a table that `is_large`, each with the share of it that has then been read."""
     if path.is_dir() or format_of(path) == "parquet":
-        parts = partitions_of(at_home(path))
-        first = 0
-        for done, part in enumerate(parts, 1):
-            yield part.source(first), done / len(parts)
-            first += len(part.rows)
+        partitions = partitions_of(at_home(path))
+        first_row = 0
+        for n_read, partition in enumerate(partitions, 1):
+            yield partition.source(first_row), n_read / len(partitions)
+            first_row += len(partition.rows)
         return
     with path.open("rb") as file:
-        wide = file.read(2) in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
-    encoding = "utf-16" if wide else "latin-1"  # Latin-1 passes any bytes through.
+        is_utf16 = file.read(2) in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+    encoding = "utf-16" if is_utf16 else "latin-1"  # Latin-1 passes any bytes through.
     with path.open(encoding=encoding, newline="") as text, tempfile.TemporaryDirectory() as folder:
-        yield from _text_parts(text, Path(folder) / path.name, options, open_whole, path.stat().st_size)
+        scratch = Path(folder) / path.name  # Refusals quote the file's name.
+        yield from _text_parts(text, scratch, options, open_whole, path.stat().st_size)
 
 
 def _text_parts(
     file: TextIO, scratch: Path, options: ReadOptions, open_whole: Opener, size: int
 ) -> Iterator[tuple[Source, float]]:
-    """Each part is the file's top, down to its header, and then some of its rows."""
+    """Read each block of rows as a small file of its own, under a copy of the lines above the data."""
     top = ""
-    n_lines = 0
-    n_rows = 0
-    block = _block(file)
-    while block:
-        following = _block(file)
-        if len(following) < PART_BYTES // 2:  # Remarks under the table stay with rows.
-            block = block + following
-            following = ""
+    first_notes: set[Note] = set()
+    lines_before = 0  # not counting `top`, which every part has
+    rows_before = 0
+    for block, is_last in _blocks(file):
         scratch.write_text(top + block, file.encoding, newline="")
         try:
-            source = open_whole(scratch, replace(options, skip_last=0) if following else options)
+            # Only the last part can have a footer.
+            source = open_whole(scratch, options if is_last else replace(options, skip_last=0))
         except OrepanError as error:
-            raise OrepanError(f"{error} Add {n_lines:,} to that line's number." if n_lines else str(error)) from None
+            advice = f" Add {lines_before:,} to that line's number." if lines_before else ""
+            raise OrepanError(f"{error}{advice}") from None
         assert source.lines is not None
-        if not n_rows:
-            with scratch.open(encoding=file.encoding, newline="") as part:
-                top = "".join(islice(part, source.lines[0] - 1))
+
+        # What one part shows of the layout and the encoding holds for the later ones.
+        if not rows_before:
+            with scratch.open(encoding=file.encoding, newline="") as written:
+                top = "".join(islice(written, source.lines[0] - 1))
             block = block[len(top) :]
             options = replace(options, separator=source.separator, header=not source.headerless)
-            usual = set(source.notes)
+            first_notes = set(source.notes)
         if not block.isascii():
             options = replace(options, encoding=source.encoding)
-        later = f"In the part from line {n_lines + 1:,}, whose lines are counted anew: " * bool(n_lines)
-        notes = [replace(note, text=later + note.text) for note in source.notes if not (n_lines and note in usual)]
-        yield replace(source, lines=source.lines + n_lines, first_row=n_rows, notes=notes), file.buffer.tell() / size
-        n_lines = n_lines + (block.count("\n") or block.count("\r"))
-        n_rows = n_rows + len(source.lines)
+
+        notes = source.notes
+        if lines_before:
+            preface = f"In the part from line {lines_before + 1:,}, whose lines are counted anew: "
+            notes = [replace(note, text=preface + note.text) for note in notes if note not in first_notes]
+        share_read = file.buffer.tell() / size
+        yield replace(source, lines=source.lines + lines_before, first_row=rows_before, notes=notes), share_read
+        lines_before += block.count("\n") or block.count("\r")
+        rows_before += len(source.lines)
+
+
+def _blocks(file: TextIO) -> Iterator[tuple[str, bool]]:
+    """Yield blocks of whole rows, each with whether it is the last."""
+    block = _read_block(file)
+    while block:
+        following = _read_block(file)
+        if len(following) < PART_BYTES // 2:  # A short end may be only remarks, which must stay with rows.
+            block += following
+            following = ""
+        yield block, not following
         block = following
 
 
-def _block(file: TextIO) -> str:
-    """Whole rows: a line break inside quotes ends none. A stray quote, as in 5", must not swallow the file."""
+def _read_block(file: TextIO) -> str:
+    """Read about `PART_BYTES` of whole rows. A line break inside quotes ends no row."""
     lines = [file.read(PART_BYTES) + file.readline(_LONGEST_ROW)]
-    inside = lines[0].count('"') % 2
-    extra = 0
-    while inside and extra < PART_BYTES // 4 and (line := file.readline(_LONGEST_ROW)):
+    n_quotes = lines[0].count('"')
+    overrun = 0
+    # The overrun is limited, or a stray quote, as in 5", would swallow the file.
+    while n_quotes % 2 and overrun < PART_BYTES // 4:
+        line = file.readline(_LONGEST_ROW)
+        if not line:
+            break
         lines.append(line)
-        inside = (inside + line.count('"')) % 2
-        extra = extra + len(line)
+        n_quotes += line.count('"')
+        overrun += len(line)
     return "".join(lines)
 
 
 @contextmanager
 def appending(path: Path, temporary: Path) -> Iterator[Callable[[pd.DataFrame, dict[str, str]], None]]:
-    """A function that adds rows to `temporary`, which has the format of `path`: CSV, TSV or Parquet."""
-    parts: list[Path] = []
-    styles: list[dict[str, str]] = []
+    """Yield a function that adds rows to `temporary`, which has the format of `path`: CSV, TSV or Parquet."""
+    parquet_files: list[Path] = []
+    first_style: dict[str, str] | None = None
     with tempfile.TemporaryDirectory(prefix=".orepan-", dir=temporary.parent) as folder:
 
         def append(frame: pd.DataFrame, style: dict[str, str]) -> None:
-            styles.append(style)
-            if format_for(path) == "parquet":
-                parts.append(Path(folder) / f"{len(parts)}.parquet")
-                write_as(frame, path, parts[-1], {})
+            nonlocal first_style
+            if format_for(path) == "parquet":  # It cannot be appended to, so the parts are joined at the end.
+                file = Path(folder) / f"{len(parquet_files)}.parquet"
+                parquet_files.append(file)
+                write_as(frame, path, file, {})
+            elif first_style is None:
+                first_style = style
+                write_as(frame, path, temporary, style | {"mode": "w"})
             else:
-                write_as(frame, path, temporary, styles[0] | {"mode": "a" if len(styles) > 1 else "w"})
+                write_as(frame, path, temporary, first_style | {"mode": "a"})
 
         yield append
-        if parts:
-            try:
-                with connect() as connection:
-                    connection.execute("SET threads = 1")  # More would hold rows back, to keep their order.
-                    rows = connection.read_parquet(list(map(just, parts)), hive_partitioning=False, union_by_name=True)
-                    rows.write_parquet(str(temporary), use_tmp_file=False)
-            except duckdb.IOException as error:
-                raise OSError(str(error).splitlines()[0]) from None
+        if parquet_files:
+            _concatenate_parquet(parquet_files, temporary)
+
+
+def _concatenate_parquet(files: list[Path], output: Path) -> None:
+    with raising_os_errors(), connect() as connection:
+        connection.execute("SET threads = 1")  # More would hold rows back, to keep their order.
+        patterns = list(map(literal_pattern, files))
+        rows = connection.read_parquet(patterns, hive_partitioning=False, union_by_name=True)
+        rows.write_parquet(str(output), use_tmp_file=False)

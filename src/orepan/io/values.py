@@ -8,13 +8,16 @@ import numpy as np
 
 from orepan.formatting import number_text
 
+LARGEST_EXACT_INTEGER = 2**53  # past it, a float skips whole numbers
+
 
 def label(value: object) -> str:
     """A value as text, the same whichever type a file or a frame gave it: 3, 3.0 and '3' are all `3`."""
     if isinstance(value, float | np.floating):
         return number_text(value)  # type: ignore[arg-type]
     if isinstance(value, datetime):
-        return value.date().isoformat() if value.time() == time() and not value.utcoffset() else value.isoformat(" ")
+        is_midnight = value.time() == time() and not value.utcoffset()
+        return value.date().isoformat() if is_midnight else value.isoformat(" ")
     return value.isoformat() if isinstance(value, date) else str(value)
 
 
@@ -36,7 +39,8 @@ def match(wanted: Iterable[str], offered: Iterable[str], exclusive: bool = False
         taken = set(wanted if exclusive else ())
         for text, i in exact.items():
             key = fold(text)
-            loose[key] = -1 if key in loose or text in taken else i
+            unusable = key in loose or text in taken
+            loose[key] = -1 if unusable else i
     return [exact[text] if text in exact else loose.get(fold(text), -1) for text in wanted]
 
 

@@ -23,10 +23,12 @@ _FORMATS = {
 
 
 def is_table_name(path: Path) -> bool:
+    """Whether the name ends like a format that can be written."""
     return path.suffix.lower() in _FORMATS
 
 
 def format_for(path: Path) -> str:
+    """Return the name of the module in `formats` that writes this file."""
     if not is_table_name(path):
         raise OrepanError(f"Cannot tell which format {path} should have. End its name in {', '.join(_FORMATS)}.")
     return _FORMATS[path.suffix.lower()]
@@ -38,30 +40,39 @@ def write_table(frame: Any, path: PathLike) -> None:
     Row labels are left out unless they have a name, and durations become seconds.
     The file appears whole or not at all.
     """
-    with replacing(path := at_home(path)) as (temporary,):
+    path = at_home(path)
+    with replacing(path) as (temporary,):
         write_as(as_frame(frame), path, temporary, {})
 
 
 def _flat(frame: pd.DataFrame) -> pd.DataFrame:
+    """The frame with named row labels as columns, one level of text names, and durations as seconds."""
     if any(name is not None for name in frame.index.names):
         frame = frame.reset_index(allow_duplicates=True)
     names = [" ".join(map(str, name)).strip() if isinstance(name, tuple) else str(name) for name in frame.columns]
     frame = frame.set_axis(names, axis=1)
-    for j in [j for j, dtype in enumerate(frame.dtypes) if dtype.kind == "m"]:
-        frame.isetitem(j, frame.iloc[:, j].dt.total_seconds())
+    for j, dtype in enumerate(frame.dtypes):
+        if dtype.kind == "m":
+            frame.isetitem(j, frame.iloc[:, j].dt.total_seconds())
     return frame
 
 
 def write_as(frame: pd.DataFrame, path: Path, temporary: Path, style: dict[str, str]) -> None:
     """Write to `temporary` in the format of `path`. `style` is CSV's `separator`, `encoding` and `decimal`."""
-    name = format_for(path)
+    file_format = format_for(path)
     frame = _flat(frame)
-    if path.suffix.lower() == ".tsv":
-        style = style | {"separator": "\t"}
-    extra = {"delimited": style, "arff": {"relation": path.stem}}.get(name, {})
+    options = {}
+    if file_format == "arff":
+        options["relation"] = path.stem
+    elif file_format == "delimited":
+        options.update(style)
+        if path.suffix.lower() == ".tsv":
+            options["separator"] = "\t"
     with naming(path):
         if not frame.shape[1]:
             raise OrepanError("the table has no columns.")
-        if (repeated := frame.columns.duplicated()).any():
+        repeated = frame.columns.duplicated()
+        if repeated.any():
             raise OrepanError(f"two columns are named {quote(frame.columns[repeated.argmax()])}. Rename one.")
-        import_module(f"orepan.io.formats.{name}").write(frame, temporary, **extra)
+        writer = import_module(f"orepan.io.formats.{file_format}")
+        writer.write(frame, temporary, **options)

@@ -11,10 +11,12 @@ from typing import Any
 from orepan._code import code_digest
 from orepan.errors import OrepanError
 
-_APPLICATION = 0x6F72_6570  # SQLite's mark of whose file it is
+_APPLICATION = 0x6F72_6570  # "orep" in ASCII: SQLite's mark of whose file it is
+_LOCK_TIMEOUT = 30  # seconds
 
 
 def key_of(*parts: object) -> str:
+    """A digest of what determines a result, which includes the code that computes it."""
     return hashlib.sha256(repr((code_digest(), *parts)).encode()).hexdigest()
 
 
@@ -25,18 +27,22 @@ class Finished:
         self._connection = connection
 
     def get(self, key: str) -> Any:
-        found = self._connection.execute("SELECT result FROM finished WHERE key = ?", [key]).fetchone()
-        return found and json.loads(found[0])
+        """The result that was stored under `key`, or None."""
+        row = self._connection.execute("SELECT result FROM finished WHERE key = ?", [key]).fetchone()
+        return None if row is None else json.loads(row[0])
 
     def put(self, key: str, result: Any) -> None:
+        """Store anything that JSON can hold."""
         self._connection.execute("INSERT OR REPLACE INTO finished VALUES (?, ?)", [key, json.dumps(result)])
 
 
 @contextmanager
 def open_finished(path: Path) -> Iterator[Finished]:
+    """Open or create the store. A database of another program is refused, and not changed."""
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        with closing(sqlite3.connect(path, timeout=30, isolation_level=None)) as connection:
+        with closing(sqlite3.connect(path, timeout=_LOCK_TIMEOUT, isolation_level=None)) as connection:
+            # Two runs may start at once, so checking and marking the file are one transaction.
             connection.execute("BEGIN IMMEDIATE")
             (owner,) = connection.execute("PRAGMA application_id").fetchone()
             if owner != _APPLICATION and connection.execute("SELECT 1 FROM sqlite_master").fetchone():

@@ -2,6 +2,7 @@
 
 import io
 import json
+import math
 import zipfile
 import zlib
 from collections.abc import Mapping
@@ -21,59 +22,83 @@ FORMAT = 1
 MOST_BYTES = 2**30  # unpacked
 MOST_JSON_BYTES = 2**26
 MANIFEST = "model.json"
+_DIALECT_KEY = "habits"  # fixed by the format
 
 # From the stable name of each kind of model to its class.
 Kinds = Mapping[str, type]
 
+# What a damaged manifest or array header can raise, in NumPy or in a model's `from_state`.
 _DAMAGE = (ValueError, TypeError, LookupError, AttributeError, ArithmeticError, RuntimeError, SyntaxError, TokenError)
 _BAD_ZIP = (zipfile.BadZipFile, zlib.error, EOFError, OSError)
 
 
 def write_model(model: Any, dialect: Mapping[str, str], path: Path, kinds: Kinds) -> None:
-    """The same model always gives the same bytes."""
-    parts: dict[str, bytes] = {}
+    """Write a model with the dialect of its training file. The same model always gives the same bytes."""
+    encoder = _Encoder(kinds)
     manifest = {
         "format": FORMAT,
         "written_by": f"orepan {orepan.__version__}",
-        "habits": dict(dialect),
-        "model": _encode(model, {cls: name for name, cls in kinds.items()}, parts),
+        _DIALECT_KEY: dict(dialect),
+        "model": encoder.encode(model),
     }
-    parts = {MANIFEST: json.dumps(manifest, indent=1, allow_nan=False).encode(), **parts}
-    if problem := _oversize({name: len(data) for name, data in parts.items()}):
+    members = {MANIFEST: json.dumps(manifest, indent=1, allow_nan=False).encode(), **encoder.arrays}
+    problem = _oversize({name: len(data) for name, data in members.items()})
+    if problem:
         raise OrepanError(f"The model is too large to save: {problem}. Fit a smaller one.")
     with zipfile.ZipFile(path, "w") as archive:
-        for name, data in parts.items():
+        for name, data in members.items():
+            # A bare ZipInfo has a fixed date, where a name alone would get the present time.
             archive.writestr(zipfile.ZipInfo(name), data, zipfile.ZIP_DEFLATED)
 
 
-def _encode(value: Any, names: dict[type, str], parts: dict[str, bytes]) -> Any:
-    value = plain(value)
-    if value is None or isinstance(value, str | int | float):
-        return value if value == value else None
-    if isinstance(value, list | tuple) or (isinstance(value, np.ndarray) and value.dtype.kind in "OUT"):
-        return [_encode(item, names, parts) for item in value]
-    if isinstance(value, dict):
-        if {"$array", "$kind"} & value.keys():
-            raise OrepanError("A map that has the key '$array' or '$kind' cannot be saved.")
-        return {label(key): _encode(item, names, parts) for key, item in value.items()}
-    if isinstance(value, np.ndarray):
-        np.save(buffer := io.BytesIO(), np.ascontiguousarray(value), allow_pickle=False)
-        parts[name := f"{len(parts)}.npy"] = buffer.getvalue()
+class _Encoder:
+    """Turns a model into JSON values, and collects its numeric arrays as `.npy` files."""
+
+    def __init__(self, kinds: Kinds) -> None:
+        self.kind_names = {cls: name for name, cls in kinds.items()}
+        self.arrays: dict[str, bytes] = {}
+
+    def encode(self, value: Any) -> Any:
+        value = plain(value)
+        if isinstance(value, float) and math.isnan(value):
+            return None  # JSON has no NaN.
+        if value is None or isinstance(value, str | int | float):
+            return value
+        # An array of objects or text is stored as a list.
+        if isinstance(value, np.ndarray) and value.dtype.kind not in "OUT":
+            return self._array(value)
+        if isinstance(value, list | tuple | np.ndarray):
+            return [self.encode(item) for item in value]
+        if isinstance(value, dict):
+            if {"$array", "$kind"} & value.keys():
+                raise OrepanError("A map that has the key '$array' or '$kind' cannot be saved.")
+            return {label(key): self.encode(item) for key, item in value.items()}
+        return self._model(value)
+
+    def _array(self, array: np.ndarray) -> dict[str, str]:
+        buffer = io.BytesIO()
+        np.save(buffer, np.ascontiguousarray(array), allow_pickle=False)
+        name = f"{len(self.arrays)}.npy"
+        self.arrays[name] = buffer.getvalue()
         return {"$array": name}
-    if type(value) not in names:
-        what = "your own function" if callable(value) and not isinstance(value, BaseEstimator) else "a"
-        name = getattr(value, "__name__", type(value).__name__)
-        way_out = " Save a search's best_estimator_, or use PreparedClassifier for a pipeline." * (what == "a")
-        raise OrepanError(
-            f"Cannot save {what} {quote(name)}: a model file holds orepan's own models, and no code.{way_out}"
-        )
-    settings = _encode(value.get_params(deep=False), names, parts)
-    fitted = hasattr(value, "to_state") and hasattr(value, "schema_")
-    return {
-        "$kind": names[type(value)],
-        "settings": settings,
-        "state": _encode(value.to_state(), names, parts) if fitted else None,
-    }
+
+    def _model(self, model: Any) -> dict[str, Any]:
+        if type(model) not in self.kind_names:
+            raise _cannot_save(model)
+        settings = self.encode(model.get_params(deep=False))
+        # A model that is only a setting of another is not fitted, and has no state.
+        fitted = hasattr(model, "to_state") and hasattr(model, "schema_")
+        state = self.encode(model.to_state()) if fitted else None
+        return {"$kind": self.kind_names[type(model)], "settings": settings, "state": state}
+
+
+def _cannot_save(value: object) -> OrepanError:
+    name = quote(getattr(value, "__name__", type(value).__name__))
+    reason = "a model file holds orepan's own models, and no code."
+    if callable(value) and not isinstance(value, BaseEstimator):
+        return OrepanError(f"Cannot save your own function {name}: {reason}")
+    advice = "Save a search's best_estimator_, or use PreparedClassifier for a pipeline."
+    return OrepanError(f"Cannot save a {name}: {reason} {advice}")
 
 
 def read_model(path: Path, kinds: Kinds) -> tuple[Any, dict[str, str]]:
@@ -82,69 +107,89 @@ def read_model(path: Path, kinds: Kinds) -> tuple[Any, dict[str, str]]:
         if path.stat().st_size > MOST_BYTES:
             raise OrepanError(f"it is too large for a model: the limit is {MOST_BYTES >> 20:,} MB.")
         with zipfile.ZipFile(path) as archive:
-            if problem := _oversize({part.filename: part.file_size for part in archive.infolist()}):
+            problem = _oversize({member.filename: member.file_size for member in archive.infolist()})
+            if problem:
                 raise OrepanError(f"it is too large for a model: {problem}.")
-            manifest = json.loads(_read_part(archive, MANIFEST))
+            manifest = json.loads(_read_member(archive, MANIFEST))
             if manifest["format"] != FORMAT:
                 raise OrepanError(f"it is in model format {quote(manifest['format'])}. Upgrade orepan to read it.")
             if not manifest["model"]["state"]:
                 raise ValueError("no fitted model")
-            dialect = {str(name): str(value) for name, value in manifest["habits"].items()}
-            return _decode(manifest["model"], kinds, archive, set()), dialect
-    except OrepanError:
+            dialect = {str(name): str(value) for name, value in manifest[_DIALECT_KEY].items()}
+            return _Decoder(kinds, archive).decode(manifest["model"]), dialect
+    except OrepanError:  # It is a ValueError too, but has a better message than the one below.
         raise
     except _BAD_ZIP + _DAMAGE:
         raise OrepanError("it is damaged, or not an orepan model. Train it again with `orepan mine`.") from None
 
 
-def _decode(value: Any, kinds: Kinds, archive: zipfile.ZipFile, seen: set[str]) -> Any:
-    if isinstance(value, list):
-        return [_decode(item, kinds, archive, seen) for item in value]
-    if not isinstance(value, dict):
-        return value
-    if "$array" in value:
-        if value["$array"] in seen:  # Or a small file could unpack without end.
+class _Decoder:
+    """Undoes `_Encoder`. The only classes that it creates are those in `kinds`."""
+
+    def __init__(self, kinds: Kinds, archive: zipfile.ZipFile) -> None:
+        self.kinds = kinds
+        self.archive = archive
+        self.arrays_read: set[str] = set()
+
+    def decode(self, value: Any) -> Any:
+        if isinstance(value, list):
+            return [self.decode(item) for item in value]
+        if not isinstance(value, dict):
+            return value
+        if "$array" in value:
+            return self._array(value["$array"])
+        fields = {key: self.decode(item) for key, item in value.items()}
+        return self._model(fields) if "$kind" in fields else fields
+
+    def _array(self, name: str) -> np.ndarray:
+        if name in self.arrays_read:  # Or a small file could unpack without end.
             raise ValueError("an array is used twice")
-        seen.add(value["$array"])
-        return _array(_read_part(archive, value["$array"]))
-    fields = {key: _decode(item, kinds, archive, seen) for key, item in value.items()}
-    if "$kind" not in fields:
-        return fields
-    if fields["$kind"] not in kinds:
-        raise OrepanError(
-            f"it holds the unknown kind {quote(fields['$kind'])}. Upgrade orepan, or install its plug-in."
-        )
-    model = kinds[fields["$kind"]](**fields["settings"])
-    for setting in model.settings:
-        setting.check(value := getattr(model, setting.name))
-        setattr(model, setting.name, tuple(value) if isinstance(value, list) else value)
-    return model if fields["state"] is None else model.from_state(fields["state"])
+        self.arrays_read.add(name)
+        return _parse_npy(_read_member(self.archive, name))
+
+    def _model(self, fields: dict[str, Any]) -> Any:
+        kind = fields["$kind"]
+        if kind not in self.kinds:
+            raise OrepanError(f"it holds the unknown kind {quote(kind)}. Upgrade orepan, or install its plug-in.")
+        model = self.kinds[kind](**fields["settings"])
+        for setting in model.settings:
+            value = getattr(model, setting.name)
+            setting.check(value)
+            if isinstance(value, list):  # JSON has no tuples.
+                setattr(model, setting.name, tuple(value))
+        return model if fields["state"] is None else model.from_state(fields["state"])
 
 
-def _read_part(archive: zipfile.ZipFile, name: str) -> bytes:
-    part = archive.getinfo(name)
-    if part.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+def _read_member(archive: zipfile.ZipFile, name: str) -> bytes:
+    """Unpack one file of the archive, but no more than the size that it declares."""
+    member = archive.getinfo(name)
+    if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
         raise ValueError("only deflate unpacks in bounded steps")
-    with archive.open(part) as file:
-        return file.read(part.file_size + 1)
+    with archive.open(member) as file:
+        return file.read(member.file_size + 1)
 
 
-def _array(data: bytes) -> np.ndarray:
-    """`np.load` would allocate whatever the header claims."""
-    np.lib.format.read_magic(buffer := io.BytesIO(data))
-    shape, fortran, dtype = np.lib.format.read_array_header_1_0(buffer)
-    if fortran or dtype.kind not in "biuf":
+def _parse_npy(data: bytes) -> np.ndarray:
+    """View the bytes as a numeric array. `np.load` would allocate whatever the header claims."""
+    buffer = io.BytesIO(data)
+    np.lib.format.read_magic(buffer)
+    shape, fortran_order, dtype = np.lib.format.read_array_header_1_0(buffer)
+    if fortran_order or dtype.kind not in "biuf":
         raise ValueError("not a plain array")
     return np.frombuffer(data, dtype, offset=buffer.tell()).reshape(shape)
 
 
 def _oversize(sizes: dict[str, int]) -> str | None:
+    """Say which limit these unpacked sizes exceed, if any."""
     if sizes.get(MANIFEST, 0) > MOST_JSON_BYTES:
         return f"its names and categories take over {MOST_JSON_BYTES >> 20} MB"
-    return f"it unpacks to over {MOST_BYTES >> 20:,} MB" if sum(sizes.values()) > MOST_BYTES else None
+    if sum(sizes.values()) > MOST_BYTES:
+        return f"it unpacks to over {MOST_BYTES >> 20:,} MB"
+    return None
 
 
 def is_model_file(path: Path) -> bool:
+    """Whether the file is a zip with a manifest. It may still be damaged."""
     try:
         with zipfile.ZipFile(path) as archive:
             return MANIFEST in archive.namelist()

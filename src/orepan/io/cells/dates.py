@@ -2,126 +2,176 @@
 
 import re
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 _MONTHS = "january february march april may june july august september october november december".split()  # noqa: SIM905
-_MONTH_NUMBER = {name[:n]: i for i, name in enumerate(_MONTHS, 1) for n in (3, 9)} | {"sept": 9}
+_MONTH_NUMBER = {name: number for number, name in enumerate(_MONTHS, 1)}
+_MONTH_NUMBER |= {name[:3]: number for name, number in _MONTH_NUMBER.items()} | {"sept": 9}
 LAST_SHORT_YEAR = 39  # 39 is 2039, and 40 is 1940
+_LONGEST_DATE = 59  # characters
 
+# The patterns are matched against lower-case text.
 _WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? )?"
 _DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th)?"
 _YEAR = r"(?P<year>\d{4}|\d\d)"
 _TIME = (
-    r"(?:(?:t|,? +)(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d)(?:[.,](?P<part>\d+))?)? ?(?P<half>[ap]m)?"
-    r" ?(?:z|utc|gmt)?(?P<zone>[-+]\d\d(?::?\d\d)?)?)?"
+    r"(?:(?:t|,? +)(?P<hour>\d\d?):(?P<minute>\d\d)"  # t8:30, or 8:30 after a space
+    r"(?::(?P<second>\d\d)(?:[.,](?P<fraction>\d+))?)?"  # :15.250
+    r" ?(?P<am_pm>[ap]m)?"
+    r" ?(?:z|utc|gmt)?(?P<zone>[-+]\d\d(?::?\d\d)?)?)?"  # z, or utc+01:00
 )
-_SPELLINGS = [
+_PATTERNS = [
     re.compile(_WEEKDAY + date + _TIME, re.ASCII)
     for date in (
+        # 2024-01-15
         r"(?P<year>\d{4})(?P<gap>[-/.]) ?(?P<month>\d\d?)(?P=gap) ?(?P<day>\d\d?)\.?",
-        # The order of these two is open. A short year needs slashes or padding, or 1.2.10 would be a date.
+        # 15/01/2024 or 01/15/2024: which of `first` and `other` is the day is decided for the whole column.
         r"(?P<first>\d\d?)(?P<gap>[-/.]) ?(?P<other>\d\d?)(?P=gap) ?(?P<year>\d{4})",
+        # 1/15/24 or 15.01.24. A short year needs slashes or padding, or version 1.2.10 would be a date.
         r"(?=\d\d?/|\d\d.\d\d)(?P<first>\d\d?)(?P<gap>[-/.])(?P<other>\d\d?)(?P=gap)(?P<year>\d\d)",
+        # 15-jan-24
         rf"{_DAY}\.?[-/ ]?(?P<month>[a-z]{{3,9}})\.?,?[-/ ]?{_YEAR}",
+        # january 15th, 2024
         rf"(?P<month>[a-z]{{3,9}})\.?[-/ ]{_DAY},?[-/ ]{_YEAR}",
+        # jan 2024
         r"(?P<month>[a-z]{3,9})\.?[-/ ](?P<year>\d{4})",
+        # 2024-01
         r"(?P<year>(?:19|20)\d\d)-(?P<month>0\d|1[012])",
     )
 ]
-_COMPACT = re.compile(r"(?P<year>\d{4})(?P<month>\d\d)(?P<day>\d\d)" + _TIME, re.ASCII)
-_ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[ T]\d\d:\d\d:\d\d)?", re.ASCII)
+_COMPACT = re.compile(r"(?P<year>\d{4})(?P<month>\d\d)(?P<day>\d\d)" + _TIME, re.ASCII)  # 20240115
+_ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[ T]\d\d:\d\d:\d\d)?", re.ASCII)  # 2024-01-15 08:30:00
 
-Parts = dict[str, str | None]
+# The named groups of the pattern that a cell matches.
+Fields = dict[str, str | None]
 
 
-def _parts(text: str, spellings: list[re.Pattern[str]]) -> Parts | None:
-    for spelling in spellings if len(text) < 60 else ():
-        if found := spelling.fullmatch(text.lower()):
-            month = found.groupdict().get("month") or "0"
-            if month.isdigit() or month in _MONTH_NUMBER:
-                return found.groupdict()
+def _parse(text: str, patterns: list[re.Pattern[str]]) -> Fields | None:
+    """The fields of the first pattern that fits, or None if the text is no date."""
+    if len(text) > _LONGEST_DATE:
+        return None
+    for pattern in patterns:
+        if match := pattern.fullmatch(text.lower()):
+            fields = match.groupdict()
+            month = fields.get("month")
+            if not month or month.isdigit() or month in _MONTH_NUMBER:
+                return fields
     return None
 
 
 def is_date(text: str) -> bool:
-    return _parts(text, _SPELLINGS) is not None
+    """Whether the text is spelled like a date. The calendar may still lack that day."""
+    return _parse(text, _PATTERNS) is not None
+
+
+class _Unordered(NamedTuple):
+    """A date whose first two numbers may be day and month, or month and day."""
+
+    code: int
+    first: int
+    other: int
+    gap: str | None
 
 
 @dataclass(frozen=True, eq=False)
 class Dates:
     """A column's cells, seen as dates."""
 
-    codes: np.ndarray  # each cell's place in `parts`
-    parts: list[Parts | str | None]  # text that is in ISO form already stays text
+    codes: np.ndarray  # each cell's index in `parsed`
+    parsed: list[Fields | str | None]  # text that is in ISO form already stays text
 
     @classmethod
     def scan(cls, text: np.ndarray, compact: bool) -> "Dates":
-        """`compact` also takes 20240131, which is otherwise a number."""
+        """Parse each distinct cell. `compact` also takes 20240131, which is otherwise a number."""
         codes, distinct = pd.factorize(text.astype(object))
-        spellings = [*_SPELLINGS, _COMPACT] if compact else _SPELLINGS
-        return cls(codes, [cell if _ISO.fullmatch(cell) else _parts(cell, spellings) for cell in distinct])
+        patterns = [*_PATTERNS, _COMPACT] if compact else _PATTERNS
+        return cls(codes, [cell if _ISO.fullmatch(cell) else _parse(cell, patterns) for cell in distinct])
 
     @property
     def readable(self) -> np.ndarray:
-        return np.array([parts is not None for parts in self.parts], bool)[self.codes]
+        """The cells that are spelled like dates."""
+        return np.array([fields is not None for fields in self.parsed], bool)[self.codes]
 
-    def _open(self) -> list[tuple[int, int, int, str | None]]:
-        """The place, first two numbers and separator of each date whose order is open."""
-        return [
-            (i, int(parts["first"] or 0), int(parts["other"] or 0), parts["gap"])
-            for i, parts in enumerate(self.parts)
-            if isinstance(parts, dict) and "first" in parts
-        ]
+    def _unordered(self) -> list[_Unordered]:
+        dates = []
+        for code, fields in enumerate(self.parsed):
+            if isinstance(fields, dict) and "first" in fields:
+                dates.append(_Unordered(code, int(fields["first"] or 0), int(fields["other"] or 0), fields["gap"]))
+        return dates
 
     @property
     def orders(self) -> set[str]:
         """The orders that some cell proves. Without a day past the 12th, dots still mean day first."""
-        dates = self._open()
-        proved = {"dmy" if first > 12 else "mdy" for _, first, other, _ in dates if (first > 12) != (other > 12)}
-        return proved or {"dmy" for *_, gap in dates if gap == "."}
+        dates = self._unordered()
+        proved = set()
+        for date in dates:
+            if date.other <= 12 < date.first:
+                proved.add("dmy")
+            elif date.first <= 12 < date.other:
+                proved.add("mdy")
+        if not proved and any(date.gap == "." for date in dates):
+            return {"dmy"}
+        return proved
 
     @property
     def ambiguous(self) -> np.ndarray:
         """The cells that are different dates in the two orders."""
-        places = [i for i, first, other, _ in self._open() if first != other and max(first, other) <= 12]
-        return np.isin(self.codes, places)
+        dates = self._unordered()
+        codes = [date.code for date in dates if date.first != date.other and max(date.first, date.other) <= 12]
+        return np.isin(self.codes, codes)
 
     @property
     def short_years(self) -> np.ndarray:
-        return np.array([isinstance(p, dict) and len(p["year"] or "") == 2 for p in self.parts], bool)[self.codes]
+        """The cells whose year has two digits."""
+        is_short = [isinstance(fields, dict) and len(fields["year"] or "") == 2 for fields in self.parsed]
+        return np.array(is_short, bool)[self.codes]
 
     @property
     def year_may_lead(self) -> bool:
         """Whether all are like 24-01-15, and are dates with the year first too."""
-        dashed = [gap == "-" for *_, gap in self._open()]
-        if not (dashed and all(dashed) and (self.short_years == self.readable).all()):
+        gaps = {date.gap for date in self._unordered()}
+        if gaps != {"-"} or not np.array_equal(self.short_years, self.readable):
             return False
-        return bool((np.isnat(self.values("ymd")) != self.readable).all())
+        return np.array_equal(~np.isnat(self.values("ymd")), self.readable)
 
     def values(self, order: str) -> np.ndarray:
-        """Moments, in UTC where a zone is given; NaT where the calendar has no such day."""
-        texts = [_iso(parts, order) if isinstance(parts, dict) else parts for parts in self.parts]
-        moments = pd.to_datetime(texts, format="ISO8601", errors="coerce", utc=True)
-        return moments.tz_localize(None).as_unit("us").to_numpy()[self.codes]
+        """Timestamps, in UTC where a zone is given; NaT where the calendar has no such day."""
+        texts = [_iso(fields, order) if isinstance(fields, dict) else fields for fields in self.parsed]
+        timestamps = pd.to_datetime(texts, format="ISO8601", errors="coerce", utc=True)
+        return timestamps.tz_localize(None).as_unit("us").to_numpy()[self.codes]
 
 
-def _iso(parts: Parts, order: str) -> str:
-    year = parts["year"] or ""
-    month = parts.get("month") or ""
-    day = parts.get("day") or "1"
-    if "first" in parts:
-        first = parts["first"] or ""
-        other = parts["other"] or ""
+def _iso(fields: Fields, order: str) -> str:
+    """The date and time in ISO 8601."""
+    year = fields["year"] or ""
+    month = fields.get("month") or ""
+    day = fields.get("day") or "1"
+    if "first" in fields:
+        first = fields["first"] or ""
+        other = fields["other"] or ""
         if order == "ymd" and len(year) == 2:
-            year, month, day = first.zfill(2), other, year
+            day = year  # The pattern took the last number for the year.
+            year, month = first.zfill(2), other
+        elif order == "mdy":
+            month, day = first, other
         else:
-            day, month = (other, first) if order == "mdy" else (first, other)
+            day, month = first, other
     if len(year) == 2:
-        year = ("20" if int(year) <= LAST_SHORT_YEAR else "19") + year
-    hour = int(parts["hour"] or 0)
-    if parts["half"]:
-        hour = hour % 12 + 12 * (parts["half"] == "pm")
-    clock = f"{hour:02}:{parts['minute'] or '00'}:{parts['second'] or '00'}.{(parts['part'] or '0')[:6]}"
-    return f"{year}-{int(_MONTH_NUMBER.get(month, month)):02}-{int(day):02}T{clock}{parts['zone'] or ''}"
+        century = "20" if int(year) <= LAST_SHORT_YEAR else "19"
+        year = century + year
+    month_number = _MONTH_NUMBER.get(month) or int(month)
+    return f"{year}-{month_number:02}-{int(day):02}T{_iso_time(fields)}"
+
+
+def _iso_time(fields: Fields) -> str:
+    """The time of day, to the microsecond, and its zone."""
+    hour = int(fields["hour"] or 0)
+    if fields["am_pm"] == "am":
+        hour = hour % 12
+    elif fields["am_pm"] == "pm":
+        hour = hour % 12 + 12
+    fraction = (fields["fraction"] or "0")[:6]
+    return f"{hour:02}:{fields['minute'] or '00'}:{fields['second'] or '00'}.{fraction}{fields['zone'] or ''}"

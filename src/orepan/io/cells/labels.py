@@ -12,48 +12,71 @@ from orepan.io.source import Note
 from orepan.io.values import fold
 
 _RARE = 0.25  # a spelling is rare if it is at most this frequent, beside the commonest one
+_MOSTLY_DISTINCT = 0.8  # labels per row, above which a column holds codes
+_EXAMPLES = 3
 
 
 def read_labels(
     name: str, codes: np.ndarray, distinct: list[str], missing: Collection[str], merge: bool
 ) -> tuple[pd.Series, list[Note]]:
-    """From places in `distinct` to a Categorical, sorted. With `merge`, a rare spelling joins the common one."""
+    """Turn indices into `distinct` into a sorted Categorical. With `merge`, a rare spelling joins the common one."""
     labels = [unicodedata.normalize("NFC", cell) if merge else cell for cell in distinct]
-    rows: dict[str, int] = defaultdict(int)
-    for cell, n in zip(labels, np.bincount(codes).tolist(), strict=True):
-        if cell.lower() not in missing:
-            rows[cell] += n
-    joins, notes = _join_spellings(name, rows) if merge else ({}, [])
-    categories = sorted(rows.keys() - joins.keys())
-    place = {cell: i for i, cell in enumerate(categories)}
-    places = np.array([place.get(joins.get(cell, cell), -1) for cell in labels], np.int64)
-    return pd.Series(pd.Categorical.from_codes(places[codes], categories)), notes
+    counts: dict[str, int] = defaultdict(int)
+    for label, n_rows in zip(labels, np.bincount(codes).tolist(), strict=True):
+        if label.lower() not in missing:
+            counts[label] += n_rows
+    joins: dict[str, str] = {}
+    notes = []
+    if merge:
+        joins, kept_apart = _join_spellings(counts)
+        notes = _spelling_notes(name, counts, joins, kept_apart)
+    categories = sorted(counts.keys() - joins.keys())
+    code_of = {category: code for code, category in enumerate(categories)}
+    new_codes = np.array([code_of.get(joins.get(label, label), -1) for label in labels], np.int64)
+    return pd.Series(pd.Categorical.from_codes(new_codes[codes], categories)), notes
 
 
-def _join_spellings(name: str, rows: dict[str, int]) -> tuple[dict[str, str], list[Note]]:
+def _join_spellings(counts: dict[str, int]) -> tuple[dict[str, str], list[tuple[str, str]]]:
+    """Return the common spelling for each rare one, and the pairs of spellings that are both common."""
     spellings = defaultdict(list)
-    for cell in rows:
-        spellings[fold(cell)].append(cell)
+    for label in counts:
+        spellings[fold(label)].append(label)
     # Among codes that hardly repeat, aB and Ab are two codes.
-    repeats = len(spellings) <= 0.8 * sum(rows.values())
+    labels_repeat = len(spellings) <= _MOSTLY_DISTINCT * sum(counts.values())
+
+    def preference(label: str) -> tuple[int, bool, bool]:
+        tidily_spaced = label == " ".join(label.split())
+        return counts[label], tidily_spaced, label.istitle()
+
     joins = {}
-    apart = []
+    kept_apart = []
     for group in spellings.values():
         if len(group) == 1:
             continue
-        common = max(group, key=lambda cell: (rows[cell], cell == " ".join(cell.split()), cell.istitle()))
-        for cell in group:
-            rare = rows[cell] <= _RARE * rows[common] or (rows[cell] == 1 and (repeats or rows[common] > 1))
-            if cell != common and (rare or cell.split() == common.split()):
-                joins[cell] = common
-            elif cell != common:
-                apart.append(f"{quote(common)} and {quote(cell)}")
+        common = max(group, key=preference)
+        group.remove(common)
+        for label in group:
+            rare = counts[label] <= _RARE * counts[common]
+            one_off = counts[label] == 1 and (labels_repeat or counts[common] > 1)
+            only_spaces_differ = label.split() == common.split()
+            if rare or one_off or only_spaces_differ:
+                joins[label] = common
+            else:
+                kept_apart.append((common, label))
+    return joins, kept_apart
+
+
+def _spelling_notes(
+    name: str, counts: dict[str, int], joins: dict[str, str], kept_apart: list[tuple[str, str]]
+) -> list[Note]:
     notes = []
     if joins:
-        cells = count(sum(rows[cell] for cell in joins), "cell")
+        cells = count(sum(counts[label] for label in joins), "cell")
         text = f"{quote(name)}: {cells} with a rare spelling joined the common one (--keep-spellings)."
-        notes.append(Note(text, some((f"{quote(a)} is {quote(b)}" for a, b in joins.items()), 3) + ".", name))
-    if apart:
+        examples = [f"{quote(rare)} is {quote(common)}" for rare, common in joins.items()]
+        notes.append(Note(text, some(examples, _EXAMPLES) + ".", name))
+    if kept_apart:
         text = f"{quote(name)}: spellings that differ only in letter case are both common, and stay apart."
-        notes.append(Note(text, some(apart, 3) + ".", name))
-    return joins, notes
+        examples = [f"{quote(common)} and {quote(other)}" for common, other in kept_apart]
+        notes.append(Note(text, some(examples, _EXAMPLES) + ".", name))
+    return notes

@@ -13,23 +13,39 @@ from unicodedata import normalize
 import numpy as np
 import pandas as pd
 
-_TO_SHAPE = bytes.maketrans(b"012345678\x01", b"9999999990")
+from orepan.io.values import LARGEST_EXACT_INTEGER
+
+CLOCK_UNIT = ":"  # the unit of a time such as 8:30
+
+_TO_SHAPE = bytes.maketrans(b"012345678\x01", b"9999999990")  # \x01 stands in for a leading zero
 _MINUS = "\N{MINUS SIGN}"
+# What may separate thousands under either decimal mark.
 _GAP = " \N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}\N{THIN SPACE}'\N{RIGHT SINGLE QUOTATION MARK}"
 _CURRENCY = r"[$€£¥₹₽₩]|US\$|R\$|Kč|zł|kr\.?|Ft|USD|EUR|GBP|CHF|CZK|PLN"
+# The last few units count only after a space.
 _MEASURE = r"[kcm]?m²?|[km]g|ml|lbs?|min|°[CF]?|[KMG]B|kWh?|km/h|mph|(?<= )(?:[ghls]|years|months|days)"
+
+# These patterns match shapes, in which every digit is 0 or 9.
 _CLOCK = re.compile(r"[09]9?:99(?::99)?")
-_DRESSED = re.compile(
-    rf"(?P<open>\()?(?P<sign>[-+{_MINUS}])?(?:(?P<before>{_CURRENCY})\s?)?(?P<inner>[-{_MINUS}(])?"
-    rf"(?P<body>[.,]?[09][09.,{_GAP}]*?(?:[eE][-+]?[09]+)?)(?:\s?(?P<after>%|{_CURRENCY}|{_MEASURE}))?(?P<close>[-)])?"
+_NUMBER = re.compile(
+    r"(?P<open>\()?"  # accountants write -5 as (5)
+    rf"(?P<sign>[-+{_MINUS}])?"
+    rf"(?:(?P<before>{_CURRENCY})\s?)?"
+    rf"(?P<inner>[-{_MINUS}(])?"  # $-5 or $(5)
+    rf"(?P<body>[.,]?[09][09.,{_GAP}]*?(?:[eE][-+]?[09]+)?)"  # `_GRAMMAR` checks the marks in it
+    rf"(?:\s?(?P<after>%|{_CURRENCY}|{_MEASURE}))?"
+    r"(?P<close>[-)])?"  # 5- is negative too
 )
 _INFINITE = re.compile(rf"[-+{_MINUS}]?(?:inf|infinity|∞)", re.IGNORECASE)
 _FULL_WIDTH = re.compile("[\uff01-\uff5e]+")  # as East Asian keyboards type digits and signs
+
+_LONGEST_NUMBER = 399  # characters
 _OTHER_UNIT = 100  # times as large
 _EXACT_DIGITS = 15  # a float holds any whole number of this many digits
 
 
 def _grammar(decimal: str, thousands: str) -> re.Pattern[str]:
+    """The shapes of an unsigned number: a whole part that may be grouped, a fraction and an exponent."""
     grouped = rf"9{{1,3}}(?P<gap>[{thousands}{_GAP}])(?:9{{2,3}}(?P=gap))*999"  # pairs too, as in India
     return re.compile(rf"(?:{grouped}|[09]*)(?:[{decimal}]9*)?(?:[eE][-+]?[09]+)?")
 
@@ -41,7 +57,7 @@ class Form(NamedTuple):
     """What a shape can mean."""
 
     point: bool = False  # a number, if the decimal mark is a point
-    comma: bool = False
+    comma: bool = False  # a number, if it is a comma
     mark: str = ""  # the mark that decides its value, where both readings fit and differ: 1,234
     negative: bool = False
     unit: str = ""
@@ -52,46 +68,56 @@ class Form(NamedTuple):
 
 @lru_cache(maxsize=4096)
 def _form(shape: str) -> Form:
+    """Parse a shape. One that is no number has neither `point` nor `comma`."""
     if _INFINITE.fullmatch(shape):
-        return Form(True, True, negative=shape[0] in f"-{_MINUS}", infinite=True)
+        return Form(point=True, comma=True, negative=shape[0] in f"-{_MINUS}", infinite=True)
     if _CLOCK.fullmatch(shape):
-        return Form(True, True, unit=":")
-    parts = _DRESSED.fullmatch(shape) if len(shape) < 400 else None
-    if not parts:
+        return Form(point=True, comma=True, unit=CLOCK_UNIT)
+    match = _NUMBER.fullmatch(shape) if len(shape) <= _LONGEST_NUMBER else None
+    if not match:
         return Form()
-    signs = "".join(parts[name] or "" for name in ("open", "sign", "inner", "close")).replace(_MINUS, "-")
-    if signs not in ("", "+", "-", "()") or (parts["before"] and parts["after"]):
+    signs = "".join(match[group] or "" for group in ("open", "sign", "inner", "close")).replace(_MINUS, "-")
+    if signs not in ("", "+", "-", "()") or (match["before"] and match["after"]):
         return Form()
-    body = parts["body"]
-    point, comma = (bool(_GRAMMAR[mark].fullmatch(body)) for mark in ".,")
+    body = match["body"]
+    point = bool(_GRAMMAR["."].fullmatch(body))
+    comma = bool(_GRAMMAR[","].fullmatch(body))
+    between_digits = body.strip("09")
     return Form(
         point=point,
         comma=comma,
-        mark=body.strip("09") if point and comma and body.strip("09") in (".", ",") else "",
+        mark=between_digits if point and comma and between_digits in (".", ",") else "",
         negative=signs in ("-", "()"),
-        unit=parts["before"] or parts["after"] or "",
+        unit=match["before"] or match["after"] or "",
         digits=len(body) if body.isdigit() else 0,
         padded=shape.isdigit() and len(shape) > 1 and shape[0] == "0",
     )
 
 
 def _joined(text: np.ndarray) -> str:
+    """All cells with NULs between them, so that one string operation treats a whole column."""
     joined = "\0".join(text.tolist())
-    return joined if joined.isascii() else _FULL_WIDTH.sub(lambda wide: normalize("NFKC", wide[0]), joined)
+    if joined.isascii():
+        return joined
+    return _FULL_WIDTH.sub(lambda wide: normalize("NFKC", wide[0]), joined)
 
 
 def shapes_of(text: np.ndarray) -> tuple[np.ndarray, list[str]]:
-    """Each cell's place in a list of shapes."""
+    """Return each cell's index in a list of shapes, and that list."""
     joined = ("\0" + _joined(text)).encode()
     if joined.count(b"\0") > len(text) or b"\x01" in joined:
-        joined = ("\0" + "\0".join(re.sub("[\0\x01]", "_", cell) for cell in text.tolist())).encode()
-    for lead in (b"\0", b"\0-", b"\0+"):
-        joined = joined.replace(lead + b"0", lead + b"\x01")
-    codes, shapes = pd.factorize(np.array(joined.translate(_TO_SHAPE).split(b"\0")[1:], object))
+        # A cell holds one of the two reserved bytes. It is no number, and stays none with an underscore instead.
+        cleaned = (re.sub("[\0\x01]", "_", cell) for cell in text.tolist())
+        joined = ("\0" + "\0".join(cleaned)).encode()
+    for cell_start in (b"\0", b"\0-", b"\0+"):
+        joined = joined.replace(cell_start + b"0", cell_start + b"\x01")
+    cell_shapes = joined.translate(_TO_SHAPE).split(b"\0")[1:]
+    codes, shapes = pd.factorize(np.array(cell_shapes, object))
     return codes, [shape.decode() for shape in shapes]
 
 
 def is_number(text: np.ndarray) -> np.ndarray:
+    """Mask the cells that are numbers under either decimal mark."""
     codes, shapes = shapes_of(text)
     return np.array([form.point or form.comma for form in map(_form, shapes)], bool)[codes]
 
@@ -101,16 +127,20 @@ class Numbers:
     """A column's cells, seen as numbers."""
 
     text: np.ndarray
-    codes: np.ndarray  # each cell's place in `forms`
+    codes: np.ndarray  # each cell's index in `forms`
     forms: list[Form]
-    native: np.ndarray
+    native: np.ndarray  # stored as a number, so it has a decimal point whatever the file's dialect
 
     @classmethod
     def scan(cls, text: np.ndarray, native: np.ndarray | None) -> "Numbers":
+        """Parse each distinct shape of the stripped cells."""
         codes, shapes = shapes_of(text)
-        return cls(text, codes, list(map(_form, shapes)), np.zeros(len(text), bool) if native is None else native)
+        if native is None:
+            native = np.zeros(len(text), bool)
+        return cls(text, codes, list(map(_form, shapes)), native)
 
     def where(self, field: str) -> np.ndarray:
+        """The cells whose `Form` has that field set."""
         return np.array([bool(getattr(form, field)) for form in self.forms], bool)[self.codes]
 
     def readable(self, decimal: str | None) -> np.ndarray:
@@ -121,38 +151,53 @@ class Numbers:
 
     @property
     def units(self) -> list[str]:
+        """The distinct units and currencies, sorted."""
         return sorted({form.unit for form in self.forms if form.point or form.comma} - {""})
 
     def mixes_units(self, readable: np.ndarray) -> bool:
-        """Also where bare numbers are far larger than those with a unit: beside 900000, 2.5m is no length."""
-        dressed = self.where("unit")
-        if len(self.units) != 1 or self.money or self.units[0] in "%:" or not (readable & ~dressed).any():
+        """Whether the numbers are in more than one unit, written or not."""
+        if len(self.units) != 1:
             return len(self.units) > 1
-        sizes = np.abs(self.values(readable))
-        return bool(np.median(sizes[readable & ~dressed]) > _OTHER_UNIT * sizes[readable & dressed].max(initial=0) > 0)
+        has_unit = self.where("unit")
+        bare = readable & ~has_unit
+        if self.money or self.units[0] in ("%", CLOCK_UNIT) or not bare.any():
+            return False
+        # Bare numbers that are far larger show that the unit is a multiplier: beside 900000, 2.5m is no length.
+        magnitudes = np.abs(self.values(readable))
+        largest_with_unit = magnitudes[readable & has_unit].max(initial=0)
+        return bool(np.median(magnitudes[bare]) > _OTHER_UNIT * largest_with_unit > 0)
 
     @property
     def money(self) -> bool:
+        """Whether some cell has a currency."""
         return any(re.fullmatch(_CURRENCY, unit) for unit in self.units)
 
     @property
     def are_codes(self) -> bool:
-        """Whole numbers that would not survive as numbers: 00123, or too many digits."""
+        """Whether these are whole numbers that would not survive as floats: 00123, or too many digits."""
         if not all(form.digits for form in self.forms if form.point or form.comma):
             return False
-        long = np.array([form.digits > _EXACT_DIGITS for form in self.forms], bool)[self.codes] & ~self.native
-        cells = np.strings.lstrip(self.text[long], "+-").tolist()
-        return any(form.padded for form in self.forms) or any(not c.isdigit() or int(c) > 2**53 for c in cells)
+        if any(form.padded for form in self.forms):
+            return True
+        is_long = np.array([form.digits > _EXACT_DIGITS for form in self.forms], bool)[self.codes]
+        long_cells = np.strings.lstrip(self.text[is_long & ~self.native], "+-").tolist()
+        return any(not cell.isdigit() or int(cell) > LARGEST_EXACT_INTEGER for cell in long_cells)
 
     @property
     def decimals(self) -> set[str]:
         """The decimal marks that some cell proves."""
         point = self.where("point") & ~self.native
         comma = self.where("comma") & ~self.native
-        return {mark for mark, proof in ((".", point & ~comma), (",", comma & ~point)) if proof.any()}
+        proved = set()
+        if (point & ~comma).any():
+            proved.add(".")
+        if (comma & ~point).any():
+            proved.add(",")
+        return proved
 
     @property
     def ambiguous(self) -> np.ndarray:
+        """The cells whose value depends on the decimal mark, such as 1,234."""
         return self.where("mark") & ~self.native
 
     def groups_thousands(self) -> bool:
@@ -162,25 +207,33 @@ class Numbers:
         """
         if self.money:
             return True
-        bare = [form.digits for form in self.forms if form.digits]
-        return bool(bare and max(bare) <= 3 and np.strings.endswith(self.text[self.ambiguous], "0").any())
+        bare_digits = [form.digits for form in self.forms if form.digits]
+        if not bare_digits or max(bare_digits) > 3:
+            return False
+        return bool(np.strings.endswith(self.text[self.ambiguous], "0").any())
 
     def values(self, readable: np.ndarray, decimal: str | None = None) -> np.ndarray:
         """Floats, with NaN where not `readable`. `decimal` settles the cells that fit both marks."""
-        decimal = decimal or ("," if self.decimals == {","} else ".")
+        if not decimal:
+            decimal = "," if self.decimals == {","} else "."
+        by_comma = self.where("comma") if decimal == "," else ~self.where("point")
+        by_comma &= ~self.native
         infinite = self.where("infinite")
-        by_comma = ~self.native & (self.where("comma") if decimal == "," else ~self.where("point"))
+        finite = readable & ~infinite
         values = np.where(readable & infinite, np.inf, np.nan)
-        for mark, chosen in ((b".", readable & ~infinite & ~by_comma), (b",", readable & ~infinite & by_comma)):
+        for mark, chosen in ((b".", finite & ~by_comma), (b",", finite & by_comma)):
             if chosen.any():
                 values[chosen] = self._magnitudes(self.text[chosen], mark)
-        return np.where(self.where("negative"), -values, values) + 0.0
+        return np.where(self.where("negative"), -values, values) + 0.0  # Adding zero turns -0.0 into 0.0.
 
     def _magnitudes(self, text: np.ndarray, mark: bytes) -> np.ndarray:
-        if ":" in self.units:
-            return np.array([_hours(cell) for cell in _joined(text).split("\0")])
+        """The absolute values of finite cells that have this decimal mark."""
         joined = _joined(text)
+        if CLOCK_UNIT in self.units:
+            return np.array([_hours(cell) for cell in joined.split("\0")])
+        # Longer units go first, as one may contain another.
         for unit in sorted(self.units, key=len, reverse=True):
+            # An exponent gives the nearest float to 7%, which a division by 100 may not.
             joined = joined.replace(unit, "e-2" if unit == "%" else "")
         dropped = bytes(set(range(1, 256)) - set(b"0123456789eE+-" + mark))
         cells = joined.encode().translate(bytes.maketrans(b",", b"."), dropped).split(b"\0")
@@ -191,13 +244,15 @@ class Numbers:
 
 
 def _hours(cell: str) -> float:
-    """A bare number among times is a number of hours."""
+    """A time such as 8:30 in hours. A bare number among times is a number of hours."""
+    fields = cell.replace(",", ".").split(":")
     try:
-        return sum(abs(float(part.replace(",", "."))) / 60**place for place, part in enumerate(cell.split(":")))
+        return sum(abs(float(field)) / 60**power for power, field in enumerate(fields))
     except ValueError:
         return np.nan
 
 
 def _magnitude(cell: bytes) -> float:
+    """The absolute value of a number with a sign at either end, and any number of exponents."""
     mantissa, *exponents = cell.strip(b"+-").lower().split(b"e")
     return float(b"%se%d" % (mantissa, sum(map(int, exponents))))

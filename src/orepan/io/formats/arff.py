@@ -1,6 +1,7 @@
 """Weka's ARFF: dense or sparse, with dates and row weights."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -16,154 +17,198 @@ from orepan.io.kinds import Kind
 from orepan.io.options import ReadOptions
 from orepan.io.source import Source, categorical, check_size
 
-_QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
-_TOKEN = re.compile(rf"""{_QUOTED}|%.*|[{{}}]|[^\s,{{}}%]+""")
-_PLAIN_ROW = re.compile(r"[^\s'\"{}%]+")
+_TOKEN = re.compile(
+    r"""
+      '(?:[^'\\]|\\.)*'  # quoted text, with backslash escapes
+    | "(?:[^"\\]|\\.)*"
+    | %.*                # a comment
+    | [{}]
+    | [^\s,{}%]+         # a bare word
+    """,
+    re.VERBOSE,
+)
+_PLAIN_ROW = re.compile(r"[^\s'\"{}%]+")  # only bare words and commas, so a fast split will do
+_LINE_BREAK = re.compile(r"\r\n?|\n")
 _ESCAPES = {"n": "\n", "r": "\r", "t": "\t"}
 _NUMERIC = ("numeric", "real", "integer")
+_IGNORED_KEYWORDS = ("@relation", "@inputs", "@outputs", "@input", "@output")  # All but the first are KEEL's.
+_MOST_INDEX_DIGITS = 9
+
 _ISO_PATTERN = "yyyy-MM-dd'T'HH:mm:ss"
-# From Java's date patterns to strptime's.
+# A piece of a Java date pattern: quoted text, a percent sign, or a run of one letter.
+_DATE_PIECE = re.compile(r"'[^']*'|%|(?P<letter>[A-Za-z])(?P=letter)*")
+# From Java's date patterns to strptime's: first the runs whose length matters, then the letters.
 _DATE_FIELDS = {"yyyy": "%Y", "yy": "%y", "MMMM": "%B", "MMM": "%b", "EEEE": "%A", "EEE": "%a"}
-_DATE_LETTERS = dict(zip("yMdHhmsSaZXzE", ["%" + letter for letter in "YmdHIMSfpzzZa"], strict=True))
+_DATE_LETTERS = {
+    "y": "%Y", "M": "%m", "d": "%d", "E": "%a",
+    "H": "%H", "h": "%I", "m": "%M", "s": "%S", "S": "%f", "a": "%p",
+    "Z": "%z", "X": "%z", "z": "%Z",
+}  # fmt: skip
+
+# Lines with their numbers. The header and the data are read from one such iterator.
+_Lines = Iterator[tuple[int, str]]
 
 
 @dataclass(frozen=True)
 class _Attribute:
     name: str
     type: str  # numeric, nominal, string or date
-    details: list[str]  # the categories, or the date pattern
+    categories: tuple[str, ...] = ()
+    date_pattern: str = ""
 
     @property
     def omitted(self) -> str:
-        """What a sparse row means by leaving the attribute out."""
-        return (
-            _quoted(self.details[0])
-            if self.type == "nominal" and self.details
-            else "0"
-            if self.type == "numeric"
-            else "?"
-        )
+        """The token that a sparse row means by leaving the attribute out."""
+        if self.categories:
+            return _quoted(self.categories[0])
+        return "0" if self.type == "numeric" else "?"
 
 
 def read(path: Path, options: ReadOptions) -> Source:
+    """Read typed columns. Row weights, if there are any, become the first column."""
     text, _, notes = decode(path.read_bytes(), options.encoding)
-    lines = enumerate(re.split(r"\r\n?|\n", text), 1)
+    lines = enumerate(_LINE_BREAK.split(text), 1)
+    attributes = _read_header(lines)
+    rows, line_numbers, weights = _read_data(lines, attributes)
+    cells = list(np.array(rows, object).T)
+    if weights:
+        attributes.insert(0, _Attribute(WEIGHT_COLUMN, "numeric"))
+        cells.insert(0, np.array([weights.get(row, "1") for row in range(len(rows))], object))
+    names = [attribute.name for attribute in attributes]
+    columns = [_column(attribute, tokens, line_numbers) for attribute, tokens in zip(attributes, cells, strict=True)]
+    return Source(names, columns, np.array(line_numbers), notes=notes, exact_labels=True)
+
+
+def _read_header(lines: _Lines) -> list[_Attribute]:
+    """Consume the lines up to and including @data."""
     attributes = []
-    for number, line in lines:
-        keyword = (tokens := _tokens(line)) and tokens[0].lower()
+    for line_number, line in lines:
+        tokens = _tokens(line)
+        if not tokens:
+            continue
+        keyword = tokens[0].lower()
         if keyword == "@data":
             break
         if keyword == "@attribute":
-            attributes.append(_attribute(tokens[1:], number, line))
-        elif keyword and keyword not in ("@relation", "@inputs", "@outputs", "@input", "@output"):
-            raise OrepanError(f"line {number} is not part of an ARFF header: {quote(line)}.")
+            attributes.append(_attribute(tokens[1:], line_number, line))
+        elif keyword not in _IGNORED_KEYWORDS:
+            raise OrepanError(f"line {line_number} is not part of an ARFF header: {quote(line)}.")
     if not attributes:
         raise OrepanError("it declares no attributes, so it is not ARFF.")
+    return attributes
 
+
+def _read_data(lines: _Lines, attributes: list[_Attribute]) -> tuple[list[list[str]], list[int], dict[int, str]]:
+    """Return each row's tokens, each row's line number, and the weights of the rows that have one."""
     rows: list[list[str]] = []
-    numbers = []
+    line_numbers = []
     weights = {}
     omitted = [attribute.omitted for attribute in attributes]
-    for number, line in lines:
+    for line_number, line in lines:
         tokens = list(filter(None, line.split(","))) if _PLAIN_ROW.fullmatch(line) else _tokens(line)
         if not tokens:
             continue
-        if len(tokens) > 3 and tokens[-3] == "{" and tokens[-1] == "}":
+        if len(tokens) > 3 and tokens[-3] == "{" and tokens[-1] == "}":  # A weight ends the row, as in {2}.
             weights[len(rows)] = tokens[-2]
             tokens = tokens[:-3]
         if tokens[0] == "{":
-            tokens = _dense(tokens, omitted, number, line)
+            tokens = _expand_sparse(tokens, omitted, line_number, line)
         if len(tokens) != len(attributes):
             raise OrepanError(
-                f"line {number} has {count(len(tokens), 'field')}, {len(attributes)} expected. "
+                f"line {line_number} has {count(len(tokens), 'field')}, {len(attributes)} expected. "
                 "Write ? for a missing value, and put quotes around text with spaces."
             )
         rows.append(tokens)
-        numbers.append(number)
+        line_numbers.append(line_number)
         check_size(len(rows), len(attributes))
     if not rows:
         raise OrepanError("it has no data rows, only names.")
-
-    cells = list(np.array(rows, object).T)
-    if weights:
-        attributes.insert(0, _Attribute(WEIGHT_COLUMN, "numeric", []))
-        cells.insert(0, np.array([weights.get(row, "1") for row in range(len(rows))], object))
-    columns = [_column(attribute, tokens, numbers) for attribute, tokens in zip(attributes, cells, strict=True)]
-    return Source(
-        [attribute.name for attribute in attributes], columns, np.array(numbers), notes=notes, exact_labels=True
-    )
+    return rows, line_numbers, weights
 
 
 def _tokens(line: str) -> list[str]:
-    """Quotes stay on, so that '?' and '{' are still text."""
+    """Split a line, less its comment. Quotes stay on, so that '?' and '{' are still text."""
     return [token for token in _TOKEN.findall(line) if token[0] != "%"]
 
 
 def _unquoted(token: str) -> str:
+    """The text that a token stands for."""
     if len(token) < 2 or token[0] not in "'\"" or token[-1] != token[0]:
         return token
     return re.sub(r"\\(.)", lambda escape: _ESCAPES.get(escape[1], escape[1]), token[1:-1])
 
 
 def _quoted(text: str) -> str:
+    """The token for a text: bare if it is a simple word or number, and else quoted and escaped."""
     if re.fullmatch(r"[\w.+-]+", text):
         return text
     text = re.sub(r"([\\'%])", r"\\\1", text)
     return "'" + text.replace("\n", "\\n").replace("\r", "\\r").replace("\t", "\\t") + "'"
 
 
-def _attribute(tokens: list[str], number: int, line: str) -> _Attribute:
-    name, kind, *rest = [*tokens, "", ""][: max(2, len(tokens))]
-    # A range may follow a numeric type.
-    name = _unquoted(name)
-    kind = kind.lower().split("[")[0]
-    if kind == "{" and rest[-1:] == ["}"]:
-        return _Attribute(name, "nominal", list(dict.fromkeys(map(_unquoted, rest[:-1]))))
-    if kind in _NUMERIC:
-        return _Attribute(name, "numeric", [])
-    if kind in ("string", "date"):
-        return _Attribute(name, kind, [" ".join(map(_unquoted, rest)) or _ISO_PATTERN])
-    raise OrepanError(f"line {number} is not a numeric, nominal, string or date attribute: {quote(line.strip())}.")
+def _attribute(tokens: list[str], line_number: int, line: str) -> _Attribute:
+    """Parse what follows @attribute."""
+    if len(tokens) >= 2:
+        name = _unquoted(tokens[0])
+        kind = tokens[1].lower().split("[")[0]  # A range may follow a numeric type.
+        rest = tokens[2:]
+        if kind == "{" and rest[-1:] == ["}"]:
+            categories = dict.fromkeys(map(_unquoted, rest[:-1]))
+            return _Attribute(name, "nominal", categories=tuple(categories))
+        if kind in _NUMERIC:
+            return _Attribute(name, "numeric")
+        if kind == "string":
+            return _Attribute(name, "string")
+        if kind == "date":
+            return _Attribute(name, "date", date_pattern=" ".join(map(_unquoted, rest)) or _ISO_PATTERN)
+    raise OrepanError(f"line {line_number} is not a numeric, nominal, string or date attribute: {quote(line.strip())}.")
 
 
-def _dense(tokens: list[str], omitted: list[str], number: int, line: str) -> list[str]:
+def _expand_sparse(tokens: list[str], omitted: list[str], line_number: int, line: str) -> list[str]:
+    """Turn {index value, index value} into one token for each attribute."""
     row = omitted.copy()
-    places = tokens[1:-1:2]
+    indices = tokens[1:-1:2]
     values = tokens[2:-1:2]
-    known = all(place.isdecimal() and len(place) < 10 and int(place) < len(row) for place in places)
-    if tokens[-1] != "}" or len(places) != len(values) or not known:
-        raise OrepanError(f"line {number} is not a sparse row of these attributes: {quote(line.strip())}.")
-    for place, value in zip(places, values, strict=True):
-        row[int(place)] = value
+    # The length is checked first, as `int` raises an error of its own on thousands of digits.
+    valid = all(index.isdecimal() and len(index) <= _MOST_INDEX_DIGITS and int(index) < len(row) for index in indices)
+    if tokens[-1] != "}" or len(indices) != len(values) or not valid:
+        raise OrepanError(f"line {line_number} is not a sparse row of these attributes: {quote(line.strip())}.")
+    for index, value in zip(indices, values, strict=True):
+        row[int(index)] = value
     return row
 
 
-def _column(attribute: _Attribute, tokens: np.ndarray, numbers: list[int]) -> pd.Series:
+def _column(attribute: _Attribute, tokens: np.ndarray, line_numbers: list[int]) -> pd.Series:
+    """Convert each distinct token once, and refuse one that does not fit the declared type."""
     codes, distinct = pd.factorize(tokens)
     texts = np.array([None if token == "?" else _unquoted(token) for token in distinct], object)
     if attribute.type == "string":
         return categorical(texts[codes], pd.isna(texts)[codes])
     if attribute.type == "nominal":
-        places = pd.Index(attribute.details, dtype=object).get_indexer(texts)
-        values = pd.Series(pd.Categorical.from_codes(places, attribute.details))
+        categories = list(attribute.categories)
+        category_codes = pd.Index(categories, dtype=object).get_indexer(texts)
+        values = pd.Series(pd.Categorical.from_codes(category_codes, categories))
         wanted = "a declared category"
     elif attribute.type == "numeric":
+        spells_nan = [text is not None and text.lower() == "nan" for text in texts]
+        texts[spells_nan] = None
         values = pd.Series(list(map(_number, texts)), dtype=float)
         wanted = "a number"
-        texts[[text is not None and text.lower() == "nan" for text in texts]] = None
     else:
         values = _dates(texts, attribute)
-        wanted = f"a date like {attribute.details[0]}"
-    if (wrong := (values.isna().to_numpy() & pd.notna(texts))[codes]).any():
-        row = int(wrong.argmax())
+        wanted = f"a date like {attribute.date_pattern}"
+    invalid = values.isna().to_numpy() & pd.notna(texts)
+    if invalid.any():
+        row = int(invalid[codes].argmax())
         raise OrepanError(
-            f"line {numbers[row]} has {quote(texts[codes[row]])} for {quote(attribute.name)}, which is not {wanted}. "
-            "Correct it, or write ?."
+            f"line {line_numbers[row]} has {quote(texts[codes[row]])} for {quote(attribute.name)}, "
+            f"which is not {wanted}. Correct it, or write ?."
         )
     return values.take(codes).reset_index(drop=True)
 
 
 def _number(text: str | None) -> float:
+    """The value, or NaN. Python's 1_000 is no number here."""
     try:
         return float(text) if text and "_" not in text else np.nan
     except ValueError:
@@ -171,20 +216,23 @@ def _number(text: str | None) -> float:
 
 
 def _dates(texts: np.ndarray, attribute: _Attribute) -> pd.Series:
-    def convert(piece: re.Match[str]) -> str:
-        if piece[1] is None:
-            return piece[0].strip("'").replace("%", "%%")
-        return _DATE_FIELDS.get(piece[0]) or _DATE_LETTERS.get(piece[1], piece[0])
-
-    pattern = re.sub(r"'[^']*'|%|([A-Za-z])\1*", convert, attribute.details[0])
+    """Timestamps in UTC, with NaT where a text does not fit the attribute's pattern."""
+    pattern = _DATE_PIECE.sub(_strptime_piece, attribute.date_pattern)
     try:
-        moments = pd.to_datetime(pd.Series(texts), format=pattern, errors="coerce", utc=True)
+        timestamps = pd.to_datetime(pd.Series(texts), format=pattern, errors="coerce", utc=True)
     except (ValueError, re.error):
         raise OrepanError(f"the date pattern of {quote(attribute.name)} cannot be read. Use yyyy-MM-dd.") from None
-    return moments.dt.tz_localize(None).dt.as_unit("us")
+    return timestamps.dt.tz_localize(None).dt.as_unit("us")
+
+
+def _strptime_piece(piece: re.Match[str]) -> str:
+    if piece["letter"] is None:
+        return piece[0].strip("'").replace("%", "%%")
+    return _DATE_FIELDS.get(piece[0]) or _DATE_LETTERS.get(piece["letter"], piece[0])
 
 
 def write(frame: pd.DataFrame, path: Path, relation: str = "table") -> None:
+    """Write dense ARFF. Declared categories are kept, used or not."""
     header = [f"@relation {_quoted(relation)}", ""]
     columns = []
     for name, values in frame.items():
@@ -203,9 +251,11 @@ def write(frame: pd.DataFrame, path: Path, relation: str = "table") -> None:
 
 
 def _spell_dates(values: pd.Series) -> tuple[str, list[str]]:
-    moments = pd.to_datetime(values, utc=True).dt.tz_localize(None).dt.as_unit("us").to_numpy()
-    known = moments[~np.isnat(moments)]
+    """Return the attribute's type and its cells, in the coarsest of days, seconds and milliseconds that is exact."""
+    timestamps = pd.to_datetime(values, utc=True).dt.tz_localize(None).dt.as_unit("us").to_numpy()
+    known = timestamps[~np.isnat(timestamps)]
     patterns = {"D": "yyyy-MM-dd", "s": _ISO_PATTERN, "ms": _ISO_PATTERN + ".SSS"}
-    unit = next((unit for unit in patterns if (known.astype(f"M8[{unit}]") == known).all()), "ms")
-    cells = np.where(np.isnat(moments), "?", moments.astype(f"M8[{unit}]").astype(str))
+    exact_units = (unit for unit in patterns if (known.astype(f"M8[{unit}]") == known).all())
+    unit = next(exact_units, "ms")
+    cells = np.where(np.isnat(timestamps), "?", timestamps.astype(f"M8[{unit}]").astype(str))
     return f'date "{patterns[unit]}"', cells.tolist()

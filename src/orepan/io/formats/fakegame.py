@@ -15,6 +15,7 @@ from orepan.io.formats.spelling import spell
 from orepan.io.kinds import Kind, kind_of
 from orepan.io.source import Note, Source
 
+# With any decimal mark and zeros, as in 1,00.
 _ONE = re.compile(r"1(?:[.,]0*)?")
 _ZERO = re.compile(r"0(?:[.,]0*)?")
 
@@ -28,7 +29,8 @@ def gather_outputs(source: Source) -> Source:
     columns = [column for j, column in enumerate(source.columns) if j not in outputs]
     labels = [source.names[j][1:] for j in outputs]
     cells = [source.columns[j] for j in outputs]
-    classes = _classes(cells) if len(set(labels)) == len(labels) > 1 else None
+    may_be_one_hot = len(labels) > 1 and len(set(labels)) == len(labels)
+    classes = _classes(cells) if may_be_one_hot else None
     if classes is None:
         return replace(source, names=names + labels, columns=columns + cells)
     note = Note(f"The {len(labels)} output columns of 0 and 1 are read as one column of classes.")
@@ -48,29 +50,37 @@ def _classes(outputs: list[Any]) -> np.ndarray | None:
         if not all(_ONE.fullmatch(text) or _ZERO.fullmatch(text) or text in ("", "?") for text in distinct):
             return None
         ones.append(np.array([bool(_ONE.fullmatch(text)) for text in distinct])[codes])
-    chosen = np.sum(ones, axis=0)
-    return np.where(chosen == 1, np.argmax(ones, axis=0), -1) if chosen.max() == 1 else None
+    n_ones = np.sum(ones, axis=0)
+    if n_ones.max() != 1:
+        return None
+    return np.where(n_ones == 1, np.argmax(ones, axis=0), -1)
 
 
 def write(frame: pd.DataFrame, path: Path) -> None:
-    """The last column is the output."""
+    """Write numeric inputs, and the last column as the output."""
     *inputs, (target, output) = frame.items()
     for name, values in inputs:
         if kind_of(values) is not Kind.NUMERIC:
             raise OrepanError(f"FAKE GAME text holds only numbers as inputs, unlike {quote(name)}. Write .tsv.")
     names = [name for name, _ in inputs]
     columns = [spell(values, "?") for _, values in inputs]
-    classes = Column.learn(target, output, keep_unused=True).categories
-    if kind_of(output) is Kind.NUMERIC:
-        outputs = {target: spell(output, "?")}
-    elif len(classes) < 2:
-        raise OrepanError(f"FAKE GAME text needs numbers or two classes in {quote(target)}. Write .tsv.")
-    else:
-        labels = np.array(spell(output, "\0"), object)
-        outputs = {label: np.where(labels == label, "1", "0").tolist() for label in classes}
+    outputs = _output_columns(target, output)
     for name in names + list(outputs):
-        if re.search(r"^$|[\t\r\n]", name) or (name in names and name[0] in '!"=+-@'):
+        # The format has no quoting. An input must not start like an output, quoted text or a formula.
+        breaks_header = not name or any(character in name for character in "\t\r\n")
+        if breaks_header or (name in names and name[0] in '!"=+-@'):
             raise OrepanError(f"FAKE GAME text cannot hold the name {quote(name)}. Rename it, or write .tsv.")
     with path.open("w", encoding="utf-8", newline="\n") as file:
         file.write("\t".join(names + ["!" + name for name in outputs]) + "\n")
         file.writelines("\t".join(row) + "\n" for row in zip(*columns, *outputs.values(), strict=True))
+
+
+def _output_columns(target: str, values: pd.Series) -> dict[str, list[str]]:
+    """The cells of one column of numbers, or of a 0/1 column for each class."""
+    if kind_of(values) is Kind.NUMERIC:
+        return {target: spell(values, "?")}
+    classes = Column.learn(target, values, keep_unused=True).categories
+    if len(classes) < 2:
+        raise OrepanError(f"FAKE GAME text needs numbers or two classes in {quote(target)}. Write .tsv.")
+    labels = np.array(spell(values, "\0"), object)  # A missing cell must equal no class, not even "?".
+    return {label: np.where(labels == label, "1", "0").tolist() for label in classes}

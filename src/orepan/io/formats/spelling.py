@@ -1,4 +1,4 @@
-"""A column's values as text, for the writers."""
+"""A column's name and values as text."""
 
 from collections.abc import Callable
 
@@ -9,6 +9,11 @@ from orepan.io.column import distinct
 from orepan.io.kinds import Kind, kind_of
 
 
+def sql_identifier(name: str) -> str:
+    """The name in double quotes, as SQLite and DuckDB take it."""
+    return '"' + name.replace('"', '""') + '"'
+
+
 def spell(values: pd.Series, missing: str, escape: Callable[[str], str] = str, decimal: str = ".") -> list[str]:
     """Numbers are written in full, dates in ISO form, and labels through `escape`."""
     codes, labels = distinct(values)
@@ -17,4 +22,4 @@ def spell(values: pd.Series, missing: str, escape: Callable[[str], str] = str, d
         labels = list(map(escape, labels))
     elif kind is Kind.NUMERIC and decimal != ".":
         labels = [text.replace(".", decimal) for text in labels]
-    return np.array([*labels, missing], object)[codes].tolist()
+    return np.array([*labels, missing], object)[codes].tolist()  # The code -1 takes the last item.

@@ -1,92 +1,127 @@
 """Spreadsheets: xlsx and xls."""
 
 import zipfile
-from datetime import datetime
+from datetime import datetime, time
+from enum import IntEnum
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from orepan.errors import OrepanError, suggest
 from orepan.formatting import quote, some
 from orepan.io.formats.spelling import spell
 from orepan.io.kinds import Kind, kind_of
-from orepan.io.layout import Grid, find_table
+from orepan.io.layout.grid import Grid
+from orepan.io.layout.table import find_table
 from orepan.io.options import ReadOptions
 from orepan.io.source import MOST_BYTES, Cells, Note, Source, check_size
-from orepan.io.values import match
+from orepan.io.values import LARGEST_EXACT_INTEGER, match
 
 # Excel's own limits.
 _MOST_ROWS = 1_048_575
 _MOST_COLUMNS = 16_384
 _LONGEST_TEXT = 32_767
-_FIRST_DATE = datetime(1900, 3, 1)
+_FIRST_DATE = datetime(1900, 3, 1)  # Excel counts a 29 February 1900, so earlier dates are a day off.
+
+# Of a column, in characters.
+_USUAL_WIDTH = 12
+_TIMESTAMP_WIDTH = 20
+_GREATEST_WIDTH = 40
+
+
+class _Likeness(IntEnum):
+    """How much a sheet looks like a table, from least to most."""
+
+    ONE_COLUMN = 0
+    FEW_ROWS = 1
+    LIST_OF_FACTS = 2  # such as author and date
+    TABLE = 3
 
 
 def read(path: Path, options: ReadOptions) -> Source:
+    """Read the sheet that is asked for, or else the first that holds a table."""
     try:
         if zipfile.is_zipfile(path):
             with zipfile.ZipFile(path) as archive:
-                if sum(part.file_size for part in archive.infolist()) > MOST_BYTES:
+                if sum(member.file_size for member in archive.infolist()) > MOST_BYTES:
                     raise OrepanError(f"it unpacks to over {MOST_BYTES >> 30} GB, the limit. Save it as CSV.")
         with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
-            return _choose_sheet(book, options)
+            names = _sheet_names(book)
+            if options.sheet is None:
+                return _read_likeliest_sheet(book, names, options)
+            wanted = str(options.sheet)
+            (index,) = match([wanted], names)
+            if index < 0:
+                raise OrepanError(f"it has no sheet {quote(wanted)}. {suggest(wanted, names)}")
+            return _read_sheet(book, names[index], options)
     except (CalamineError, zipfile.BadZipFile) as error:
         raise OrepanError(f"it is not a workbook that can be read ({error}). Save it again as xlsx.") from None
 
 
-def _choose_sheet(book: CalamineWorkbook, options: ReadOptions) -> Source:
+def _sheet_names(book: CalamineWorkbook) -> list[str]:
+    """The worksheets, with the hidden ones last."""
     sheets = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
-    names = [sheet.name for sheet in sorted(sheets, key=lambda sheet: sheet.visible != SheetVisibleEnum.Visible)]
-    if options.sheet is not None:
-        (place,) = match([str(options.sheet)], names)
-        if place < 0:
-            raise OrepanError(f"it has no sheet {quote(options.sheet)}. {suggest(str(options.sheet), names)}")
-        return _read_sheet(book.get_sheet_by_name(names[place], load_merged_cells=True), options)
+    sheets.sort(key=lambda sheet: sheet.visible != SheetVisibleEnum.Visible)
+    return [sheet.name for sheet in sheets]
 
-    # A cover sheet has few rows, or one column. It is read only if no sheet is more like a table.
-    best: tuple[int, str, Source] | None = None
+
+def _read_likeliest_sheet(book: CalamineWorkbook, names: list[str], options: ReadOptions) -> Source:
+    """A cover sheet is read only if no sheet is more like a table. If all are refused, the first one's error stands."""
+    best: Source | None = None
+    best_name = ""
     refusal = OrepanError("the file is empty.")
     for name in names:
         try:
-            source = _read_sheet(book.get_sheet_by_name(name, load_merged_cells=True), options)
+            source = _read_sheet(book, name, options)
         except OrepanError as error:
-            refusal = error if name == names[0] else refusal
+            if name == names[0]:
+                refusal = error
             continue
-        merit = _likeness_to_table(source)
-        if best is None or merit > best[0]:
-            best = merit, name, source
-        if merit == 3:
+        if best is None or _likeness(source) > _likeness(best):
+            best = source
+            best_name = name
+        if _likeness(source) is _Likeness.TABLE:
             break
     if best is None:
         raise refusal
-    _, name, source = best
-    if others := [quote(other) for other in names if other != name]:
-        source.notes.insert(0, Note(f"Read the sheet {quote(name)}, and not {some(others)} (--sheet)."))
-    return source
+    others = [quote(name) for name in names if name != best_name]
+    if others:
+        best.notes.insert(0, Note(f"Read the sheet {quote(best_name)}, and not {some(others)} (--sheet)."))
+    return best
 
 
-def _likeness_to_table(source: Source) -> int:
-    """0 to 3. A list of facts, such as author and date, has two columns and few rows."""
+def _likeness(source: Source) -> _Likeness:
     n_rows = 0 if source.lines is None else len(source.lines)
     n_columns = len(source.columns)
-    return 0 if n_columns < 2 else 1 if n_rows < 3 else 2 if n_columns == 2 and n_rows < 10 else 3
+    if n_columns < 2:
+        return _Likeness.ONE_COLUMN
+    if n_rows < 3:
+        return _Likeness.FEW_ROWS
+    if n_columns == 2 and n_rows < 10:
+        return _Likeness.LIST_OF_FACTS
+    return _Likeness.TABLE
 
 
-def _read_sheet(sheet: CalamineSheet, options: ReadOptions) -> Source:
+def _read_sheet(book: CalamineWorkbook, name: str, options: ReadOptions) -> Source:
+    sheet = book.get_sheet_by_name(name, load_merged_cells=True)
     check_size(sheet.height, sheet.width)
     if sheet.start is None:
         raise OrepanError("the file is empty.")
     values = np.array(sheet.to_python(), object)
-    top, left = sheet.start
-    for (first, column), (last, _) in sheet.merged_cell_ranges or ():  # Merged cells fill downwards.
-        if 0 <= first - top < len(values) and 0 <= column - left < values.shape[1]:
-            values[first - top : last - top + 1, column - left] = values[first - top, column - left]
-    return find_table(Grid(Cells.of(values), np.arange(len(values)) + top + 1, "row"), options)
+    top, left = sheet.start  # `values` begins at the first cell in use, and merged ranges count from A1.
+    for (first_row, column), (last_row, _) in sheet.merged_cell_ranges or ():
+        i = first_row - top
+        j = column - left
+        if 0 <= i < len(values) and 0 <= j < values.shape[1]:
+            values[i : last_row - top + 1, j] = values[i, j]  # Merged cells fill downwards only.
+    row_numbers = np.arange(len(values)) + top + 1
+    return find_table(Grid(Cells.of(values), row_numbers, "row"), options)
 
 
 def write(frame: pd.DataFrame, path: Path) -> None:
+    """Write one sheet. Text is always written as a string, so none becomes a formula."""
     from xlsxwriter import Workbook
     from xlsxwriter.exceptions import FileCreateError
 
@@ -98,9 +133,10 @@ def write(frame: pd.DataFrame, path: Path) -> None:
     bold = book.add_format({"bold": True})
     sheet.freeze_panes(1, 0)
     for j, (name, cells) in enumerate(zip(frame.columns, columns, strict=True)):
-        timed = any(isinstance(cell, datetime) and cell.time() != cell.min.time() for cell in cells)
-        date_format = book.add_format({"num_format": "yyyy-mm-dd hh:mm:ss" if timed else "yyyy-mm-dd"})
-        sheet.set_column(j, j, min(max(len(name) + 2, 20 if timed else 12), 40))
+        has_times = any(isinstance(cell, datetime) and cell.time() != time.min for cell in cells)
+        date_format = book.add_format({"num_format": "yyyy-mm-dd hh:mm:ss" if has_times else "yyyy-mm-dd"})
+        width = max(len(name) + 2, _TIMESTAMP_WIDTH if has_times else _USUAL_WIDTH)
+        sheet.set_column(j, j, min(width, _GREATEST_WIDTH))
         sheet.write_string(0, j, name, bold)
         for i, cell in enumerate(cells, 1):
             if isinstance(cell, datetime):
@@ -112,7 +148,7 @@ def write(frame: pd.DataFrame, path: Path) -> None:
     try:
         book.close()
     except FileCreateError as error:
-        raise error.args[0] from None
+        raise error.args[0] from None  # the OSError that it wraps
 
 
 def _cells(values: pd.Series) -> list[str | float | datetime]:
@@ -122,9 +158,19 @@ def _cells(values: pd.Series) -> list[str | float | datetime]:
     if max(map(len, texts), default=0) > _LONGEST_TEXT:
         raise OrepanError(f"a cell of {quote(values.name)} is over {_LONGEST_TEXT:,} characters long. Write CSV.")
     if kind is Kind.NUMERIC:
-        exact = [text and "inf" not in text and not (text.isdigit() and int(text) > 2**53) for text in texts]
-        return [float(text) if fits else text for text, fits in zip(texts, exact, strict=True)]
+        return list(map(_number_cell, texts))
     if kind is Kind.DATE:
-        moments = [datetime.fromisoformat(text) if text else None for text in texts]
-        return [m if m and not m.tzinfo and m >= _FIRST_DATE else text for m, text in zip(moments, texts, strict=True)]
+        return list(map(_date_cell, texts))
     return list(texts)
+
+
+def _number_cell(text: str) -> float | str:
+    too_long = text.isdigit() and int(text) > LARGEST_EXACT_INTEGER
+    return text if not text or "inf" in text or too_long else float(text)
+
+
+def _date_cell(text: str) -> datetime | str:
+    if not text:
+        return text
+    timestamp = datetime.fromisoformat(text)
+    return text if timestamp.tzinfo or timestamp < _FIRST_DATE else timestamp
