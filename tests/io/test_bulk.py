@@ -77,25 +77,23 @@ def outcome(path, options):
     except OrepanError as error:
         return str(error), False
     given = cells_as_given(table.source, table.frame, table.lossy, as_text=True)
-    found = [frame.to_csv() + str(frame.dtypes) for frame in (table.frame, given)]
+    frames = [frame.to_csv() + str(frame.dtypes) for frame in (table.frame, given)]
+    notes = [note for note in table.notes if "Decimal commas" not in note.text]
     in_bulk = not all(isinstance(column, bulk.Cells) for column in table.source.columns)
-    return (
-        found,
-        [n for n in table.notes if "Decimal commas" not in n.text],
-        table.dialect,
-        table.lossy,
-        table.source.lines.tolist(),
-    ), in_bulk
+    return (frames, notes, table.dialect, table.lossy, table.source.lines.tolist()), in_bulk
 
 
 @pytest.fixture
 def in_bulk(write, monkeypatch):
+    """Checks that both readers give the same table or refusal, and returns whether the bulk reader took the file."""
+
     def compare(lines, ending="\n", encoding="utf-8", **options):
         path = write(ending.join(lines) + ending, "a [1].csv", encoding)
+        monkeypatch.setattr(bulk, "SMALLEST", path.stat().st_size + 1)
         general = outcome(path, options)[0]
         monkeypatch.setattr(bulk, "SMALLEST", 0)
-        found, used = outcome(path, options)
-        assert found == general
+        result, used = outcome(path, options)
+        assert result == general
         return used
 
     return compare
@@ -126,7 +124,7 @@ def test_any_line_in_the_middle(in_bulk, line):
     ids=str,
 )
 def test_options(in_bulk, options):
-    in_bulk(["A title", "", *lines_of("\t")], **options)
+    assert in_bulk(["A title", "", *lines_of("\t")], **options)
 
 
 def test_a_title_and_windows_line_ends_are_still_read_in_bulk(in_bulk):

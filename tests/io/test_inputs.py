@@ -55,9 +55,9 @@ def test_bad_files_are_refused(shared, name, message):
 
 
 def test_fake_game_files(shared):
-    iris, spirals, mandarin = (
-        read_table(shared / "data" / name) for name in ("iris-raw.txt", "spirals.txt", "mandarin.txt")
-    )
+    iris = read_table(shared / "data/iris-raw.txt")
+    spirals = read_table(shared / "data/spirals.txt")
+    mandarin = read_table(shared / "data/mandarin.txt")
     assert iris["class"].value_counts().to_dict() == {"Iris-setosa": 50, "Iris-versicolor": 50, "Iris-virginica": 50}
     assert (spirals.shape, spirals["class"].nunique()) == ((192, 3), 2)
     assert (mandarin.columns[-1], set(map(str, mandarin.dtypes))) == ("water", {"float64"})
