@@ -64,7 +64,8 @@ def postgres():
 
 
 def run_python(model, X):
-    exec(compile(export.to_python(model), "scorer", "exec"), module := {})
+    module = {}
+    exec(compile(export.to_python(model), "scorer", "exec"), module)
     rows = X.to_dict("records")
     shares = [max(module["predict_proba"](row).values()) for row in rows if module["CLASSES"]]
     return list(map(module["predict"], rows)), shares

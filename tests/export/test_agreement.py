@@ -41,13 +41,13 @@ def assert_agrees(scorer, model, X):
         np.testing.assert_allclose(predicted, model.predict(X), rtol=1e-9, atol=1e-12)
         return
     assert list(map(str, predicted)) == list(map(str, model.predict(X)))
-    if confidence:
-        np.testing.assert_allclose(confidence, model.predict_proba(X).max(axis=1), rtol=1e-9)
+    np.testing.assert_allclose(confidence, model.predict_proba(X).max(axis=1), rtol=1e-9)
 
 
 def hard_rows(model, X):
     """The training rows; values on a threshold and next to it; unseen categories; and a fifth of the cells missing."""
-    random, rows = np.random.default_rng(0), X.apply(lambda c: c.astype(object) if c.dtype == "category" else c)
+    random = np.random.default_rng(0)
+    rows = X.apply(lambda c: c.astype(object) if c.dtype == "category" else c)
     edges = rows.copy()
     form = model.export_form()
     trees = form.trees if isinstance(form, TreesForm) else []
@@ -103,7 +103,7 @@ def test_dates_booleans_codes_and_letter_case(scorer):
         }
     )
     model = CARTClassifier().fit(X, random.integers(0, 2, 80))
-    if getattr(scorer, "__name__", "") == "run_pmml":
+    if scorer is run_pmml:
         with pytest.raises(OrepanError, match="dates"):
             export.to_pmml(model)
     else:

@@ -3,7 +3,7 @@
 import math
 from collections import Counter
 from dataclasses import dataclass, field
-from itertools import combinations, pairwise
+from itertools import combinations
 from statistics import NormalDist
 
 import numpy as np
@@ -80,14 +80,16 @@ def rows_at_nodes(tree, columns, rows, node=0):
     yield node, rows
     if children := tree.children(node):
         parts = distribute(columns[tree.nodes.column[node]], rows, branch_function(tree, node), len(children))
-        for child, part in zip(children, parts, strict=True):
-            yield from rows_at_nodes(tree, columns, part, child)
+        for child, child_rows in zip(children, parts, strict=True):
+            yield from rows_at_nodes(tree, columns, child_rows, child)
 
 
 def answer(tree, row, node=0):
     if tree.is_leaf[node]:
         return tree.answer[node]
-    value, children, weights = row[tree.nodes.column[node]], tree.children(node), tree.nodes.weight
+    value = row[tree.nodes.column[node]]
+    children = tree.children(node)
+    weights = tree.nodes.weight
     if value == value:
         return answer(tree, row, children[branch_function(tree, node)(value)])
     if tree.nodes.on_missing[node] >= 0:
@@ -112,8 +114,8 @@ class Node:
         return int(value) if self.threshold is None else int(value > self.threshold)
 
     def shape(self):
-        own = [(self.column, self.threshold) if self.children else None, round(weight(self.rows), 4)]
-        return [*own, *(child.shape() for child in self.children)]
+        head = [(self.column, self.threshold) if self.children else None, round(weight(self.rows), 4)]
+        return [*head, *(child.shape() for child in self.children)]
 
 
 def shape(tree, node=0):
@@ -126,16 +128,23 @@ class C45:
     """`n_categories` is 0 for a numeric column."""
 
     def __init__(self, columns, n_categories, y, confidence, least, raising):
-        self.columns, self.n_categories, self.y = columns, n_categories, y
-        self.confidence, self.least, self.raising = float(np.float32(confidence)), least, raising
+        self.columns = columns
+        self.n_categories = n_categories
+        self.y = y
+        self.confidence = float(np.float32(confidence))
+        self.least = least
+        self.raising = raising
 
     def errors(self, rows):
         return weight(rows) - max(counts(self.y, rows).values(), default=0)
 
     def candidate(self, j, rows):
-        values, total = self.columns[j], weight(rows)
+        values = self.columns[j]
+        total = weight(rows)
         if self.n_categories[j]:
-            branches, threshold, cost = group(values, rows, int, self.n_categories[j]), None, 0
+            branches = group(values, rows, int, self.n_categories[j])
+            threshold = None
+            cost = 0
             if sum(weight(branch) >= self.least - SMALL for branch in branches) < 2:
                 return None
         else:
@@ -144,10 +153,11 @@ class C45:
             splits = [s for s in binary_splits(values, rows, False) if min(map(weight, s)) >= side - SMALL]
             if not splits:
                 return None
-            branches, cost = splits[0], math.log2(len(splits))
-            for _, rival in pairwise(splits):
-                if gain(self.y, rival, "entropy") > gain(self.y, branches, "entropy") + SMALL * total:
-                    branches = rival
+            branches = splits[0]
+            cost = math.log2(len(splits))
+            for split in splits[1:]:
+                if gain(self.y, split, "entropy") > gain(self.y, branches, "entropy") + SMALL * total:
+                    branches = split
             middle = max(values[i] for i, _ in branches[0]) / 2 + min(values[i] for i, _ in branches[1]) / 2
             threshold = max(value for value in values if value <= middle)
         bits = gain(self.y, branches, "entropy") - cost
@@ -164,11 +174,15 @@ class C45:
         many = [n >= 0.3 * len(self.y) - SMALL for n in self.n_categories]
         gains = [bits for j, _, bits, _ in tests if all(many) or not many[j]]
         best = 0
-        for j, threshold, bits, ratio in tests if gains else ():
+        if not gains:
+            return node
+        for j, threshold, bits, ratio in tests:
             if bits >= np.mean(gains) - 0.001 and ratio > best + SMALL:
-                node.column, node.threshold, best = j, threshold, ratio
+                node.column = j
+                node.threshold = threshold
+                best = ratio
         if best:
-            node.children = [self.grow(part) for part in self.parts(node, rows)]
+            node.children = [self.grow(child_rows) for child_rows in self.parts(node, rows)]
             if self.over_leaves(node, rows, self.errors) >= self.errors(rows) - 0.001:
                 node.children = []
         return node
@@ -180,11 +194,13 @@ class C45:
         if not node.children:
             return cost(rows)
         return sum(
-            self.over_leaves(c, part, cost) for c, part in zip(node.children, self.parts(node, rows), strict=True)
+            self.over_leaves(child, child_rows, cost)
+            for child, child_rows in zip(node.children, self.parts(node, rows), strict=True)
         )
 
     def estimate(self, rows):
-        n, z = weight(rows), NormalDist().inv_cdf(1 - self.confidence)
+        n = weight(rows)
+        z = NormalDist().inv_cdf(1 - self.confidence)
 
         def extra(e):
             if e < 1:
@@ -203,7 +219,10 @@ class C45:
         node.rows = rows
         if not node.children:
             return node
-        node.children = [self.prune(c, part) for c, part in zip(node.children, self.parts(node, rows), strict=True)]
+        node.children = [
+            self.prune(child, child_rows)
+            for child, child_rows in zip(node.children, self.parts(node, rows), strict=True)
+        ]
         most = max(weight(child.rows) for child in node.children)
         heaviest = [child for child in node.children if weight(child.rows) >= most - SMALL][-1]
         as_tree = self.over_leaves(node, rows, self.estimate)

@@ -64,7 +64,8 @@ def test_a_printed_threshold_separates_any_two_values(values):
 def test_each_row_meets_one_rule_which_gives_its_prediction(table, model):
     X, y = table
     columns = dict(zip(X, model.fit(X, y).schema_.encode(X), strict=True))
-    predicted, met = model.predict(X), np.zeros(len(y), int)
+    predicted = model.predict(X)
+    met = np.zeros(len(y), int)
     for rule in model.rules():
         holds = np.all([np.ones(len(y), bool), *(c.holds(columns[c.column.name]) for c in rule.conditions)], axis=0)
         assert len({c.column.name for c in rule.conditions}) == len(rule.conditions)
@@ -122,7 +123,8 @@ def test_dates_print_as_dates():
 
 
 def test_there_is_no_depth_limit(tmp_path):
-    X, y = np.arange(3000.0)[:, None], np.arange(3000) % 2
+    X = np.arange(3000.0)[:, None]
+    y = np.arange(3000) % 2
     orepan.save(CARTClassifier().fit(X, y), tmp_path / "model")
     model = orepan.load(tmp_path / "model")
     assert (model.get_depth(), len(model.rules()), model.score(X, y)) == (2999, 3000, 1.0)
@@ -201,6 +203,7 @@ def test_copied_rows_do_not_make_the_compact_tree_grow():
 
 def test_rows_that_recur_by_nature_are_still_learned():
     random = np.random.default_rng(0)
-    product, answer = random.integers(100, size=2_000), random.integers(2, size=100)
+    product = random.integers(100, size=2_000)
+    answer = random.integers(2, size=100)
     X = pd.DataFrame({"product": product.astype(str), "brand": (product // 2).astype(str), "price": product * 1.5})
     assert CompactTreeClassifier().fit(X, answer[product]).score(X, answer[product]) == 1

@@ -25,7 +25,8 @@ def fit(model, X, y, counted, weight=None):
 
 
 def assert_best_splits(model, X, y, weight, criterion):
-    tree, columns = model.tree_, model.schema_.encode(X)
+    tree = model.tree_
+    columns = model.schema_.encode(X)
     for node, rows in naive.rows_at_nodes(tree, columns, list(enumerate(weight))):
         assert tree.nodes.weight[node] == pytest.approx(naive.weight(rows))
         gains = [
@@ -44,13 +45,14 @@ def assert_best_splits(model, X, y, weight, criterion):
 @given(mixed_tables(most_classes=2), st.sampled_from(["gini", "entropy"]), counted_limits, st.booleans())
 def test_cart_takes_the_best_split_at_every_node(table, criterion, counted, weighted):
     X, y = table
-    weight = 1 + weighted * np.random.default_rng(0).random(len(y)) * 3
+    weight = 1 + np.random.default_rng(0).random(len(y)) * 3 if weighted else np.ones(len(y))
     assert_best_splits(fit(CARTClassifier(criterion=criterion), X, y, counted, weight), X, list(y), weight, criterion)
 
 
 @given(mixed_tables(most_classes=12), counted_limits)
 def test_cart_takes_the_best_threshold_among_many_classes(table, counted):
-    X, y = table[0].select_dtypes("number").assign(k=1.0), table[1]
+    X = table[0].select_dtypes("number").assign(k=1.0)
+    y = table[1]
     assert_best_splits(fit(CARTClassifier(), X, y, counted), X, list(y), np.ones(len(y)), "gini")
 
 
@@ -65,17 +67,16 @@ def test_c45_equals_the_naive_one(table, confidence, least, raising, counted):
     X, y = table
     model = fit(C45Classifier(confidence, least, subtree_raising=raising), X, y, counted)
     sizes = [len(column.categories) for column in model.schema_.columns]
-    oracle, rows = (
-        naive.C45(model.schema_.encode(X), sizes, list(y), confidence, least, raising),
-        [(i, 1.0) for i in range(len(y))],
-    )
+    oracle = naive.C45(model.schema_.encode(X), sizes, list(y), confidence, least, raising)
+    rows = [(i, 1.0) for i in range(len(y))]
     assert naive.shape(model.tree_) == oracle.prune(oracle.grow(rows), rows).shape()
 
 
 @given(mixed_tables(missing=(0.3,)), st.sampled_from([CARTClassifier(), C45Classifier(prune=False)]))
 def test_routing_equals_the_naive_one(table, model):
     X, y = table
-    tree, columns = model.fit(X, y).tree_, model.schema_.encode(X)
+    tree = model.fit(X, y).tree_
+    columns = model.schema_.encode(X)
     np.testing.assert_allclose(tree.answers(columns), [naive.answer(tree, row) for row in columns.T], atol=1e-12)
     passed = tree.deposit(columns, np.arange(len(y)), np.ones((len(y), 1)))
     np.testing.assert_allclose(passed[:, 0], tree.nodes.weight, atol=1e-9)
@@ -85,23 +86,26 @@ def test_routing_equals_the_naive_one(table, model):
 def test_routing_through_wide_subsets(n_categories):
     random = np.random.default_rng(n_categories)
     codes = np.tile(np.arange(n_categories), 3)
-    X, y = pd.DataFrame({"c": pd.Categorical(codes)}), random.integers(0, 3, n_categories)[codes]
+    X = pd.DataFrame({"c": pd.Categorical(codes)})
+    y = random.integers(0, 3, n_categories)[codes]
     assert (CARTClassifier().fit(X, y).predict(X) == y).all()
 
 
 @given(mixed_tables(), st.floats(0, 0.2))
 def test_the_pruning_path_holds_the_cheapest_subtree(table, alpha):
     tree = CARTClassifier().fit(*table).tree_
-    cost, price = tree.impurity(entropy=False), alpha * len(table[1])
+    cost = tree.impurity(entropy=False)
+    cost_per_leaf = alpha * len(table[1])
     pruned = PruningPath.of(tree, cost).at(alpha)
-    reached = pruned.impurity(entropy=False)[pruned.is_leaf].sum() + price * pruned.n_leaves
-    assert reached == pytest.approx(naive.least_cost(tree, cost, price))
+    reached = pruned.impurity(entropy=False)[pruned.is_leaf].sum() + cost_per_leaf * pruned.n_leaves
+    assert reached == pytest.approx(naive.least_cost(tree, cost, cost_per_leaf))
 
 
 @given(mixed_tables(), counted_limits)
 def test_a_subset_of_ranked_rows_grows_the_tree_of_those_rows(table, counted):
     X, y = table
-    model, chosen = CARTClassifier(), np.arange(len(y)) % 3 > 0
+    model = CARTClassifier()
+    chosen = np.arange(len(y)) % 3 > 0
     with patch.object(ranking, "MOST_COUNTED_VALUES", counted):
         training, _ = model._prepare(X.select_dtypes("number").assign(k=1.0), y, None)
     tree = model._grow(training, training.subset(chosen), 1)
@@ -127,15 +131,17 @@ def test_the_vectorised_logarithm():
         xlogx_in_place(values)
 
     x = np.concatenate([[0, 1, 2, 2**0.5], np.arange(3, 999), 10 ** np.random.default_rng(0).uniform(-30, 15, 9_999)])
-    kernel(run)(found := x.copy())
-    np.testing.assert_allclose(found, xlogy(x, x) / np.log(2), rtol=1e-14, atol=1e-290)
+    computed = x.copy()
+    kernel(run)(computed)
+    np.testing.assert_allclose(computed, xlogy(x, x) / np.log(2), rtol=1e-14, atol=1e-290)
 
 
 @pytest.mark.parametrize("criterion", ["gini", "entropy"])
 def test_a_scan_carries_its_sums_from_block_to_block(criterion):
     random = np.random.default_rng(0)
     X = pd.DataFrame(random.normal(size=(700, 2)).round(2)).mask(random.random((700, 2)) < 0.1)
-    y, weight = (X[0] + random.normal(size=700) > 1) + 1 * (X[1] > 1), 1 + random.random(700)
+    y = (X[0] + random.normal(size=700) > 1) + 1 * (X[1] > 1)
+    weight = 1 + random.random(700)
     model = CARTClassifier(criterion=criterion, max_depth=1).fit(X, y, weight)
     rows = list(enumerate(weight))
     gains = {

@@ -85,18 +85,21 @@ def test_a_branch_for_missing_values_is_one_more_category(table):
     X = X.apply(lambda values: values if values.dtype == "category" else values.round().astype("category"))
     X = X.apply(lambda values: values.cat.set_categories(values.cat.categories[:4]))
     model = C45Classifier(missing="branch", prune=False).fit(X, y)
-    tree, columns = model.tree_, model.schema_.encode(X)
+    tree = model.tree_
+    columns = model.schema_.encode(X)
     np.testing.assert_allclose(tree.answers(columns), [naive.answer(tree, row) for row in columns.T])
     assert (tree.nodes.weight % 1 == 0).all()
     for candidate in model.trace(X, y).steps[0].candidates:
         if candidate.score is not None:
-            codes, rows = X[candidate.column].cat.codes, range(len(y))
+            codes = X[candidate.column].cat.codes
+            rows = range(len(y))
             branches = [[(i, 1.0) for i in rows if codes[i] == code] for code in set(codes)]
             assert candidate.gain * len(y) == pytest.approx(naive.gain(list(y), branches, "entropy"), abs=1e-9)
 
 
 def test_the_three_policies_for_missing_values():
-    X, y = pd.DataFrame({"x": [1.0] * 6 + [2.0] * 4 + [np.nan] * 3}), list("aaaaaabbbbccc")
+    X = pd.DataFrame({"x": [1.0] * 6 + [2.0] * 4 + [np.nan] * 3})
+    y = list("aaaaaabbbbccc")
     shares = [
         C45Classifier(missing=policy).fit(X, y).predict_proba(X[-1:])[0] for policy in ("blend", "heaviest", "branch")
     ]
@@ -105,11 +108,10 @@ def test_the_three_policies_for_missing_values():
 
 
 def test_the_forest_matches_scikit_learns_and_knows_its_own_score():
-    (X, y), fresh = (split(make_chessboard(1500, noise=0.1, random_state=seed)) for seed in (0, 1))
-    X, fresh = (
-        X.assign(z=np.random.default_rng(0).random(1500)),
-        (fresh[0].assign(z=np.random.default_rng(1).random(1500)), fresh[1]),
-    )
+    X, y = split(make_chessboard(1500, noise=0.1, random_state=0))
+    X = X.assign(z=np.random.default_rng(0).random(1500))
+    fresh_X, fresh_y = split(make_chessboard(1500, noise=0.1, random_state=1))
+    fresh = fresh_X.assign(z=np.random.default_rng(1).random(1500)), fresh_y
     model = ForestClassifier(n_jobs=1).fit(X, y)
     assert model.score(*fresh) == pytest.approx(
         RandomForestClassifier(random_state=0).fit(X, y).score(*fresh), abs=0.02
@@ -123,7 +125,8 @@ def test_the_forest_matches_scikit_learns_and_knows_its_own_score():
 def test_the_first_rule_that_fits_decides(table, confidence):
     X, y = table
     model = RuleListClassifier(confidence).fit(X, y)
-    columns, rules = dict(zip(X, model.schema_.encode(X), strict=True)), model.rules()
+    columns = dict(zip(X, model.schema_.encode(X), strict=True))
+    rules = model.rules()
     first = [
         next(r for r in rules if all(c.holds(columns[c.column.name])[i] for c in r.conditions)) for i in range(len(y))
     ]

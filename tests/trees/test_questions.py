@@ -102,7 +102,8 @@ def test_an_explanation_has_the_answer_and_a_change_that_alters_it(table, model)
 
 @given(mixed_tables(most_rows=25, missing=(0.0,)))
 def test_no_fewer_columns_would_alter_the_answer(table):
-    X, y = table[0].iloc[:, :3], table[1]
+    X = table[0].iloc[:, :3]
+    y = table[1]
     model = CARTClassifier().fit(X, y)
     (explanation,) = model.explain(X[:1])
     grid = pd.DataFrame(product(*(values.unique() for _, values in X.items())), columns=X.columns)
@@ -181,6 +182,7 @@ def test_the_overfitting_curve():
 
 
 def test_a_forced_test_keeps_the_branch_for_missing_values():
-    X, y = pd.DataFrame({"x": [1.0] * 20 + [2.0] * 30 + [np.nan] * 20}), list("a" * 20 + "b" * 30 + "c" * 20)
+    X = pd.DataFrame({"x": [1.0] * 20 + [2.0] * 30 + [np.nan] * 20})
+    y = list("a" * 20 + "b" * 30 + "c" * 20)
     assert TreeEditor(C45Classifier(missing="branch"), X, y).force(0, "x", threshold=1).score() == 1
     assert "takes the heaviest" in repr(C45Classifier(missing="heaviest").fit(X, y).explain(X[-1:])[0])

@@ -27,7 +27,8 @@ def test_c45_gives_the_trees_of_j48(shared, name):
     reference = json.loads((shared / f"reference/trees/{name}.json").read_text())
     X, y = split(orepan.read_table(shared / "data" / Path(reference["file"]).name))
     for key, settings in SETTINGS.items():
-        model, j48 = C45Classifier(**settings).fit(X, y), reference["j48"][key]
+        model = C45Classifier(**settings).fit(X, y)
+        j48 = reference["j48"][key]
         assert (model.get_n_leaves(), len(model.tree_)) == (j48["leaves"], j48["size"]), key
     j48 = reference["j48"]["default"]
     assert list(C45Classifier().fit(X, y).predict(X)) == [reference["classes"][k] for k in j48["train_predictions"]]
@@ -51,7 +52,8 @@ def test_the_compact_tree_matches_j48_with_half_its_leaves(shared, monkeypatch):
 @pytest.mark.parametrize("name", ["weather.nominal", "contact-lenses"])
 def test_id3_gives_the_trees_of_wekas(shared, name):
     reference = json.loads((shared / f"reference/trees/{name}.json").read_text())
-    (X, y), id3 = split(orepan.read_table(shared / f"data/{name}.arff")), reference["id3"]
+    X, y = split(orepan.read_table(shared / f"data/{name}.arff"))
+    id3 = reference["id3"]
     model = ID3Classifier().fit(X, y)
     assert re.sub(r" \(.*", "", model.to_text()).split() == id3["tree"].split()
     assert (model.get_n_leaves(), len(model.tree_)) == (id3["leaves"], id3["size"])

@@ -39,10 +39,12 @@ def unwrapped(model: Any, format_name: str, computes: bool = True, cuts: bool = 
 
     Of scikit-learn's wrappers only those that set a cut-off are opened, as any other may change the answers.
     """
-    decider = None
+    wrapper = None
     if isinstance(model, FixedThresholdClassifier | TunedThresholdClassifierCV):
-        _require_fitted(decider := model)
-        model = getattr(decider, "estimator_", decider.estimator)
+        wrapper = model
+        _require_fitted(wrapper)
+        # A fixed cut-off around a model that is already fitted needs no fit, and then has no `estimator_`.
+        model = getattr(wrapper, "estimator_", wrapper.estimator)
         model = model.estimator if isinstance(model, FrozenEstimator) else model
     if isinstance(model, Model):
         _require_fitted(model)
@@ -58,9 +60,9 @@ def unwrapped(model: Any, format_name: str, computes: bool = True, cuts: bool = 
         )
     if computes and Obstacle.OWN_TESTS in form.obstacles:
         raise OrepanError(f"{format_name} cannot call your own tests. Add their outcomes as columns, and fit on those.")
-    if decider is not None and not cuts:
+    if wrapper is not None and not cuts:
         raise OrepanError(f"This model's cut-off cannot be kept in {format_name}. Export it to sql or python.")
-    return Exported(form, None if decider is None else _cutoff_of(decider, form))
+    return Exported(form, None if wrapper is None else _cutoff_of(wrapper, form))
 
 
 def _require_fitted(model: Any) -> None:
@@ -70,15 +72,15 @@ def _require_fitted(model: Any) -> None:
         raise OrepanError(f"This {type(model).__name__} is not fitted. Call fit before exporting it.") from None
 
 
-def _cutoff_of(decider: Any, form: ExportForm) -> Cutoff:
+def _cutoff_of(wrapper: Any, form: ExportForm) -> Cutoff:
     """scikit-learn answers with the positive class at the threshold itself."""
-    if isinstance(decider, TunedThresholdClassifierCV):
-        threshold = decider.best_threshold_
+    if isinstance(wrapper, TunedThresholdClassifierCV):
+        threshold = wrapper.best_threshold_
         # It is the scorer that knows the positive class, and scikit-learn offers no public way to ask.
-        positive = decider._curve_scorer._get_pos_label()
+        positive = wrapper._curve_scorer._get_pos_label()
     else:
-        threshold = 0.5 if decider.threshold == "auto" else decider.threshold
-        positive = decider.pos_label
+        threshold = 0.5 if wrapper.threshold == "auto" else wrapper.threshold
+        positive = wrapper.pos_label
     classes = [] if form.classes is None else form.classes.tolist()
     if len(classes) != 2:
         raise OrepanError(f"A cut-off needs two classes, and this model has {len(classes)}.")
@@ -96,17 +98,16 @@ class Factor:
 def leaves_of(form: TreesForm) -> Iterator[tuple[list[Factor], np.ndarray]]:
     """A row's answer is the sum, over these, of the product of the factors times the vector."""
     trees = form.trees
-    for fitted in trees:
-        tree = fitted.tree
-        missing = {0: dict[str, float]()}
-        for node, _, path in fitted.walk():
-            shares = missing.pop(node)
+    for describer in trees:
+        tree = describer.tree
+        # For each node still to come: by column, the share that reaches it of a row that lacks the column.
+        if_missing = {0: dict[str, float]()}
+        for node, _, path in describer.walk():
+            shares = if_missing.pop(node)
             if tree.is_leaf[node]:
-                yield (
-                    [Factor(condition, shares[name]) for name, condition in path.items()],
-                    tree.answer[node] / len(trees),
-                )
+                factors = [Factor(condition, shares[name]) for name, condition in path.items()]
+                yield factors, tree.answer[node] / len(trees)
                 continue
-            name = fitted.schema.names[tree.nodes.column[node]]
+            name = describer.schema.names[tree.nodes.column[node]]
             for child, share in zip(tree.children(node), tree.missing_shares(node).tolist(), strict=True):
-                missing[child] = shares | {name: shares.get(name, 1.0) * share}
+                if_missing[child] = shares | {name: shares.get(name, 1.0) * share}

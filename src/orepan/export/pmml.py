@@ -34,32 +34,32 @@ def to_pmml(model: Any, as_tree: bool = False) -> str:
     """
     form = unwrapped(model, "PMML").form
     columns = form.columns
+    dates = [column.name for column in columns if column.kind is Kind.DATE]
+    if dates:
+        raise OrepanError(
+            f"PMML scorers disagree on dates, such as {quote(dates[0])}. Make it a number, or export to sql."
+        )
     target = form.target
-    for column in columns:
-        if column.kind is Kind.DATE:
-            raise OrepanError(
-                f"PMML scorers disagree on dates, such as {quote(column.name)}. Make it a number, or export to sql."
-            )
-    while target in form.schema.names:
+    while target in form.schema.names:  # Fields need distinct names.
         target += "_"
     classes = None if form.classes is None else list(map(label, form.classes))
     fields = [_input_field(column, form.markers) for column in columns] + [_data_field(target, classes)]
     schema = _tag("MiningSchema", *map(_mining_field, columns), _tag("MiningField", name=target, usageType="target"))
     if isinstance(form, RulesForm):
         body = _rule_model(form, schema, classes or [])
-    elif as_tree and not (classes and len(form.trees) == 1):
-        raise OrepanError("A TreeModel cannot blend numbers, or hold a forest. Export it as plain pmml.")
-    elif as_tree and classes:
+    elif not as_tree:
+        body = _sum_model(form, schema, classes)
+    elif classes and len(form.trees) == 1:
         body = _tree_model(form.trees[0], schema, classes)
     else:
-        body = _sum_model(form, schema, classes)
+        raise OrepanError("A TreeModel cannot blend numbers, or hold a forest. Export it as plain pmml.")
     header = _tag("Header", _tag("Application", name="orepan", version=orepan.__version__))
     text = _tag(
         "PMML", header, _tag("DataDictionary", *fields), body, xmlns="http://www.dmg.org/PMML-4_4", version="4.4"
     )
-    if found := _NOT_XML.search(text):
+    if forbidden := _NOT_XML.search(text):
         raise OrepanError(
-            f"XML cannot hold the character {found[0]!a} that a name or a category has. Export to python."
+            f"XML cannot hold the character {forbidden[0]!a} that a name or a category has. Export to python."
         )
     return f'<?xml version="1.0" encoding="UTF-8"?>\n{text}\n'
 
@@ -69,7 +69,10 @@ def _opening(tag: str, /, **attributes: object) -> str:
 
 
 def _tag(tag: str, /, *children: str, **attributes: object) -> str:
-    return _opening(tag, **attributes) + (">\n" + "\n".join(children) + f"\n</{tag}>" if children else "/>")
+    opening = _opening(tag, **attributes)
+    if not children:
+        return f"{opening}/>"
+    return "\n".join([f"{opening}>", *children, f"</{tag}>"])
 
 
 def _input_field(column: Column, markers: Markers) -> str:
@@ -97,36 +100,42 @@ def _joined(operator: str, predicates: list[str]) -> str:
     return predicates[0] if len(predicates) == 1 else _tag("CompoundPredicate", *predicates, booleanOperator=operator)
 
 
-def _predicate(c: Condition) -> str:
+def _predicate(condition: Condition) -> str:
     def compare(operator: str, value: object) -> str:
-        return _tag("SimplePredicate", field=c.column.name, operator=operator, value=value)
+        return _tag("SimplePredicate", field=condition.column.name, operator=operator, value=value)
 
-    if c.missing:
-        return _tag("SimplePredicate", field=c.column.name, operator="isMissing")
-    if c.column.nominal:  # An Array would need quoting that scorers read differently.
-        tests = [compare("notEqual" if c.negated else "equal", c.column.categories[code]) for code in sorted(c.codes)]
-        return _joined("and" if c.negated else "or", tests)
-    bounds = (("greaterThan", c.low), ("lessOrEqual", c.high))
+    if condition.missing:
+        return _tag("SimplePredicate", field=condition.column.name, operator="isMissing")
+    if condition.column.nominal:  # An Array would need quoting that scorers read differently.
+        tests = [
+            compare("notEqual" if condition.negated else "equal", condition.column.categories[code])
+            for code in sorted(condition.codes)
+        ]
+        return _joined("and" if condition.negated else "or", tests)
+    bounds = (("greaterThan", condition.low), ("lessOrEqual", condition.high))
     return _joined("and", [compare(operator, bound) for operator, bound in bounds if math.isfinite(bound)])
 
 
 def _node(predicate: str, shares: np.ndarray, weight: float, classes: list[str]) -> str:
     """Its opening, up to its children."""
     nudged = shares * (1 - _NUDGE * np.arange(len(classes)))
-    spread = (
-        _tag("ScoreDistribution", value=name, recordCount=share * weight, confidence=own, probability=own)
-        for name, share, own in zip(classes, shares.tolist(), nudged.tolist(), strict=True)
+    distribution = (
+        _tag(
+            "ScoreDistribution", value=name, recordCount=share * weight, confidence=probability, probability=probability
+        )
+        for name, share, probability in zip(classes, shares.tolist(), nudged.tolist(), strict=True)
     )
-    return "\n".join(
-        [_opening("Node", score=classes[most_likely(shares[None])[0]], recordCount=weight) + ">", predicate, *spread]
-    )
+    prediction = classes[most_likely(shares[None])[0]]
+    opening = _opening("Node", score=prediction, recordCount=weight)
+    return "\n".join([f"{opening}>", predicate, *distribution])
 
 
-def _tree_model(fitted: Describer, schema: str, classes: list[str]) -> str:
+def _tree_model(describer: Describer, schema: str, classes: list[str]) -> str:
     lines = []
     depth_before = -1
-    for node in unblended(fitted):
+    for node in unblended(describer):
         predicate = _tag("True") if node.condition is None else _predicate(node.condition)
+        # Close the nodes that are not this one's ancestors.
         lines += ["</Node>"] * (depth_before - node.depth + 1)
         lines.append(_node(predicate, node.answer, node.weight, classes))
         depth_before = node.depth
@@ -137,11 +146,10 @@ def _tree_model(fitted: Describer, schema: str, classes: list[str]) -> str:
 def _rule_model(form: RulesForm, schema: str, classes: list[str]) -> str:
     """A root whose children are the rules: the first that is true wins, and a missing value is false."""
     weights = form.counts.sum(axis=1).tolist()
-    rules = [
-        _node(_joined("and", list(map(_predicate, clause.conditions)) or [_tag("True")]), shares, weight, classes)
-        + "</Node>"
-        for clause, shares, weight in zip(form.rules, form.answers, weights, strict=True)
-    ]
+    rules = []
+    for rule, shares, weight in zip(form.rules, form.answers, weights, strict=True):
+        predicate = _joined("and", list(map(_predicate, rule.conditions))) if rule.conditions else _tag("True")
+        rules.append(_node(predicate, shares, weight, classes) + "</Node>")
     root = _node(_tag("True"), form.counts.sum(axis=0) / sum(weights), sum(weights), classes)
     return _tag(
         "TreeModel", schema, root, *rules, "</Node>", functionName="classification", missingValueStrategy="none"
@@ -157,16 +165,18 @@ def _constant(value: float) -> str:
 
 
 def _factor(factor: Factor) -> str:
-    c = factor.condition
-    field = _tag("FieldRef", field=c.column.name)
+    condition = factor.condition
+    field = _tag("FieldRef", field=condition.column.name)
     known = _constant(0.0)
-    if c.can_hold and c.column.nominal:
-        labels = (c.column.categories[code] for code in sorted(c.codes))
-        known = _apply("sum", known, *(_tag("NormDiscrete", field=c.column.name, value=text) for text in labels))
-        known = _apply("-", _constant(1.0), known) if c.negated else known
-    elif c.can_hold:
+    if condition.can_hold and condition.column.nominal:
+        labels = (condition.column.categories[code] for code in sorted(condition.codes))
+        known = _apply(
+            "sum", known, *(_tag("NormDiscrete", field=condition.column.name, value=text) for text in labels)
+        )
+        known = _apply("-", _constant(1.0), known) if condition.negated else known
+    elif condition.can_hold:
         known = _constant(1.0)
-        for function, bound in (("greaterThan", c.low), ("lessOrEqual", c.high)):
+        for function, bound in (("greaterThan", condition.low), ("lessOrEqual", condition.high)):
             if math.isfinite(bound):
                 known = _apply("if", _apply(function, field, _constant(bound)), known, _constant(0.0))
     return _apply("if", _apply("isMissing", field), _constant(factor.if_missing), known)
@@ -174,23 +184,26 @@ def _factor(factor: Factor) -> str:
 
 def _sum_model(form: TreesForm, schema: str, classes: list[str] | None) -> str:
     """A derived field for the share of the row that reaches each leaf, and a linear model on those."""
-    fields = []
     prefix = "leaf_"
-    terms: list[list[str]] = [[] for _ in range(len(classes or ()) or 1)]
     while any(name.startswith(prefix) for name in [*form.schema.names, form.target]):
         prefix += "_"
+    fields = []
+    n_outputs = len(classes) if classes else 1
+    terms: list[list[str]] = [[] for _ in range(n_outputs)]
     for i, (factors, answer) in enumerate(leaves_of(form)):
         share = _apply("product", _constant(1.0), *map(_factor, factors))
         fields.append(_tag("DerivedField", share, name=f"{prefix}{i}", optype="continuous", dataType="double"))
         for k in answer.nonzero()[0]:
-            terms[k].append(
-                _tag("NumericPredictor", name=f"{prefix}{i}", coefficient=float(answer[k] * (1 - _NUDGE * k)))
-            )
-    named = [{"targetCategory": name} for name in classes] if classes else [{}]
-    tables = (_tag("RegressionTable", *own, intercept=0.0, **name) for own, name in zip(terms, named, strict=True))
-    kind = (
-        {"functionName": "classification", "normalizationMethod": "simplemax"}
-        if classes
-        else {"functionName": "regression"}
+            coefficient = float(answer[k] * (1 - _NUDGE * k))
+            terms[k].append(_tag("NumericPredictor", name=f"{prefix}{i}", coefficient=coefficient))
+    derived = _tag("LocalTransformations", *fields)
+    if not classes:
+        table = _tag("RegressionTable", *terms[0], intercept=0.0)
+        return _tag("RegressionModel", schema, derived, table, functionName="regression")
+    tables = [
+        _tag("RegressionTable", *class_terms, intercept=0.0, targetCategory=name)
+        for class_terms, name in zip(terms, classes, strict=True)
+    ]
+    return _tag(
+        "RegressionModel", schema, derived, *tables, functionName="classification", normalizationMethod="simplemax"
     )
-    return _tag("RegressionModel", schema, _tag("LocalTransformations", *fields), *tables, **kind)

@@ -20,10 +20,13 @@ def to_rules(model: Any, as_csv: bool = False) -> str:
     rules = form.rules if isinstance(form, RulesForm) else rules_of(form.trees[0])
     if not as_csv:
         return f"{rules}\n"
-    writer = csv.writer(text := io.StringIO(), lineterminator="\n")
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n")
     writer.writerow(["if", "then", "rows", "coverage", "accuracy", "accuracy_low", "accuracy_high", "spread"])
     for rule in rules:
-        words = " and ".join(map(str, rule.conditions)) or "otherwise", label(rule.prediction)
-        figures = rule.rows, rule.coverage, rule.accuracy, *(rule.interval or (None, None)), rule.spread
-        writer.writerow([*map(guard, words), *("" if value is None else f"{value:.10g}" for value in figures)])
+        premise = " and ".join(map(str, rule.conditions)) or "otherwise"
+        low, high = rule.interval or (None, None)
+        figures = rule.rows, rule.coverage, rule.accuracy, low, high, rule.spread
+        cells = ["" if value is None else f"{value:.10g}" for value in figures]
+        writer.writerow([guard(premise), guard(label(rule.prediction)), *cells])
     return text.getvalue()

@@ -5,14 +5,12 @@ product with a factor for each column, and a class's score is a balanced sum of 
 """
 
 import math
-import sqlite3
 from collections.abc import Callable, Sequence
-from contextlib import closing
-from dataclasses import dataclass
 from typing import Any
 
 from orepan.errors import OrepanError, suggest
 from orepan.export.parts import Exported, Factor, leaves_of, unwrapped
+from orepan.export.sql_dialects import DIALECTS, sqlite_double
 from orepan.formatting import quote
 from orepan.io.column import BLANK, Column, plain_spelling
 from orepan.io.kinds import Kind
@@ -27,48 +25,6 @@ _MOST_CLASSES = 500
 _MOST_COLUMNS = 900
 
 
-@dataclass(frozen=True)
-class Dialect:
-    """`{0}` stands for a column, whatever type the database gave it."""
-
-    number: str
-    seconds: str
-    greatest: str
-    fence: str = ""  # stops the planner from copying a subquery's expressions into each use
-
-
-# By way of text, so that a four-byte 0.1 is 0.1 and a boolean is 1 or 0.
-_DOUBLE = (
-    "NULLIF(CAST(CASE CAST({0} AS TEXT) WHEN 'true' THEN '1' WHEN 'false' THEN '0' WHEN '' THEN NULL "
-    "ELSE CAST({0} AS TEXT) END AS DOUBLE PRECISION), CAST('NaN' AS DOUBLE PRECISION))"
-)
-# A cast of a zoned time to TIMESTAMP would give the clock of the connection's time zone, and not that of UTC.
-_ZONED = "':[0-9][0-9]([.][0-9]+)? ?(Z|[-+][0-9][0-9](:?[0-9][0-9])*)$'"
-DIALECTS = {
-    "sqlite": Dialect(
-        # The comparison fails for text that is no number, which a cast alone would make 0.
-        "CASE WHEN CAST({0} AS NUMERIC) = {0} THEN CAST({0} AS REAL) END",
-        "ROUND((julianday({0}) - 2440587.5) * 86400000) / 1000.0",
-        "MAX",
-        " LIMIT -1 OFFSET 0",
-    ),
-    "duckdb": Dialect(
-        _DOUBLE,
-        f"CASE WHEN regexp_matches(CAST({{0}} AS TEXT), {_ZONED}) THEN epoch_us(CAST({{0}} AS TIMESTAMPTZ)) "
-        "ELSE epoch_us(CAST({0} AS TIMESTAMP)) END / 1e6",
-        "GREATEST",
-    ),
-    "postgres": Dialect(
-        _DOUBLE,
-        f"CAST(CASE WHEN pg_typeof({{0}}) = 'timestamptz'::regtype OR CAST({{0}} AS TEXT) ~ {_ZONED} "
-        "THEN EXTRACT(EPOCH FROM CAST({0} AS TIMESTAMPTZ)) "
-        "ELSE EXTRACT(EPOCH FROM CAST({0} AS TIMESTAMP)) END AS DOUBLE PRECISION)",
-        "GREATEST",
-        " OFFSET 0",
-    ),
-}
-
-
 def to_sql(model: Any, table: str = "data", dialect: str = "sqlite", prefix: str = "") -> str:
     """A SELECT of the columns of `table`, then `prediction` and, for classes, `confidence`.
 
@@ -81,11 +37,16 @@ def to_sql(model: Any, table: str = "data", dialect: str = "sqlite", prefix: str
     return _Writer(unwrapped(model, "SQL", cuts=True), name).select(table, prefix)
 
 
-def _name(text: str) -> str:
+def _identifier(text: str) -> str:
     return '"' + text.replace('"', '""') + '"'
 
 
+def _listed(outputs: dict[str, str]) -> str:
+    return ", ".join(f"{value} AS {name}" for name, value in outputs.items())
+
+
 def _balanced(terms: Sequence[str], join: Callable[[Sequence[str]], str]) -> str:
+    """Join the terms in groups of groups, so that nesting grows only with the logarithm of their number."""
     while len(terms) > 1:
         groups = (terms[start : start + _GROUP] for start in range(0, len(terms), _GROUP))
         terms = [join(group) if len(group) > 1 else group[0] for group in groups]
@@ -102,8 +63,9 @@ class _Writer:
         self.dialect = DIALECTS[dialect]
         self.columns = form.columns
         self.alias = {column.name: f"orepan_x{j}" for j, column in enumerate(self.columns)}
-        self.numbers: dict[float, str] = {}
+        self.numbers: dict[float, str] = {}  # literals that were already written
         self.classes = [] if form.classes is None else [plain(value) for value in form.classes]
+        self.score_names = [f"orepan_s{k}" for k in range(max(len(self.classes), 1))]
         if len(self.classes) > _MOST_CLASSES or len(self.columns) > _MOST_COLUMNS:
             raise OrepanError(
                 f"SQL takes {_MOST_CLASSES} classes and {_MOST_COLUMNS} columns at most. Export to python."
@@ -112,48 +74,63 @@ class _Writer:
             raise OrepanError(f"{dialect} cannot tell apart columns that differ only in letter case. Rename one.")
 
     def select(self, table: str, prefix: str) -> str:
-        source = ".".join(map(_name, table.split("."))) + " AS t"
-        inputs = ",\n".join(f"  {self._encoded(c)} AS {self.alias[c.name]}" for c in self.columns) or "1 AS orepan_x"
-        scores = ",\n".join(f"  {score} AS orepan_s{k}" for k, score in enumerate(self._scores()))
-        names = [f"orepan_s{k}" for k in range(len(self.classes))]
-        best = _balanced(names or ["orepan_s0"], lambda group: f"{self.dialect.greatest}({', '.join(group)})")
-        outputs = {"prediction": "orepan_s0"}
-        if self.classes:
-            picks = (
-                f"WHEN {s} >= orepan_best - {SMALL} THEN {self._constant(c)}"
-                for s, c in zip(names, self.classes, strict=True)
-            )
-            outputs = {"prediction": f"CASE {' '.join(picks)} END", "confidence": "orepan_best"}
-        if self.cutoff:
-            yes = self.cutoff.positive
-            no = 1 - self.cutoff.positive
-            choice = f"CASE WHEN {names[yes]} >= {self._number(self.cutoff.probability)} THEN"
-            answers = [self._constant(value) for value in self.classes]
-            outputs = {
-                "prediction": f"{choice} {answers[yes]} ELSE {answers[no]} END",
-                "confidence": f"{choice} {names[yes]} ELSE {names[no]} END",
-            }
-        outputs = {_name(prefix + name): value for name, value in outputs.items()}
-        listed = ", ".join(f"{value} AS {name}" for name, value in outputs.items())
+        """Four stages, each reading the one before: encoded inputs, scores, the best score, and the answers."""
+        source = ".".join(map(_identifier, table.split("."))) + " AS t"
+        encoded = [f"  {self._encoded(column)} AS {self.alias[column.name]}" for column in self.columns]
+        inputs = ",\n".join(encoded) or "1 AS orepan_x"  # A lone leaf reads no column, but a SELECT needs one.
+        scores = ",\n".join(
+            f"  {score} AS {name}" for score, name in zip(self._scores(), self.score_names, strict=True)
+        )
+        best = _balanced(self.score_names, lambda group: f"{self.dialect.greatest}({', '.join(group)})")
+        outputs = {_identifier(prefix + name): value for name, value in self._outputs().items()}
         if self.name == "duckdb":
-            helpers = ", ".join([*(self.alias.values() or ["orepan_x"]), *(names or ["orepan_s0"]), "orepan_best"])
-            stages = f"(SELECT *,\n{scores}\nFROM (SELECT t.*,\n{inputs}\nFROM {source}))"
-            text = f"SELECT * EXCLUDE ({helpers}), {listed}\nFROM (SELECT *, {best} AS orepan_best FROM {stages})"
+            text = self._as_nested_selects(source, inputs, scores, best, outputs)
         else:
-            fence = self.dialect.fence
-            stages = f"(SELECT\n{scores}\nFROM (SELECT\n{inputs}{fence}) AS inputs{fence}) AS scores"
-            stages = f"FROM (SELECT *, {best} AS orepan_best FROM {stages}{fence}) AS ranked"
-            text = f"SELECT t.*, answer.* FROM {source} CROSS JOIN LATERAL (SELECT {listed}\n{stages}) AS answer"
-            if self.name == "sqlite":  # It has no lateral join.
-                each = ",\n".join(f"(SELECT {value}\n{stages}) AS {name}" for name, value in outputs.items())
-                text = f"SELECT t.*,\n{each}\nFROM {source}"
+            text = self._as_subquery_per_row(source, inputs, scores, best, outputs)
         if "\0" in text:
             raise OrepanError("SQL cannot hold the NUL character that a name or a category has. Export to python.")
         return text + "\n"
 
+    def _outputs(self) -> dict[str, str]:
+        """The new columns, in terms of the scores."""
+        scores = self.score_names
+        if not self.classes:
+            return {"prediction": scores[0]}
+        answers = [self._constant(value) for value in self.classes]
+        if self.cutoff:
+            yes = self.cutoff.positive
+            no = 1 - yes
+            choice = f"CASE WHEN {scores[yes]} >= {self._number(self.cutoff.probability)} THEN"
+            return {
+                "prediction": f"{choice} {answers[yes]} ELSE {answers[no]} END",
+                "confidence": f"{choice} {scores[yes]} ELSE {scores[no]} END",
+            }
+        # As `most_likely`: the first class within rounding of the best.
+        picks = [
+            f"WHEN {score} >= orepan_best - {SMALL} THEN {answer}"
+            for score, answer in zip(scores, answers, strict=True)
+        ]
+        return {"prediction": f"CASE {' '.join(picks)} END", "confidence": "orepan_best"}
+
+    def _as_nested_selects(self, source: str, inputs: str, scores: str, best: str, outputs: dict[str, str]) -> str:
+        """Each stage adds columns to the table, and DuckDB's EXCLUDE drops them at the end."""
+        input_names = list(self.alias.values()) or ["orepan_x"]
+        working = ", ".join([*input_names, *self.score_names, "orepan_best"])
+        stages = f"(SELECT *,\n{scores}\nFROM (SELECT t.*,\n{inputs}\nFROM {source}))"
+        return f"SELECT * EXCLUDE ({working}), {_listed(outputs)}\nFROM (SELECT *, {best} AS orepan_best FROM {stages})"
+
+    def _as_subquery_per_row(self, source: str, inputs: str, scores: str, best: str, outputs: dict[str, str]) -> str:
+        fence = self.dialect.fence
+        scored = f"(SELECT\n{scores}\nFROM (SELECT\n{inputs}{fence}) AS inputs{fence}) AS scores"
+        stages = f"FROM (SELECT *, {best} AS orepan_best FROM {scored}{fence}) AS ranked"
+        if self.name == "sqlite":  # It has no lateral join, so each output repeats the stages.
+            each = ",\n".join(f"(SELECT {value}\n{stages}) AS {name}" for name, value in outputs.items())
+            return f"SELECT t.*,\n{each}\nFROM {source}"
+        return f"SELECT t.*, answer.* FROM {source} CROSS JOIN LATERAL (SELECT {_listed(outputs)}\n{stages}) AS answer"
+
     def _encoded(self, column: Column) -> str:
         """A number, or a category's code. A missing marker is NULL, and so is an unseen category."""
-        value = f"t.{_name(column.name)}"
+        value = f"t.{_identifier(column.name)}"
         text = f"CAST({value} AS TEXT)"
         folded = f"LOWER(TRIM({text}))"
         # As `plain_spelling`. The third test leaves only a decimal number: digits, a sign and the point.
@@ -165,7 +142,8 @@ class _Writer:
         if column.nominal:
             exact = self._cases({text: code for code, text in enumerate(column.categories)})
             loose = self._cases(column.other_spellings())
-            encoded = f"CASE {text} {exact}" + f" ELSE CASE {plain_text} {loose} END" * bool(loose) + " END"
+            otherwise = f" ELSE CASE {plain_text} {loose} END" if loose else ""
+            encoded = f"CASE {text} {exact}{otherwise} END"
             if blank != "NULL":
                 encoded = f"CASE WHEN COALESCE({text}, '') = '' THEN {blank} ELSE {encoded} END"
         elif column.kind is Kind.DATE:
@@ -184,21 +162,24 @@ class _Writer:
         return " ".join(f"WHEN {self._constant(text)} THEN {code}" for text, code in codes.items())
 
     def _scores(self) -> list[str]:
+        """An expression for each class's probability, or one for the predicted number."""
         if isinstance(self.form, RulesForm):
-            *tests, _ = (" AND ".join(map(self._holds, clause.conditions)) for clause in self.form.rules)
+            tests = [" AND ".join(map(self._holds, rule.conditions)) for rule in self.form.rules[:-1]]
             return [self._first_fitting(tests, shares) for shares in self.form.answers.T.tolist()]
-        terms: list[list[str]] = [[] for _ in range(max(len(self.classes), 1))]
-        size = 0
+        terms: list[list[str]] = [[] for _ in self.score_names]
+        n_factors = 0
         for factors, answer in leaves_of(self.form):
             product = list(map(self._factor, factors))
             for k in answer.nonzero()[0]:
                 terms[k].append(" * ".join([self._number(answer[k]), *product]))
-                if (size := size + len(product)) > _MOST_FACTORS:
+                n_factors += len(product)
+                if n_factors > _MOST_FACTORS:
                     raise OrepanError(
                         "The model is too large for one SQL statement. Fit a smaller one, or export to python."
                     )
         return [
-            _balanced(own or [self._number(0.0)], lambda group: "(" + "\n    + ".join(group) + ")") for own in terms
+            _balanced(class_terms or [self._number(0.0)], lambda group: "(" + "\n    + ".join(group) + ")")
+            for class_terms in terms
         ]
 
     def _first_fitting(self, tests: list[str], shares: list[float]) -> str:
@@ -210,34 +191,24 @@ class _Writer:
         missing = f"WHEN {self.alias[factor.condition.column.name]} IS NULL THEN {self._number(factor.if_missing)}"
         return f"CASE {known}{missing} ELSE 0 END"
 
-    def _holds(self, c: Condition) -> str:
-        value = self.alias[c.column.name]
-        if c.column.nominal:
-            return f"{value} {'NOT ' * c.negated}IN ({', '.join(map(str, sorted(c.codes)))})"
-        bounds = ((">", c.low), ("<=", c.high))
+    def _holds(self, condition: Condition) -> str:
+        value = self.alias[condition.column.name]
+        if condition.column.nominal:
+            operator = "NOT IN" if condition.negated else "IN"
+            return f"{value} {operator} ({', '.join(map(str, sorted(condition.codes)))})"
+        bounds = ((">", condition.low), ("<=", condition.high))
         return " AND ".join(f"{value} {sign} {self._number(bound)}" for sign, bound in bounds if math.isfinite(bound))
 
     def _number(self, value: float) -> str:
         """Exactly this double. A bare literal would be a decimal in DuckDB and PostgreSQL."""
-        if (value := float(value)) not in self.numbers:
-            self.numbers[value] = _for_sqlite(value) if self.name == "sqlite" else f"'{value!r}'::float8"
+        value = float(value)
+        if value not in self.numbers:
+            self.numbers[value] = sqlite_double(value) if self.name == "sqlite" else f"'{value!r}'::float8"
         return self.numbers[value]
 
     def _constant(self, value: object) -> str:
         if isinstance(value, bool | int | float):
             return str(value).upper()
         text = label(value).replace("'", "''")
+        # PostgreSQL reads a backslash in a plain literal by a setting of the server, and in an E literal always alike.
         return "E'" + text.replace("\\", "\\\\") + "'" if self.name == "postgres" and "\\" in text else f"'{text}'"
-
-
-def _for_sqlite(value: float) -> str:
-    """SQLite reads some decimals one bit off. Those are written as a whole number times powers of two."""
-    with closing(sqlite3.connect(":memory:")) as database:
-        if database.execute(f"SELECT {value!r}").fetchone() == (value,):
-            return repr(value)
-    mantissa, exponent = math.frexp(value)
-    shift = exponent - 53
-    steps = [min(abs(shift) - done, 62) for done in range(0, abs(shift), 62)]
-    return (
-        f"({int(mantissa * 2**53)} * 1.0" + "".join(f" {'*' if shift > 0 else '/'} {2**step}" for step in steps) + ")"
-    )

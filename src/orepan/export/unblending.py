@@ -27,54 +27,65 @@ class Node:
     weight: float  # the training rows; 0 for a blend, which no row was counted in
 
 
-def unblended(fitted: Describer) -> Iterator[Node]:
+def unblended(describer: Describer) -> Iterator[Node]:
     """The nodes, depth first."""
-    tree = fitted.tree
+    tree = describer.tree
     waiting: list[tuple[int, Condition | None, Path, Shares]] = [(0, None, {}, {0: 1.0})]
     for _ in range(MOST_NODES):
         if not waiting:
             return
         depth, condition, path, shares = waiting.pop()
-        shares = _advanced(fitted, shares, path)
+        shares = _advanced(describer, shares, path)
         answer = sum((share * tree.answer[node] for node, share in shares.items()), np.zeros(1))
-        blend = any(own.missing for own in path.values())
+        blend = any(known.missing for known in path.values())
         yield Node(depth, condition, answer, 0.0 if blend else float(tree.nodes.weight[next(iter(shares))]))
         asked = next((node for node in shares if not tree.is_leaf[node]), None)
-        for branch in () if asked is None else reversed(_branches(fitted, asked, path)):
+        if asked is None:
+            continue
+        for branch in reversed(_branches(describer, asked, path)):
             name = branch.column.name
-            waiting.append((depth + 1, branch, path | {name: path[name] & branch if name in path else branch}, shares))
+            merged = path[name] & branch if name in path else branch
+            waiting.append((depth + 1, branch, path | {name: merged}, shares))
     raise OrepanError(
         f"With a branch for each missing value, this TreeModel would have over {MOST_NODES:,} nodes. "
         "Export it as plain pmml, or as svg to look at."
     )
 
 
-def _branches(fitted: Describer, node: int, path: Path) -> list[Condition]:
+def _branches(describer: Describer, node: int, path: Path) -> list[Condition]:
     """The outcomes of a node's test that are still possible."""
-    known = [fitted.condition(child) for child in _open_children(fitted, node, path)]
-    column = fitted.schema.columns[fitted.tree.nodes.column[node]]
+    known = [describer.condition(child) for child in _open_children(describer, node, path)]
+    column = describer.schema.columns[describer.tree.nodes.column[node]]
     return known if column.name in path else [*known, Condition(column, missing=True)]
 
 
-def _open_children(fitted: Describer, node: int, path: Path) -> list[int]:
+def _open_children(describer: Describer, node: int, path: Path) -> list[int]:
     """Those that a known value can still reach."""
-    conditions = {child: fitted.condition(child) for child in fitted.tree.children(node)}
-    return [child for child, own in conditions.items() if (path.get(own.column.name, own) & own).can_hold]
+    conditions = {child: describer.condition(child) for child in describer.tree.children(node)}
+    return [
+        child
+        for child, condition in conditions.items()
+        if (path.get(condition.column.name, condition) & condition).can_hold
+    ]
 
 
-def _advanced(fitted: Describer, shares: Shares, path: Path) -> Shares:
+def _advanced(describer: Describer, shares: Shares, path: Path) -> Shares:
     """Moved past every test that the path has answered."""
-    tree = fitted.tree
+    tree = describer.tree
     settled: Shares = {}
     waiting = list(shares.items())[::-1]
     while waiting:
         node, share = waiting.pop()
-        known = None if tree.is_leaf[node] else path.get(fitted.schema.names[tree.nodes.column[node]])
-        if known is not None and known.missing:
-            parts = zip(tree.children(node), tree.missing_shares(node).tolist(), strict=True)
-            waiting += [(child, share * part) for child, part in parts if part]
-        elif known is not None and len(children := _open_children(fitted, node, path)) == 1:
-            waiting.append((children[0], share))
-        else:
+        known = None if tree.is_leaf[node] else path.get(describer.schema.names[tree.nodes.column[node]])
+        if known is None:
             settled[node] = share
+        elif known.missing:
+            blend = zip(tree.children(node), tree.missing_shares(node).tolist(), strict=True)
+            waiting += [(child, share * fraction) for child, fraction in blend if fraction]
+        else:
+            children = _open_children(describer, node, path)
+            if len(children) == 1:
+                waiting.append((children[0], share))
+            else:
+                settled[node] = share
     return settled

@@ -12,14 +12,9 @@ from sklearn.utils.validation import check_is_fitted
 from orepan._threads import n_threads
 from orepan.data.estimator import TakesGroups
 from orepan.data.explanation import Explanation
-from orepan.data.model import (
-    Model,
-    Size,
-)
+from orepan.data.model import Model, Size
 from orepan.data.schema import Schema
-from orepan.data.sections import (
-    Section,
-)
+from orepan.data.sections import Section
 from orepan.data.target import Target, encode_classes, encode_numbers
 from orepan.trees.engine import state
 from orepan.trees.engine.ranking import Training, rank_table
@@ -41,15 +36,23 @@ class BaseTree(TakesGroups, Model):
     n_jobs: int | None
 
     def _build(self, training: Training, target: Target, threads: int, log: Log) -> Tree:
+        """Grow and prune a tree, and tell `log` how."""
         raise NotImplementedError
 
     def _encode_target(self, y: Any) -> Target:
         raise NotImplementedError
 
+    @property
+    def _missing_policy(self) -> str:
+        """Where a missing value goes: "blend", "heaviest" or "branch"."""
+        return "blend"
+
     def _unpruned(self, training: Training, target: Target, threads: int) -> Tree:
-        self._build(training, target, threads, log := Log())
+        """The tree as it is grown, before any pruning."""
+        log = Log()
+        self._build(training, target, threads, log)
         assert log.grown is not None
-        return log.grown[0]
+        return log.grown.tree
 
     def _prepare(self, X: Any, y: Any, sample_weight: Any, groups: Any = None) -> tuple[Training, Target]:
         frame, y, weight = self._training_rows(X, y, sample_weight)
@@ -137,8 +140,8 @@ class BaseTree(TakesGroups, Model):
         return self.describer().to_text()
 
     def describe(self, X: pd.DataFrame) -> list[Section]:
-        fitted = self.describer()
-        return [tree_section(fitted), leaf_rules_section(fitted)]
+        describer = self.describer()
+        return [tree_section(describer), leaf_rules_section(describer)]
 
     def size(self) -> Size:
         return Size(self.get_n_leaves(), "leaves")

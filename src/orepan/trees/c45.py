@@ -74,12 +74,16 @@ class C45Classifier(TreeClassifier):
     )
     _keeps_unused_categories = True
 
+    @property
+    def _missing_policy(self) -> str:
+        return self.missing
+
     def _build(self, training: Training, target: Target, threads: int, log: Log) -> Tree:
         table = training.ranked
         rows = training.rows
         many_values = _MANY_VALUES * float(rows.weight.sum()) - SMALL
         if (table.nominal & (table.n_values >= many_values)).all():
-            many_values = np.inf
+            many_values = np.inf  # Else no column would be left to average.
         policy = Policy(
             entropy=True,
             nominal_test=EACH,
@@ -96,6 +100,7 @@ class C45Classifier(TreeClassifier):
         )
         tree = grow_tree(training, rows, policy, at_training_value, threads)
         log.grew(tree, Replay(training, policy, at_training_value))
+        # C4.5 does this even when it does not prune.
         tree = collapse(tree, log)
         if self.prune:
             tree = prune_pessimistically(tree, training, rows, self.confidence, self.subtree_raising, log)

@@ -21,6 +21,7 @@ from orepan.trees.inspection.replay import Replay
 from orepan.trees.pruning.cost_complexity import PruningPath
 
 _FOLDS = 5
+_ROUNDING = 1e-9  # relative: losses this close are equal
 
 MAX_LEAVES = Setting("max_leaves", "Prune until the tree has at most this many leaves.", int, 1, choices=(None,))
 _SETTINGS = (
@@ -89,16 +90,18 @@ class _CART(BaseTree):
     def _build(self, training: Training, target: Target, threads: int, log: Log) -> Tree:
         tree = self._grow(training, training.rows, threads)
         log.grew(tree, Replay(training, self._policy, near_midpoint))
-        if self.ccp_alpha == 0 and tree.n_leaves <= (self.max_leaves or np.inf):
+        too_large = tree.n_leaves > (self.max_leaves or np.inf)
+        if self.ccp_alpha == 0 and not too_large:
             return tree
         path = self._path(tree)
         alphas = path.candidates(self.max_leaves)
         if isinstance(self.ccp_alpha, str):
             return path.at(self._cross_validate(training, alphas, threads), log)
-        capped = alphas[0] if tree.n_leaves > (self.max_leaves or np.inf) else 0.0
-        return path.at(max(self.ccp_alpha, capped), log)
+        least_alpha = alphas[0] if too_large else 0.0
+        return path.at(max(self.ccp_alpha, least_alpha), log)
 
     def _cross_validate(self, training: Training, alphas: np.ndarray, threads: int) -> float:
+        """The largest of `alphas` with the least held-out loss, or with "1se" within one standard error of it."""
         if len(alphas) == 1:
             return alphas[0]
         weight = training.rows.weight
@@ -112,8 +115,9 @@ class _CART(BaseTree):
 
         losses = np.array(thread_map(mean_losses, range(n_folds), threads))
         mean = losses.mean(axis=0)
-        error = losses[:, mean.argmin()].std(ddof=1) / np.sqrt(n_folds) if self.ccp_alpha == "1se" else 0.0
-        return alphas[mean <= mean.min() + error + 1e-9 * mean.max()][-1]
+        standard_error = losses[:, mean.argmin()].std(ddof=1) / np.sqrt(n_folds) if self.ccp_alpha == "1se" else 0.0
+        as_good = mean <= mean.min() + standard_error + _ROUNDING * mean.max()
+        return alphas[as_good][-1]
 
     def cost_complexity_pruning_path(self, X: Any, y: Any, sample_weight: Any = None) -> Bunch:
         """The `ccp_alphas` at which the tree shrinks, with the `impurities` and `n_leaves` that remain."""
@@ -132,11 +136,13 @@ def held_out_loss(tree: Tree, training: Training, rows: np.ndarray) -> np.ndarra
     if not tree.regression:
         counts = training.class_counts(tree, rows)
         return counts.sum(axis=1) - counts[np.arange(len(tree)), tree.label]
+    # A node's squared error follows from its rows' weight, sum and sum of squares. They are taken about the root's
+    # mean, so that large targets do not cancel.
     centre = tree.answer[0, 0]
     powers = (training.ranked.target[rows, None] - centre) ** np.arange(3)
-    weight, first, second = tree.deposit(training.columns, rows, powers * training.rows.weight[rows, None]).T
-    guess = tree.answer[:, 0] - centre
-    return second - 2 * guess * first + guess * guess * weight
+    weight, total, squares = tree.deposit(training.columns, rows, powers * training.rows.weight[rows, None]).T
+    prediction = tree.answer[:, 0] - centre
+    return squares - 2 * prediction * total + prediction * prediction * weight
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -157,8 +163,8 @@ class CARTClassifier(TreeClassifier, _CART):
     nominal_split : {"subset", "one"}, default="subset"
         Whether a test may ask for any subset of categories, or for just one.
     ccp_alpha : float, "cv" or "1se", default=0.0
-        The price of a leaf in impurity, as in scikit-learn. "cv" takes the price with the least error in
-        five-fold cross-validation, and "1se" the highest price within one standard error of that.
+        The cost of a leaf in impurity, as in scikit-learn. "cv" takes the alpha with the least error in
+        five-fold cross-validation, and "1se" the highest alpha within one standard error of that.
     random_state : int or None, default=0
         Seed for those folds.
     n_jobs : int, optional

@@ -20,29 +20,35 @@ from orepan.trees.pruning.cost_complexity import PruningPath
 from orepan.trees.pruning.pessimistic import collapse
 
 # Two ways to grow compete. The second pays for the search of every column, as C4.5 does.
-_RIVALS = (
+_POLICIES = (
     CART_POLICY._replace(entropy=True),
     CART_POLICY._replace(entropy=True, gain_ratio=True, search_cost=1.0, charged_from=np.inf),
 )
 _BYTES_SIDE_BY_SIDE = 2**27  # of sorted columns; each growing tree holds a few times as much
+_MOST_ROWS_FOR_TEN_FOLDS = 5_000
+_MOST_ROWS_FOR_ALL_FOLDS = 100_000
+_ROUNDING = 1e-6  # errors
 
 # These were set on 36 public tables other than those of the benchmark.
 _TOLERANCE = 0.75  # standard errors by which a smaller tree may trail the best
 _ENTROPY_WEIGHT = 0.05  # errors for each bit: it orders tests that save equally many errors
-_LEAST_PRICE = 0.3  # errors that a leaf must save
-_PRICES_PER_DECADE = 20
-_SMOOTHING = np.array([1, 4, 8, 10, 8, 4, 1]) / 36  # over neighbouring prices
+_LEAST_ALPHA = 0.3  # errors that a leaf must save
+_ALPHAS_PER_DECADE = 20
+_SMOOTHING = np.array([1, 4, 8, 10, 8, 4, 1]) / 36  # over neighbouring alphas
 
-# A class is *found* if some tree that is as good as the best gets this share and this many of its rows right.
-_FOUND_SHARE = 0.3
-_FOUND_ROWS = 3.0
+# A class is *learnable* if a tree that is as good as the best has this recall, and this many rows right.
+_LEAST_RECALL = 0.3
+_LEAST_HITS = 3.0
 _KEPT_SHARE = 0.75  # of those rows, which the chosen tree must get right too
 
 
 @dataclass(frozen=True, eq=False)
-class _Rival:
+class _Contender:
+    """One way to grow, with its pruning path on all rows and its cross-validated results."""
+
+    policy: Policy
     path: PruningPath
-    hits: np.ndarray  # prices x classes: the held-out weight that was classified right
+    hits: np.ndarray  # alphas x classes: the held-out weight that was classified right
 
 
 @dataclass(eq=False, repr=False)
@@ -81,13 +87,11 @@ class CompactTreeClassifier(TreeClassifier):
     settings = (MAX_LEAVES, RANDOM_STATE, N_JOBS)
 
     def _unpruned(self, training: Training, target: Target, threads: int) -> Tree:
-        return grow_tree(training, training.rows, _RIVALS[0], near_midpoint, threads)
+        return grow_tree(training, training.rows, _POLICIES[0], near_midpoint, threads)
 
     def _build(self, training: Training, target: Target, threads: int, log: Log) -> Tree:
         weight = training.rows.weight
-        total = max(float(weight.sum()), 1.0)
-        steps = int(_PRICES_PER_DECADE * np.log10(total / _LEAST_PRICE))
-        prices = np.append(_LEAST_PRICE * 10 ** (np.arange(steps + 1) / _PRICES_PER_DECADE) / total, np.inf)
+        alphas = _alpha_grid(float(weight.sum()))
 
         n_folds, n_tested = _inner_folds(len(weight))
         fold = training.folds(n_folds, self.random_state)
@@ -97,26 +101,35 @@ class CompactTreeClassifier(TreeClassifier):
         def paths_on(rows: NodeRows, threads: int) -> list[PruningPath]:
             """Side by side, as the top of a tree grows on one thread."""
             at_once = threads if training.rows.entries.nbytes <= _BYTES_SIDE_BY_SIDE else 1
-            return thread_map(lambda policy: _path(training, rows, policy, threads), _RIVALS, at_once)
+            return thread_map(lambda policy: _path(training, rows, policy, threads), _POLICIES, at_once)
 
         def hits(held_out: int) -> list[np.ndarray]:
             paths = paths_on(training.subset(fold != held_out), threads if n_tested == 1 else 1)
-            return [_hits(path, training, np.flatnonzero(fold == held_out), prices) for path in paths]
+            return [_hits(path, training, np.flatnonzero(fold == held_out), alphas) for path in paths]
 
-        if n_folds < 2:
-            return _finish(training, 0, _path(training, training.rows, _RIVALS[0], 1), np.inf, log)
-        found = np.sum(thread_map(hits, range(n_tested), threads), axis=0)
+        if n_folds < 2:  # One row leaves nothing to hold out.
+            return _finish(training, _POLICIES[0], _path(training, training.rows, _POLICIES[0], 1), np.inf, log)
+        hits_by_policy = np.sum(thread_map(hits, range(n_tested), threads), axis=0)
         paths = paths_on(training.rows, threads)
         tested = np.bincount(target.values, weight * (fold < n_tested), training.ranked.n_classes)
-        rivals = [_Rival(path, right) for path, right in zip(paths, found, strict=True)]
-        rival, price = _smallest_good(rivals, prices, tested, self.max_leaves or np.inf)
-        return _finish(training, rival, paths[rival], price, log)
+        contenders = list(map(_Contender, _POLICIES, paths, hits_by_policy))
+        winner, alpha = _smallest_good(contenders, alphas, tested, self.max_leaves or np.inf)
+        return _finish(training, winner.policy, winner.path, alpha, log)
+
+
+def _alpha_grid(total_weight: float) -> np.ndarray:
+    """A geometric series from `_LEAST_ALPHA` errors to all rows, for each unit of weight, and then infinity."""
+    total_weight = max(total_weight, 1.0)
+    n_steps = int(_ALPHAS_PER_DECADE * np.log10(total_weight / _LEAST_ALPHA))
+    errors_per_leaf = _LEAST_ALPHA * 10 ** (np.arange(n_steps + 1) / _ALPHAS_PER_DECADE)
+    return np.append(errors_per_leaf / total_weight, np.inf)
 
 
 def _inner_folds(n_rows: int) -> tuple[int, int]:
-    """How many folds to deal, and how many of them to test: large tables need fewer."""
-    n_folds = min(n_rows, 10) if n_rows <= 5_000 else 5
-    return n_folds, n_folds if n_rows <= 100_000 else 1
+    """How many folds to split into, and how many of them to test: large tables need fewer."""
+    n_folds = min(n_rows, 10) if n_rows <= _MOST_ROWS_FOR_TEN_FOLDS else 5
+    n_tested = n_folds if n_rows <= _MOST_ROWS_FOR_ALL_FOLDS else 1
+    return n_folds, n_tested
 
 
 def _path(training: Training, rows: NodeRows, policy: Policy, threads: int) -> PruningPath:
@@ -124,41 +137,49 @@ def _path(training: Training, rows: NodeRows, policy: Policy, threads: int) -> P
     return PruningPath.of(tree, tree.errors + _ENTROPY_WEIGHT * tree.impurity(entropy=True))
 
 
-def _hits(path: PruningPath, training: Training, tested: np.ndarray, prices: np.ndarray) -> np.ndarray:
+def _hits(path: PruningPath, training: Training, tested: np.ndarray, alphas: np.ndarray) -> np.ndarray:
+    """Alphas x classes: the weight of the rows `tested` that the pruned tree classifies right."""
     counts = training.class_counts(path.tree, tested)
-    return path.total_by_class(counts[np.arange(len(counts)), path.tree.label], prices)
+    return path.total_by_class(counts[np.arange(len(counts)), path.tree.label], alphas)
 
 
 def _smallest_good(
-    rivals: list[_Rival], prices: np.ndarray, tested: np.ndarray, max_leaves: float
-) -> tuple[int, float]:
-    """Choose a rival and a price. `tested` is the held-out weight of each class."""
-    hits = np.concatenate([rival.hits for rival in rivals])
-    leaves = np.concatenate([rival.path.n_leaves(prices) for rival in rivals])
-    errors = np.concatenate([_smooth(tested.sum() - rival.hits.sum(axis=1)) for rival in rivals])
+    contenders: list[_Contender], alphas: np.ndarray, tested: np.ndarray, max_leaves: float
+) -> tuple[_Contender, float]:
+    """Choose a contender and an alpha. `tested` is the held-out weight of each class."""
+    # One line for each pair of a contender and an alpha.
+    hits = np.concatenate([contender.hits for contender in contenders])
+    leaves = np.concatenate([contender.path.n_leaves(alphas) for contender in contenders])
+    errors = np.concatenate([_smooth(tested.sum() - contender.hits.sum(axis=1)) for contender in contenders])
     errors[leaves > max_leaves] = np.inf
     best = max(errors.min(), 0.0)
-    good = errors <= best + _TOLERANCE * np.sqrt(best * max(1 - best / tested.sum(), 0.0)) + 1e-6
+    standard_error = np.sqrt(best * max(1 - best / tested.sum(), 0.0))  # of a binomial count
+    good = errors <= best + _TOLERANCE * standard_error + _ROUNDING
 
-    most = hits[good].max(axis=0)
-    found = (most >= _FOUND_ROWS) & (most >= _FOUND_SHARE * tested)
-    lost = (hits[:, found] < _KEPT_SHARE * most[found]).sum(axis=1)
-    lost += np.concatenate([_classes_left_out(rival.path, prices, found) for rival in rivals])
-    rival, price = divmod(np.lexsort((errors, leaves, lost, ~good))[0], len(prices))
-    return rival, prices[price]
+    # Errors alone would give up a rare class. A learnable class is lost once if the folds' trees miss too many of
+    # its rows, and once if no leaf of the final tree predicts it.
+    most_hits = hits[good].max(axis=0)
+    learnable = (most_hits >= _LEAST_HITS) & (most_hits >= _LEAST_RECALL * tested)
+    lost = (hits[:, learnable] < _KEPT_SHARE * most_hits[learnable]).sum(axis=1)
+    lost += np.concatenate([_classes_left_out(contender.path, alphas, learnable) for contender in contenders])
+
+    # The last key counts most: good trees first, then the fewest lost classes, leaves and errors.
+    by_preference = np.lexsort((errors, leaves, lost, ~good))
+    winner, step = divmod(by_preference[0], len(alphas))
+    return contenders[winner], alphas[step]
 
 
-def _finish(training: Training, rival: int, path: PruningPath, price: float, log: Log) -> Tree:
+def _finish(training: Training, policy: Policy, path: PruningPath, alpha: float, log: Log) -> Tree:
     if log.recording:  # The winner was not known while it grew.
-        tree = grow_tree(training, training.rows, _RIVALS[rival], near_midpoint, 1)
-        log.grew(tree, Replay(training, _RIVALS[rival], near_midpoint))
+        tree = grow_tree(training, training.rows, policy, near_midpoint, 1)
+        log.grew(tree, Replay(training, policy, near_midpoint))
         collapse(tree, log)
-    return collapse(path.at(price, log), log)
+    return collapse(path.at(alpha, log), log)
 
 
-def _classes_left_out(path: PruningPath, prices: np.ndarray, wanted: np.ndarray) -> np.ndarray:
-    """For each price, how many of the `wanted` classes no leaf predicts."""
-    return (path.total_by_class(np.ones(len(path.tree)), prices)[:, wanted] < 0.5).sum(axis=1)
+def _classes_left_out(path: PruningPath, alphas: np.ndarray, wanted: np.ndarray) -> np.ndarray:
+    """For each alpha, how many of the `wanted` classes no leaf predicts."""
+    return (path.total_by_class(np.ones(len(path.tree)), alphas)[:, wanted] < 0.5).sum(axis=1)
 
 
 def _smooth(values: np.ndarray) -> np.ndarray:

@@ -12,15 +12,9 @@ from sklearn.utils.validation import check_is_fitted
 from orepan._settings import N_JOBS, RANDOM_STATE, Setting
 from orepan._threads import in_chunks, n_threads, thread_map
 from orepan.data.explanation import Explanation
-from orepan.data.model import (
-    Model,
-    Size,
-)
+from orepan.data.model import Model, Size
 from orepan.data.schema import Schema
-from orepan.data.sections import (
-    OutOfBagSection,
-    Section,
-)
+from orepan.data.sections import OutOfBagSection, Section
 from orepan.data.target import encode_classes
 from orepan.trees.cart import CART_POLICY
 from orepan.trees.engine import state
@@ -33,6 +27,7 @@ from orepan.trees.inspection.describe import Describer
 from orepan.trees.inspection.explaining import explain_forest
 
 _ROWS_PER_TASK = 8_192
+_EXACT_IN_FLOAT32 = 2**24
 
 
 @dataclass(eq=False, repr=False)
@@ -78,38 +73,41 @@ class ForestClassifier(ClassifierMixin, Model):
         threads = n_threads(self.n_jobs)
         assert target.classes is not None
         training = rank_table(schema, schema.encode(frame), target.values, len(target.classes), weight, threads)
-        drawn = int(len(schema.columns) ** 0.5) if self.max_features == "sqrt" else int(self.max_features)
-        policy = CART_POLICY._replace(min_leaf=float(self.min_samples_leaf), drawn=drawn)
+        max_features = int(len(schema.columns) ** 0.5) if self.max_features == "sqrt" else int(self.max_features)
+        policy = CART_POLICY._replace(min_leaf=float(self.min_samples_leaf), max_features=max_features)
 
         # Whole counts are exact in float32, which halves the forest's memory.
-        dtype = float if training.ranked.gappy.any() or weight.sum() >= 2**24 else np.float32
+        dtype = float if training.ranked.has_missing.any() or weight.sum() >= _EXACT_IN_FLOAT32 else np.float32
         votes = np.zeros((len(weight), len(target.classes)), np.int32)
         voting = Lock()
 
         def grow(seed: int) -> Tree:
-            times = _bag(weight, seed)
-            rows = training.subset(times > 0)._replace(weight=times.compress(times > 0).astype(float), seed=seed)
+            n_draws = _bootstrap(weight, seed)
+            # A bootstrap sample is a weighting of the rows, so the columns are sorted once for all trees.
+            in_bag = n_draws > 0
+            rows = training.subset(in_bag)._replace(weight=n_draws.compress(in_bag).astype(float), seed=seed)
             tree = grow_tree(training, rows, policy, near_midpoint, 1, dtype)
-            left_out = np.flatnonzero(times == 0)
-            labels = tree.labels(training.columns.take(left_out, axis=1))
+            out_of_bag = np.flatnonzero(n_draws == 0)
+            labels = tree.labels(training.columns.take(out_of_bag, axis=1))
             with voting:
-                votes[left_out, labels] += 1
+                votes[out_of_bag, labels] += 1
             return tree
 
+        # Each tree has its own seed, and votes are whole numbers, so the order of the threads changes nothing.
         seeds = np.random.default_rng(self.random_state).integers(2**62, size=self.n_estimators).tolist()
         self.trees_ = thread_map(grow, seeds, threads)
-        judged = np.any(votes, axis=1)
+        has_votes = np.any(votes, axis=1)
         right = np.argmax(votes, axis=1) == target.values
-        self.oob_score_ = float(np.average(right[judged], weights=weight[judged])) if judged.any() else np.nan
+        self.oob_score_ = float(np.average(right[has_votes], weights=weight[has_votes])) if has_votes.any() else np.nan
         self._set_schema(schema, target.name, target.classes)
         return self
 
     def _shares(self, columns: np.ndarray) -> np.ndarray:
-        def part(rows: slice) -> np.ndarray:
-            own = np.ascontiguousarray(columns[:, rows])
-            return sum((tree.answers(own) for tree in self.trees_), np.zeros(1)) / len(self.trees_)
+        def mean_answer(rows: slice) -> np.ndarray:
+            chunk = np.ascontiguousarray(columns[:, rows])
+            return sum((tree.answers(chunk) for tree in self.trees_), np.zeros(1)) / len(self.trees_)
 
-        return np.vstack(in_chunks(part, max(columns.shape[1], 1), n_threads(self.n_jobs), _ROWS_PER_TASK))
+        return np.vstack(in_chunks(mean_answer, max(columns.shape[1], 1), n_threads(self.n_jobs), _ROWS_PER_TASK))
 
     def predict(self, X: Any) -> np.ndarray:
         shares = self._shares(self._encode(X))
@@ -162,8 +160,8 @@ class ForestClassifier(ClassifierMixin, Model):
         return self
 
 
-def _bag(weight: np.ndarray, seed: int) -> np.ndarray:
-    """How often each row is drawn. A row of weight 3 has three chances."""
+def _bootstrap(weight: np.ndarray, seed: int) -> np.ndarray:
+    """How often each row is drawn. A row of weight 3 is three times as likely."""
     random = np.random.default_rng(seed)
     if (weight == 1).all():
         return np.bincount(random.integers(len(weight), size=len(weight)), minlength=len(weight))

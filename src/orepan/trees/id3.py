@@ -62,13 +62,13 @@ class ID3Classifier(TreeClassifier):
             entropy=True,
             nominal_test=EACH,
             gain_ratio=self.criterion == "gain_ratio",
-            least_ratio=-1.0,
+            least_ratio=-1.0,  # ID3 goes on where nothing is gained, as in XOR.
             charged_from=np.inf,
-            drawn=int(self.criterion == "random"),
+            max_features=1 if self.criterion == "random" else 0,  # The best of one random column is that column.
         )
         seed = int(np.random.default_rng(self.random_state).integers(2**62))
         tree = grow_tree(training, training.rows._replace(seed=seed), policy, near_midpoint, threads)
         log.grew(tree, Replay(training, policy, near_midpoint, seed))
         if self.confidence is None:
             return tree
-        return prune_pessimistically(tree, training, training.rows, self.confidence, False, log)
+        return prune_pessimistically(tree, training, training.rows, self.confidence, raising=False, log=log)

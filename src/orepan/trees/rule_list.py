@@ -12,9 +12,8 @@ from sklearn.utils.validation import check_is_fitted
 from orepan._threads import n_threads
 from orepan.data.explanation import Explanation
 from orepan.data.model import Model, Size
-from orepan.data.sections import (
-    Section,
-)
+from orepan.data.schema import Schema
+from orepan.data.sections import Section
 from orepan.formatting import percent, rows_text
 from orepan.io.values import label, plain
 from orepan.stats import wilson_interval
@@ -57,18 +56,19 @@ class RuleListClassifier(ClassifierMixin, Model):
     min_samples_leaf: float = 2
     n_jobs: int | None = None
 
-    settings = tuple(s for s in C45Classifier.settings if s.name in ("confidence", "min_samples_leaf", "n_jobs"))
+    settings = tuple(
+        setting for setting in C45Classifier.settings if setting.name in ("confidence", "min_samples_leaf", "n_jobs")
+    )
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         self._check_settings()
         grower = C45Classifier(min_samples_leaf=self.min_samples_leaf, prune=False, n_jobs=self.n_jobs)
         training, target = grower._prepare(X, y, sample_weight)
-        fitted = Describer(
-            grower._build(training, target, n_threads(self.n_jobs), Log()), training.schema, target.name, target.classes
-        )
+        tree = grower._build(training, target, n_threads(self.n_jobs), Log())
+        describer = Describer(tree, training.schema, target.name, target.classes)
         classes = target.values.astype(np.int64)
         weight = training.rows.weight
-        self.clauses_ = simplify(fitted, training.columns, classes, weight, self.confidence)
+        self.clauses_ = simplify(describer, training.columns, classes, weight, self.confidence)
         self._set_schema(training.schema, target.name, target.classes)
         self.counts_ = np.zeros((len(self.clauses_), training.ranked.n_classes))
         np.add.at(self.counts_, (self._first_fitting(training.columns), classes), weight)
@@ -79,6 +79,7 @@ class RuleListClassifier(ClassifierMixin, Model):
     def _first_fitting(self, columns: np.ndarray) -> np.ndarray:
         named = dict(zip(self.schema_.names, columns, strict=True))
         first = np.zeros(columns.shape[1], np.int64)
+        # Backwards, so that an earlier rule overwrites a later one.
         for place in reversed(range(len(self.clauses_))):
             first[covered(self.clauses_[place].conditions, named, len(first))] = place
         return first
@@ -101,28 +102,26 @@ class RuleListClassifier(ClassifierMixin, Model):
     def rules(self) -> RuleList:
         """In the order in which they are tried. The figures count the training rows that each decides."""
         check_is_fitted(self)
-        rules = RuleList()
-        for place, (clause, own) in enumerate(zip(self.clauses_, most_likely(self.answers_), strict=True)):
-            rows = round(float(self.counts_[place].sum()), 6)
-            accuracy = float(self.answers_[place, own])
-            evidence = f"{rows_text(rows)}, {percent(accuracy)} right" if rows else "no rows"
-            words = self.target_name_, label(self._classes[own]), evidence, "otherwise"
-            coverage = rows / float(self.counts_.sum())
-            interval = wilson_interval(accuracy * rows, rows)
-            rules.append(
-                Rule(
-                    clause.conditions,
-                    plain(self._classes[own]),
-                    place,
-                    rows,
-                    coverage,
-                    accuracy,
-                    interval,
-                    None,
-                    *words,
-                )
-            )
-        return rules
+        labels = most_likely(self.answers_)
+        return RuleList(self._rule(place, class_) for place, class_ in enumerate(labels))
+
+    def _rule(self, place: int, class_: int) -> Rule:
+        rows = round(float(self.counts_[place].sum()), 6)  # The rounding drops `_NO_ROWS`.
+        accuracy = float(self.answers_[place, class_])
+        return Rule(
+            conditions=self.clauses_[place].conditions,
+            prediction=plain(self._classes[class_]),
+            leaf=place,
+            rows=rows,
+            coverage=rows / float(self.counts_.sum()),
+            accuracy=accuracy,
+            interval=wilson_interval(accuracy * rows, rows),
+            spread=None,
+            target=self.target_name_,
+            answer=label(self._classes[class_]),
+            evidence=f"{rows_text(rows)}, {percent(accuracy)} right" if rows else "no rows",
+            bare="otherwise",
+        )
 
     def explain(self, X: Any) -> list[Explanation]:
         """For each row: the rule that decides, and a small change that alters the answer."""
@@ -145,29 +144,12 @@ class RuleListClassifier(ClassifierMixin, Model):
         return {condition.column.name for clause in self.clauses_ for condition in clause.conditions}
 
     def to_state(self) -> dict[str, Any]:
-        def stored(c: Condition) -> dict[str, Any]:
-            low, high = (None if abs(bound) == inf else bound for bound in (c.low, c.high))
-            return {
-                "column": self.schema_.names.index(c.column.name),
-                "low": low,
-                "high": high,
-                "categories": sorted(c.codes),
-            }
-
-        return self._schema_state() | {
-            "rules": [list(map(stored, c.conditions)) for c in self.clauses_],
-            "counts": self.counts_,
-        }
+        rules = [
+            [_condition_state(condition, self.schema_) for condition in clause.conditions] for clause in self.clauses_
+        ]
+        return self._schema_state() | {"rules": rules, "counts": self.counts_}
 
     def from_state(self, stored: dict[str, Any]) -> Self:
-        def condition(c: dict[str, Any]) -> Condition:
-            column = self.schema_.columns[c["column"]]
-            codes = frozenset(map(int, c["categories"]))
-            low, high = (float(bound if c[key] is None else c[key]) for key, bound in (("low", -inf), ("high", inf)))
-            if column.nominal != bool(codes) or not codes <= set(range(len(column.categories))) or not low < high:
-                raise ValueError("a condition does not fit its column")
-            return Condition(column, low, high, codes)
-
         self._load_schema_state(stored, classifies=True)
         self.counts_ = np.array(stored["counts"], float)
         rules = stored["rules"]
@@ -175,5 +157,28 @@ class RuleListClassifier(ClassifierMixin, Model):
         if rules[-1] or not sound or self.counts_.shape != (len(rules), len(self._classes)):
             raise ValueError("the rules do not add up")
         labels = most_likely(self.answers_).tolist()
-        self.clauses_ = [Clause(tuple(map(condition, rule)), own) for rule, own in zip(rules, labels, strict=True)]
+        self.clauses_ = []
+        for rule, class_ in zip(rules, labels, strict=True):
+            conditions = tuple(_restore_condition(condition, self.schema_) for condition in rule)
+            self.clauses_.append(Clause(conditions, class_))
         return self
+
+
+def _condition_state(condition: Condition, schema: Schema) -> dict[str, Any]:
+    """JSON has no infinity, so an open end is None."""
+    return {
+        "column": schema.names.index(condition.column.name),
+        "low": None if abs(condition.low) == inf else condition.low,
+        "high": None if abs(condition.high) == inf else condition.high,
+        "categories": sorted(condition.codes),
+    }
+
+
+def _restore_condition(stored: dict[str, Any], schema: Schema) -> Condition:
+    column = schema.columns[stored["column"]]
+    codes = frozenset(map(int, stored["categories"]))
+    low = -inf if stored["low"] is None else float(stored["low"])
+    high = inf if stored["high"] is None else float(stored["high"])
+    if column.nominal != bool(codes) or not codes <= set(range(len(column.categories))) or not low < high:
+        raise ValueError("a condition does not fit its column")
+    return Condition(column, low, high, codes)

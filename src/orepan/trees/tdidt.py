@@ -19,7 +19,7 @@ from orepan.trees.base import TreeClassifier
 from orepan.trees.cart import CART_POLICY
 from orepan.trees.engine.growing import place_thresholds
 from orepan.trees.engine.ranking import Training
-from orepan.trees.engine.splits import Split, Weighted, assemble
+from orepan.trees.engine.splits import Split, WeightedRows, assemble
 from orepan.trees.engine.thresholds import near_midpoint
 from orepan.trees.engine.tree import Tree
 from orepan.trees.forms import TreesForm
@@ -31,7 +31,8 @@ Criterion = Callable[[np.ndarray], float]
 
 _CRITERIA: dict[str, Criterion] = {"gain": criteria.gain, "gain_ratio": criteria.gain_ratio, "gini": criteria.gini_gain}
 _MOST_CUTS = 256  # of a numeric column at a node, evenly spread: each is a call into Python
-_ROUNDING = 1e-12
+_ROUNDING = 1e-12  # scores this close tie, and the first wins
+_WHOLE_ROW = 1 - 1e-6
 
 
 class Row(dict[Any, Any]):
@@ -135,23 +136,30 @@ class TDIDTClassifier(TreeClassifier):
         n_children = []
         summaries = []
         searches = {}
-        waiting = deque([Weighted(training.rows.index, training.rows.weight)])
+        waiting = deque([WeightedRows(training.rows.index, training.rows.weight)])
         while waiting:
-            summaries.append(counts := (rows := waiting.popleft()).summary(training))
+            rows = waiting.popleft()  # First in, first out gives the level order that `Tree` has.
+            counts = rows.summary(training)
+            summaries.append(counts)
             pure = counts.sum() - counts.max() < CART_POLICY.min_errors
             scored = {} if pure else dict(self._best_splits(training, rows))
-            winner = next((s for s in scored if scored[s] >= max(scored.values()) - _ROUNDING), None)
+            winner = _first_best(scored)
             if log.recording and counts.any():
                 searches[len(splits)] = self._search(training, rows, scored, winner, pure)
             splits.append(winner)
-            n_children.append(winner.n_branches(training.schema.columns[winner.column]) if winner else 0)
-            if winner:
-                waiting += rows.parts(winner.branches(training.columns[winner.column, rows.index]), n_children[-1])
-        tree = assemble(splits, n_children, [counts.sum() for counts in summaries], np.array(summaries), False)
+            if winner is None:
+                n_children.append(0)
+                continue
+            n_branches = winner.n_branches(training.schema.columns[winner.column])
+            n_children.append(n_branches)
+            branch = winner.branches(training.columns[winner.column, rows.index])
+            waiting += rows.by_branch(branch, n_branches)
+        weights = [counts.sum() for counts in summaries]
+        tree = assemble(splits, n_children, weights, np.array(summaries), regression=False)
         log.grew(tree, lambda *_: searches)
         return self._prune(tree, log)
 
-    def _best_splits(self, training: Training, rows: Weighted) -> Iterator[tuple[Split, float]]:
+    def _best_splits(self, training: Training, rows: WeightedRows) -> Iterator[tuple[Split, float]]:
         """Each column's best test, if it has two branches of a whole row, with its score on the known rows."""
         _, criterion = self._criterion()
         for j, column in enumerate(training.schema.columns):
@@ -161,15 +169,18 @@ class TDIDTClassifier(TreeClassifier):
                 stack = counts[None, counts.any(axis=1)]
             else:
                 thresholds, stack = _cuts(training, j, rows)
-            usable = np.flatnonzero((stack.sum(axis=2) > 1 - 1e-6).sum(axis=1) > 1)
-            ours = criterion in _CRITERIA.values()
-            scores = np.array(criterion(stack[usable]) if ours else [criterion(stack[i]) for i in usable], float)
+            n_filled_branches = (stack.sum(axis=2) > _WHOLE_ROW).sum(axis=1)
+            usable = np.flatnonzero(n_filled_branches > 1)
+            if criterion in _CRITERIA.values():  # These score a whole stack in one call.
+                scores = np.array(criterion(stack[usable]), float)
+            else:
+                scores = np.array([criterion(stack[i]) for i in usable], float)  # None becomes NaN.
             if not np.isnan(scores).all():
                 best = int((scores >= np.nanmax(scores) - _ROUNDING).argmax())
                 yield Split(j, thresholds[usable[best]]), float(scores[best])
 
     def _search(
-        self, training: Training, rows: Weighted, scored: dict[Split, float], winner: Split | None, pure: bool
+        self, training: Training, rows: WeightedRows, scored: dict[Split, float], winner: Split | None, pure: bool
     ) -> Search:
         name = self._criterion()[0]
         candidates = [replace(describe_split(training, split, rows), score=score) for split, score in scored.items()]
@@ -182,11 +193,12 @@ class TDIDTClassifier(TreeClassifier):
         if self.pruner is None:
             return tree
         cut = np.zeros(len(tree), bool)
-        leaves = {node: [node] for node in range(len(tree))}
+        leaves_below = {node: [node] for node in range(len(tree))}
+        # Backwards, so that children are settled before their parent.
         for node in np.flatnonzero(~tree.is_leaf)[::-1].tolist():
-            below = [leaf for child in tree.children(node) for leaf in leaves.pop(child)]
+            below = [leaf for child in tree.children(node) for leaf in leaves_below.pop(child)]
             cut[node] = self.pruner(tree.summary[node].copy(), tree.summary[below])
-            leaves[node] = [node] if cut[node] else below
+            leaves_below[node] = [node] if cut[node] else below
             if log.recording:
                 figures = {"training errors as a leaf": tree.errors[node], "of the subtree": tree.errors[below].sum()}
                 log.verdicts.append(
@@ -195,15 +207,21 @@ class TDIDTClassifier(TreeClassifier):
         return tree.cut(cut)
 
 
-def _cuts(training: Training, j: int, rows: Weighted) -> tuple[list[Any], np.ndarray]:
+def _first_best(scored: dict[Split, float]) -> Split | None:
+    best = max(scored.values(), default=0.0)
+    return next((split for split, score in scored.items() if score >= best - _ROUNDING), None)
+
+
+def _cuts(training: Training, j: int, rows: WeightedRows) -> tuple[list[Any], np.ndarray]:
     """Thresholds, and the counts for each: cuts x 2 x classes."""
     values = training.columns[j, rows.index]
-    width = training.ranked.n_classes
+    n_classes = training.ranked.n_classes
     known = ~np.isnan(values)
     distinct = training.values[training.first_value[j] :][: training.ranked.n_values[j]]
     ranks, place = np.unique(np.searchsorted(distinct, values[known]), return_inverse=True)
-    cells = place * width + training.ranked.target[rows.index[known]].astype(np.int64)
-    left = np.bincount(cells, rows.weight[known], len(ranks) * width).reshape(-1, width).cumsum(axis=0)
-    at = np.unique(np.linspace(0, len(ranks) - 2, _MOST_CUTS if len(ranks) > 1 else 0).round().astype(np.int64))
-    thresholds = place_thresholds(training, j, ranks[at], ranks[at + 1], near_midpoint)
-    return thresholds.tolist(), np.stack([left[at], left[-1:] - left[at]], axis=1)
+    cells = place * n_classes + training.ranked.target[rows.index[known]].astype(np.int64)
+    left = np.bincount(cells, rows.weight[known], len(ranks) * n_classes).reshape(-1, n_classes).cumsum(axis=0)
+    n_cuts = _MOST_CUTS if len(ranks) > 1 else 0
+    cuts = np.unique(np.linspace(0, len(ranks) - 2, n_cuts).round().astype(np.int64))
+    thresholds = place_thresholds(training, j, ranks[cuts], ranks[cuts + 1], near_midpoint)
+    return thresholds.tolist(), np.stack([left[cuts], left[-1:] - left[cuts]], axis=1)

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import cache
 from queue import SimpleQueue
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 
@@ -20,8 +20,15 @@ _CELLS_PER_PIECE = 50_000_000  # about a quarter of a second, after which Ctrl-C
 
 # From the columns' values, and the places in them on either side of each cut, to thresholds.
 Placement = Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray]
-# A piece's records and subsets, and the piece and node that its root stands for.
-Piece = tuple[np.ndarray, np.ndarray, int, int]
+
+
+class Piece(NamedTuple):
+    """What one call of the kernel grew. Its root stands for the node `node` of the piece `parent`."""
+
+    records: np.ndarray
+    members: np.ndarray
+    parent: int
+    node: int
 
 
 def grow_tree(
@@ -29,23 +36,33 @@ def grow_tree(
 ) -> Tree:
     """The whole tree that `policy` grows on `rows`, with its summary as `dtype`."""
     records, members = _join(_grow_pieces(training.ranked, rows, policy, threads))
-    test, column, first_child, n_children, first_member, n_members, on_missing, low, high = np.ascontiguousarray(
-        records[:, : kernel.WEIGHT].T, dtype=np.int64
-    )
-    threshold = np.zeros(len(records))
+    fields = np.ascontiguousarray(records[:, : kernel.WEIGHT].T, dtype=np.int64)
+    test = fields[kernel.TEST]
+    column = fields[kernel.COLUMN]
     cuts = np.flatnonzero(test == THRESHOLD)
-    threshold[cuts] = place_thresholds(training, column[cuts], low[cuts], high[cuts], placement)
-    weight = records[:, kernel.WEIGHT].copy()
+    low = fields[kernel.LOW_RANK, cuts]
+    high = fields[kernel.HIGH_RANK, cuts]
+    threshold = np.zeros(len(records))
+    threshold[cuts] = place_thresholds(training, column[cuts], low, high, placement)
     nodes = Nodes(
-        test, column, first_child, n_children, first_member, n_members, on_missing, threshold, weight, members
+        test=test,
+        column=column,
+        first_child=fields[kernel.FIRST_CHILD],
+        n_children=fields[kernel.N_CHILDREN],
+        first_member=fields[kernel.FIRST_MEMBER],
+        n_members=fields[kernel.N_MEMBERS],
+        on_missing=fields[kernel.ON_MISSING],
+        threshold=threshold,
+        weight=records[:, kernel.WEIGHT].copy(),
+        members=members,
     )
-    return Tree.reachable(
-        nodes, records[:, kernel.SUMMARY :].astype(dtype, copy=False), regression=not training.ranked.n_classes
-    )
+    summary: np.ndarray = records[:, kernel.SUMMARY :].astype(dtype, copy=False)
+    # The standard order makes the tree the same, in whatever order the threads finished.
+    return Tree.reachable(nodes, summary, regression=not training.ranked.n_classes)
 
 
 def place_thresholds(
-    training: Training, column: Any, low: np.ndarray, high: np.ndarray, placement: Placement
+    training: Training, column: int | np.ndarray, low: np.ndarray, high: np.ndarray, placement: Placement
 ) -> np.ndarray:
     """For cuts between the ranks `low` and `high`, of one column or of one each."""
     low = low + training.first_value[column]
@@ -62,45 +79,51 @@ def xlogx_table() -> np.ndarray:
 
 
 def _grow_pieces(table: Ranked, root: NodeRows, policy: Policy, threads: int) -> list[Piece]:
-    n_rows = len(root.index)
     n_columns = len(table.slot)
     budget = _CELLS_PER_PIECE // n_columns
+    if threads == 1 or len(root.index) * n_columns <= CELLS_WORTH_THREADS:
+        return _grow_in_turn(table, root, policy, budget)
+    return _grow_on_threads(table, root, policy, budget, threads)
+
+
+def _grow_in_turn(table: Ranked, root: NodeRows, policy: Policy, budget: int) -> list[Piece]:
     pieces: list[Piece] = []
+    waiting = [(root, 0, 0)]
+    while waiting:
+        rows, parent, node = waiting.pop()
+        records, members, deferred, _ = kernel.grow(table, rows, policy, xlogx_table(), len(root.index), budget)
+        waiting += [(child_rows, len(pieces), child) for child, child_rows in deferred]
+        pieces.append(Piece(records, members, parent, node))
+    return pieces
 
-    if threads == 1 or n_rows * n_columns <= CELLS_WORTH_THREADS:
-        waiting = [(root, 0, 0)]
-        while waiting:
-            rows, *origin = waiting.pop()
-            records, members, left_over, _ = kernel.grow(table, rows, policy, xlogx_table(), n_rows, budget)
-            waiting += [(rows, len(pieces), node) for node, rows in left_over]
-            pieces.append((records, members, origin[0], origin[1]))
-        return pieces
 
-    most_rows = n_rows // (_PIECES_PER_THREAD * threads)
+def _grow_on_threads(table: Ranked, root: NodeRows, policy: Policy, budget: int, threads: int) -> list[Piece]:
+    most_rows = len(root.index) // (_PIECES_PER_THREAD * threads)
+    pieces: list[Piece] = []
     finished: SimpleQueue = SimpleQueue()
     with pool(threads) as executor:
 
-        def start(rows: NodeRows, piece: int, node: int) -> None:
+        def start(rows: NodeRows, parent: int, node: int) -> None:
             future = executor.submit(kernel.grow, table, rows, policy, xlogx_table(), most_rows, budget)
-            future.add_done_callback(lambda done: finished.put((done, piece, node)))
+            future.add_done_callback(lambda done: finished.put((done, parent, node)))
 
         start(root, 0, 0)
-        started = 1
-        while len(pieces) < started:
-            done, *origin = finished.get()
-            records, members, left_over, _ = done.result()
-            started += len(left_over)
-            while left_over:
-                node, rows = left_over.pop()
-                start(rows, len(pieces), node)
-            pieces.append((records, members, origin[0], origin[1]))
+        n_started = 1
+        while len(pieces) < n_started:
+            done, parent, node = finished.get()
+            records, members, deferred, _ = done.result()
+            n_started += len(deferred)
+            while deferred:  # Popped, so that the list does not keep the rows alive.
+                child, rows = deferred.pop()
+                start(rows, len(pieces), child)
+            pieces.append(Piece(records, members, parent, node))
     return pieces
 
 
 def _join(pieces: list[Piece]) -> tuple[np.ndarray, np.ndarray]:
     """One list of records, with each piece's root copied to the node that it stands for."""
     if len(pieces) == 1:
-        return pieces[0][0], pieces[0][1].astype(np.int64)
+        return pieces[0].records, pieces[0].members.astype(np.int64)
     offsets = []
     n_nodes = 0
     n_members = 0
@@ -108,8 +131,9 @@ def _join(pieces: list[Piece]) -> tuple[np.ndarray, np.ndarray]:
         offsets.append(n_nodes)
         records[:, kernel.FIRST_CHILD] += n_nodes
         records[:, kernel.FIRST_MEMBER] += n_members
-        n_nodes = n_nodes + len(records)
-        n_members = n_members + len(members)
-    joined = np.concatenate([piece[0] for piece in pieces])
-    joined[[offsets[piece] + node for _, _, piece, node in pieces]] = joined[offsets]
-    return joined, np.concatenate([piece[1] for piece in pieces]).astype(np.int64)
+        n_nodes += len(records)
+        n_members += len(members)
+    joined = np.concatenate([piece.records for piece in pieces])
+    stood_for = [offsets[piece.parent] + piece.node for piece in pieces]
+    joined[stood_for] = joined[offsets]
+    return joined, np.concatenate([piece.members for piece in pieces]).astype(np.int64)

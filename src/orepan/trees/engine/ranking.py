@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,6 +10,7 @@ from orepan._threads import thread_map
 from orepan.data.schema import Schema
 from orepan.errors import OrepanError
 from orepan.evaluation.splitters import inner_folds
+from orepan.io.column import Column
 from orepan.io.kinds import Kind
 from orepan.trees.engine.kernels import rank
 from orepan.trees.engine.kernels.layout import NodeRows, Ranked
@@ -46,8 +48,9 @@ class Training:
         """The rows where `chosen` is true, still sorted."""
         entries = np.empty((len(self.rows.entries), int(chosen.sum()) + 1), np.int64)
         if len(entries):
-            rank.select_entries(self.rows.entries, np.where(chosen, np.cumsum(chosen) - 1, -1), entries)
-        return NodeRows(self.rows.index.compress(chosen), self.rows.weight.compress(chosen), entries, 0, 0)
+            new_place = np.where(chosen, np.cumsum(chosen) - 1, -1)
+            rank.select_entries(self.rows.entries, new_place, entries)
+        return NodeRows(self.rows.index.compress(chosen), self.rows.weight.compress(chosen), entries, depth=0, seed=0)
 
     def class_counts(self, tree: Tree, rows: np.ndarray) -> np.ndarray:
         """Nodes x classes: the weight of `rows` that passes each node of `tree`."""
@@ -62,70 +65,74 @@ def rank_table(
     """Rank every column. `n_classes` is 0 in regression."""
     n_columns, n_rows = columns.shape
     threads = threads if columns.size > CELLS_WORTH_THREADS else 1
-    nominal = schema.nominal
-    values = [np.empty(0)] * n_columns
-
-    def count(j: int) -> np.ndarray | None:
-        if nominal[j]:
-            return np.fmin(columns[j], len(schema.columns[j].categories)).astype(np.uint32)
-        value_in = np.full(rank.SLOTS + 1, np.nan)
-        slot_of = np.empty(n_rows, np.uint32)
-        if not rank.few_values(columns[j], MOST_COUNTED_VALUES, value_in, slot_of):
-            return None
-        used = np.flatnonzero(value_in == value_in)
-        used = used[np.argsort(value_in[used])]
-        values[j] = value_in[used]
-        rank_in = np.full(len(value_in), len(used), np.uint32)
-        rank_in[used] = np.arange(len(used))
-        return rank_in.take(slot_of)
-
-    codes = thread_map(count, range(n_columns), threads if n_rows > _ROWS_WORTH_THREADS else 1)
-    counted = np.array([code is not None for code in codes])
+    counting_threads = threads if n_rows > _ROWS_WORTH_THREADS else 1
+    counts = thread_map(lambda j: _count(schema.columns[j], columns[j]), range(n_columns), counting_threads)
+    few_valued = {j: count for j, count in enumerate(counts) if count is not None}
+    counted = np.array([count is not None for count in counts])
     slot = np.where(counted, np.cumsum(counted), np.cumsum(~counted)) - 1
-    entries = np.empty((int((~counted).sum()), n_rows + 1), np.int64)
 
-    room = np.where(counted, list(map(len, values)), n_rows)
+    # All columns' distinct values share one array. A sorted column gets room for as many as it has rows.
+    room = np.array([n_rows if count is None else len(count.values) for count in counts])
     first_value = np.cumsum(room) - room
-    joined = np.empty(room.sum())
-    for j in np.flatnonzero(counted).tolist():
-        joined[first_value[j] :][: room[j]] = values[j]
+    values = np.empty(room.sum())
+    n_values = np.zeros(n_columns, np.int64)
+    for j, count in few_valued.items():
+        values[first_value[j] :][: room[j]] = count.values
+        n_values[j] = len(schema.columns[j].categories) or len(count.values)
+
+    entries = np.empty((int((~counted).sum()), n_rows + 1), np.int64)
 
     def sort(j: int) -> None:
         order = np.argsort(np.fmin(columns[j], np.inf))  # NumPy's vectorised sort gives up on NaN.
-        values[j] = joined[first_value[j] :]
-        values[j] = values[j][: rank.pack_entries(columns[j], order, entries[slot[j]], values[j])]
+        n_values[j] = rank.pack_entries(columns[j], order, entries[slot[j]], values[first_value[j] :])
 
     thread_map(sort, np.flatnonzero(~counted).tolist(), threads)
 
-    n_values = np.array([len(c.categories) or len(v) for c, v in zip(schema.columns, values, strict=True)])
     n_bins = np.where(counted, n_values + 1, 0)
-    if n_bins.sum() * n_classes > MOST_HISTOGRAM_CELLS:
+    _check_histogram_size(int(n_bins.sum()), n_classes)
+    first_bin = np.cumsum(n_bins) - n_bins
+    bins = np.empty((n_rows, len(few_valued)), np.uint16 if n_bins.sum() < 2**16 else np.uint32)
+    for j, count in few_valued.items():
+        np.add(count.ranks, np.uint32(first_bin[j]), out=bins[:, slot[j]], casting="unsafe")
+    ranked = Ranked(
+        nominal=schema.nominal,
+        n_values=n_values,
+        has_missing=np.isnan(columns.min(axis=1)),
+        counted=counted,
+        slot=slot,
+        first_bin=first_bin,
+        bins=bins,
+        n_bins=int(n_bins.sum()),
+        target=target.astype(float),
+        n_classes=n_classes,
+    )
+    root = NodeRows(np.arange(n_rows, dtype=np.uint32), weight, entries, depth=0, seed=0)
+    return Training(schema, columns, ranked, values, first_value, root)
+
+
+class _Counted(NamedTuple):
+    ranks: np.ndarray  # for each row; a missing cell has the one after the last
+    values: np.ndarray  # of each rank; none in a nominal column
+
+
+def _count(column: Column, cells: np.ndarray) -> _Counted | None:
+    """Rank a column without sorting its rows. None if it has too many values for that."""
+    if column.nominal:
+        return _Counted(np.fmin(cells, len(column.categories)).astype(np.uint32), np.empty(0))
+    value_in = np.full(rank.SLOTS + 1, np.nan)
+    slot_of = np.empty(len(cells), np.uint32)
+    if not rank.few_values(cells, MOST_COUNTED_VALUES, value_in, slot_of):
+        return None
+    used = np.flatnonzero(~np.isnan(value_in))
+    by_value = used[np.argsort(value_in[used])]
+    rank_in = np.full(len(value_in), len(used), np.uint32)
+    rank_in[by_value] = np.arange(len(used))
+    return _Counted(rank_in.take(slot_of), value_in[by_value])
+
+
+def _check_histogram_size(n_bins: int, n_classes: int) -> None:
+    if n_bins * n_classes > MOST_HISTOGRAM_CELLS:
         raise OrepanError(
-            f"{n_bins.sum():,} values in all columns times {n_classes:,} classes is over the limit of "
+            f"{n_bins:,} values in all columns times {n_classes:,} classes is over the limit of "
             f"{MOST_HISTOGRAM_CELLS:,}. Leave out the columns with most categories."
         )
-    first_bin = np.cumsum(n_bins) - n_bins
-    bins = np.empty((n_rows, int(counted.sum())), np.uint16 if n_bins.sum() < 2**16 else np.uint32)
-    for j, code in enumerate(codes):
-        if code is not None:
-            np.add(code, np.uint32(first_bin[j]), out=bins[:, slot[j]], casting="unsafe")
-    ranked = Ranked(
-        nominal,
-        n_values,
-        np.isnan(columns.min(axis=1)),
-        counted,
-        slot,
-        first_bin,
-        bins,
-        int(n_bins.sum()),
-        target.astype(float),
-        n_classes,
-    )
-    return Training(
-        schema,
-        columns,
-        ranked,
-        joined,
-        first_value,
-        NodeRows(np.arange(n_rows, dtype=np.uint32), weight, entries, 0, 0),
-    )

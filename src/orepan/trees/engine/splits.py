@@ -12,7 +12,7 @@ from orepan.trees.inspection.conditions import Condition
 
 
 @dataclass(frozen=True, eq=False)
-class Weighted:
+class WeightedRows:
     """The training rows at a node."""
 
     index: np.ndarray
@@ -26,12 +26,12 @@ class Weighted:
         mean = np.average(y, weights=self.weight) if len(y) else 0.0
         return np.array([mean, self.weight @ (y - mean) ** 2])
 
-    def parts(self, branch: np.ndarray, n_branches: int) -> list["Weighted"]:
+    def by_branch(self, branch: np.ndarray, n_branches: int) -> list["WeightedRows"]:
         """The rows of each branch, with their share of those whose branch is BLEND."""
         known = branch != BLEND
         shares = np.bincount(branch[known], self.weight[known], n_branches) / (self.weight[known].sum() or 1.0)
         weights = (self.weight * np.where(known, branch == b, share) for b, share in enumerate(shares))
-        return [Weighted(self.index[weight > 0], weight[weight > 0]) for weight in weights]
+        return [WeightedRows(self.index[weight > 0], weight[weight > 0]) for weight in weights]
 
 
 @dataclass(frozen=True)
@@ -41,6 +41,13 @@ class Split:
     column: int
     threshold: float | None = None
     members: tuple[int, ...] = ()
+
+    @property
+    def kind(self) -> int:
+        """As in `Nodes.test`."""
+        if self.threshold is not None:
+            return THRESHOLD
+        return SUBSET if self.members else EACH
 
     def condition(self, column: Column, branch: int) -> Condition:
         """A branch past the last is that of missing values."""
@@ -56,28 +63,34 @@ class Split:
         return [self.condition(column, branch) for branch in range(self.n_branches(column))]
 
     def text(self, column: Column) -> str:
-        return column.name if self.threshold is None and not self.members else str(self.condition(column, 0))
+        return column.name if self.kind == EACH else str(self.condition(column, 0))
 
     def n_branches(self, column: Column) -> int:
-        return len(column.categories) if self.threshold is None and not self.members else 2
+        return len(column.categories) if self.kind == EACH else 2
 
     def branches(self, values: np.ndarray, on_missing: int = BLEND) -> np.ndarray:
+        """The branch that each encoded value takes."""
         if self.threshold is not None:
             branch = values > self.threshold
+        elif self.members:
+            branch = ~np.isin(values, self.members)
         else:
-            branch = ~np.isin(values, self.members) if self.members else np.nan_to_num(values)
+            branch = np.nan_to_num(values)
         return np.where(np.isnan(values), on_missing, branch).astype(np.int64)
 
-    def counts(self, training: Training, rows: Weighted) -> tuple[np.ndarray, np.ndarray]:
+    def counts(self, training: Training, rows: WeightedRows) -> tuple[np.ndarray, np.ndarray]:
         """Branches x classes, and the same for the rows that lack the column. In regression, weight and sum."""
-        n = self.n_branches(training.schema.columns[self.column])
+        n_branches = self.n_branches(training.schema.columns[self.column])
         y = training.ranked.target[rows.index]
-        branch = self.branches(training.columns[self.column, rows.index]) % (n + 1)
-        width = training.ranked.n_classes
-        if width:
-            table = np.bincount(branch * width + y.astype(np.int64), rows.weight, (n + 1) * width).reshape(-1, width)
+        branch = self.branches(training.columns[self.column, rows.index], on_missing=n_branches)
+        n_classes = training.ranked.n_classes
+        if n_classes:
+            cell = branch * n_classes + y.astype(np.int64)
+            table = np.bincount(cell, rows.weight, (n_branches + 1) * n_classes).reshape(-1, n_classes)
         else:
-            table = np.column_stack([np.bincount(branch, load, n + 1) for load in (rows.weight, rows.weight * y)])
+            table = np.column_stack(
+                [np.bincount(branch, load, n_branches + 1) for load in (rows.weight, rows.weight * y)]
+            )
         return table[:-1], table[-1]
 
 
@@ -91,7 +104,7 @@ def assemble(
 ) -> Tree:
     """A tree from its nodes, level by level."""
     tests = [split or Split(0) for split in splits]
-    kinds = [LEAF if not s else THRESHOLD if s.threshold is not None else SUBSET if s.members else EACH for s in splits]
+    kinds = [split.kind if split else LEAF for split in splits]
     counts = np.array(n_children)
     n_members = np.array([len(test.members) for test in tests])
     nodes = Nodes(
@@ -117,6 +130,7 @@ def graft(tree: Tree, node: int, branch: Tree) -> Tree:
     )
     nodes = Nodes(*map(np.concatenate, zip(tree.nodes, moved, strict=True)))
     summary = np.vstack([tree.summary, branch.summary])
+    # The branch's root takes the node's place. The last field, `members`, is not indexed by node.
     for array in (*nodes[:-1], summary):
         array[node] = array[len(tree)]
     return Tree.reachable(nodes, summary, tree.regression)

@@ -26,6 +26,7 @@ def restore(arrays: dict[str, np.ndarray], schema: Schema, classes: np.ndarray |
     summary = arrays["summary"].astype(np.float64, casting="safe", order="C")
     n_children = fields["n_children"]
     n_members = fields["n_members"]
+    # Nodes are stored in level order, so the offsets follow from the counts.
     nodes = Nodes(
         first_child=1 + np.cumsum(n_children) - n_children, first_member=np.cumsum(n_members) - n_members, **fields
     )
@@ -36,8 +37,8 @@ def restore(arrays: dict[str, np.ndarray], schema: Schema, classes: np.ndarray |
 
 def _check(nodes: Nodes, summary: np.ndarray, schema: Schema, regression: bool) -> None:
     """The kernels check no index, so nothing may point outside its array, or back up the tree."""
-    n = len(summary)
-    _require(n > 0 and all(field.shape == (n,) for field in nodes[:-1]), "the arrays")
+    n_nodes = len(summary)
+    _require(n_nodes > 0 and all(field.shape == (n_nodes,) for field in nodes[:-1]), "the arrays")
     _require(all(np.isfinite(real).all() for real in (nodes.threshold, nodes.weight, summary)), "the numbers")
     _require(((nodes.column >= 0) & (nodes.column < len(schema.columns))).all(), "the columns")
     nominal = schema.nominal[nodes.column]
@@ -45,8 +46,9 @@ def _check(nodes: Nodes, summary: np.ndarray, schema: Schema, regression: bool) 
     n_categories = np.array([len(column.categories) for column in schema.columns])[nodes.column]
     is_leaf = nodes.test == LEAF
     is_subset = nodes.test == SUBSET
-    usual = np.where(nodes.test == EACH, n_categories, 2)
-    n_branches = nodes.n_children - (nodes.on_missing == usual)
+    n_known_branches = np.where(nodes.test == EACH, n_categories, 2)
+    has_missing_branch = nodes.on_missing == n_known_branches
+    n_branches = nodes.n_children - has_missing_branch
     _require(((nodes.on_missing >= BLEND) & (nodes.on_missing < nodes.n_children)).all(), "the missing values")
     sound = np.select(
         [is_leaf, nodes.test == THRESHOLD, nodes.test == EACH, is_subset],
@@ -59,13 +61,14 @@ def _check(nodes: Nodes, summary: np.ndarray, schema: Schema, regression: bool) 
         default=False,
     )
     _require(sound.all() and not nodes.n_members[~is_subset].any(), "the tests")
-    _require(nodes.n_children.sum() == n - 1 and (is_leaf | (nodes.first_child > np.arange(n))).all(), "the branches")
+    points_down = is_leaf | (nodes.first_child > np.arange(n_nodes))
+    _require(nodes.n_children.sum() == n_nodes - 1 and points_down.all(), "the branches")
     _require(nodes.members.shape == (nodes.n_members.sum(),), "the subsets")
     _require(((nodes.members >= 0) & (nodes.members < np.repeat(n_categories, nodes.n_members))).all(), "the subsets")
     counts = summary[:, 1:] if regression else summary
     _require((nodes.weight >= 0).all() and (nodes.weight[~is_leaf] > 0).all() and (counts >= 0).all(), "the weights")
 
 
-def _require(condition: Any, part: str) -> None:
+def _require(condition: Any, what: str) -> None:
     if not condition:
-        raise ValueError(f"{part} of its tree do not add up")
+        raise ValueError(f"{what} of its tree do not add up")

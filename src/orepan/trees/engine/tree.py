@@ -37,7 +37,8 @@ class Tree:
         n_children = nodes.n_children[order]
         n_members = np.where(test == SUBSET, nodes.n_members[order], 0)
         first_member = np.cumsum(n_members) - n_members
-        members = np.repeat(nodes.first_member[order] - first_member, n_members) + np.arange(n_members.sum())
+        # Each kept subset moves as a whole, by the difference between its old start and its new one.
+        member_places = np.repeat(nodes.first_member[order] - first_member, n_members) + np.arange(n_members.sum())
         kept = Nodes(
             test=test,
             column=np.where(test == LEAF, 0, nodes.column[order]),
@@ -48,7 +49,7 @@ class Tree:
             on_missing=np.where(test == LEAF, BLEND, nodes.on_missing[order]),
             threshold=np.where(test == THRESHOLD, nodes.threshold[order], 0.0),
             weight=nodes.weight[order],
-            members=nodes.members[members],
+            members=nodes.members[member_places],
         )
         return cls(kept, summary[order], regression, None if source is None else source[order])
 
@@ -73,6 +74,7 @@ class Tree:
 
     @property
     def numbers(self) -> np.ndarray:
+        """Each node's number in the tree as it was grown."""
         return np.arange(len(self)) if self.source is None else self.source
 
     def missing_shares(self, node: int) -> np.ndarray:
@@ -85,10 +87,12 @@ class Tree:
 
     def toward_heaviest(self) -> "Tree":
         """The tree in which a missing value takes the heaviest branch, the first on a tie."""
-        order = np.lexsort((-self.nodes.weight[1:].round(6), self.parent[1:])) + 1
+        # Siblings stay in their run, heaviest first. Rounding makes ties of weights that differ by rounding errors.
+        by_parent_then_weight = np.lexsort((-self.nodes.weight[1:].round(6), self.parent[1:])) + 1
         on_missing = self.nodes.on_missing.copy()
         first = self.nodes.first_child[~self.is_leaf]
-        on_missing[~self.is_leaf] = order[first - 1] - first
+        heaviest = by_parent_then_weight[first - 1]
+        on_missing[~self.is_leaf] = heaviest - first
         return replace(self, nodes=self.nodes._replace(on_missing=on_missing))
 
     def heaviest_part(self, most: int, deepest: float = np.inf) -> np.ndarray:
@@ -126,11 +130,11 @@ class Tree:
 
     @property
     def depth(self) -> int:
-        node = len(self) - 1
+        node = len(self) - 1  # In level order, the last node is among the deepest.
         depth = 0
         while node:
             node = self.parent[node]
-            depth = depth + 1
+            depth += 1
         return depth
 
     @cached_property
@@ -144,7 +148,8 @@ class Tree:
     @cached_property
     def label(self) -> np.ndarray:
         """The class that each node predicts."""
-        shape.likeliest(self.summary, self.nodes.weight, self.parent, label := np.empty(len(self), np.int64))
+        label = np.empty(len(self), np.int64)
+        shape.likeliest(self.summary, self.nodes.weight, self.parent, label)
         return label
 
     @property
@@ -156,8 +161,8 @@ class Tree:
         """Each node's entropy or Gini index times its weight, or its squared error."""
         if self.regression:
             return self.errors
-        node, own = np.nonzero(self.summary)  # With many classes, few are present in a node.
-        count = self.summary[node, own]
+        node, label = np.nonzero(self.summary)  # With many classes, few are present in a node.
+        count = self.summary[node, label]
         share = count / np.maximum(self.nodes.weight[node], SMALL)
         return np.bincount(node, count * (-np.log2(share) if entropy else 1.0 - share), len(self))
 
@@ -170,7 +175,9 @@ class Tree:
         return saved
 
     def importances(self, n_columns: int) -> np.ndarray:
-        total = np.bincount(self.nodes.column, np.maximum(self.saved(self.impurity(entropy=True)), 0.0), n_columns)
+        """Each column's share of the entropy, or squared error, that the tests remove."""
+        gains = np.maximum(self.saved(self.impurity(entropy=True)), 0.0)
+        total = np.bincount(self.nodes.column, gains, n_columns)
         return total / total.sum() if total.any() else total
 
     def over_leaves(self, values: np.ndarray) -> np.ndarray:
@@ -180,8 +187,8 @@ class Tree:
         return sums
 
     @cached_property
-    def _signposts(self) -> np.ndarray:
-        return route.signposts(self.nodes)
+    def _packed_tests(self) -> np.ndarray:
+        return route.pack_tests(self.nodes)
 
     def answers(self, columns: np.ndarray, threads: int = 1) -> np.ndarray:
         """Rows x class shares, or rows x 1 in regression."""
@@ -194,29 +201,31 @@ class Tree:
     def _predict(
         self, columns: np.ndarray, threads: int, at_leaf: np.ndarray, of_blend: Callable[[np.ndarray], np.ndarray]
     ) -> np.ndarray:
-        n = columns.shape[1]
-        posts = self._signposts
-        out = np.empty((n, *at_leaf.shape[1:]), at_leaf.dtype)
+        """`at_leaf` for each row that reaches one leaf, and `of_blend` of the mixed answers for the others."""
+        n_rows = columns.shape[1]
+        threads = threads if n_rows > _ROWS_WORTH_THREADS else 1
+        chunk_size = min(_ROWS_PER_TASK, n_rows // threads + 1)
+        tests = self._packed_tests
+        out = np.empty((n_rows, *at_leaf.shape[1:]), at_leaf.dtype)
 
-        def part(rows: slice) -> None:
+        def predict_chunk(rows: slice) -> None:
             start = rows.start
-            leaf = np.zeros(min(size, n - start), np.int64)
-            route.find_leaves(self.nodes, posts, columns, start, leaf)
-            out[rows] = at_leaf[leaf]
-            if len(blended := start + np.flatnonzero(leaf == route.BLENDED)):
+            leaf = np.zeros(min(chunk_size, n_rows - start), np.int64)
+            route.find_leaves(self.nodes, tests, columns, start, leaf)
+            out[rows] = at_leaf[leaf]  # BLENDED is a valid index too, and those rows are overwritten below.
+            blended = start + np.flatnonzero(leaf == route.BLENDED)
+            if len(blended):
                 mixed = np.zeros((len(blended), self.answer.shape[1]))
-                route.blend(self.nodes, posts, columns, blended, self.answer, mixed)
+                route.blend(self.nodes, tests, columns, blended, self.answer, mixed)
                 out[blended] = of_blend(mixed)
 
-        threads = threads if n > _ROWS_WORTH_THREADS else 1
-        size = min(_ROWS_PER_TASK, n // threads + 1)
-        in_chunks(part, n, threads, size)
+        in_chunks(predict_chunk, n_rows, threads, chunk_size)
         return out
 
     def deposit(self, columns: np.ndarray, rows: np.ndarray, load: np.ndarray) -> np.ndarray:
         """For each node, the sum of `load` (a line for each of `rows`) over the rows that pass it."""
         out = np.zeros((len(self), load.shape[1]))
-        route.deposit(self.nodes, self._signposts, columns, rows, load, out)
+        route.accumulate(self.nodes, self._packed_tests, columns, rows, load, out)
         return out
 
 

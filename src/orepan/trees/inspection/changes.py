@@ -1,7 +1,8 @@
 """The smallest change to a row that alters a model's answer."""
 
 from collections.abc import Callable, Iterable
-from math import inf
+from math import inf, isnan
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,7 +16,20 @@ Box = tuple[Condition, ...]
 # From encoded rows (columns x rows) to an answer for each.
 Answers = Callable[[np.ndarray], np.ndarray]
 
-_MOST_TRIED = 2_000
+_MOST_TRIED = 2_000  # in one call of the model
+
+
+class _Move(NamedTuple):
+    """The nearest value that meets a condition."""
+
+    value: float
+    distance: float
+
+
+Trial = frozenset[Condition]  # the conditions that a row is moved into, at once
+Moves = dict[Condition, _Move]
+
+_IMPOSSIBLE = _Move(np.nan, inf)
 
 
 class ChangeFinder:
@@ -33,58 +47,75 @@ class ChangeFinder:
         bounds: list[set[float]] = [set() for _ in schema.columns]
         for condition in self.conditions:
             bounds[self.place[condition.column.name]] |= {condition.low, condition.high} - {inf, -inf}
-        self.bounds = [np.array(sorted(own)) for own in bounds]
+        self.bounds = [np.array(sorted(thresholds)) for thresholds in bounds]
 
     def smallest(self, row: np.ndarray) -> tuple[list[Change], np.ndarray]:
         """The changes, and the row after them. There are none if nothing alters the answer."""
-        moves = {c: self._move(c, row[self.place[c.column.name]]) for c in self.conditions}
-        trials = {frozenset(c for c in box if moves[c]) for box in self.boxes}
-        trials |= {frozenset([c]) for c in self.conditions if moves[c]}  # One change may tip a blend.
+        moves: Moves = {}  # for the conditions that the row fails
+        for condition in self.conditions:
+            move = self._move(condition, row[self._column_of(condition)])
+            if move is not None:
+                moves[condition] = move
+        best = self._cheapest_that_works(row, moves)
+        changes = [self._change(condition, moves[condition].value) for condition in sorted(best, key=self._column_of)]
+        return changes, self._moved(row, [best], moves)[:, 0]
 
-        def cost(trial: frozenset[Condition]) -> tuple[int, float, list[str]]:
-            return len(trial), sum(moves[c][1] for c in trial), sorted(c.column.name + str(moves[c]) for c in trial)
+    def _column_of(self, condition: Condition) -> int:
+        return self.place[condition.column.name]
 
-        def moved(trials: list[frozenset[Condition]]) -> np.ndarray:
-            rows = np.repeat(row[:, None], len(trials), axis=1)
-            for i, trial in enumerate(trials):
-                for c in trial:
-                    rows[self.place[c.column.name], i] = moves[c][0]
-            return rows
+    def _cheapest_that_works(self, row: np.ndarray, moves: Moves) -> Trial:
+        def distance(trial: Trial) -> float:
+            return sum(moves[condition].distance for condition in trial)
 
-        before = self.answers(moved([frozenset()]))[0]
-        best = frozenset[Condition]()
-        ordered = sorted((trial for trial in trials if cost(trial)[1] < inf), key=cost)
-        for start in range(0, len(ordered), _MOST_TRIED):
-            batch = ordered[start : start + _MOST_TRIED]
-            while len(works := np.flatnonzero(self.answers(moved(batch)) != before)):
-                best = batch[works[0]]
-                batch = sorted((best - {c} for c in best), key=cost)
+        def cost(trial: Trial) -> tuple[int, float, list[str]]:
+            # Sets have no fixed order, so ties are broken by text.
+            texts = sorted(condition.column.name + str(tuple(moves[condition])) for condition in trial)
+            return len(trial), distance(trial), texts
+
+        trials = {frozenset(filter(moves.__contains__, box)) for box in self.boxes}
+        trials |= {frozenset([condition]) for condition in moves}  # One change may tip a blend.
+        cheapest_first = sorted((trial for trial in trials if distance(trial) < inf), key=cost)
+
+        best: Trial = frozenset()
+        before = self.answers(self._moved(row, [best], moves))[0]
+        for start in range(0, len(cheapest_first), _MOST_TRIED):
+            batch = cheapest_first[start : start + _MOST_TRIED]
+            while (alters := self.answers(self._moved(row, batch, moves)) != before).any():
+                best = batch[alters.argmax()]
+                # It may work with one change fewer.
+                batch = sorted((best - {condition} for condition in best), key=cost)
             if best:
                 break
-        changes = [self._change(c, moves[c][0]) for c in sorted(best, key=lambda c: self.place[c.column.name])]
-        return changes, moved([best])[:, 0]
+        return best
 
-    def _move(self, condition: Condition, value: float) -> tuple[float, ...]:
-        """Nothing if the value meets the condition; else the nearest that does, and how far that is."""
-        column = condition.column
-        bounds = self.bounds[self.place[condition.column.name]]
-        if condition.missing or condition.low >= condition.high:
-            return () if condition.missing and value != value else (np.nan, 1.0 if condition.missing else inf)
-        if column.nominal:
-            if value == value and (value in condition.codes) != condition.negated:
-                return ()
-            codes = (code for code in range(len(column.categories)) if (code in condition.codes) != condition.negated)
-            return next(((float(code), 1.0) for code in codes), (np.nan, inf))
+    def _moved(self, row: np.ndarray, trials: list[Trial], moves: Moves) -> np.ndarray:
+        """Columns x trials: the row after each."""
+        rows = np.repeat(row[:, None], len(trials), axis=1)
+        for i, trial in enumerate(trials):
+            for condition in trial:
+                rows[self._column_of(condition), i] = moves[condition].value
+        return rows
+
+    def _move(self, condition: Condition, value: float) -> _Move | None:
+        """None if the value meets the condition. A change of category, or to or from missing, has distance 1."""
+        if condition.missing:
+            return None if isnan(value) else _Move(np.nan, 1.0)
+        if condition.low >= condition.high:
+            return _IMPOSSIBLE
+        if condition.column.nominal:
+            return _move_to_category(condition, value)
         if condition.low < value <= condition.high:
-            return ()
+            return None
+        bounds = self.bounds[self._column_of(condition)]
         bound = condition.low if value <= condition.low or condition.high == inf else condition.high
         span = bounds[-1] - bounds[0] or abs(bound) or 1.0
-        target = bound if bound == condition.high else _just_above(bound, bounds, column.kind is Kind.DATE)
-        return target, 1.0 if value != value else abs(bound - value) / span
+        # The upper bound is inside the interval, and the lower is not.
+        target = bound if bound == condition.high else _just_above(bound, bounds, condition.column.kind is Kind.DATE)
+        return _Move(target, 1.0 if isnan(value) else abs(bound - value) / span)
 
     def _change(self, condition: Condition, value: float) -> Change:
         column = condition.column
-        if value != value:
+        if isnan(value):
             return Change(column.name, str(condition), None, "missing")
         if not column.nominal:  # Only the bound that is crossed is news.
             condition = (
@@ -94,11 +125,21 @@ class ChangeFinder:
         return Change(column.name, str(condition), value if column.kind is Kind.NUMERIC else shown, shown)
 
 
+def _move_to_category(condition: Condition, value: float) -> _Move | None:
+    if not isnan(value) and (value in condition.codes) != condition.negated:
+        return None
+    for code in range(len(condition.column.categories)):
+        if (code in condition.codes) != condition.negated:
+            return _Move(float(code), 1.0)
+    return _IMPOSSIBLE
+
+
 def _just_above(bound: float, bounds: np.ndarray, dated: bool) -> float:
     """A short number above `bound` that passes no other threshold."""
     limit = float(np.append(bounds[bounds > bound], inf)[0])
     if dated:
         return next((bound + step for step in (DAY, 1.0) if bound + step <= limit), limit)
+    # From three significant digits up to all that a float holds.
     start = 2 - int(np.floor(np.log10(abs(bound)))) if bound else 0
     for digits in range(start, start + 14):
         for value in (round(bound, digits), round(bound + 10.0**-digits, digits)):

@@ -26,19 +26,19 @@ class Condition:
             return replace(self, low=max(self.low, other.low), high=min(self.high, other.high))
         if self.negated and other.negated:
             return replace(self, codes=self.codes | other.codes)
-        inside, rest = (other, self) if self.negated else (self, other)
-        return replace(
-            inside,
-            low=max(self.low, other.low),
-            codes=inside.codes - rest.codes if rest.negated else inside.codes & rest.codes,
-        )
+        including, rest = (other, self) if self.negated else (self, other)
+        codes = including.codes - rest.codes if rest.negated else including.codes & rest.codes
+        # `low` carries the mark of a condition that nothing can meet.
+        return replace(including, low=max(self.low, other.low), codes=codes)
 
     @property
     def can_hold(self) -> bool:
         """Whether any known value meets it."""
         if self.missing or self.low >= self.high:
             return False
-        return not self.column.nominal or len(self.codes) != (len(self.column.categories) if self.negated else 0)
+        if not self.column.nominal:
+            return True
+        return len(self.codes) < len(self.column.categories) if self.negated else bool(self.codes)
 
     def holds(self, values: np.ndarray) -> np.ndarray:
         """Which encoded values meet the condition."""
@@ -51,8 +51,10 @@ class Condition:
     def __str__(self) -> str:
         name = self.column.name
         show = self.column.show
-        if self.missing or self.low == inf:
-            return f"{name} is missing" if self.missing else f"{name} is both known and missing"
+        if self.missing:
+            return f"{name} is missing"
+        if self.low == inf:
+            return f"{name} is both known and missing"
         if self.column.nominal:
             return self._set_text()
         if self.low == -inf:
@@ -69,6 +71,7 @@ class Condition:
         codes = self.codes if by_exclusion == self.negated else frozenset(range(total)) - self.codes
         labels = [self.column.categories[code] for code in sorted(codes)]
         if len(labels) == 1:
+            # Quotes keep a category that is named like a comparison from being read as one.
             alone = f'"{labels[0]}"' if labels[0].startswith(("<= ", "> ")) else labels[0]
             return f"{self.column.name} {'!=' if by_exclusion else '='} {alone}"
         listed = ", ".join(f'"{text}"' if "," in text else text for text in labels)

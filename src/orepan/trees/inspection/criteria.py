@@ -6,14 +6,19 @@ import numpy as np
 from scipy.special import xlogy
 
 
+def _shares(counts: np.ndarray) -> np.ndarray:
+    """All 0 in an empty set."""
+    return counts / np.maximum(counts.sum(axis=-1, keepdims=True), 1e-300)
+
+
 def entropy(counts: np.ndarray) -> np.ndarray:
     """In bits, along the last axis."""
-    shares = counts / np.maximum(counts.sum(axis=-1, keepdims=True), 1e-300)
-    return 0.0 - xlogy(shares, shares).sum(axis=-1) / np.log(2)
+    shares = _shares(counts)
+    return 0.0 - xlogy(shares, shares).sum(axis=-1) / np.log(2)  # A plain minus would give -0.0 for a pure set.
 
 
 def gini(counts: np.ndarray) -> np.ndarray:
-    return 1 - ((counts / np.maximum(counts.sum(axis=-1, keepdims=True), 1e-300)) ** 2).sum(axis=-1)
+    return 1 - (_shares(counts) ** 2).sum(axis=-1)
 
 
 def remaining(counts: np.ndarray, measure: np.ndarray) -> Any:

@@ -37,18 +37,18 @@ class Describer:
         while stack:
             node, depth, path = stack.pop()
             if node:
-                own = self.condition(node)
-                name = own.column.name
-                path = path | {name: path[name] & own if name in path else own}
+                condition = self.condition(node)
+                name = condition.column.name
+                path = path | {name: path[name] & condition if name in path else condition}
             yield node, depth, path
             if open_at is None or open_at[node]:
                 stack += [(child, depth + 1, path) for child in reversed(self.tree.children(node))]
 
     def branch_text(self, node: int, path: dict[str, Condition]) -> str:
         """The branch into `node`, without the categories that earlier tests have ruled out."""
-        own = self.condition(node)
-        merged = path[own.column.name]
-        return str(merged if own.column.nominal and merged.codes else own)
+        condition = self.condition(node)
+        merged = path[condition.column.name]
+        return str(merged if condition.column.nominal and merged.codes else condition)
 
     def prediction(self, node: int) -> object:
         if self.classes is None:
@@ -77,7 +77,8 @@ class Describer:
         lines = []
         for node, depth, path in self.walk():
             branch = self.branch_text(node, path) if node else "always"
-            line = "|   " * (depth - 1) + f"[{node}] " * numbered + branch
+            number = f"[{node}] " if numbered else ""
+            line = "|   " * (depth - 1) + number + branch
             if self.tree.is_leaf[node]:
                 lines.append(f"{line}: {self.prediction_text(node)} ({self.evidence_text(node)})")
             elif node:

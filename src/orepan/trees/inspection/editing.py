@@ -2,6 +2,7 @@
 
 from copy import copy
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,7 @@ from orepan.errors import OrepanError, suggest
 from orepan.evaluation.fitting import fit_with
 from orepan.evaluation.splitters import inner_folds
 from orepan.formatting import quote
+from orepan.io.column import Column
 from orepan.io.frames import as_frame
 from orepan.io.kinds import Kind
 from orepan.io.values import label, match
@@ -22,10 +24,12 @@ from orepan.trees.base import BaseTree
 from orepan.trees.cart import CARTClassifier, CARTRegressor
 from orepan.trees.engine.kernels.layout import BLEND
 from orepan.trees.engine.ranking import rank_table
-from orepan.trees.engine.splits import Split, Weighted, assemble, graft, split_at
+from orepan.trees.engine.splits import Split, WeightedRows, assemble, graft, split_at
 from orepan.trees.engine.tree import Tree
 from orepan.trees.inspection.log import Candidate, Log
 from orepan.trees.inspection.replay import describe_split
+
+_FOLDS = 4  # of which one is set aside
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,11 +62,9 @@ class TreeEditor:
         frame = as_frame(X)
         y = check_target(y, len(frame))
         if held_out is None:
-            regression = not is_classifier(learner)
-            target = y.to_numpy() if regression else pd.factorize(y)[0]
-            random = np.random.default_rng(random_state)
-            held_out = inner_folds(Schema.learn(frame).points(frame), target, regression, groups, 4, random) == 0
-        if (aside := np.asarray(held_out, bool)).shape != (len(frame),) or aside.all() or not aside.any():
+            held_out = _one_fold(frame, y, not is_classifier(learner), groups, random_state)
+        aside = np.asarray(held_out, bool)
+        if aside.shape != (len(frame),) or aside.all() or not aside.any():
             raise OrepanError("Editing needs rows to learn from and rows to set aside: held_out has a flag for each.")
         self.held_out = HeldOut(frame[aside], y[aside])
         self._places = np.flatnonzero(~aside)
@@ -89,15 +91,15 @@ class TreeEditor:
 
     def cut(self, node: int) -> "TreeEditor":
         """Make `node` a leaf."""
-        return self._adopt(self.model.tree_.cut(np.arange(len(self.model.tree_)) == self._checked(node)))
+        tree = self.model.tree_
+        return self._adopt(tree.cut(np.arange(len(tree)) == self._checked(node)))
 
     def regrow(self, node: int) -> "TreeEditor":
         """Let the learner grow and prune a subtree at `node`, from the rows that reach it."""
-        if not len((rows := self._rows_at(self._checked(node))).index):
+        rows = self._rows_at(self._checked(node))
+        if not len(rows.index):
             raise OrepanError(f"No row reaches node {node}, so nothing can grow there.")
-        return self._adopt(
-            graft(self.model.tree_, node, self._grow(self.model, rows, self._training.schema, slice(None)))
-        )
+        return self._adopt(graft(self.model.tree_, node, self._subtree(rows)))
 
     def rows(self, node: int) -> np.ndarray:
         """The places in X of the training rows that reach `node`, wholly or in part."""
@@ -106,22 +108,18 @@ class TreeEditor:
     def candidates(self, node: int) -> list[Candidate]:
         """What `force` would test on each column that parts the rows, by falling gain or variance removed."""
         rows = self._rows_at(self._checked(node))
-        found = []
-        for name in self._training.schema.names if len(rows.index) > 1 else ():
+        if len(rows.index) < 2:
+            return []
+        candidates = []
+        for name in self._training.schema.names:
             split = self._split(rows, name, None, None)
-            counts = split.counts(self._training, rows)[0]
+            counts, _ = split.counts(self._training, rows)
             if np.count_nonzero(counts.any(axis=1)) < 2:
                 continue
             candidate = describe_split(self._training, split, rows)
-            if not is_classifier(self.model):
-                weight, total = counts[counts[:, 0] > 0].T
-                removed = (total**2 / weight).sum() - total.sum() ** 2 / weight.sum()
-            found.append(
-                replace(
-                    candidate, score=candidate.gain if is_classifier(self.model) else float(removed / rows.weight.sum())
-                )
-            )
-        return sorted(found, key=lambda candidate: -(candidate.score or 0.0))
+            score = candidate.gain if is_classifier(self.model) else _variance_removed(counts, rows)
+            candidates.append(replace(candidate, score=score))
+        return sorted(candidates, key=lambda candidate: -(candidate.score or 0.0))
 
     def force(self, node: int, column: str, threshold: Any = None, categories: Any = None) -> "TreeEditor":
         """Test `column` at `node`, and let the learner grow and prune each branch anew.
@@ -135,25 +133,32 @@ class TreeEditor:
         n_branches = split.n_branches(training.schema.columns[split.column])
         branch = split.branches(training.columns[split.column, rows.index])
         on_missing = BLEND
-        if getattr(self.model, "missing", None) == "branch" and training.ranked.gappy[split.column]:
+        if self.model._missing_policy == "branch" and training.ranked.has_missing[split.column]:
             branch[branch == BLEND] = n_branches
             on_missing = n_branches
-            n_branches = n_branches + 1
-        parts = rows.parts(branch, n_branches)
-        if sum(len(part.index) > 0 for part in parts) < 2:
+            n_branches += 1
+        children = rows.by_branch(branch, n_branches)
+        if sum(len(child_rows.index) > 0 for child_rows in children) < 2:
             raise OrepanError(f"That test on {quote(column)} does not part the rows at node {node}. Try another.")
-        nodes = [rows, *parts]
-        regression = not training.ranked.n_classes
-        weights = [own.weight.sum() for own in nodes]
-        summary = np.array([own.summary(training) for own in nodes])
-        stump = assemble([split, *[None] * n_branches], [n_branches, *[0] * n_branches], weights, summary, regression)
+        subtree = self._stump(split, rows, children, on_missing)
+        # In level order the root's children keep their numbers, whatever is grafted below them.
+        for child, child_rows in enumerate(children, 1):
+            if len(child_rows.index):
+                subtree = graft(subtree, child, self._subtree(child_rows))
+        return self._adopt(graft(self.model.tree_, node, subtree))
+
+    def _stump(self, split: Split, rows: WeightedRows, children: list[WeightedRows], on_missing: int) -> Tree:
+        """One test, with a leaf for each of `children`."""
+        nodes = [rows, *children]
+        stump = assemble(
+            splits=[split, *(None for _ in children)],
+            n_children=[len(children), *(0 for _ in children)],
+            weight=[node_rows.weight.sum() for node_rows in nodes],
+            summary=np.array([node_rows.summary(self._training) for node_rows in nodes]),
+            regression=not self._training.ranked.n_classes,
+        )
         stump.nodes.on_missing[0] = on_missing
-        if getattr(self.model, "missing", None) == "heaviest":
-            stump = stump.toward_heaviest()
-        for child, part in enumerate(parts, 1):
-            if len(part.index):
-                stump = graft(stump, child, self._grow(self.model, part, training.schema, slice(None)))
-        return self._adopt(graft(self.model.tree_, node, stump))
+        return stump.toward_heaviest() if self.model._missing_policy == "heaviest" else stump
 
     def _adopt(self, tree: Tree) -> "TreeEditor":
         self._history = [*self._history, copy(self.model)]  # A copy of the editor keeps its own.
@@ -165,60 +170,96 @@ class TreeEditor:
             raise OrepanError(f"There is no node {node}. The tree has nodes 0 to {len(self.model.tree_) - 1}.")
         return node
 
-    def _rows_at(self, node: int) -> Weighted:
+    def _rows_at(self, node: int) -> WeightedRows:
         tree = self.model.tree_
         training = self._training
         path = [node]
         while path[-1]:
             path.append(tree.parent[path[-1]])
-        rows = Weighted(training.rows.index, training.rows.weight)
-        for parent, child in zip(path[:0:-1], path[-2::-1], strict=True):
+        rows = WeightedRows(training.rows.index, training.rows.weight)
+        # With "heaviest", `on_missing` holds only at prediction: in training such rows were blended.
+        has_missing_branches = self.model._missing_policy == "branch"
+        for parent, child in pairwise(reversed(path)):
             values = training.columns[tree.nodes.column[parent], rows.index]
-            learned_whole = getattr(self.model, "missing", None) == "branch"
-            branch = split_at(tree, parent).branches(values, tree.nodes.on_missing[parent] if learned_whole else BLEND)
-            rows = rows.parts(branch, len(tree.children(parent)))[tree.children(parent).index(child)]
+            on_missing = tree.nodes.on_missing[parent] if has_missing_branches else BLEND
+            branch = split_at(tree, parent).branches(values, on_missing)
+            siblings = tree.children(parent)
+            rows = rows.by_branch(branch, len(siblings))[siblings.index(child)]
         return rows
 
-    def _grow(self, learner: BaseTree, rows: Weighted, schema: Schema, columns: Any) -> Tree:
+    def _subtree(self, rows: WeightedRows) -> Tree:
+        return self._grow(self.model, rows, self._training.schema, slice(None))
+
+    def _grow(self, learner: BaseTree, rows: WeightedRows, schema: Schema, columns: slice | list[int]) -> Tree:
+        """What `learner` builds from `rows` and `columns`, which `schema` describes."""
         whole = self._training
         threads = n_threads(learner.n_jobs)
         target = replace(self._target, values=self._target.values[rows.index])
         values = whole.columns[columns].take(rows.index, axis=1)
-        part = rank_table(schema, values, target.values, whole.ranked.n_classes, rows.weight, threads)
-        part.ranked.gappy[:] = whole.ranked.gappy[columns]  # The same columns get a branch for missing values.
-        part = replace(part, groups=None if whole.groups is None else whole.groups[rows.index])
-        return learner._build(part, target, threads, Log())
+        subset = rank_table(schema, values, target.values, whole.ranked.n_classes, rows.weight, threads)
+        subset.ranked.has_missing[:] = whole.ranked.has_missing[
+            columns
+        ]  # The same columns get a branch for missing values.
+        subset = replace(subset, groups=None if whole.groups is None else whole.groups[rows.index])
+        return learner._build(subset, target, threads, Log())
 
-    def _split(self, rows: Weighted, name: str, threshold: Any, categories: Any) -> Split:
+    def _split(self, rows: WeightedRows, name: str, threshold: Any, categories: Any) -> Split:
+        """The test that the arguments of `force` ask for."""
         schema = self._training.schema
-        if (j := match([name], schema.names)[0]) < 0:
+        j = match([name], schema.names)[0]
+        if j < 0:
             raise OrepanError(f"There is no column {quote(name)}. {suggest(name, schema.names)}")
         column = schema.columns[j]
-        if (threshold if column.nominal else categories) is not None:
-            raise OrepanError(
-                f"{quote(name)} is {column.kind}, so it takes {'categories' if column.nominal else 'a threshold'}."
-            )
         if column.nominal:
-            labels = [] if categories is None else list(map(label, np.array(categories, object).ravel()))
-            for text, code in zip(labels, codes := match(labels, column.categories), strict=True):
-                if code < 0:
-                    raise OrepanError(
-                        f"{quote(name)} has no category {quote(text)}. {suggest(text, column.categories)}"
-                    )
-            return Split(j, members=tuple(sorted(set(codes))))
-        if threshold is not None:
-            try:
-                value = column.encode(pd.Series([threshold], dtype=object))
-            except OrepanError:
-                wanted = "date such as 2024-01-31" if column.kind is Kind.DATE else "number"
-                raise OrepanError(
-                    f"The threshold on {quote(name)} must be a {wanted}, not {quote(threshold)}."
-                ) from None
-            return Split(j, float(value[0]))
-        stump = (
+            if threshold is not None:
+                raise OrepanError(f"{quote(name)} is {column.kind}, so it takes categories.")
+            return Split(j, members=() if categories is None else _category_codes(column, name, categories))
+        if categories is not None:
+            raise OrepanError(f"{quote(name)} is {column.kind}, so it takes a threshold.")
+        if threshold is None:
+            return Split(j, self._best_threshold(rows, j))
+        return Split(j, _encoded_threshold(column, name, threshold))
+
+    def _best_threshold(self, rows: WeightedRows, j: int) -> float:
+        """Infinite if the column offers no cut, so that the test parts nothing."""
+        if not len(rows.index):
+            return np.inf
+        learner = (
             CARTClassifier(criterion="entropy", max_depth=1)
             if is_classifier(self.model)
             else CARTRegressor(max_depth=1)
         )
-        best = self._grow(stump, rows, Schema((column,), True), [j]) if len(rows.index) else None
-        return Split(j, np.inf if best is None or len(best) == 1 else float(best.nodes.threshold[0]))
+        column = self._training.schema.columns[j]
+        stump = self._grow(learner, rows, Schema((column,), True), [j])
+        return np.inf if len(stump) == 1 else float(stump.nodes.threshold[0])
+
+
+def _one_fold(frame: pd.DataFrame, y: pd.Series, regression: bool, groups: Any, seed: int | None) -> np.ndarray:
+    target = y.to_numpy() if regression else pd.factorize(y)[0]
+    points = Schema.learn(frame).points(frame)
+    return inner_folds(points, target, regression, groups, _FOLDS, np.random.default_rng(seed)) == 0
+
+
+def _variance_removed(counts: np.ndarray, rows: WeightedRows) -> float:
+    """`counts` has each branch's weight and sum."""
+    weight, total = counts[counts[:, 0] > 0].T
+    between_branches = (total**2 / weight).sum() - total.sum() ** 2 / weight.sum()
+    return float(between_branches / rows.weight.sum())
+
+
+def _category_codes(column: Column, name: str, categories: Any) -> tuple[int, ...]:
+    """Of one category or several. `name` is the column's, as the user spelled it."""
+    labels = list(map(label, np.array(categories, object).ravel()))
+    codes = match(labels, column.categories)
+    for text, code in zip(labels, codes, strict=True):
+        if code < 0:
+            raise OrepanError(f"{quote(name)} has no category {quote(text)}. {suggest(text, column.categories)}")
+    return tuple(sorted(set(codes)))
+
+
+def _encoded_threshold(column: Column, name: str, threshold: Any) -> float:
+    try:
+        return float(column.encode(pd.Series([threshold], dtype=object))[0])
+    except OrepanError:
+        wanted = "date such as 2024-01-31" if column.kind is Kind.DATE else "number"
+        raise OrepanError(f"The threshold on {quote(name)} must be a {wanted}, not {quote(threshold)}.") from None

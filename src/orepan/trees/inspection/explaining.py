@@ -46,73 +46,91 @@ def _explain(
     for i, (row, answer, shares) in enumerate(zip(columns.T, answers(columns), shares_of(columns), strict=True)):
         changes, changed = finder.smallest(row)
         otherwise = text(answers(changed[:, None].copy())[0]) if changes else None
-        prediction = float(answer)
-        headline = f"The answer is {text(answer)}."
-        named = {}
-        if classes is not None:
-            prediction, named = plain(classes[answer]), dict(zip(map(label, classes), shares.tolist(), strict=True))  # type: ignore[assignment]
+        prediction: object
+        if classes is None:
+            prediction = float(answer)
+            probabilities = {}
+            headline = f"The answer is {text(answer)}."
+        else:
+            prediction = plain(classes[answer])
+            probabilities = dict(zip(map(label, classes), shares.tolist(), strict=True))
             headline = f"The answer is {text(answer)}, with {percent(shares[answer])}."
-        explanations.append(Explanation(prediction, headline, named, paths(i, row), changes, otherwise))
+        explanations.append(Explanation(prediction, headline, probabilities, paths(i, row), changes, otherwise))
     return explanations
 
 
 def _value_text(column: Column, encoded: float, raw: object) -> str:
-    if encoded == encoded:
+    if not np.isnan(encoded):
         return f"it is {column.show(encoded)}"
     return "it is missing" if pd.isna(raw) else f"{quote(label(raw))} was not seen in training"
 
 
-def _leaf_boxes(fitted: Describer) -> Iterator[Box]:
-    walk = fitted.walk(fitted.tree.heaviest_part(2 * _MOST_BOXES))
-    return (
-        tuple(path.values()) for node, _, path in walk if fitted.tree.is_leaf[node] and fitted.tree.nodes.weight[node]
-    )
+def _leaf_boxes(describer: Describer) -> Iterator[Box]:
+    """The conditions of each leaf that has training rows."""
+    tree = describer.tree
+    for node, _, path in describer.walk(tree.heaviest_part(2 * _MOST_BOXES)):
+        if tree.is_leaf[node] and tree.nodes.weight[node]:
+            yield tuple(path.values())
 
 
-def explain_tree(fitted: Describer, frame: pd.DataFrame, columns: np.ndarray) -> list[Explanation]:
-    tree = fitted.tree
-
+def explain_tree(describer: Describer, frame: pd.DataFrame, columns: np.ndarray) -> list[Explanation]:
     def path(i: int, row: np.ndarray) -> list[Passage]:
-        passages = []
-        waiting = [(0, -1, "", 1.0)]
-        while waiting:
-            node, depth, because, share = waiting.pop()
-            condition = str(fitted.condition(node)) if node else "all rows"
-            if tree.is_leaf[node]:
-                end = fitted.prediction_text(node), fitted.evidence_text(node)
-                passages.append(Passage(node, max(depth, 0), condition, because, share, *end))
-                continue
-            passages += [Passage(node, depth, condition, because, share)] * bool(node)
-            j = tree.nodes.column[node]
-            because = _value_text(fitted.schema.columns[j], row[j], frame.iloc[i, j])
-            if (branch := split_at(tree, node).branches(row[[j]], tree.nodes.on_missing[node])[0]) != BLEND:
-                child = tree.children(node)[branch]
-                heaviest = row[j] != row[j] and not fitted.condition(child).missing
-                waiting.append(
-                    (child, depth + 1, because + ", so it takes the heaviest branch" * bool(heaviest), share)
-                )
-                continue
-            for child, part in reversed(
-                list(zip(tree.children(node), tree.missing_shares(node).tolist(), strict=True))
-            ):
-                waiting += [(child, depth + 1, f"{because}, so {percent(part)} goes here", share * part)] * (part > 0)
-        return passages
+        return list(_passages(describer, frame, i, row))
 
-    return _explain(fitted.schema, fitted.classes, tree.answers, _leaf_boxes(fitted), path, columns)
+    return _explain(describer.schema, describer.classes, describer.tree.answers, _leaf_boxes(describer), path, columns)
+
+
+def _passages(describer: Describer, frame: pd.DataFrame, i: int, row: np.ndarray) -> Iterator[Passage]:
+    """The nodes that row `i` passes, depth first. The root is left out, unless it is the only node."""
+    tree = describer.tree
+    waiting = [(0, -1, "", 1.0)]
+    while waiting:
+        node, depth, because, share = waiting.pop()
+        condition = str(describer.condition(node)) if node else "all rows"
+        if tree.is_leaf[node]:
+            answer = describer.prediction_text(node)
+            yield Passage(node, max(depth, 0), condition, because, share, answer, describer.evidence_text(node))
+            continue
+        if node:
+            yield Passage(node, depth, condition, because, share)
+
+        j = tree.nodes.column[node]
+        because = _value_text(describer.schema.columns[j], row[j], frame.iloc[i, j])
+        branch = split_at(tree, node).branches(row[[j]], tree.nodes.on_missing[node])[0]
+        if branch != BLEND:
+            child = tree.children(node)[branch]
+            if np.isnan(row[j]) and not describer.condition(child).missing:
+                because += ", so it takes the heaviest branch"
+            waiting.append((child, depth + 1, because, share))
+            continue
+        blend = list(zip(tree.children(node), tree.missing_shares(node).tolist(), strict=True))
+        for child, fraction in reversed(blend):  # The stack turns them round again.
+            if fraction > 0:
+                waiting.append((child, depth + 1, f"{because}, so {percent(fraction)} goes here", share * fraction))
 
 
 def explain_forest(
     trees: list[Describer], shares_of: Callable[[np.ndarray], np.ndarray], columns: np.ndarray
 ) -> list[Explanation]:
     classes = trees[0].classes
-    votes = np.array([fitted.tree.labels(columns) for fitted in trees])
+    votes = np.array([describer.tree.labels(columns) for describer in trees])
     assert classes is not None
 
     def path(i: int, row: np.ndarray) -> list[Passage]:
-        tally = sorted(zip(*np.unique(votes[:, i], return_counts=True), strict=True), key=lambda pair: -pair[1])
+        most_votes_first = sorted(
+            zip(*np.unique(votes[:, i], return_counts=True), strict=True), key=lambda pair: -pair[1]
+        )
         return [
-            Passage(0, 0, count(n, "tree"), "", n / len(trees), label(classes[k]), percent(n / len(trees)))
-            for k, n in tally
+            Passage(
+                0,
+                0,
+                count(n_votes, "tree"),
+                "",
+                n_votes / len(trees),
+                label(classes[class_]),
+                percent(n_votes / len(trees)),
+            )
+            for class_, n_votes in most_votes_first
         ]
 
     boxes = islice(chain.from_iterable(map(_leaf_boxes, trees)), _MOST_BOXES // 4)
@@ -130,20 +148,28 @@ def explain_rules(
 ) -> list[Explanation]:
     def path(i: int, row: np.ndarray) -> list[Passage]:
         rule = rules[first_fitting(row[:, None])[0]]
-        places = [schema.names.index(c.column.name) for c in rule.conditions]
+        places = [schema.names.index(condition.column.name) for condition in rule.conditions]
         steps = [
-            Passage(rule.leaf, 1, str(c), _value_text(c.column, row[j], frame.iloc[i, j]), 1.0)
-            for c, j in zip(rule.conditions, places, strict=True)
+            Passage(rule.leaf, 1, str(condition), _value_text(condition.column, row[j], frame.iloc[i, j]), 1.0)
+            for condition, j in zip(rule.conditions, places, strict=True)
         ]
         title = f"rule {rule.leaf + 1} is the first that fits" if steps else "no rule fits, so the default decides"
         return [Passage(rule.leaf, 0, title, "", 1.0, rule.answer, rule.evidence), *steps]
 
-    escapes = ((other,) for rule in rules for c in rule.conditions for other in _opposites(c))
+    # The answer can change by leaving a rule, as well as by entering one.
+    escapes = ((other,) for rule in rules for condition in rule.conditions for other in _opposites(condition))
     boxes = chain((rule.conditions for rule in rules), escapes)
     return _explain(schema, classes, lambda rows: answers[first_fitting(rows)], boxes, path, columns)
 
 
-def _opposites(c: Condition) -> list[Condition]:
-    if c.column.nominal:
-        return [Condition(c.column, codes=c.codes, negated=not c.negated)]
-    return [Condition(c.column, high=c.low)] * (c.low > -inf) + [Condition(c.column, low=c.high)] * (c.high < inf)
+def _opposites(condition: Condition) -> list[Condition]:
+    """The ways in which a known value can fail the condition."""
+    column = condition.column
+    if column.nominal:
+        return [Condition(column, codes=condition.codes, negated=not condition.negated)]
+    opposites = []
+    if condition.low > -inf:
+        opposites.append(Condition(column, high=condition.low))
+    if condition.high < inf:
+        opposites.append(Condition(column, low=condition.high))
+    return opposites

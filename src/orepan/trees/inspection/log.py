@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 
@@ -31,6 +32,8 @@ class Candidate:
 
 @dataclass(frozen=True)
 class Search:
+    """The tests that were compared at one node, and why one won or none did."""
+
     criterion: str
     candidates: list[Candidate]
     winner: int | None  # its place among the candidates
@@ -53,13 +56,18 @@ class Verdict:
 Searches = Callable[[Tree, np.ndarray], Mapping[int, Search]]
 
 
+class Grown(NamedTuple):
+    tree: Tree  # before any pruning
+    searches: Searches
+
+
 @dataclass(eq=False)
 class Log:
     """Nodes have their numbers in the tree as it was grown."""
 
     recording: bool = False
-    grown: tuple[Tree, Searches] | None = None
+    grown: Grown | None = None
     verdicts: list[Verdict] = field(default_factory=list)
 
     def grew(self, tree: Tree, searches: Searches) -> None:
-        self.grown = tree, searches
+        self.grown = Grown(tree, searches)

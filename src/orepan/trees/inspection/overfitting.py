@@ -23,19 +23,33 @@ def overfitting_curve(learner: BaseTree, data: Dataset, splitter: Splitter) -> d
     """
     whole, target = learner._prepare(data.X, data.y, None)
     threads = n_threads(learner.n_jobs)
-    curves = []
+    leaves_by_split = []
+    training_errors = []
+    validation_errors = []
     for train, test in splitter.split():
         values = target.values[train]
         columns = whole.columns.take(train, axis=1)
-        part = rank_table(whole.schema, columns, values, whole.ranked.n_classes, whole.rows.weight[train], threads)
-        tree = learner._unpruned(part, replace(target, values=values), threads)
+        subset = rank_table(whole.schema, columns, values, whole.ranked.n_classes, whole.rows.weight[train], threads)
+        tree = learner._unpruned(subset, replace(target, values=values), threads)
         path = PruningPath.of(tree, tree.impurity(entropy=True))
         alphas = path.alphas[::-1]
-        lost = held_out_loss(tree, whole, test) / len(test)
-        curves.append((path.n_leaves(alphas), path.total(tree.errors, alphas) / len(train), path.total(lost, alphas)))
-    sizes = np.unique(np.geomspace(1, np.mean([leaves[-1] for leaves, *_ in curves]), _SIZES).round())
-    errors = np.maximum(
-        np.mean([[np.interp(sizes, own[0], error) for error in own[1:]] for own in curves], axis=0), 0.0
-    )
-    training, validation = (errors if whole.ranked.n_classes else np.sqrt(errors)).tolist()
-    return {"leaves": sizes.tolist(), "training": training, "validation": validation}
+        loss = held_out_loss(tree, whole, test) / len(test)
+        leaves_by_split.append(path.n_leaves(alphas))
+        training_errors.append(path.total(tree.errors, alphas) / len(train))
+        validation_errors.append(path.total(loss, alphas))
+    most_leaves = np.mean([leaves[-1] for leaves in leaves_by_split])
+    sizes = np.unique(np.geomspace(1, most_leaves, _SIZES).round())
+
+    def mean_curve(errors_by_split: list[np.ndarray]) -> list[float]:
+        """Each split's path has its own sizes, so the errors are interpolated at common ones."""
+        curves = [
+            np.interp(sizes, leaves, errors) for leaves, errors in zip(leaves_by_split, errors_by_split, strict=True)
+        ]
+        mean = np.maximum(np.mean(curves, axis=0), 0.0)  # Rounding can leave a perfect fit just below 0.
+        return (mean if whole.ranked.n_classes else np.sqrt(mean)).tolist()
+
+    return {
+        "leaves": sizes.tolist(),
+        "training": mean_curve(training_errors),
+        "validation": mean_curve(validation_errors),
+    }

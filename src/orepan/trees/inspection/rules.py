@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from orepan.stats import wilson_interval
 from orepan.trees.inspection.conditions import Condition
 from orepan.trees.inspection.describe import Describer
@@ -40,32 +42,32 @@ class RuleList(list[Rule]):
         return "\n".join(map(str, self))
 
 
-def rules_of(fitted: Describer, most: int | None = None) -> RuleList:
+def rules_of(describer: Describer, most: int | None = None) -> RuleList:
     """The rules by falling coverage; with `most`, only that many."""
-    tree = fitted.tree
-    weight = fitted.tree.nodes.weight
-    leaves = tree.is_leaf.nonzero()[0]
-    wanted = tree.is_leaf.copy()
-    wanted[leaves[(-weight[leaves]).argsort(kind="stable")[len(leaves) if most is None else most :]]] = False
-    walk = fitted.walk(open_at=tree.over_leaves(wanted) > 0)
-    rules = [_rule(fitted, node, tuple(path.values())) for node, _, path in walk if wanted[node]]
+    tree = describer.tree
+    leaves = np.flatnonzero(tree.is_leaf)
+    heaviest_first = leaves[np.argsort(-tree.nodes.weight[leaves], kind="stable")]
+    wanted = np.zeros(len(tree), bool)
+    wanted[heaviest_first[:most]] = True
+    walk = describer.walk(open_at=tree.over_leaves(wanted) > 0)
+    rules = [_rule(describer, node, tuple(path.values())) for node, _, path in walk if wanted[node]]
     return RuleList(sorted(rules, key=lambda rule: -rule.rows))
 
 
-def _rule(fitted: Describer, leaf: int, conditions: tuple[Condition, ...]) -> Rule:
-    tree = fitted.tree
+def _rule(describer: Describer, leaf: int, conditions: tuple[Condition, ...]) -> Rule:
+    tree = describer.tree
     rows = float(tree.nodes.weight[leaf])
     accuracy = None if tree.regression or not rows else float(tree.answer[leaf].max())
     return Rule(
         conditions=conditions,
-        prediction=fitted.prediction(leaf),
+        prediction=describer.prediction(leaf),
         leaf=leaf,
         rows=rows,
         coverage=rows / float(tree.nodes.weight[0]),
         accuracy=accuracy,
         interval=None if accuracy is None else wilson_interval(accuracy * rows, rows),
-        spread=fitted.spread(leaf) if tree.regression else None,
-        target=fitted.target_name,
-        answer=fitted.prediction_text(leaf),
-        evidence=fitted.evidence_text(leaf),
+        spread=describer.spread(leaf) if tree.regression else None,
+        target=describer.target_name,
+        answer=describer.prediction_text(leaf),
+        evidence=describer.evidence_text(leaf),
     )

@@ -16,8 +16,8 @@ _FIRST_VIEW = 119  # the nodes that are shown before anything is unfolded
 _LEAST_DRAWN = 0.005  # of a node's rows
 
 
-def tree_section(fitted: Describer) -> TreeSection:
-    tree = fitted.tree
+def tree_section(describer: Describer) -> TreeSection:
+    tree = describer.tree
     listed = tree.heaviest_part(MOST_NODES, MOST_DEPTH)
     unfolded = tree.heaviest_part(_FIRST_VIEW, MOST_DEPTH)
     leaves = tree.over_leaves(np.ones(len(tree)))
@@ -25,9 +25,9 @@ def tree_section(fitted: Describer) -> TreeSection:
         TreeNode(
             id=node,
             depth=depth,
-            branch=fitted.branch_text(node, path) if node else "all rows",
-            prediction=fitted.prediction_text(node),
-            evidence=fitted.evidence_text(node),
+            branch=describer.branch_text(node, path) if node else "all rows",
+            prediction=describer.prediction_text(node),
+            evidence=describer.evidence_text(node),
             rows=float(tree.nodes.weight[node]),
             shares=[] if tree.regression else _largest_shares(tree.answer[node]),
             class_=None if tree.regression else int(tree.label[node]),
@@ -36,15 +36,15 @@ def tree_section(fitted: Describer) -> TreeSection:
             has_children=bool(listed[node]),
             unfolded=bool(unfolded[node]),
         )
-        for node, depth, path in fitted.walk(listed)
+        for node, depth, path in describer.walk(listed)
     ]
-    classes = [] if fitted.classes is None else list(map(label, fitted.classes))
+    classes = [] if describer.classes is None else list(map(label, describer.classes))
     return TreeSection(tree.n_leaves, tree.depth, classes, nodes)
 
 
-def leaf_rules_section(fitted: Describer) -> RulesSection:
-    reached = [rule for rule in rules_of(fitted, MOST_RULES) if rule.rows]
-    return RulesSection(_lines(reached, fitted.classes), "tree", fitted.tree.n_leaves)
+def leaf_rules_section(describer: Describer) -> RulesSection:
+    reached = [rule for rule in rules_of(describer, MOST_RULES) if rule.rows]
+    return RulesSection(_lines(reached, describer.classes), "tree", describer.tree.n_leaves)
 
 
 def rules_section(rules: list[Rule], classes: np.ndarray, origin: str) -> RulesSection:

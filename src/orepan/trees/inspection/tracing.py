@@ -69,7 +69,7 @@ def make_trace(log: Log, final: Describer) -> Trace:
             paths[node] = " and ".join(map(str, path.values())) or "all rows"
             empty = Search("", [], None, "No row comes here, so it answers as its parent does.")
             steps.append(_growing(grown, node, paths[node], searches.get(node, empty)))
-    steps += [_pruning(grown, paths[v.node], v) for v in log.verdicts if v.node in paths]
+    steps += [_pruning(grown, paths[verdict.node], verdict) for verdict in log.verdicts if verdict.node in paths]
     return Trace(steps, grown, opened, final)
 
 
@@ -82,7 +82,12 @@ def _counts(grown: Describer, node: int, summary: np.ndarray) -> dict[str, float
 def _growing(grown: Describer, node: int, path: str, search: Search) -> Step:
     tree = grown.tree
     winner = None if search.winner is None else search.candidates[search.winner]
-    ranked = sorted(search.candidates, key=lambda c: (c is not winner, c.score is None, -(c.score or c.gain or 0.0)))
+
+    def best_first(candidate: Candidate) -> tuple[bool, bool, float]:
+        """The winner, then the other tests by score, then the barred ones by gain."""
+        return candidate is not winner, candidate.score is None, -(candidate.score or candidate.gain or 0.0)
+
+    ranked = sorted(search.candidates, key=best_first)
     return Step(
         action="split" if winner else "stop",
         node=node,
@@ -92,12 +97,14 @@ def _growing(grown: Describer, node: int, path: str, search: Search) -> Step:
         counts=_counts(grown, node, tree.summary[node]),
         answer=grown.prediction_text(node),
         criterion=search.criterion,
-        candidates=[
-            replace(c, branches=dict(list(c.branches.items())[:MOST_BRANCHES])) for c in ranked[:MOST_CANDIDATES]
-        ],
+        candidates=list(map(_with_few_branches, ranked[:MOST_CANDIDATES])),
         more_candidates=len(ranked[MOST_CANDIDATES:]),
         **_impurity(tree, node),  # type: ignore[arg-type]
     )
+
+
+def _with_few_branches(candidate: Candidate) -> Candidate:
+    return replace(candidate, branches=dict(list(candidate.branches.items())[:MOST_BRANCHES]))
 
 
 def _impurity(tree: Tree, node: int) -> dict[str, float]:
@@ -109,6 +116,7 @@ def _impurity(tree: Tree, node: int) -> dict[str, float]:
 def _pruning(grown: Describer, path: str, verdict: Verdict) -> Step:
     answer = grown.prediction_text(verdict.node)
     if grown.classes is not None:
+        # Raising moves rows, so the verdict's counts may differ from those of the grown tree.
         answer = label(grown.classes[most_likely(verdict.summary[None])[0]])
     figures = {name: float(value) for name, value in verdict.figures.items()}
     counts = _counts(grown, verdict.node, verdict.summary)

@@ -1,4 +1,7 @@
-"""Cost-complexity pruning: the nested subtrees that are best as a leaf's price rises."""
+"""Cost-complexity pruning (Breiman and others 1984, chapter 3).
+
+For each alpha, one subtree has the least cost plus alpha times its leaves. These subtrees are nested.
+"""
 
 from dataclasses import dataclass
 
@@ -8,63 +11,71 @@ from orepan.trees.engine.kernels.weakest_link import weakest_links
 from orepan.trees.engine.tree import Tree
 from orepan.trees.inspection.log import Log, Verdict
 
-_ROUNDING = 1e-9  # relative: prices this close are one step of the path
+_ROUNDING = 1e-9  # relative: alphas this close are one step of the path
+_PAST_ROUNDING = 1 + 2 * _ROUNDING  # so that a step's alpha cuts every test of that step
 
 
 @dataclass(frozen=True, eq=False)
 class PruningPath:
-    """A test stays in the tree while the price of a leaf, alpha, is below its own `price`."""
+    """A test stays in the tree while alpha is below its `effective_alpha`."""
 
     tree: Tree
-    price: np.ndarray  # for each node, in cost for each unit of training weight; 0 at leaves
+    effective_alpha: np.ndarray  # for each node, in cost for each unit of training weight; 0 at leaves
 
     @classmethod
     def of(cls, tree: Tree, cost: np.ndarray) -> "PruningPath":
         """The path for `cost`, which is what each node would cost as a leaf."""
         gain = tree.saved(cost)
         gain[gain < _ROUNDING * cost] = 0.0
-        price = np.full(len(tree), np.nan)
-        weakest_links(tree.parent, gain, tree.nodes.n_children - 1.0, price)
-        return cls(tree, np.where(tree.is_leaf, 0.0, price) / tree.nodes.weight[0])
+        alpha = np.full(len(tree), np.nan)
+        weakest_links(tree.parent, gain, tree.nodes.n_children - 1.0, alpha)
+        return cls(tree, np.where(tree.is_leaf, 0.0, alpha) / tree.nodes.weight[0])
 
     @property
     def alphas(self) -> np.ndarray:
-        """The prices at which the tree shrinks, rising from 0. The last leaves only the root."""
-        prices = np.unique(self.price)
-        return prices[np.concatenate([[True], np.diff(prices) > _ROUNDING * prices[1:]])]
+        """The alphas at which the tree shrinks, rising from 0. The last leaves only the root."""
+        distinct = np.unique(self.effective_alpha)
+        return distinct[np.concatenate([[True], np.diff(distinct) > _ROUNDING * distinct[1:]])]
 
     def at(self, alpha: float, log: Log | None = None) -> Tree:
+        """The best subtree for `alpha`."""
         if log and log.recording:
             self._record(alpha, log)
-        return self.tree.cut(self.price <= alpha * (1 + 2 * _ROUNDING))
+        return self.tree.cut(self.effective_alpha <= alpha * _PAST_ROUNDING)
 
     def _record(self, alpha: float, log: Log) -> None:
         """The weakest links in turn, up to the first that holds."""
         tree = self.tree
-        above = np.where(tree.parent < 0, np.inf, self.price[tree.parent])
-        links = np.flatnonzero(~tree.is_leaf & (self.price < above))
-        for node in links[np.argsort(self.price[links], kind="stable")]:
-            weak = self.price[node] <= alpha * (1 + 2 * _ROUNDING)
-            asked = {"the price of a leaf": alpha} if alpha < np.inf else {}
-            figures = {"cost that each of its leaves saves, for each training row": self.price[node], **asked}
+        # A test with its parent's alpha goes with the parent, and is no link of its own.
+        parents_alpha = np.where(tree.parent < 0, np.inf, self.effective_alpha[tree.parent])
+        links = np.flatnonzero(~tree.is_leaf & (self.effective_alpha < parents_alpha))
+        weakest_first = links[np.argsort(self.effective_alpha[links], kind="stable")]
+        for node in weakest_first:
+            weak = self.effective_alpha[node] <= alpha * _PAST_ROUNDING
+            figures = {"cost that each of its leaves saves, for each training row": self.effective_alpha[node]}
+            if alpha < np.inf:
+                figures["the price of a leaf"] = alpha
             reason = f"It is the weakest link, and its leaves save {'no more' if weak else 'more'} than their price."
-            log.verdicts.append(
-                Verdict(int(tree.numbers[node]), "cut" if weak else "keep", tree.summary[node], figures, reason)
-            )
+            action = "cut" if weak else "keep"
+            log.verdicts.append(Verdict(int(tree.numbers[node]), action, tree.summary[node], figures, reason))
             if not weak:
                 return
 
     def total(self, values: np.ndarray, alphas: np.ndarray) -> np.ndarray:
         """For each alpha, the sum of `values` (one, or a row, for each node) over the leaves that remain."""
-        order = np.argsort(-self.price, kind="stable")
-        saved = np.cumulative_sum(self.tree.saved(values)[order], axis=0, include_initial=True)
-        return values[0] - saved[np.searchsorted(-self.price[order], -alphas * (1 + 2 * _ROUNDING))]
+        # The leaves' sum is the root's value less what each remaining test saves, and the strongest tests remain.
+        strongest_first = np.argsort(-self.effective_alpha, kind="stable")
+        saved = np.cumulative_sum(self.tree.saved(values)[strongest_first], axis=0, include_initial=True)
+        n_remaining = np.searchsorted(-self.effective_alpha[strongest_first], -alphas * _PAST_ROUNDING)
+        return values[0] - saved[n_remaining]
 
     def total_by_class(self, values: np.ndarray, alphas: np.ndarray) -> np.ndarray:
         """Rising alphas x classes: the sum of `values` over the remaining leaves that predict the class."""
         tree = self.tree
         sums = np.zeros((len(alphas) + 1, self.tree.summary.shape[1]))
-        cut_from = np.searchsorted(alphas * (1 + 2 * _ROUNDING), self.price)
+        # A node is a leaf from the alpha that cuts it up to the alpha that cuts its parent. Its value is added at the
+        # one and taken back at the other, so a running sum gives the totals.
+        cut_from = np.searchsorted(alphas * _PAST_ROUNDING, self.effective_alpha)
         np.add.at(sums, (cut_from, tree.label), values)
         np.subtract.at(sums, (cut_from[tree.parent[1:]], tree.label[1:]), values[1:])
         return sums.cumsum(axis=0)[:-1]

@@ -12,6 +12,7 @@ from orepan.trees.inspection.rules import rules_of
 _MOST_RULES = 500  # of the tree's, the widest
 _SAMPLE_ROWS = 50_000
 _ERRORS_PER_CONDITION = 1.0  # that a rule must save, to be worth reading
+_NEGLIGIBLE = 1e-9  # of a row's weight
 
 
 @dataclass(frozen=True)
@@ -21,47 +22,53 @@ class Clause:
 
 
 def covered(conditions: tuple[Condition, ...], columns: dict[str, np.ndarray], n_rows: int) -> np.ndarray:
-    return np.all([np.ones(n_rows, bool), *(c.holds(columns[c.column.name]) for c in conditions)], axis=0)
+    """Which rows meet all the conditions."""
+    met = np.ones(n_rows, bool)
+    for condition in conditions:
+        met &= condition.holds(columns[condition.column.name])
+    return met
 
 
-def _pessimism(right: np.ndarray, total: np.ndarray, confidence: float) -> np.ndarray:
-    """The upper confidence limit on the error rate."""
-    return np.where(right > 1e-9, betaincinv(total - right + 1, np.maximum(right, 1e-9), 1 - confidence), 1.0)
+def _pessimistic_error(right: np.ndarray, total: np.ndarray, confidence: float) -> np.ndarray:
+    """The upper confidence limit on the error rate: the exact binomial one, from the beta distribution."""
+    return np.where(
+        right > _NEGLIGIBLE, betaincinv(total - right + 1, np.maximum(right, _NEGLIGIBLE), 1 - confidence), 1.0
+    )
 
 
 def simplify(
-    fitted: Describer, columns: np.ndarray, y: np.ndarray, weight: np.ndarray, confidence: float
+    describer: Describer, columns: np.ndarray, y: np.ndarray, weight: np.ndarray, confidence: float
 ) -> list[Clause]:
     """The last clause has no conditions."""
     sample = np.sort(np.random.default_rng(0).permutation(len(y))[:_SAMPLE_ROWS])
-    named = dict(zip(fitted.schema.names, columns[:, sample], strict=True))
+    columns_by_name = dict(zip(describer.schema.names, columns[:, sample], strict=True))
     y = y[sample]
     weight = weight[sample]
-    clauses = [
-        _generalise(Clause(rule.conditions, int(fitted.tree.label[rule.leaf])), named, y, weight, confidence)
-        for rule in rules_of(fitted, _MOST_RULES)
-        if rule.rows and rule.conditions
-    ]
-    clauses = list(dict.fromkeys(clauses))
-    covers = [np.flatnonzero(covered(clause.conditions, named, len(y))) for clause in clauses]
+    leaf_rules = [rule for rule in rules_of(describer, _MOST_RULES) if rule.rows and rule.conditions]
+    clauses = [Clause(rule.conditions, int(describer.tree.label[rule.leaf])) for rule in leaf_rules]
+    clauses = [_generalise(clause, columns_by_name, y, weight, confidence) for clause in clauses]
+    clauses = list(dict.fromkeys(clauses))  # Several leaves may generalise to one clause.
+    covers = [np.flatnonzero(covered(clause.conditions, columns_by_name, len(y))) for clause in clauses]
     order = _by_reliability(clauses, covers, y, weight, confidence)
     order, default = _without_idle(clauses, covers, order, y, weight)
     return [*(clauses[i] for i in order), Clause((), default)]
 
 
 def _generalise(
-    clause: Clause, named: dict[str, np.ndarray], y: np.ndarray, weight: np.ndarray, confidence: float
+    clause: Clause, columns_by_name: dict[str, np.ndarray], y: np.ndarray, weight: np.ndarray, confidence: float
 ) -> Clause:
     """Drop conditions, the least missed first, while the estimated error rate does not rise."""
     conditions = list(clause.conditions)
-    own = weight * (y == clause.label)
-    fails = np.array([~c.holds(named[c.column.name]) for c in conditions])
+    right_weight = weight * (y == clause.label)
+    fails = np.array([~condition.holds(columns_by_name[condition.column.name]) for condition in conditions])
     while len(conditions) > 1:
         n_failed = fails.sum(axis=0)
         met = n_failed == 0
-        near = n_failed == 1
-        right, total = (load[met].sum() + np.append(fails[:, near] @ load[near], 0.0) for load in (own, weight))
-        best = int(_pessimism(right, total, confidence).argmin())
+        fails_one = n_failed == 1
+        # Dropping a condition admits the rows that fail it alone. The last choice is to drop none.
+        right = right_weight[met].sum() + np.append(fails[:, fails_one] @ right_weight[fails_one], 0.0)
+        total = weight[met].sum() + np.append(fails[:, fails_one] @ weight[fails_one], 0.0)
+        best = int(_pessimistic_error(right, total, confidence).argmin())
         if best == len(conditions):
             break
         del conditions[best]
@@ -78,12 +85,14 @@ def _by_reliability(
     order = []
     hits = [rows[y[rows] == clause.label] for clause, rows in zip(clauses, covers, strict=True)]
     while waiting:
-        right, total = (np.array([open_weight[rows[i]].sum() for i in waiting]) for rows in (hits, covers))
+        right = np.array([open_weight[hits[i]].sum() for i in waiting])
+        total = np.array([open_weight[covers[i]].sum() for i in waiting])
         if not right.any():
             break
-        order.append(best := waiting[int(_pessimism(right, total, confidence).argmin())])
+        best = waiting[int(_pessimistic_error(right, total, confidence).argmin())]
+        order.append(best)
         open_weight[covers[best]] = 0.0
-        waiting = [i for i, left in zip(waiting, right, strict=True) if left and i != best]
+        waiting = [i for i, still_right in zip(waiting, right, strict=True) if still_right and i != best]
     return order
 
 
@@ -91,16 +100,22 @@ def _without_idle(
     clauses: list[Clause], covers: list[np.ndarray], order: list[int], y: np.ndarray, weight: np.ndarray
 ) -> tuple[list[int], int]:
     """Remove the clause that is least worth its length, until all are. Also returns the default class."""
-    labels = np.array([c.label for c in clauses], int)
-    lengths = np.array([len(c.conditions) for c in clauses])
+    labels = np.array([clause.label for clause in clauses], int)
+    lengths = np.array([len(clause.conditions) for clause in clauses])
+    no_clause = len(clauses)  # stands for the default
     while True:
-        first, second = np.full((2, len(y)), len(clauses))
+        # Without the first clause that fits a row, the second would decide it.
+        first = np.full(len(y), no_clause)
+        second = np.full(len(y), no_clause)
         for i in reversed(order):
             second[covers[i]] = first[covers[i]]
             first[covers[i]] = i
-        left = np.bincount(y, weight * (first == len(clauses))) + 1e-9 * np.bincount(y, weight)
-        answer = np.append(labels, default := int(left.argmax()))
-        saved = np.bincount(first, weight * ((answer[first] == y) * 1.0 - (answer[second] == y)), len(answer))
+        # The default is the commonest class among uncovered rows; on a tie, the commonest of all.
+        uncovered = np.bincount(y, weight * (first == no_clause))
+        default = int((uncovered + _NEGLIGIBLE * np.bincount(y, weight)).argmax())
+        answer = np.append(labels, default)
+        improvement = (answer[first] == y).astype(float) - (answer[second] == y)
+        saved = np.bincount(first, weight * improvement, len(answer))
         worth = saved[order] - _ERRORS_PER_CONDITION * lengths[order]
         if not order or worth.min() > 0:
             return order, default

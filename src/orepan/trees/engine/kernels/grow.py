@@ -10,8 +10,8 @@ from orepan.trees.engine.kernels.choose import (
     LOW,
     choose_column,
     score_columns,
-    tally_classes,
-    tally_numbers,
+    summarise_classes,
+    summarise_numbers,
 )
 from orepan.trees.engine.kernels.layout import (
     BLEND,
@@ -24,7 +24,7 @@ from orepan.trees.engine.kernels.layout import (
     NodeRows,
     Policy,
     Ranked,
-    Tally,
+    Workspace,
 )
 from orepan.trees.engine.kernels.partition import assign_branches, halve, partition
 
@@ -45,7 +45,7 @@ def grow(
     what spreads the work over threads, and lets Ctrl-C through. Last come the candidates and their
     subsets at the last node searched, which with a budget of 0 is the root.
     """
-    tally = _workspace(table, len(root.index), xlogx)
+    work = _workspace(table, len(root.index), xlogx)
     candidates = floats(FIELDS * len(table.slot)).reshape(-1, FIELDS)
     branch = integers(len(root.index))
     place = indices(len(root.index))
@@ -55,27 +55,31 @@ def grow(
     members = floats(len(table.slot))
     n_nodes = 1
     n_members = 0
-    size = integers(3)
-    share = floats(3)
+    branch_size = integers(3)
+    branch_share = floats(3)
 
     stack = [(0, root)]
-    left_over = [stack[0] for _ in range(0)]
+    deferred = [stack[0] for _ in range(0)]  # empty, but of a type that Numba can infer
     while len(stack):
         node, rows = stack.pop()
+        # The root is never deferred, so every call makes progress.
         if node and (len(rows.index) > most_rows or budget < 0):
-            left_over.append((node, rows))
+            deferred.append((node, rows))
             continue
         budget -= len(rows.index)
         record = records[node * width : (node + 1) * width]
         if table.n_classes:
-            search = tally_classes(table, rows, tally, policy, record[SUMMARY:])
+            stats = summarise_classes(table, rows, work, policy, record[SUMMARY:])
         else:
-            search = tally_numbers(table, rows, tally, policy, record[SUMMARY:])
-        record[WEIGHT] = search.weight
-        if not search.channels or search.weight < 2 * policy.min_leaf - SMALL or rows.depth >= policy.max_depth:
+            stats = summarise_numbers(table, rows, work, policy, record[SUMMARY:])
+        record[WEIGHT] = stats.weight
+        # A record starts as zeros, which is a LEAF, so stopping needs no writing.
+        is_pure = not stats.channels
+        too_light = stats.weight < 2 * policy.min_leaf - SMALL
+        if is_pure or too_light or rows.depth >= policy.max_depth:
             continue
-        score_columns(table, rows, tally, search, policy, candidates)
-        column = choose_column(table, search, policy, candidates)
+        score_columns(table, rows, work, stats, policy, candidates)
+        column = choose_column(table, stats, policy, candidates)
         if column < 0:
             continue
 
@@ -83,6 +87,7 @@ def grow(
         n_branches = 2
         low = np.int64(candidates[column, LOW])
         if not table.nominal[column]:
+            # Only ranks are known here. The caller places a threshold between their values.
             record[LOW_RANK] = low
             record[HIGH_RANK] = candidates[column, HIGH]
         elif policy.nominal_test == EACH:
@@ -90,58 +95,64 @@ def grow(
             n_branches = table.n_values[column]
         else:
             test = SUBSET
-            first = n_members
-            members = with_room(members, n_members + low)
+            n_in_subset = low
+            record[FIRST_MEMBER] = n_members
+            record[N_MEMBERS] = n_in_subset
+            members = with_room(members, n_members + n_in_subset)
+            # Marking the members and reading the marks back lists them in ascending order, as routing needs.
             for value in range(table.n_values[column]):
                 outside[value] = 1
-            for i in range(low):
-                outside[tally.members[table.first_bin[column] + i]] = 0
+            for i in range(n_in_subset):
+                outside[work.members[table.first_bin[column] + i]] = 0
             for value in range(table.n_values[column]):
                 if not outside[value]:
                     members[n_members] = value
                     n_members += 1
-            record[FIRST_MEMBER] = first
-            record[N_MEMBERS] = low
-        unknown = n_branches if policy.missing_branch and table.gappy[column] else BLEND
-        n_branches = max(n_branches, unknown + 1)
-        record[ON_MISSING] = unknown
+        on_missing = BLEND
+        if policy.missing_branch and table.has_missing[column]:
+            on_missing = n_branches
+            n_branches += 1
+        record[ON_MISSING] = on_missing
         record[TEST] = test
         record[COLUMN] = column
         record[FIRST_CHILD] = n_nodes
         record[N_CHILDREN] = n_branches
 
-        assign_branches(table, rows, column, test, low, outside, unknown, branch)
+        assign_branches(table, rows, column, test, low, outside, on_missing, branch)
         if n_branches == 2:
-            left, right = halve(rows, branch, place, size, share)
+            left, right = halve(rows, branch, place, branch_size, branch_share)
             stack.append((n_nodes, left))
             stack.append((n_nodes + 1, right))
         else:
-            for b, child in enumerate(partition(rows, branch, n_branches, place)):
-                if len(child.index):
-                    stack.append((n_nodes + b, child))
+            for offset, child in enumerate(partition(rows, branch, n_branches, place)):
+                if len(child.index):  # A category without rows stays an empty leaf.
+                    stack.append((n_nodes + offset, child))
         n_nodes += n_branches
         if len(records) < n_nodes * width:
             records = with_room(records, n_nodes * width)
-    return records[: n_nodes * width].reshape(-1, width), members[:n_members], left_over, (candidates, tally.members)
+    grown = records[: n_nodes * width].reshape(-1, width)
+    return grown, members[:n_members], deferred, (candidates, work.members)
 
 
 @allocating
-def _workspace(table: Ranked, n_rows: int, xlogx: np.ndarray) -> Tally:
+def _workspace(table: Ranked, n_rows: int, xlogx: np.ndarray) -> Workspace:
     channels = max(table.n_classes, 1)
     n_bins = table.n_bins
-    return Tally(
+    return Workspace(
         label=indices(n_rows),
         amount=floats(n_rows),
         total=floats(channels),
         known=floats(channels),
         left=floats(channels),
         terms=floats(channels),
-        block=Block(indices(BLOCK), floats(BLOCK), floats(BLOCK), floats(4 * BLOCK), floats(5)),
+        block=Block(
+            label=indices(BLOCK), amount=floats(BLOCK), weight=floats(BLOCK), sides=floats(4 * BLOCK), best=floats(5)
+        ),
         cells=floats(n_bins * channels),
         bin_weight=floats(n_bins),
         present=indices(n_bins + channels),
         key=floats(n_bins),
         members=indices(n_bins),
-        deck=integers(len(table.slot)),
+        column_order=integers(len(table.slot)),
         xlogx=xlogx,
     )

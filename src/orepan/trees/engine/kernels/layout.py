@@ -14,6 +14,7 @@ ONE = 4  # only while searching: a subset of one category
 BLEND = -1  # a missing value goes down every branch, in proportion to their weights
 
 # An entry of a sorted column packs `rank << 32 | position of the row in its node`.
+# Entries thus sort by value, and missing cells come last.
 POSITION = 0xFFFFFFFF
 MISSING_RANK = 0x7FFFFFFF
 BLOCK = 256  # entries that are scanned at a time
@@ -33,7 +34,7 @@ class Nodes(NamedTuple):
     n_members: np.ndarray
     on_missing: np.ndarray  # the branch that a missing value takes, or BLEND
     threshold: np.ndarray
-    weight: np.ndarray
+    weight: np.ndarray  # of the training rows that reach it
     members: np.ndarray  # the categories of all subset tests, ascending within each
 
 
@@ -46,7 +47,7 @@ class Ranked(NamedTuple):
 
     nominal: np.ndarray  # for each column
     n_values: np.ndarray
-    gappy: np.ndarray  # whether it has missing cells
+    has_missing: np.ndarray  # whether it has missing cells
     counted: np.ndarray
     slot: np.ndarray  # its place among the counted columns, or among the sorted ones
     first_bin: np.ndarray
@@ -74,16 +75,16 @@ class Policy(NamedTuple):
     min_leaf: float
     max_depth: int
     min_errors: float  # a node that misclassifies less weight than this is pure
-    tolerance: float  # a rival must gain this much more, for each unit of weight or squared error
+    tolerance: float  # a later test must gain this much more to win, for each unit of weight or squared error
     side_share: float  # each side of a numeric cut needs this share of the known weight, up to 25 rows
     search_cost: float  # bits charged for each doubling of the cuts that a column offered
-    gain_ratio: bool
+    gain_ratio: bool  # choose among columns as C4.5 does, and not by gain alone
     most_copies: float  # with this many rows for each unit of weight, no test may copy rows down both branches
     many_values: float  # a nominal column with this many categories stays out of the average gain
     charged_from: float = np.inf  # a nominal column with this many categories pays what chance would gain on it
     least_ratio: float = 0.0  # the winner's gain ratio must be above this
     missing_branch: bool = False  # in a column with missing cells, they get a last branch of their own
-    drawn: int = 0  # if not 0, each node searches only this many usable columns, drawn at random
+    max_features: int = 0  # if not 0, each node searches only this many usable columns, drawn at random
 
 
 class Block(NamedTuple):
@@ -96,7 +97,7 @@ class Block(NamedTuple):
     best: np.ndarray  # the best cut so far
 
 
-class Tally(NamedTuple):
+class Workspace(NamedTuple):
     """Working space for one node. Its classes are renumbered from 0, so absent ones cost nothing.
 
     A row adds its `amount` to the channel `label`: its weight to its class or, in regression, its weighted
@@ -106,8 +107,8 @@ class Tally(NamedTuple):
     label: np.ndarray  # for each row
     amount: np.ndarray  # filled only in regression
     total: np.ndarray  # for each channel
-    known: np.ndarray
-    left: np.ndarray
+    known: np.ndarray  # the total less the rows that lack the column in hand
+    left: np.ndarray  # what a scan has passed so far
     terms: np.ndarray  # x log x of the left and the right amount, summed
     block: Block
     cells: np.ndarray  # bins x channels, flat
@@ -115,14 +116,14 @@ class Tally(NamedTuple):
     present: np.ndarray  # the values of one column that occur in the node
     key: np.ndarray  # for each of its values, what to order by
     members: np.ndarray  # from each nominal column's first bin on, its best subset
-    deck: np.ndarray  # the columns, to be shuffled
+    column_order: np.ndarray  # the order in which columns are searched
     xlogx: np.ndarray  # x log2 x for whole x
 
 
-class Search(NamedTuple):
+class NodeStats(NamedTuple):
     """What is fixed while the columns of one node are searched."""
 
-    channels: int
+    channels: int  # the classes that occur in it; 1 in regression; 0 if it is pure
     weight: float
     margin: float  # the policy's tolerance on this node's scale
 

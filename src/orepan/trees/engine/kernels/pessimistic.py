@@ -14,9 +14,12 @@ LENIENCE = 0.1  # C4.5 takes the simpler tree unless it is worse by more than th
 
 KEPT, CUT, RAISED = range(3)
 
+# The fields of a line of `Pruning.verdicts`. From COUNTS on: the node's class weights.
+NODE, VERDICT, HEAVIEST, AS_LEAF, AS_TREE, AS_RAISED, COUNTS = range(7)
+
 
 class Pruning(NamedTuple):
-    label: np.ndarray
+    label: np.ndarray  # each row's class
     counts: np.ndarray  # nodes x classes, rewritten as rows are redistributed
     errors: np.ndarray  # for each finished node, the estimate for its subtree
     path: np.ndarray  # room for the nodes from the root down to the one in hand
@@ -30,18 +33,20 @@ class Pruning(NamedTuple):
 
 @step
 def estimated_errors(weight: float, errors: float, confidence: float, z: float) -> float:
-    """The upper confidence limit on the errors of a leaf."""
+    """The upper confidence limit on the errors of a leaf (Quinlan 1993, chapter 4)."""
     if weight < SMALL:
         return 0.0
     e = max(errors, 1.0)
     extra = max(weight - e, 0.0)
     if e + 0.5 < weight:
+        # Wilson's upper bound on the error rate, with a continuity correction of half an error.
         f = (e + 0.5) / weight
         spread = math.sqrt(f / weight - f * f / weight + z * z / (4 * weight * weight))
         extra = weight * (f + z * z / (2 * weight) + z * spread) / (1 + z * z / weight) - e
     if errors < 1.0:
-        flawless = weight * (1.0 - confidence ** (1.0 / weight))
-        extra = flawless + errors * (extra - flawless)
+        # The normal approximation fails here. With no error the binomial limit is exact; up to one, interpolate.
+        extra_at_zero = weight * (1.0 - confidence ** (1.0 / weight))
+        extra = extra_at_zero + errors * (extra - extra_at_zero)
     return errors + extra
 
 
@@ -51,6 +56,7 @@ def prune(nodes: Nodes, walk: Walk, job: Pruning) -> None:
     depth = 0
     node = 0
     while True:
+        # Go down to the first leaf that is not finished. A path stands in for recursion, as depth has no limit.
         while nodes.test[node] != LEAF:
             job.path[depth] = node
             depth += 1
@@ -59,6 +65,7 @@ def prune(nodes: Nodes, walk: Walk, job: Pruning) -> None:
             job.counts[node, k] = 0.0
         _count(walk, job, node, job.counts[node])
         nodes.weight[node], job.errors[node] = _as_leaf(job, job.counts[node])
+        # Go up, settling each node whose last child is finished, until a sibling is left to visit.
         while True:
             if depth == 0:
                 return
@@ -66,7 +73,7 @@ def prune(nodes: Nodes, walk: Walk, job: Pruning) -> None:
             node = leave(nodes, walk, parent, node)
             if node >= 0:
                 break
-            depth = depth - 1
+            depth -= 1
             node = parent
             if _settle(nodes, walk, job, node, depth):
                 break  # A branch was raised into this node, which must be pruned again.
@@ -82,27 +89,31 @@ def _settle(nodes: Nodes, walk: Walk, job: Pruning, node: int, depth: int) -> bo
         job.counts[node, k] = 0.0
     for child in range(first, first + nodes.n_children[node]):
         as_tree += job.errors[child]
-        if nodes.weight[child] >= nodes.weight[heaviest] - SMALL:
+        if nodes.weight[child] >= nodes.weight[heaviest] - SMALL:  # the last on a tie, as in J48
             heaviest = child
         for k in range(job.counts.shape[1]):
             job.counts[node, k] += job.counts[child, k]
     nodes.weight[node], as_leaf = _as_leaf(job, job.counts[node])
-    raised = _if_raised(nodes, walk, job, node, heaviest, depth) if job.raising else np.inf
+    as_raised = _if_raised(nodes, walk, job, node, heaviest, depth) if job.raising else np.inf
 
     job.errors[node] = as_tree
-    cut = as_leaf <= min(as_tree, raised) + LENIENCE + SMALL
-    verdict = CUT if cut else RAISED if raised <= as_tree + LENIENCE + SMALL else KEPT
+    if as_leaf <= min(as_tree, as_raised) + LENIENCE + SMALL:
+        verdict = CUT
+    elif as_raised <= as_tree + LENIENCE + SMALL:
+        verdict = RAISED
+    else:
+        verdict = KEPT
     if len(job.verdicts) and job.verdicts[0, 0] + 1 < len(job.verdicts):
         job.verdicts[0, 0] += 1
         line = job.verdicts[np.int64(job.verdicts[0, 0])]
-        line[0] = node
-        line[1] = verdict
-        line[2] = heaviest
-        line[3] = as_leaf
-        line[4] = as_tree
-        line[5] = raised
+        line[NODE] = node
+        line[VERDICT] = verdict
+        line[HEAVIEST] = heaviest
+        line[AS_LEAF] = as_leaf
+        line[AS_TREE] = as_tree
+        line[AS_RAISED] = as_raised
         for k in range(job.counts.shape[1]):
-            line[6 + k] = job.counts[node, k]
+            line[COUNTS + k] = job.counts[node, k]
     if verdict == CUT:
         nodes.test[node] = LEAF
         nodes.n_children[node] = 0
@@ -117,25 +128,28 @@ def _settle(nodes: Nodes, walk: Walk, job: Pruning, node: int, depth: int) -> bo
 
 
 @step
-def _if_raised(nodes: Nodes, walk: Walk, job: Pruning, top: int, node: int, floor: int) -> float:
+def _if_raised(nodes: Nodes, walk: Walk, job: Pruning, top: int, node: int, top_depth: int) -> float:
     """The estimate for the subtree at `node` on all rows of its parent, `top`."""
     start = walk.start[top]
     stop = walk.stop[top]
-    if job.complete:  # The branch's own rows stay where they are, so only the others need walking.
-        own_start = walk.start[node]
-        own_stop = walk.stop[node]
-        for i in range(min(own_stop - own_start, stop - own_stop)):
-            a = own_start + i
-            b = stop - 1 - i
-            walk.index[a], walk.index[b] = walk.index[b], walk.index[a]
-        stop -= own_stop - own_start
+    if job.complete:
+        # The branch's own rows reach the same leaves as before, where they are already counted. They are
+        # swapped to the end of the range, and only the others are walked.
+        branch_start = walk.start[node]
+        branch_stop = walk.stop[node]
+        for i in range(min(branch_stop - branch_start, stop - branch_stop)):
+            inside = branch_start + i
+            outside = stop - 1 - i
+            walk.index[inside], walk.index[outside] = walk.index[outside], walk.index[inside]
+        stop -= branch_stop - branch_start
     walk.start[node] = start
     walk.stop[node] = stop
 
-    depth = floor
+    depth = top_depth
     total = 0.0
     while True:
         if walk.start[node] == walk.stop[node]:
+            # No row is walked here, so the subtree has either just its counted rows, or none.
             total += job.errors[node] if job.complete else 0.0
         elif nodes.test[node] != LEAF:
             job.path[depth] = node
@@ -148,7 +162,7 @@ def _if_raised(nodes: Nodes, walk: Walk, job: Pruning, top: int, node: int, floo
             _count(walk, job, node, job.trial)
             total += _as_leaf(job, job.trial)[1]
         while True:
-            if depth == floor:
+            if depth == top_depth:
                 return total
             node = leave(nodes, walk, job.path[depth - 1], node)
             if node >= 0:

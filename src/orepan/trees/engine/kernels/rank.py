@@ -13,20 +13,20 @@ _SHIFT = np.uint64(52)  # keeps log2(SLOTS) bits
 @kernel
 def few_values(column: np.ndarray, most: int, value_in: np.ndarray, slot_of: np.ndarray) -> bool:
     """Hash a column into `value_in` (all NaN at first), giving up at over `most` distinct values."""
-    found = 0
+    n_distinct = 0
     for row in range(len(column)):
         value = column[row] + 0.0  # turns -0.0 into 0.0
         slot = SLOTS
-        if value == value:
+        if not np.isnan(value):
             slot = np.int64(np.float64(value).view(np.uint64) * FIBONACCI >> _SHIFT)
             while value_in[slot] != value:
-                if value_in[slot] == value_in[slot]:
+                if not np.isnan(value_in[slot]):  # taken by another value: linear probing
                     slot = (slot + 1) % SLOTS
-                elif found == most:
+                elif n_distinct == most:
                     return False
                 else:
                     value_in[slot] = value
-                    found += 1
+                    n_distinct += 1
         slot_of[row] = slot
     return True
 
@@ -34,25 +34,26 @@ def few_values(column: np.ndarray, most: int, value_in: np.ndarray, slot_of: np.
 @kernel
 def pack_entries(column: np.ndarray, order: np.ndarray, entries: np.ndarray, values: np.ndarray) -> int:
     """Write a column's entries and its distinct `values`, and count those. `order` ends with the missing."""
-    found = 0
+    n_distinct = 0
     last = np.nan
     for i in range(len(order)):
         value = column[order[i]]
-        if value != value:
+        if np.isnan(value):
             entries[i] = MISSING_RANK << 32 | order[i]
             continue
-        found += value != last
-        values[found - 1] = last = value
-        entries[i] = (found - 1) << 32 | order[i]
-    return found
+        n_distinct += value != last  # true at the first value, as nothing equals NaN
+        values[n_distinct - 1] = last = value
+        entries[i] = (n_distinct - 1) << 32 | order[i]
+    return n_distinct
 
 
 @kernel
 def select_entries(entries: np.ndarray, place: np.ndarray, selected: np.ndarray) -> None:
     """Copy the entries of the rows whose new `place` is not negative."""
     for slot in range(len(entries)):
-        n = 0
+        n_selected = 0
         for i in range(len(place)):
             row = entries[slot, i] & POSITION
-            selected[slot, n] = entries[slot, i] - row + place[row]
-            n += place[row] >= 0
+            # Every entry is written, and the count moves on only past a wanted one: no jump to mispredict.
+            selected[slot, n_selected] = entries[slot, i] - row + place[row]
+            n_selected += place[row] >= 0

@@ -7,11 +7,18 @@ from orepan._jit import inline, kernel
 from orepan.trees.engine.kernels.layout import BLEND, EACH, LEAF, SUBSET, THRESHOLD, Nodes
 
 BLENDED = -1  # in place of a leaf, for a row that met a missing value
-_SIGNPOST = np.dtype(
-    {
-        "names": ["threshold", "outside", "column", "first_child", "each", "inner", "wide"],
-        "formats": ["f8", "i8", "u4", "u4", "u1", "u1", "u1"],
-    },
+_LAST_BIT = 63  # of the mask that stands for a subset
+_LARGEST_CODE = 1e18  # keeps the cast of any value to a 64-bit integer defined
+_PACKED_TEST = np.dtype(
+    [
+        ("threshold", "f8"),  # infinite unless it is a THRESHOLD
+        ("outside", "i8"),  # for a SUBSET, a bit for each category that takes branch 1
+        ("column", "u4"),
+        ("first_child", "u4"),
+        ("each", "u1"),  # whether it has a branch for each category
+        ("is_split", "u1"),
+        ("is_wide", "u1"),  # whether its members do not fit in the mask
+    ],
     align=True,
 )
 _BLOCK = 256  # rows that descend side by side, so that one's wait for memory hides behind the others
@@ -24,6 +31,7 @@ def branch_of(nodes: Nodes, node: int, value: float) -> int:
         return np.int64(value > nodes.threshold[node])
     if nodes.test[node] == EACH:
         return np.int64(value)
+    # A bisection of the members, which ascend. The product stands for an `if` that would be mispredicted.
     at = nodes.first_member[node]
     n = nodes.n_members[node]
     while n > 1:
@@ -33,108 +41,115 @@ def branch_of(nodes: Nodes, node: int, value: float) -> int:
     return np.int64(nodes.members[at] != value)
 
 
-def signposts(nodes: Nodes) -> np.ndarray:
+def pack_tests(nodes: Nodes) -> np.ndarray:
     """Each node's test in one record, in a form that `find_leaves` can follow without asking its kind."""
-    posts = np.zeros(len(nodes.test), _SIGNPOST)
-    inside = np.zeros(len(posts), np.int64)
-    owner = np.repeat(np.arange(len(posts)), nodes.n_members)
-    np.bitwise_or.at(inside, owner, 1 << np.minimum(nodes.members, 63))
-    posts["threshold"] = np.where(nodes.test == THRESHOLD, nodes.threshold, np.inf)
-    posts["outside"] = np.where(nodes.test == SUBSET, ~inside, 0)
-    posts["column"] = nodes.column
-    posts["first_child"] = nodes.first_child
-    posts["each"] = nodes.test == EACH
-    posts["inner"] = nodes.test != LEAF
-    posts["wide"] = inside < 0  # A member past the 63rd category has set the sign bit.
-    return posts
+    tests = np.zeros(len(nodes.test), _PACKED_TEST)
+    inside = np.zeros(len(tests), np.int64)
+    owner = np.repeat(np.arange(len(tests)), nodes.n_members)
+    np.bitwise_or.at(inside, owner, 1 << np.minimum(nodes.members, _LAST_BIT))
+    tests["threshold"] = np.where(nodes.test == THRESHOLD, nodes.threshold, np.inf)
+    tests["outside"] = np.where(nodes.test == SUBSET, ~inside, 0)
+    tests["column"] = nodes.column
+    tests["first_child"] = nodes.first_child
+    tests["each"] = nodes.test == EACH
+    tests["is_split"] = nodes.test != LEAF
+    tests["is_wide"] = inside < 0  # A member past the 63rd category has set the sign bit.
+    return tests
 
 
 @inline
-def _child(nodes: Nodes, posts: np.ndarray, node: int, value: float) -> int:
-    post = posts[np.uint64(node)]
-    code = np.int64(min(abs(value), 1e18))
-    branch = (value > post.threshold) + (post.outside >> min(code, 63) & 1) + post.each * code
-    return post.first_child + (branch_of(nodes, node, value) if post.wide else branch)
+def _child(nodes: Nodes, tests: np.ndarray, node: int, value: float) -> int:
+    test = tests[np.uint64(node)]
+    code = np.int64(min(abs(value), _LARGEST_CODE))
+    # One term for each kind of test. Those of the other kinds are 0, so the sum needs no jump.
+    branch = (value > test.threshold) + ((test.outside >> min(code, _LAST_BIT)) & 1) + test.each * code
+    return test.first_child + (branch_of(nodes, node, value) if test.is_wide else branch)
 
 
 @kernel
-def find_leaves(nodes: Nodes, posts: np.ndarray, columns: np.ndarray, start: int, leaf: np.ndarray) -> None:
+def find_leaves(nodes: Nodes, tests: np.ndarray, columns: np.ndarray, start: int, leaf: np.ndarray) -> None:
     """Write the leaf of each row from `start` on, or BLENDED. `leaf` starts as zeros.
 
     A block of rows descends a level at a time, with no jump to mispredict.
     """
-    active = indices(_BLOCK)
-    for first in range(0, len(leaf) if posts[0].inner else 0, _BLOCK):
-        n = min(_BLOCK, len(leaf) - first)
-        for i in range(n):
+    if not tests[0].is_split:
+        return
+    active = indices(_BLOCK)  # the rows of the block that have not reached a leaf
+    for first in range(0, len(leaf), _BLOCK):
+        n_active = min(_BLOCK, len(leaf) - first)
+        for i in range(n_active):
             active[i] = first + i
-        while n:
-            still = np.uint64(0)
-            for i in range(n):
+        while n_active:
+            n_kept = np.uint64(0)
+            for i in range(n_active):
                 row = active[i]
-                value = columns[posts[np.uint64(leaf[row])].column, np.uint64(start + row)]
-                if value != value:
+                value = columns[tests[np.uint64(leaf[row])].column, np.uint64(start + row)]
+                if np.isnan(value):
                     leaf[row] = BLENDED
                     continue
-                child = _child(nodes, posts, leaf[row], value)
+                child = _child(nodes, tests, leaf[row], value)
                 leaf[row] = child
-                active[still] = row
-                still += posts[np.uint64(child)].inner
-            n = np.int64(still)
+                active[n_kept] = row
+                n_kept += tests[np.uint64(child)].is_split
+            n_active = np.int64(n_kept)
 
 
 @inline
-def reach(nodes: Nodes, posts: np.ndarray, columns: np.ndarray, row: int, found: np.ndarray, share: np.ndarray) -> int:
+def _nodes_passed(
+    nodes: Nodes, tests: np.ndarray, columns: np.ndarray, row: int, passed: np.ndarray, share: np.ndarray
+) -> int:
     """List every node that a row passes and the share of the row there, and return how many."""
-    found[0] = 0
+    passed[0] = 0
     share[0] = 1.0
     done = np.uint64(0)
-    n = np.uint64(1)
-    while done < n:
-        node = found[done]
-        part = share[done]
+    n_listed = np.uint64(1)
+    # The list is its own queue. A child is always written, and counted only if it is real: a leaf has none. That is why
+    # the lists have a spare place.
+    while done < n_listed:
+        node = passed[done]
+        node_share = share[done]
         done += np.uint64(1)
-        value = columns[posts[node].column, np.uint64(row)]
-        first = posts[node].first_child
-        if value == value:
-            found[n] = _child(nodes, posts, np.int64(node), value)
-            share[n] = part
-            n += posts[node].inner
+        value = columns[tests[node].column, np.uint64(row)]
+        first = tests[node].first_child
+        if not np.isnan(value):
+            passed[n_listed] = _child(nodes, tests, np.int64(node), value)
+            share[n_listed] = node_share
+            n_listed += tests[node].is_split
             continue
         if nodes.on_missing[node] != BLEND:
-            found[n] = first + nodes.on_missing[node]
-            share[n] = part
-            n += posts[node].inner
+            passed[n_listed] = first + nodes.on_missing[node]
+            share[n_listed] = node_share
+            n_listed += tests[node].is_split
             continue
         for child in range(first, first + nodes.n_children[node]):
-            found[n] = child
-            share[n] = part * nodes.weight[child] / nodes.weight[node]
-            n += np.uint64(nodes.weight[child] > 0.0)
-    return np.int64(n)
+            passed[n_listed] = child
+            share[n_listed] = node_share * nodes.weight[child] / nodes.weight[node]
+            n_listed += np.uint64(nodes.weight[child] > 0.0)
+    return np.int64(n_listed)
 
 
 @kernel
 def blend(
-    nodes: Nodes, posts: np.ndarray, columns: np.ndarray, rows: np.ndarray, answer: np.ndarray, out: np.ndarray
+    nodes: Nodes, tests: np.ndarray, columns: np.ndarray, rows: np.ndarray, answer: np.ndarray, out: np.ndarray
 ) -> None:
     """Add to `out[i]` the answers of the leaves that `rows[i]` reaches, each by its share."""
-    found = indices(len(posts) + 1)
-    share = floats(len(posts) + 1)
+    passed = indices(len(tests) + 1)
+    share = floats(len(tests) + 1)
     for i in range(len(rows)):
-        for j in range(reach(nodes, posts, columns, rows[i], found, share)):
-            part = 0.0 if posts[found[j]].inner else share[j]
+        for j in range(_nodes_passed(nodes, tests, columns, rows[i], passed, share)):
+            leaf_share = 0.0 if tests[passed[j]].is_split else share[j]
             for k in range(answer.shape[1]):
-                out[i, k] += part * answer[found[j], k]
+                out[i, k] += leaf_share * answer[passed[j], k]
 
 
 @kernel
-def deposit(
-    nodes: Nodes, posts: np.ndarray, columns: np.ndarray, rows: np.ndarray, load: np.ndarray, out: np.ndarray
+def accumulate(
+    nodes: Nodes, tests: np.ndarray, columns: np.ndarray, rows: np.ndarray, load: np.ndarray, out: np.ndarray
 ) -> None:
     """Add `load[i]` to every node that `rows[i]` passes, by its share there."""
-    found = indices(len(posts) + 1)
-    share = floats(len(posts) + 1)
+    passed = indices(len(tests) + 1)
+    share = floats(len(tests) + 1)
     for i in range(len(rows)):
-        for j in range(reach(nodes, posts, columns, rows[i], found, share)):
+        for j in range(_nodes_passed(nodes, tests, columns, rows[i], passed, share)):
             for k in range(load.shape[1]):
-                out[found[j], k] += share[j] * load[i, k]
+                out[passed[j], k] += share[j] * load[i, k]

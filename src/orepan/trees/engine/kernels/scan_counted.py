@@ -1,122 +1,135 @@
-"""The best test on a counted column, from the node's histogram."""
+"""The best test on a counted column, from the node's histogram.
+
+Indices in the inner loops are cast to unsigned, which spares Numba's check for a negative index.
+"""
 
 import numpy as np
 
 from orepan._jit import inline, step, summing
 from orepan.trees.engine.kernels.impurity import least_side, purity, term, xlogx
-from orepan.trees.engine.kernels.layout import EACH, ONE, SMALL, Cut, NodeRows, Policy, Ranked, Search, Tally
+from orepan.trees.engine.kernels.layout import EACH, ONE, SMALL, Cut, NodeRows, NodeStats, Policy, Ranked, Workspace
 
 # With more than two classes no single order of categories is sure to hold the best subset. They are
 # ordered by their share of each class in turn, for at most this many of the heaviest classes.
 MOST_ORDERS = 8
 _WIDE = 8  # classes, from which vector sums pay
+_MOST_DOUBLINGS = 1000  # keeps the number of subsets a finite float
 
 
 @inline
-def fill_histogram(table: Ranked, rows: NodeRows, tally: Tally, channels: int, first: int, stop: int) -> None:
+def fill_histogram(table: Ranked, rows: NodeRows, work: Workspace, channels: int, first: int, stop: int) -> None:
     """Count a range of the counted columns at once: a row's bins share a cache line, and never hit the same cell."""
     bins = table.bins
-    cells = tally.cells
-    bin_weight = tally.bin_weight
+    cells = work.cells
+    bin_weight = work.bin_weight
     width = np.uint64(channels)
-    amounts = rows.weight if table.n_classes else tally.amount
+    amounts = rows.weight if table.n_classes else work.amount
     if table.n_classes and len(rows.index) * (stop - first) > 2 * table.n_bins * channels:
         # With many more cells to count than bins, a bin's weight is cheaper as the sum of its classes.
         for i in range(len(rows.index)):
             row = rows.index[i]
-            label = np.uint64(tally.label[i])
+            label = np.uint64(work.label[i])
             weight = rows.weight[i]
             for slot in range(np.uint64(first), np.uint64(stop)):
                 cells[bins[row, slot] * width + label] += weight
-        for at in range(np.uint64(table.n_bins)):
+        for bin_ in range(np.uint64(table.n_bins)):
             for channel in range(width):
-                bin_weight[at] += cells[at * width + channel]
+                bin_weight[bin_] += cells[bin_ * width + channel]
         return
     for i in range(len(rows.index)):
         row = rows.index[i]
-        label = np.uint64(tally.label[i])
+        label = np.uint64(work.label[i])
         amount = amounts[i]
         weight = rows.weight[i]
         for slot in range(np.uint64(first), np.uint64(stop)):
-            at = bins[row, slot]
-            cells[at * width + label] += amount
-            bin_weight[at] += weight
+            bin_ = bins[row, slot]
+            cells[bin_ * width + label] += amount
+            bin_weight[bin_] += weight
 
 
 @inline
-def scan_counted(table: Ranked, column: int, tally: Tally, search: Search, policy: Policy) -> Cut:
+def scan_counted(table: Ranked, column: int, work: Workspace, stats: NodeStats, policy: Policy) -> Cut:
     """Search one column, and leave its part of the histogram empty for the next node."""
     first = table.first_bin[column]
-    channels = search.channels
+    channels = stats.channels
     missing = first + table.n_values[column]
-    n = 0
-    for at in range(np.uint64(first), np.uint64(missing)):
-        tally.present[np.uint64(n)] = at
-        n += tally.bin_weight[at] > 0.0
-    present = tally.present[:n]
+    n_present = 0
+    # Every bin is written, and the count moves on only past one with rows: no jump to mispredict.
+    for bin_ in range(np.uint64(first), np.uint64(missing)):
+        work.present[np.uint64(n_present)] = bin_
+        n_present += work.bin_weight[bin_] > 0.0
+    present = work.present[:n_present]
 
-    known = search.weight - tally.bin_weight[missing]
+    known = stats.weight - work.bin_weight[missing]
     terms = 0.0
     for channel in range(channels):
-        tally.known[channel] = tally.total[channel] - tally.cells[np.uint64(missing * channels + channel)]
-        terms += term(tally.known[channel], policy.entropy, tally.xlogx)
+        work.known[channel] = work.total[channel] - work.cells[np.uint64(missing * channels + channel)]
+        terms += term(work.known[channel], policy.entropy, work.xlogx)
 
-    if n < 2:
+    if n_present < 2:
         cut = Cut(0.0, 0.0, 0, 0, known, 0.0)
     elif not table.nominal[column]:
-        cut = _best_prefix(present, known, least_side(policy, known, False), tally, search, policy)
-        cut = Cut(cut[0], cut[1], present[cut.low - 1] - first, present[cut.low] - first, known, cut[5])
+        cut = _best_prefix(present, known, least_side(policy, known, False), work, stats, policy)
+        low_rank = present[cut.low - 1] - first
+        high_rank = present[cut.low] - first
+        cut = Cut(cut.gain, cut.tried, low_rank, high_rank, known, cut.branches)
     elif policy.nominal_test == EACH:
-        cut = _each_category(present, known, tally, search, policy)
+        cut = _each_category(present, known, work, stats, policy)
     else:
-        cut = _best_subset(present, first, known, tally, search, policy)
+        cut = _best_subset(present, first, known, work, stats, policy)
 
-    tally.present[n] = missing
-    for at in tally.present[: n + 1]:
-        tally.bin_weight[at] = 0.0
-        start = np.uint64(at * channels)
+    # Clearing only the bins that were used keeps a small node cheap, however many values the column has.
+    work.present[n_present] = missing
+    for bin_ in work.present[: n_present + 1]:
+        work.bin_weight[bin_] = 0.0
+        start = np.uint64(bin_ * channels)
         for channel in range(np.uint64(channels)):
-            tally.cells[start + channel] = 0.0
-    gain = cut.gain - purity(terms, known, policy.entropy, tally.xlogx)
+            work.cells[start + channel] = 0.0
+    # As in C4.5, the gain is measured on the rows that have the column.
+    gain = cut.gain - purity(terms, known, policy.entropy, work.xlogx)
     return Cut(gain, cut.tried, cut.low, cut.high, known, cut.branches)
 
 
 @inline
-def _best_prefix(order: np.ndarray, known: float, least: float, tally: Tally, search: Search, policy: Policy) -> Cut:
-    """The best way to send the first `low` bins of `order` left. Its `gain` is a bare score."""
-    cells = tally.cells
-    left = tally.left
-    table = tally.xlogx
+def _best_prefix(
+    order: np.ndarray, known: float, least: float, work: Workspace, stats: NodeStats, policy: Policy
+) -> Cut:
+    """The best way to send the first `low` bins of `order` left. Its `gain` still includes the parent's purity."""
+    cells = work.cells
+    left = work.left
+    lookup = work.xlogx
     entropy = policy.entropy
-    channels = search.channels
+    channels = stats.channels
     for channel in range(channels):
         left[channel] = 0.0
-    best = -np.inf
+    best_score = -np.inf
     best_size = 1
     best_left = 0.0
     tried = 0
     on_left = 0.0
     for i in range(len(order) - 1):
-        on_left += tally.bin_weight[order[i]]
+        on_left += work.bin_weight[order[i]]
         start = np.uint64(order[i] * channels)
         sum_left = sum_right = 0.0
         if not entropy and channels >= _WIDE:
-            sum_left, sum_right = _add_squares(cells[start : start + np.uint64(channels)], left, tally.known)
-        for channel in range(channels if entropy or channels < _WIDE else 0):
-            amount = left[channel] + cells[start + np.uint64(channel)]
-            left[channel] = amount
-            sum_left += term(amount, entropy, table)
-            sum_right += term(tally.known[channel] - amount, entropy, table)
+            sum_left, sum_right = _add_squares(cells[start : start + np.uint64(channels)], left, work.known)
+        else:
+            for channel in range(channels):
+                amount = left[channel] + cells[start + np.uint64(channel)]
+                left[channel] = amount
+                sum_left += term(amount, entropy, lookup)
+                sum_right += term(work.known[channel] - amount, entropy, lookup)
         on_right = known - on_left
         if on_left >= least and on_right >= least:
             tried += 1
-            score = purity(sum_left, on_left, entropy, table) + purity(sum_right, on_right, entropy, table)
-            if score > best + search.margin:
-                best = score
+            score = purity(sum_left, on_left, entropy, lookup) + purity(sum_right, on_right, entropy, lookup)
+            # The margin gives a tie to the first cut, whatever the rounding.
+            if score > best_score + stats.margin:
+                best_score = score
                 best_size = i + 1
                 best_left = on_left
-    branches = xlogx(best_left, table) + xlogx(known - best_left, table) if policy.gain_ratio else 0.0
-    return Cut(best, float(tried), best_size, 0, known, branches)
+    branches = xlogx(best_left, lookup) + xlogx(known - best_left, lookup) if policy.gain_ratio else 0.0
+    return Cut(best_score, float(tried), best_size, 0, known, branches)
 
 
 @summing
@@ -131,55 +144,72 @@ def _add_squares(cells: np.ndarray, left: np.ndarray, known: np.ndarray) -> tupl
 
 
 @step
-def _each_category(present: np.ndarray, known: float, tally: Tally, search: Search, policy: Policy) -> Cut:
+def _each_category(present: np.ndarray, known: float, work: Workspace, stats: NodeStats, policy: Policy) -> Cut:
+    """The test with a branch for each category. C4.5 admits it if two branches reach `min_leaf`."""
     score = branches = 0.0
-    heavy = 0
-    for at in present:
+    n_heavy = 0
+    for bin_ in present:
         terms = 0.0
-        for channel in range(search.channels):
-            terms += term(tally.cells[at * search.channels + channel], policy.entropy, tally.xlogx)
-        weight = tally.bin_weight[at]
-        score += purity(terms, weight, policy.entropy, tally.xlogx)
-        branches += xlogx(weight, tally.xlogx)
-        heavy += weight >= policy.min_leaf - SMALL
-    return Cut(score, 1.0 if heavy >= 2 else 0.0, 0, 0, known, branches)
+        for channel in range(stats.channels):
+            terms += term(work.cells[bin_ * stats.channels + channel], policy.entropy, work.xlogx)
+        weight = work.bin_weight[bin_]
+        score += purity(terms, weight, policy.entropy, work.xlogx)
+        branches += xlogx(weight, work.xlogx)
+        n_heavy += weight >= policy.min_leaf - SMALL
+    return Cut(score, 1.0 if n_heavy >= 2 else 0.0, 0, 0, known, branches)
 
 
 @step
-def _best_subset(present: np.ndarray, first: int, known: float, tally: Tally, search: Search, policy: Policy) -> Cut:
-    """Leave the lighter side's categories in `tally.members`; the heavier side takes all others."""
-    n = len(present)
-    channels = search.channels
+def _best_subset(
+    present: np.ndarray, first: int, known: float, work: Workspace, stats: NodeStats, policy: Policy
+) -> Cut:
+    """Leave the lighter side's categories in `work.members`; the heavier side takes all others.
+
+    For two classes, or numbers, the best subset is a prefix of the categories in the order of their class
+    share, or mean (Breiman and others 1984).
+    """
+    n_present = len(present)
+    channels = stats.channels
     least = least_side(policy, known, True)
-    singles = policy.nominal_test == ONE
+    one_against_rest = policy.nominal_test == ONE
     best = Cut(-np.inf, 0.0, 0, 0, known, 0.0)
-    for turn in range(n if singles else 1 if channels <= 2 else channels):
-        if singles:
+    if one_against_rest:
+        n_orders = n_present
+    elif channels <= 2:
+        n_orders = 1
+    else:
+        n_orders = channels
+    for turn in range(n_orders):
+        if one_against_rest:
+            # Each category in turn comes first, and only the cut after it is tried.
             present[0], present[turn] = present[turn], present[0]
-        elif channels <= MOST_ORDERS or _heavier_classes(tally.known[:channels], turn) < MOST_ORDERS:
-            for at in present:
-                tally.key[at] = tally.cells[at * channels + turn] / tally.bin_weight[at]
-            _sort(present, tally.key)
+        elif channels <= MOST_ORDERS or _heavier_classes(work.known[:channels], turn) < MOST_ORDERS:
+            for bin_ in present:
+                work.key[bin_] = work.cells[bin_ * channels + turn] / work.bin_weight[bin_]
+            _sort(present, work.key)
         else:
             continue
-        cut = _best_prefix(present[: 2 if singles else n], known, least, tally, search, policy)
-        if cut.gain > best.gain + search.margin:
+        cut = _best_prefix(present[: 2 if one_against_rest else n_present], known, least, work, stats, policy)
+        if cut.gain > best.gain + stats.margin:
             on_left = 0.0
-            for at in present[: cut.low]:
-                on_left += tally.bin_weight[at]
-            side = present[: cut.low] if singles or 2.0 * on_left <= known + SMALL else present[cut.low :]
+            for bin_ in present[: cut.low]:
+                on_left += work.bin_weight[bin_]
+            first_is_lighter = 2.0 * on_left <= known + SMALL
+            side = present[: cut.low] if one_against_rest or first_is_lighter else present[cut.low :]
             for i in range(len(side)):
-                tally.members[first + i] = side[i] - first
-            offered = float(n) if singles else 2.0 ** min(n - 1, 1000) - 1.0
-            best = Cut(cut.gain, offered, len(side), n, known, cut.branches)
+                work.members[first + i] = side[i] - first
+            # The order finds the best of all subsets, so the search is charged for all of them.
+            offered = float(n_present) if one_against_rest else 2.0 ** min(n_present - 1, _MOST_DOUBLINGS) - 1.0
+            best = Cut(cut.gain, offered, len(side), n_present, known, cut.branches)
     return best
 
 
 @step
-def _heavier_classes(weights: np.ndarray, own: int) -> int:
+def _heavier_classes(weights: np.ndarray, channel: int) -> int:
+    """How many classes outweigh `channel`. Of equal ones, the earlier counts as heavier."""
     heavier = 0
     for other in range(len(weights)):
-        heavier += weights[other] > weights[own] or (weights[other] == weights[own] and other < own)
+        heavier += weights[other] > weights[channel] or (weights[other] == weights[channel] and other < channel)
     return heavier
 
 

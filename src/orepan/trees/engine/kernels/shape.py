@@ -11,19 +11,20 @@ def breadth_first(first_child: np.ndarray, n_children: np.ndarray, order: np.nda
     """List the nodes that the root reaches, level by level, and return how many."""
     order[0] = 0
     done = 0
-    n = 1
-    while done < n:
+    n_listed = 1
+    while done < n_listed:
         node = order[done]
         done += 1
         for child in range(first_child[node], first_child[node] + n_children[node]):
-            order[n] = child
-            n += 1
-    return n
+            order[n_listed] = child
+            n_listed += 1
+    return n_listed
 
 
 @kernel
 def sum_up(parent: np.ndarray, values: np.ndarray) -> None:
     """Add each node's value to all of its ancestors."""
+    # Children follow their parent, so going backwards finishes a node before it is added.
     for node in range(len(parent) - 1, 0, -1):
         values[parent[node]] += values[node]
 
@@ -33,9 +34,9 @@ def likeliest(summary: np.ndarray, weight: np.ndarray, parent: np.ndarray, label
     """Each node's first class with the largest share, rounding errors aside. An empty leaf has its parent's."""
     for node in range(len(label)):
         most = 0.0
-        own = 0
+        first_best = 0
         for count in summary[node]:
             most = max(most, count)
-        while summary[node, own] < most - SMALL * weight[node]:
-            own += 1
-        label[node] = own if weight[node] > SMALL or not node else label[parent[node]]
+        while summary[node, first_best] < most - SMALL * weight[node]:
+            first_best += 1
+        label[node] = first_best if weight[node] > SMALL or not node else label[parent[node]]
