@@ -13,7 +13,7 @@ from sklearn.metrics import adjusted_rand_score
 import orepan
 from orepan import OrepanError
 from orepan.clustering import FuzzyCMeans, Hierarchical, KMeans, QTClustering, SOMClustering
-from orepan.clustering.base import FewerClusters
+from orepan.clustering.base import SILHOUETTE_PER_DOUBLING, FewerClusters
 from orepan.datasets import load_penguins
 from tests.naive import clustering as naive
 
@@ -53,7 +53,9 @@ def test_fuzzy_c_means_is_scikit_fuzzys_from_the_same_start(m):
 @given(seeds, st.sampled_from([1.5, 2.0, 4.0]))
 def test_a_weighted_fuzzy_step_is_the_naive_one(seed, m):
     random = np.random.default_rng(seed)
-    X, weight, start = random.normal(size=(300, 2)), random.uniform(1, 4, 300), random.normal(size=(3, 2))
+    X = random.normal(size=(300, 2))
+    weight = random.uniform(1, 4, 300)
+    start = random.normal(size=(3, 2))
     model = FuzzyCMeans(3, m, max_iter=1, init=start, scale=False).fit(X, sample_weight=weight)
     centres, objective = naive.fuzzy_step(X, weight, start, m)
     np.testing.assert_allclose(np.sort(model.cluster_centers_, axis=0), np.sort(centres, axis=0), atol=1e-10)
@@ -69,7 +71,8 @@ def test_fuzzy_c_means_finds_25_blobs(m, seed):
 
 @pytest.mark.parametrize("linkage", LINKAGES)
 def test_linkages_are_scipys(linkage):
-    iris, X = load_iris().data, np.random.default_rng(0).normal(size=(120, 3)) * [1, 10, 100]
+    iris = load_iris().data
+    X = np.random.default_rng(0).normal(size=(120, 3)) * [1, 10, 100]
     expected = hierarchy.linkage(iris, linkage)
     assert np.array_equal((model := Hierarchical(3, linkage, scale=False).fit(iris)).linkage_, expected)
     assert as_sets(model.labels_) == as_sets(hierarchy.fcluster(expected, 3, "maxclust"))
@@ -81,8 +84,10 @@ def test_linkages_are_scipys(linkage):
 @given(seeds, st.integers(2, 30), st.sampled_from([0, 1, 2, 3.5, 6, 50]), st.booleans())
 def test_qt_is_the_naive_one_and_no_cluster_is_too_wide(seed, n, limit, weighted):
     random = np.random.default_rng(seed)
-    X, weight = random.integers(0, 8, (n, 2)).astype(float), random.integers(1, 1 + 3**weighted, n).astype(float)
-    labels, distance = QTClustering(limit, scale=False).fit(X, sample_weight=weight).labels_, cdist(X, X)
+    X = random.integers(0, 8, (n, 2)).astype(float)
+    weight = random.integers(1, 1 + 3**weighted, n).astype(float)
+    labels = QTClustering(limit, scale=False).fit(X, sample_weight=weight).labels_
+    distance = cdist(X, X)
     assert as_sets(labels) == naive.qt(distance, limit, weight)
     assert distance[labels[:, None] == labels].max() <= limit
 
@@ -109,6 +114,10 @@ def test_the_suggested_size_finds_the_blobs(kind, n_blobs):
     model = kind().fit(X)
     assert adjusted_rand_score(blob, model.labels_) > 0.95
     assert model.suggestion_["chosen"] in model.suggestion_["tried"]
+    if model.suggestion_["setting"] == "n_clusters":
+        tried = model.suggestion_["tried"]
+        penalised = model.suggestion_["silhouettes"] - SILHOUETTE_PER_DOUBLING * np.log2(tried)
+        assert model.suggestion_["chosen"] == tried[penalised.argmax()] == model.n_clusters_
 
 
 @pytest.mark.parametrize("model", [*(kind(3) for kind in COUNTED), QTClustering(1.2)], ids=repr)
@@ -143,7 +152,8 @@ def test_too_many_pairs_are_refused_at_once(kind):
 @given(st.integers(0, 99), st.integers(3, 40), st.sampled_from(["ward", "average", "centroid", "complete"]))
 def test_a_weighted_linkage_is_that_of_repeated_rows(seed, n, linkage):
     random = np.random.default_rng(seed)
-    X, weight = random.normal(size=(n, 3)), random.integers(1, 6, n)
+    X = random.normal(size=(n, 3))
+    weight = random.integers(1, 6, n)
     weighted = Hierarchical(3, linkage, scale=False).fit(X, sample_weight=weight)
     repeated = Hierarchical(3, linkage, scale=False).fit(X.repeat(weight, axis=0))
     np.testing.assert_allclose(weighted.linkage_[:, 2], repeated.linkage_[1 - n :, 2], rtol=1e-7)

@@ -6,15 +6,17 @@ from scipy.stats import chi2
 
 def qt(distance, limit, weight):
     """The clusters, as sets of rows."""
-    free, clusters = list(range(len(distance))), []
+    free = list(range(len(distance)))
+    clusters = []
     while free:
         candidates = []
         for seed in free:
             members = [seed]
-            while others := [(max(distance[row, members]), row) for row in free if row not in members]:
-                if min(others)[0] > limit:
+            while len(members) < len(free):
+                farthest, nearest = min((max(distance[row, members]), row) for row in free if row not in members)
+                if farthest > limit:
                     break
-                members.append(min(others)[1])
+                members.append(nearest)
             candidates.append(members)
         clusters.append(frozenset(max(candidates, key=lambda members: weight[members].sum())))
         free = [row for row in free if row not in clusters[-1]]
@@ -33,11 +35,12 @@ def chi_merge(values, classes, significance, most):
     """The greatest value of each interval but the last."""
     intervals = [[value] for value in sorted(set(values))]
 
-    def statistic(a, b):
-        table = [
-            [sum(v in part and c == k for v, c in zip(values, classes, strict=True)) for k in set(classes)]
-            for part in (a, b)
-        ]
+    def class_counts(interval):
+        inside = [label for value, label in zip(values, classes, strict=True) if value in interval]
+        return [inside.count(label) for label in set(classes)]
+
+    def statistic(left, right):
+        table = [class_counts(left), class_counts(right)]
         expected = np.outer(np.sum(table, axis=1), np.sum(table, axis=0)) / np.sum(table)
         return round(sum((o - e) ** 2 / e for o, e in zip(np.ravel(table), expected.ravel(), strict=True) if e), 9)
 
@@ -46,4 +49,4 @@ def chi_merge(values, classes, significance, most):
         if least > chi2.isf(significance, max(len(set(classes)) - 1, 1)) and len(intervals) <= most:
             break
         intervals[k : k + 2] = [intervals[k] + intervals[k + 1]]
-    return [part[-1] for part in intervals[:-1]]
+    return [interval[-1] for interval in intervals[:-1]]

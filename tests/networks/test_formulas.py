@@ -31,8 +31,10 @@ def noise(n, size):
 @pytest.mark.parametrize("model", REGRESSORS, ids=repr)
 def test_the_formula_gives_the_prediction(model):
     X = load_penguins().dropna(subset="body_mass_g")
-    y, X.loc[::9, "flipper_length_mm"] = X.pop("body_mass_g"), np.nan
-    model, far = clone(model).fit(X, y), X.assign(flipper_length_mm=30 * X["flipper_length_mm"])
+    y = X.pop("body_mass_g")
+    X.loc[::9, "flipper_length_mm"] = np.nan
+    model = clone(model).fit(X, y)
+    far = X.assign(flipper_length_mm=30 * X["flipper_length_mm"])
     for rows in (X, far):
         np.testing.assert_allclose(evaluate(model.formula(), rows)["body_mass_g"], model.predict(rows), rtol=1e-9)
     assert evaluate(model.formula(), X.iloc[1])["body_mass_g"] == pytest.approx(model.predict(X)[1])
@@ -42,7 +44,8 @@ def test_the_formula_gives_the_prediction(model):
 @pytest.mark.parametrize("model", CLASSIFIERS, ids=repr)
 def test_the_formula_gives_the_class(model):
     X = load_penguins().dropna()
-    y, sex = X.pop("species"), X.pop("sex")
+    y = X.pop("species")
+    sex = X.pop("sex")
     found = evaluate((model := clone(model).fit(X, y)).formula(), X)
     np.testing.assert_allclose(np.array([found[f"score_{c}"] for c in model.classes_]).T, model.decision_function(X))
     found = evaluate(model.fit(X, sex).formula(), X)
@@ -50,18 +53,25 @@ def test_the_formula_gives_the_class(model):
     assert np.array_equal(np.where(found["score_male"] > 0, "male", "female"), model.predict(X))
 
 
-def test_any_names_dates_and_sizes_stay_inert_and_exact():
-    X, hostile = uniform(200, 4), "x'); import os\n#"
+HOSTILE = "x'); import os\n#"
+
+
+# A formula needs only the first of two categories, so the hostile one must take both positions.
+@pytest.mark.parametrize("other", ["", "z"])
+def test_any_names_dates_and_sizes_stay_inert_and_exact(other):
+    X = uniform(200, 4)
     y = (X.a + X.b**2 + X.c + (X.d > 0)).rename("class")
     days = pd.Timestamp("2024-01-01") + pd.to_timedelta((100 * X.c).round(), "D")
     table = pd.DataFrame(
-        {"R&D <5\n": X.a * 1e200, "exp": 1e9 + X.b, "u1": days, "2 in": np.where(X.d > 0, hostile, "")}
+        {"R&D <5\n": X.a * 1e200, "exp": 1e9 + X.b, "u1": days, "2 in": np.where(X.d > 0, HOSTILE, other)}
     )
     model = GMDHRegressor("combi").fit(table, y)
     columns = dict(zip(["R_D_5", "exp_2", "u1_2", "x2_in"], (table[name] for name in table), strict=True))
     found = evaluate(model.formula(), columns | {"u1_2": (days - pd.Timestamp(0)).dt.total_seconds()})
     np.testing.assert_allclose(found["class_2"], model.predict(table), atol=1e-9)
     assert "os" not in found
+    assert HOSTILE not in model.formula()  # Its line break is escaped, so it cannot leave its string.
+    assert repr(min(HOSTILE, other)) in model.formula()
     assert model.score(table, y) > 0.999
 
 
@@ -92,7 +102,8 @@ def test_game_ranks_noise_last(game):
 
 
 def test_the_models_disagree_away_from_the_data_but_stay_sensible(game):
-    inside, outside = uniform(300, 6, seed=1), uniform(300, 6, seed=1) * 4
+    inside = uniform(300, 6, seed=1)
+    outside = uniform(300, 6, seed=1) * 4
     assert game.spread(outside).mean() > 3 * game.spread(inside).mean()
     assert game.credibility(outside).mean() < 0.9 < game.credibility(inside).mean()
     assert np.abs(game.predict(outside * 1e300)).max() < 8

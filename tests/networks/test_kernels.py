@@ -8,13 +8,13 @@ from scipy.optimize import approx_fprime
 from scipy.special import expit, log_softmax
 from sklearn.linear_model import LogisticRegression
 
-from orepan.networks.grid import Grid, reach
-from orepan.networks.growing import _bench
+from orepan.networks.grid import Grid, neighborhood_function
+from orepan.networks.growing import new_workspace
 from orepan.networks.kernels import circuit, evolution
 from orepan.networks.kernels.lvq import GLVQ, LVQ1, LVQ3, LVQ21, Codebook, Rule, apply_rule
 from orepan.networks.kernels.som import train_online
-from orepan.networks.kernels.units import POLYNOMIAL, Sample, Task
-from orepan.networks.lvq import shifted
+from orepan.networks.kernels.units import POLYNOMIAL, Objective, Sample
+from orepan.networks.lvq import updated_relevance
 from orepan.networks.perceptron import Perceptron
 from orepan.networks.rows import DenseRows, priority_sample
 from orepan.networks.units import Unit, UnitNetwork
@@ -24,10 +24,11 @@ seeds = st.integers(0, 10_000)
 
 def one_update(kind, point, label, labels=(0, 1)):
     """From prototypes at (0, 0) and (4, 0), with a step of 0.1."""
-    book, shifts = Codebook(np.array([[0.0, 0], [4, 0]]), np.array(labels), np.full(2, 0.5)), np.zeros(2)
+    codebook = Codebook(np.array([[0.0, 0], [4, 0]]), np.array(labels), np.full(2, 0.5))
+    shifts = np.zeros(2)
     rule = Rule(kind, (1 - 0.25) / (1 + 0.25), 0.2, 2.0)
-    apply_rule(rule, book, np.array([point], float), np.array([label]), 0.1, book.prototypes, shifts)
-    return book.prototypes, shifts
+    apply_rule(rule, codebook, np.array([point], float), np.array([label]), 0.1, codebook.prototypes, shifts)
+    return codebook.prototypes, shifts
 
 
 @pytest.mark.parametrize(
@@ -56,33 +57,41 @@ def test_one_update_of_each_rule(kind, point, label, labels, expected):
 def test_one_update_of_the_relevances(kind, shifts):
     found = one_update(kind, (1, 2), 0)[1]
     np.testing.assert_allclose(found / np.abs(found).sum(), shifts / np.abs(shifts).sum(), rtol=1e-6)
-    np.testing.assert_allclose(shifted(np.full(2, 0.5), found, np.arange(2), 0.1), expit([0.2, -0.2]))
+    np.testing.assert_allclose(updated_relevance(np.full(2, 0.5), found, np.arange(2), 0.1), expit([0.2, -0.2]))
 
 
 @given(seeds)
 def test_the_glvq_gradient(seed):
     random = np.random.default_rng(seed)
-    points, label, own = random.normal(size=(20, 3)), np.arange(20) % 3, np.arange(6) % 3
+    points = random.normal(size=(20, 3))
+    label = np.arange(20) % 3
+    prototype_labels = np.arange(6) % 3
     start = np.append(random.normal(size=18), random.uniform(0.1, 1, 3))
 
     def cost(vector):
         squares = (points[:, None] - vector[:18].reshape(6, 3)) ** 2 @ vector[18:]
-        near, far = (np.where((label[:, None] == own) == right, squares, np.inf).min(axis=1) for right in (True, False))
+        near, far = (
+            np.where((label[:, None] == prototype_labels) == right, squares, np.inf).min(axis=1)
+            for right in (True, False)
+        )
         return expit(3 * (near - far) / (near + far)).sum()
 
-    book, moves, shifts = Codebook(start[:18].reshape(6, 3), own, start[18:]), np.zeros((6, 3)), np.zeros(3)
-    apply_rule(Rule(GLVQ, 0.0, 0.0, 3.0), book, points, label, 1.0, moves, shifts)
-    np.testing.assert_allclose(-np.append(2 * moves * book.relevance, shifts), approx_fprime(start, cost), atol=1e-4)
+    codebook = Codebook(start[:18].reshape(6, 3), prototype_labels, start[18:])
+    moves = np.zeros((6, 3))
+    shifts = np.zeros(3)
+    apply_rule(Rule(GLVQ, 0.0, 0.0, 3.0), codebook, points, label, 1.0, moves, shifts)
+    np.testing.assert_allclose(
+        -np.append(2 * moves * codebook.relevance, shifts), approx_fprime(start, cost), atol=1e-4
+    )
 
 
 @pytest.mark.parametrize("activation", ["tanh", "sigmoid", "saturating"])
 @pytest.mark.parametrize("output", ["softmax", "sigmoid", "linear"])
 def test_the_backpropagated_gradient(activation, output):
-    random, network = np.random.default_rng(0), Perceptron([3, 5, 4, 3], activation, output, learns_steepness=True)
-    rows, start = (
-        DenseRows(random.normal(size=(9, 3)), np.arange(9) % 3, np.ones(9)),
-        random.normal(size=network.parameters.shape),
-    )
+    random = np.random.default_rng(0)
+    network = Perceptron([3, 5, 4, 3], activation, output, learns_steepness=True)
+    rows = DenseRows(random.normal(size=(9, 3)), np.arange(9) % 3, np.ones(9))
+    start = random.normal(size=network.parameters.shape)
 
     def loss(parameters):
         network.parameters[:] = parameters
@@ -121,10 +130,14 @@ def naive_outputs(units, points, n_outputs):
 
 @given(seeds, st.sampled_from(["numbers", "two classes", "three classes"]))
 def test_a_network_of_units_and_its_gradient(seed, task):
-    random, width = np.random.default_rng(seed), 3 if task == "three classes" else 1
-    units, points, weight = random_units(random), random.normal(size=(140, 3)), random.random(140)
+    random = np.random.default_rng(seed)
+    width = 3 if task == "three classes" else 1
+    units = random_units(random)
+    points = random.normal(size=(140, 3))
+    weight = random.random(140)
     units[-width:] = [unit.renumbered(dict.fromkeys(range(11 - width, 11), 1)) for unit in units[-width:]]
-    network, target = UnitNetwork.of(3, units, width), np.arange(140) % max(width, 2)
+    network = UnitNetwork.of(3, units, width)
+    target = np.arange(140) % max(width, 2)
     np.testing.assert_allclose(network.run(points), naive_outputs(units, points, width), atol=1e-12)
 
     def loss(coef):
@@ -133,9 +146,10 @@ def test_a_network_of_units_and_its_gradient(seed, task):
             return weight @ (out[:, 0] - target) ** 2 / 2
         return -weight @ log_softmax(np.pad(out, ((0, 0), (int(width == 1), 0))), axis=1)[np.arange(140), target]
 
-    start, gradient = network.circuit.coef, np.zeros_like(network.circuit.coef)
+    start = network.circuit.coef
+    gradient = np.zeros_like(network.circuit.coef)
     rows = points, 1.0 * target, weight
-    found = circuit.loss_and_gradient(network.circuit, *rows, task != "numbers", network._room(), gradient)
+    found = circuit.loss_and_gradient(network.circuit, *rows, task != "numbers", network._new_tape(), gradient)
     assert found == pytest.approx(loss(start))
     np.testing.assert_allclose(gradient, approx_fprime(start, loss), atol=1e-3)
 
@@ -143,12 +157,16 @@ def test_a_network_of_units_and_its_gradient(seed, task):
 @given(seeds, st.booleans())
 def test_a_quadratic_unit_is_the_best_fit(seed, logistic):
     random = np.random.default_rng(seed)
-    values, weight = np.vstack([np.ones(300), random.normal(size=(2, 300))]), random.uniform(50, 200, 300)
+    values = np.vstack([np.ones(300), random.normal(size=(2, 300))])
+    weight = random.uniform(50, 200, 300)
     terms = np.array([[0, 0], [1, 0], [2, 0], [1, 1], [1, 2], [2, 2]])
-    design, target = values[terms].prod(axis=1).T, values[1] * values[2] / 2 + 2 * random.normal(size=300)
-    target, coef = 1.0 * (target > 0) if logistic else target, np.zeros(6)
-    task, sample = Task(logistic, 3, -30.0, 30.0, 1e-9), Sample(values, target, weight, np.zeros(300))
-    evolution.refit(task, sample, POLYNOMIAL, terms, coef, 6, _bench(300))
+    design = values[terms].prod(axis=1).T
+    target = values[1] * values[2] / 2 + 2 * random.normal(size=300)
+    target = 1.0 * (target > 0) if logistic else target
+    coef = np.zeros(6)
+    objective = Objective(logistic, 3, -30.0, 30.0, 1e-9)
+    sample = Sample(values, target, weight, np.zeros(300))
+    evolution.refit(objective, sample, POLYNOMIAL, terms, coef, 6, new_workspace(300))
     if logistic:
         naive = LogisticRegression(C=1e9, fit_intercept=False, tol=1e-9).fit(design, target, weight).coef_[0]
     else:
@@ -158,10 +176,17 @@ def test_a_quadratic_unit_is_the_best_fit(seed, logistic):
 
 @given(seeds, st.sampled_from(["square", "hexagonal", "line"]), st.booleans())
 def test_online_training_of_a_map(seed, kind, conscience):
-    random, grid = np.random.default_rng(seed), Grid(kind, 2, 3)
-    points, naive, order = random.normal(size=(9, 2)), random.normal(size=(6, 2)), random.integers(9, size=60)
-    weights, (distance, ring), wins = naive.T.copy(), grid.rings, np.zeros(6)
-    train_online(weights, points, order, 0.3 * reach("gaussian", distance, 0.8), ring, np.zeros(6 * conscience))
+    random = np.random.default_rng(seed)
+    grid = Grid(kind, 2, 3)
+    points = random.normal(size=(9, 2))
+    naive = random.normal(size=(6, 2))
+    order = random.integers(9, size=60)
+    weights = naive.T.copy()
+    (distance, ring) = grid.rings
+    wins = np.zeros(6)
+    train_online(
+        weights, points, order, 0.3 * neighborhood_function("gaussian", distance, 0.8), ring, np.zeros(6 * conscience)
+    )
     for turn, point in enumerate(points[order]):
         out = conscience & (wins - turn / 6 > 3 + 1e-9)
         winner = np.where(out, np.inf, ((naive - point) ** 2).sum(axis=1)).argmin()
@@ -172,6 +197,8 @@ def test_online_training_of_a_map(seed, kind, conscience):
 
 
 def test_a_sample_that_favours_some_rows_is_weighted_without_bias():
-    random, weight, interest = np.random.default_rng(0), np.array([1.0, 2, 3, 4, 5, 6]), np.array([9.0, 1, 1, 1, 1, 3])
-    totals = sum(np.bincount(*priority_sample(weight, interest, 3, random), 6) for _ in range(4_000))
+    random = np.random.default_rng(0)
+    weight = np.array([1.0, 2, 3, 4, 5, 6])
+    importance = np.array([9.0, 1, 1, 1, 1, 3])
+    totals = sum(np.bincount(*priority_sample(weight, importance, 3, random), 6) for _ in range(4_000))
     np.testing.assert_allclose(totals / 4_000, weight, rtol=0.15)

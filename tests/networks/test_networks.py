@@ -88,7 +88,8 @@ AWKWARD = {
 @pytest.mark.parametrize("model", CLASSIFIERS + REGRESSORS, ids=lambda model: "".join(repr(model).split()))
 def test_awkward_tables_give_no_nan(model, case):
     X, y = AWKWARD[case]
-    model, asked = clone(model).fit(X, y), np.vstack([X, np.full((3, X.shape[1]), [[1e308], [-1e308], [np.nan]])])
+    model = clone(model).fit(X, y)
+    asked = np.vstack([X, np.full((3, X.shape[1]), [[1e308], [-1e308], [np.nan]])])
     assert np.isfinite(model.predict_proba(asked) if is_classifier(model) else model.predict(asked)).all()
     assert np.isfinite(getattr(model, "feature_importances_", 0)).all()
 

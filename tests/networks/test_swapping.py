@@ -16,32 +16,36 @@ from tests.naive.neighbors import Distance
 
 @given(st.integers(0, 2**32), st.sampled_from([("heom", 2), ("euclidean", 2), ("manhattan", 1)]))
 def test_a_gain_is_what_making_the_change_shows(seed, metric):
-    random, (name, power) = np.random.default_rng(seed), metric
+    random = np.random.default_rng(seed)
+    (name, power) = metric
     X = pd.DataFrame({"x": 3 * random.random(12), **{c: random.choice(["p", "q", "r", None], 12) for c in "ab"}})
     X.loc[:1, ["a", "b"]] = [["p", "q"], ["q", "p"]]
-    schema, label, weight = Schema.learn(X), random.integers(2, size=12), 1 + random.random(12)
+    schema = Schema.learn(X)
+    label = random.integers(2, size=12)
+    weight = 1 + random.random(12)
     points = schema.points(X)
-    prototypes, labels = points[2:6] + np.array([0.1, 0, 0]), label[2:6]
+    prototypes = points[2:6] + np.array([0.1, 0, 0])
+    labels = label[2:6]
     distance = Distance(name, points, schema.nominal, label)
 
     def measures(prototypes):
-        return np.array([[distance(row, own) ** power for own in prototypes] for row in points])
+        return np.array([[distance(row, prototype) ** power for prototype in prototypes] for row in points])
 
-    def worth(prototypes):
-        chance = (measures(prototypes) + usual) ** -10
-        return weight @ np.sqrt((chance * (labels == label[:, None])).sum(axis=1) / chance.sum(axis=1))
+    def score(prototypes):
+        affinity = (measures(prototypes) + usual) ** -10
+        return weight @ np.sqrt((affinity * (labels == label[:, None])).sum(axis=1) / affinity.sum(axis=1))
 
     usual = min(measures(prototypes).min(axis=1).mean(), 1)
     space = Space.of(Metric.learn(name, schema, points, label, weight), points, 1)
-    found = dict(
+    column_gains = dict(
         gains(space.ruler, prototypes, labels, (points, label, weight), *space.index(prototypes).nearest(4, points))
     )
-    assert list(found) == [1, 2]
-    for j, gain in found.items():
-        for (own, category), value in np.ndenumerate(gain):
+    assert list(column_gains) == [1, 2]
+    for j, gain in column_gains.items():
+        for (prototype, category), value in np.ndenumerate(gain):
             changed = prototypes.copy()
-            changed[own, j] = category
-            assert value == pytest.approx(worth(changed) - worth(prototypes), abs=1e-4)
+            changed[prototype, j] = category
+            assert value == pytest.approx(score(changed) - score(prototypes), abs=1e-4)
 
 
 def test_distill_learns_from_categories_alone():

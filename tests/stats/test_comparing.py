@@ -19,7 +19,9 @@ def nearest_row(x, y, train, test):
 
 def false_alarms(learner, n_tables, better_by=0.0):
     """Two methods see one column each, and unless one is `better_by` something the columns are equally telling."""
-    random, y, found = np.random.default_rng(0), np.arange(100) % 2, []
+    random = np.random.default_rng(0)
+    y = np.arange(100) % 2
+    found = []
     design = stratified_folds(dataset(pd.DataFrame({"x": np.arange(100.0)}), y), 10, 0, 10)
     masks = [[np.isin(np.arange(100), rows) for rows in split] for split in design.split()]
     for _ in range(n_tables):
@@ -32,7 +34,6 @@ def false_alarms(learner, n_tables, better_by=0.0):
 @pytest.mark.parametrize("learner", [nearest_mean, nearest_row])
 def test_equally_good_methods_are_seldom_called_different(learner):
     corrected, plain = false_alarms(learner, 400)
-    print(corrected, plain)
     assert corrected <= 0.07
     assert plain > 0.3
 

@@ -1,9 +1,9 @@
-"""What the clustering methods share. A method supplies `_cluster`."""
+"""What the clustering methods share. A method supplies `_size`, `_cluster` and `_assign`."""
 
 import warnings
 from collections.abc import Collection
 from dataclasses import dataclass, replace
-from typing import Any, ClassVar, NamedTuple, Self
+from typing import Any, ClassVar, NamedTuple, Self, TypedDict
 
 import numpy as np
 import pandas as pd
@@ -13,25 +13,25 @@ from sklearn.metrics import silhouette_score
 from orepan._settings import N_JOBS, RANDOM_STATE, Setting
 from orepan._threads import one_blas_thread
 from orepan.data.dense import DenseEncoder
-from orepan.data.model import (
-    Model,
-)
+from orepan.data.model import Model
 from orepan.data.wild import tamed_frame
 from orepan.errors import OrepanError
 from orepan.formatting import count
 from orepan.io.frames import as_frame
 from orepan.neighbors.knn import distinct_rows
-from orepan.networks.base import checked, in_parts
+from orepan.networks.base import checked, row_batches
 from orepan.networks.distances import two_nearest
 
 N_CLUSTERS = Setting("n_clusters", "How many clusters; none suggests a number.", int, 1, 10_000, (None,))
 COMMON = (Setting("scale", "Measure each number by its range.", bool), RANDOM_STATE, N_JOBS)
 
 SAMPLE_ROWS = 1_500  # on which a size is suggested
-PRICE = 0.06  # the silhouette that twice as many clusters must add
+SILHOUETTE_PER_DOUBLING = 0.06  # the silhouette that twice as many clusters must add
+# The numbers of clusters that are tried.
 _ALWAYS_TRIED = 10
 _MOST_TRIED = 40
 _PAST_THE_BEST = 8
+_FEWEST_ROWS_PER_CLUSTER = 3  # on average
 
 
 class FewerClusters(UserWarning):
@@ -42,37 +42,58 @@ class FewerClusters(UserWarning):
 class ClusterRows:
     frame: pd.DataFrame  # labelled by the rows' numbers
     points: np.ndarray  # as `Schema.points` gives them
-    places: np.ndarray  # coordinates, between which Euclid's distance is HEOM's, with means in missing cells
+    coordinates: np.ndarray  # in which the Euclidean distance is HEOM's, with means in missing cells
     weight: np.ndarray
 
     def __len__(self) -> int:
         return len(self.weight)
 
     def __getitem__(self, chosen: np.ndarray) -> "ClusterRows":
-        return ClusterRows(self.frame.iloc[chosen], self.points[chosen], self.places[chosen], self.weight[chosen])
+        return ClusterRows(self.frame.iloc[chosen], self.points[chosen], self.coordinates[chosen], self.weight[chosen])
 
     def sample(self, size: int, seed: int | None) -> "ClusterRows":
-        return self if len(self) <= size else self[np.sort(np.random.default_rng(seed).permutation(len(self))[:size])]
+        if len(self) <= size:
+            return self
+        return self[np.sort(np.random.default_rng(seed).permutation(len(self))[:size])]
 
     @property
     def n_distinct(self) -> int:
-        return len(distinct_rows(self.places, np.zeros(len(self), np.int64))[0])
+        return len(distinct_rows(self.coordinates, np.zeros(len(self), np.int64))[0])
 
 
-def silhouette(places: np.ndarray, labels: np.ndarray) -> float:
+def silhouette(coordinates: np.ndarray, labels: np.ndarray) -> float:
     """From -1 to 1: how much nearer rows are to their own cluster than to the next (Rousseeuw 1987)."""
-    return float(silhouette_score(places, labels)) if 1 < len(set(labels.tolist())) < len(labels) else 0.0
+    n_clusters = len(set(labels.tolist()))
+    return float(silhouette_score(coordinates, labels)) if 1 < n_clusters < len(labels) else 0.0
 
 
-class Trial(NamedTuple):
+class SizeScore(NamedTuple):
     silhouette: float
-    merit: float
+    penalised: float
 
     @classmethod
-    def of(cls, rows: ClusterRows, labels: np.ndarray) -> "Trial":
-        """Categories make the silhouette rise until every combination has its own cluster, so clusters have a price."""
-        found = silhouette(rows.places, labels)
-        return cls(found, round(found - PRICE * np.log2(max(2, len(set(labels.tolist())))), 9))
+    def of(cls, rows: ClusterRows, labels: np.ndarray) -> "SizeScore":
+        """Categories make the silhouette rise until every combination has its own cluster, hence the penalty."""
+        score = silhouette(rows.coordinates, labels)
+        n_clusters = max(2, len(set(labels.tolist())))
+        return cls(score, round(score - SILHOUETTE_PER_DOUBLING * np.log2(n_clusters), 9))
+
+
+class Suggestion(TypedDict):
+    """How a size was chosen."""
+
+    setting: str  # "n_clusters" or "max_diameter"
+    tried: list[float]
+    silhouettes: list[float]  # one for each size that was tried
+    chosen: float
+
+
+def most_clusters_to_try(n_rows: int) -> int:
+    return max(2, n_rows // _FEWEST_ROWS_PER_CLUSTER)
+
+
+def _best_size(scores: dict[Any, SizeScore]) -> Any:
+    return max(scores, key=lambda size: scores[size].penalised)
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -104,7 +125,7 @@ class Clusterer(ClusterMixin, Model):
         """Each row's cluster. `size` is a number of clusters, unless the method has another measure."""
         raise NotImplementedError
 
-    def _try(self, rows: ClusterRows, size: Any) -> np.ndarray:
+    def _cluster_roughly(self, rows: ClusterRows, size: Any) -> np.ndarray:
         """`_cluster`, or something quicker that is as good a guide to the size."""
         return self._cluster(rows, size)
 
@@ -120,25 +141,26 @@ class Clusterer(ClusterMixin, Model):
 
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         everything, weight = self._inputs(X, sample_weight)
-        frame = everything[weight > 0]
         used = weight > 0
+        frame = everything[used]
         self._check_size(len(frame))
         if self.scale:
             frame = tamed_frame(frame)
         self._dense = by_ranges(frame, weight[used], self.scale)
         self._set_schema(self._dense.schema, "cluster", None)
         points = self.schema_.points(frame)
-        self.suggestion_: dict[str, Any] | None = None
+        self.suggestion_: Suggestion | None = None
         rows = ClusterRows(frame.reset_index(drop=True), points, self._dense.expand(points.T), weight[used])
         with one_blas_thread():
             labels = self._cluster(rows, self._size(rows))
+            # Clusters are renumbered from the largest. Of equal ones, that with the earliest row comes first.
             sizes = np.bincount(labels, rows.weight)
             order = np.array(sorted(pd.unique(labels), key=lambda k: -sizes[k].round(9)))
             labels = pd.Index(order).get_indexer(labels)
             self._finish(rows, labels, order)
         self.labels_ = labels
         self._clustered = used
-        if not used.all():
+        if not used.all():  # Rows without weight are assigned as new rows are.
             self.labels_ = self.predict(everything)
             self.labels_[used] = labels
         return self
@@ -153,42 +175,53 @@ class Clusterer(ClusterMixin, Model):
         return {"cluster": self.labels_}
 
     def _size(self, rows: ClusterRows) -> Any:
-        if (wanted := getattr(self, "n_clusters", None)) is None:
+        """What `_cluster` is given. It runs once, before any clustering, so a method may also prepare here."""
+        raise NotImplementedError
+
+    def _cluster_count(self, rows: ClusterRows, wanted: int | None) -> int:
+        """The number that is `wanted`, as far as the rows allow; or a suggested one."""
+        if wanted is None:
             return self._suggest_count(rows.sample(SAMPLE_ROWS, self.random_state))
         if wanted > len(rows):
             raise OrepanError(
                 f"{count(wanted, 'cluster')} cannot be made from {count(len(rows), 'row')} (n_samples={len(rows)}). "
                 "Ask for fewer."
             )
-        if rows.sample(10 * wanted, 0).n_distinct < wanted and (n_distinct := rows.n_distinct) < wanted:
+        if rows.sample(10 * wanted, 0).n_distinct >= wanted:  # A small sample usually settles it.
+            return wanted
+        n_distinct = rows.n_distinct
+        if n_distinct < wanted:
             message = f"There are only {count(n_distinct, 'distinct row')}, so there are not {wanted} clusters."
-            warnings.warn(message, FewerClusters, stacklevel=3)
-            return n_distinct
-        return wanted
+            warnings.warn(message, FewerClusters, stacklevel=4)
+        return min(wanted, n_distinct)
 
     def _suggest_count(self, sample: ClusterRows) -> int:
         """Larger counts are tried for as long as they gain."""
-        trials: dict[int, Trial] = {}
-        for k in range(2, min(_MOST_TRIED, sample.n_distinct, max(2, len(sample) // 3)) + 1):
-            trials[k] = Trial.of(sample, self._try(sample, k))
-            if k >= max(_ALWAYS_TRIED, max(trials, key=lambda size: trials[size].merit) + _PAST_THE_BEST):
+        scores: dict[int, SizeScore] = {}
+        largest = min(_MOST_TRIED, sample.n_distinct, most_clusters_to_try(len(sample)))
+        for k in range(2, largest + 1):
+            scores[k] = SizeScore.of(sample, self._cluster_roughly(sample, k))
+            if k >= max(_ALWAYS_TRIED, _best_size(scores) + _PAST_THE_BEST):
                 break
-        return self._best("n_clusters", trials) if trials else 1
+        return self._suggest_best("n_clusters", scores) if scores else 1
 
-    def _best(self, setting: str, trials: dict[Any, Trial]) -> Any:
-        best = max(trials, key=lambda size: trials[size].merit)
-        silhouettes = [t.silhouette for t in trials.values()]
-        self.suggestion_ = {"setting": setting, "tried": [*trials], "silhouettes": silhouettes, "chosen": best}
+    def _suggest_best(self, setting: str, scores: dict[Any, SizeScore]) -> Any:
+        """Set `suggestion_`, and return the size."""
+        best = _best_size(scores)
+        silhouettes = [score.silhouette for score in scores.values()]
+        self.suggestion_ = Suggestion(setting=setting, tried=list(scores), silhouettes=silhouettes, chosen=best)
         return best
 
     def predict(self, X: Any) -> np.ndarray:
         """The cluster of each new row."""
         columns = self._encode(X)
-        return np.concatenate([self._assign(columns[:, part]) for part in in_parts(columns.shape[1], len(self._dense))])
+        batches = row_batches(columns.shape[1], len(self._dense))
+        return np.concatenate([self._assign(columns[:, batch]) for batch in batches])
 
     def silhouette(self, X: Any) -> float:
         """Of the clusters of up to 1,500 of these rows."""
-        sample = (frame := as_frame(X)).iloc[np.random.default_rng(0).permutation(len(frame))[:SAMPLE_ROWS]]
+        frame = as_frame(X)
+        sample = frame.iloc[np.random.default_rng(0).permutation(len(frame))[:SAMPLE_ROWS]]
         return silhouette(self._dense.encode(sample), self.predict(sample))
 
     @property
@@ -208,40 +241,42 @@ class Clusterer(ClusterMixin, Model):
 
     def from_state(self, stored: dict[str, Any]) -> Self:
         self._load_schema_state(stored, classifies=False)
-        self._dense, self._centres = (
-            DenseEncoder.from_state(stored["dense"], self.schema_),
-            self.schema_.check_points(stored["centers"]),
-        )
+        self._dense = DenseEncoder.from_state(stored["dense"], self.schema_)
+        self._centres = self.schema_.check_points(stored["centers"])
         return self
 
 
 class AroundCentres(Clusterer):
-    """A method whose rows belong to the nearest of `_places`."""
+    """A method whose rows belong to the nearest of `_centroids`."""
 
-    _places: np.ndarray
+    _centroids: np.ndarray  # clusters x coordinates
 
     def _finish(self, rows: ClusterRows, labels: np.ndarray, order: np.ndarray) -> None:
         super()._finish(rows, labels, order)
-        self._places = self._places[order]
+        self._centroids = self._centroids[order]
 
     def _assign(self, columns: np.ndarray) -> np.ndarray:
-        return two_nearest(self._dense.expand(columns), self._places)[0][:, 0]
+        return two_nearest(self._dense.expand(columns), self._centroids)[0][:, 0]
 
     def to_state(self) -> dict[str, Any]:
-        return super().to_state() | {"places": self._places}
+        return super().to_state() | {"places": self._centroids}
 
     def from_state(self, stored: dict[str, Any]) -> Self:
         super().from_state(stored)
-        self._places = checked(stored["places"], self.n_clusters_, len(self._dense))
+        self._centroids = checked(stored["places"], self.n_clusters_, len(self._dense))
         return self
 
 
 def by_ranges(frame: pd.DataFrame, weight: np.ndarray, scale: bool) -> DenseEncoder:
+    """An encoder whose Euclidean distances are HEOM's."""
     dense = DenseEncoder.learn(frame, weight, scale)
+    # The ranges are taken of halves, which cannot overflow.
     halves = dense.schema.encode(frame)[dense.source] / 2 if scale else np.zeros((len(dense), 1))
     with np.errstate(over="ignore"):
         ranges = np.nan_to_num(2 * (np.fmax.reduce(halves, axis=1) - np.fmin.reduce(halves, axis=1)))
-    return replace(dense, spread=np.where(dense.category >= 0, 2**0.5, np.where(ranges > 0, ranges, dense.spread)))
+    number_spread = np.where(ranges > 0, ranges, dense.spread)
+    # Two categories differ in two one-hot columns, so the root of 2 puts them 1 apart.
+    return replace(dense, spread=np.where(dense.category >= 0, 2**0.5, number_spread))
 
 
 def centres_of(points: np.ndarray, labels: np.ndarray, weights: np.ndarray, nominal: np.ndarray) -> np.ndarray:
@@ -249,19 +284,15 @@ def centres_of(points: np.ndarray, labels: np.ndarray, weights: np.ndarray, nomi
     centres = np.full((labels.max() + 1, len(nominal)), np.nan)
     for j, values in enumerate(points.T):
         known = ~np.isnan(values)
-        own = labels[known]
+        cluster = labels[known]
         weight = weights[known]
         if nominal[j]:
-            votes = (
-                pd.Series(weight)
-                .groupby([own, values[known]])
-                .sum()
-                .round(9)
-                .sort_values(ascending=False, kind="stable")
-            )
-            winners = votes.index.to_frame().drop_duplicates(0)
+            votes = pd.Series(weight).groupby([cluster, values[known]]).sum()
+            ranked = votes.round(9).sort_values(ascending=False, kind="stable")  # A tie goes to the first category.
+            winners = ranked.index.to_frame().drop_duplicates(0)  # Column 0 is the cluster, and 1 the category.
             centres[winners[0], j] = winners[1]
         else:
-            shares = weight / np.bincount(own, weight)[own]
-            centres[np.unique(own), j] = np.bincount(own, shares * values[known])[np.unique(own)]
+            shares = weight / np.bincount(cluster, weight)[cluster]  # Dividing first keeps the sums from overflowing.
+            present = np.unique(cluster)
+            centres[present, j] = np.bincount(cluster, shares * values[known])[present]
     return centres

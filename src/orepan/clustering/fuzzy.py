@@ -12,17 +12,16 @@ from orepan._settings import Setting
 from orepan._threads import in_chunks, n_threads
 from orepan.clustering.base import COMMON, N_CLUSTERS, AroundCentres, ClusterRows, FewerClusters
 from orepan.clustering.kernels.fuzzy import fuzzy_pass
-from orepan.clustering.kmeans import k_means
-from orepan.data.model import (
-    CONFIDENCE_DIGITS,
-)
+from orepan.data.model import CONFIDENCE_DIGITS
 from orepan.errors import OrepanError
 from orepan.io.frames import as_frame
 from orepan.networks.distances import two_nearest
+from orepan.stats.kmeans import k_means_centres
 
-_APART = 0.02  # of the rows' spread
+_LEAST_SEPARATION = 0.02  # of the rows' spread
 _STARTS = 4
 _STARTING_ROWS = 1_000
+_STARTING_ROWS_PER_CENTRE = 50
 _ROWS_PER_TASK = 25_000
 _CRISPER = (1.5, 1.25, 1.1, 1.05, 1.02)  # in many columns, centres merge unless m is low
 _MOST_MEMBERSHIPS = 100  # columns in the table of clusters
@@ -65,51 +64,59 @@ class FuzzyCMeans(AroundCentres):
     )
 
     def _size(self, rows: ClusterRows) -> int:
-        return super()._size(rows) if self.init is None else len(self.init)
+        return self._cluster_count(rows, self.n_clusters) if self.init is None else len(self.init)
 
     def _start(self, rows: ClusterRows, size: int) -> np.ndarray:
         if self.init is None:
-            sample = rows.sample(max(_STARTING_ROWS, 50 * size), self.random_state)
-            return k_means(sample.places, sample.weight, size, _STARTS, self.random_state)
+            sample = rows.sample(max(_STARTING_ROWS, _STARTING_ROWS_PER_CENTRE * size), self.random_state)
+            return k_means_centres(sample.coordinates, sample.weight, size, _STARTS, self.random_state)
         if self.n_clusters not in (None, size):
             raise OrepanError(f"init has {size} centres, and n_clusters is {self.n_clusters}.")
         return self._dense.encode(as_frame(self.init))
 
-    def _try(self, rows: ClusterRows, size: int) -> np.ndarray:
-        return two_nearest(rows.places, self._start(rows, size))[0][:, 0]
+    def _cluster_roughly(self, rows: ClusterRows, size: int) -> np.ndarray:
+        return two_nearest(rows.coordinates, self._start(rows, size))[0][:, 0]
 
     def _cluster(self, rows: ClusterRows, size: int) -> np.ndarray:
         centres = np.ascontiguousarray(self._start(rows, size))
-        columns = np.ascontiguousarray(rows.places.T)
-        enough = self.tol * np.sqrt(columns.var(axis=1).sum())
+        columns = np.ascontiguousarray(rows.coordinates.T)
+        spread = np.sqrt(columns.var(axis=1).sum())
 
-        def sums_of(part: slice) -> tuple[float, np.ndarray]:
+        def sums_of(chunk: slice) -> tuple[float, np.ndarray]:
             sums = np.zeros((size, len(columns) + 1))
-            stop = min(part.stop, len(rows))
-            return fuzzy_pass(columns, rows.weight, part.start, stop, centres, float(self.m), sums), sums
+            stop = min(chunk.stop, len(rows))
+            objective = fuzzy_pass(columns, rows.weight, chunk.start, stop, centres, float(self.m), sums)
+            return objective, sums
 
-        for self.n_iter_ in range(1, self.max_iter + 1):  # noqa: B020
-            objectives, parts = zip(*in_chunks(sums_of, len(rows), n_threads(self.n_jobs), _ROWS_PER_TASK), strict=True)
-            sums = np.sum(parts, axis=0)
-            before = centres
+        # Each pass takes the memberships from the centres, and moves each centre to the mean that they weigh.
+        for iteration in range(1, self.max_iter + 1):
+            self.n_iter_ = iteration
+            results = in_chunks(sums_of, len(rows), n_threads(self.n_jobs), _ROWS_PER_TASK)
+            objectives, chunk_sums = zip(*results, strict=True)
             self.objective_ = float(sum(objectives))
-            centres = np.divide(sums[:, :-1], sums[:, -1:], before.copy(), where=sums[:, -1:] > 0)
-            if np.linalg.norm(centres - before, axis=1).max() <= enough:
+            sums = np.sum(chunk_sums, axis=0)
+            total_pull = sums[:, -1:]
+            before = centres
+            # Near m = 1 a centre may have no pull at all, and then stays.
+            centres = np.divide(sums[:, :-1], total_pull, out=before.copy(), where=total_pull > 0)
+            if np.linalg.norm(centres - before, axis=1).max() <= self.tol * spread:
                 break
-        self._places = centres
-        apart = pdist(centres) if size > 1 else np.array([np.inf])
-        self.collapsed_ = bool(apart.min() < _APART * np.sqrt(columns.var(axis=1).sum()))
+        self._centroids = centres
+        self.collapsed_ = bool(size > 1 and pdist(centres).min() < _LEAST_SEPARATION * spread)
         if self.collapsed_:
             warnings.warn(f"With m={self.m:g}, centres have merged. Try a lower m.", FewerClusters, stacklevel=3)
-        return two_nearest(rows.places, centres)[0][:, 0]
+        return two_nearest(rows.coordinates, centres)[0][:, 0]
 
     def _finish(self, rows: ClusterRows, labels: np.ndarray, order: np.ndarray) -> None:
         """A centre that is nearest to no row still has members in part, and comes last."""
-        self._places = self._places[[*order, *np.setdiff1d(np.arange(len(self._places)), order)]]
-        self._centres, self.memberships_ = self._dense.decode(self._places), self._memberships(rows.places)
+        without_rows = np.setdiff1d(np.arange(len(self._centroids)), order)
+        self._centroids = self._centroids[[*order, *without_rows]]
+        self._centres = self._dense.decode(self._centroids)
+        self.memberships_ = self._memberships(rows.coordinates)
 
-    def _memberships(self, places: np.ndarray) -> np.ndarray:
-        squares = cdist(places, self._places, "sqeuclidean") + 1e-300
+    def _memberships(self, coordinates: np.ndarray) -> np.ndarray:
+        squares = cdist(coordinates, self._centroids, "sqeuclidean") + 1e-300
+        # Ratios to the nearest centre cannot overflow, however near m is to 1.
         pulls = (squares.min(axis=1, keepdims=True) / squares) ** (1 / (self.m - 1))
         return pulls / pulls.sum(axis=1, keepdims=True)
 
@@ -121,10 +128,11 @@ class FuzzyCMeans(AroundCentres):
     def fit_adapting(self, X: Any, sample_weight: Any, fixed: Collection[str]) -> list[str]:
         with warnings.catch_warnings(record=True) as caught:
             self.fit(X, sample_weight=sample_weight)
-            for m in () if "m" in fixed else _CRISPER:
-                if self.collapsed_:
-                    caught.clear()
-                    self.set_params(m=m).fit(X, sample_weight=sample_weight)
+            for m in _CRISPER:
+                if "m" in fixed or not self.collapsed_:
+                    break
+                caught.clear()
+                self.set_params(m=m).fit(X, sample_weight=sample_weight)
         for warning in caught:  # Only those of the last fit still hold.
             warnings.warn(warning.message, stacklevel=2)
         lowered = "m" not in fixed and self.m in _CRISPER

@@ -1,7 +1,6 @@
 """Agglomerative clustering."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -19,6 +18,7 @@ from orepan.neighbors.metrics import METRIC
 _NEED_EUCLID = ("ward", "centroid")
 _WEIGHED = {"ward": WARD, "average": AVERAGE, "centroid": CENTROID}  # Weights do not change the others.
 _SCIPY_NAMES = {"euclidean": "euclidean", "manhattan": "cityblock", "chebyshev": "chebyshev"}
+_LARGEST_FOR_SCIPY = 1e100  # It squares the values as they are.
 
 
 @dataclass(eq=False, repr=False)
@@ -53,13 +53,15 @@ class Hierarchical(Pairwise):
         *COMMON,
     )
 
-    def _own_size(self, rows: ClusterRows) -> Any:
+    def _size(self, rows: ClusterRows) -> int | None:
+        """None for a cut by distance. The tree is built here, once, for every size that is tried."""
+        self._learn_metric(rows)
         if self.distance is not None and self.n_clusters is not None:
             raise OrepanError("Cut by a number of clusters or by a distance, not both.")
         if self.linkage in _NEED_EUCLID and self.metric in ("manhattan", "chebyshev"):
             raise OrepanError(f"The linkage {self.linkage} needs a Euclidean metric. Use average or complete.")
         self.linkage_ = self._link(rows)
-        return None if self.distance is not None else super()._own_size(rows)
+        return None if self.distance is not None else self._cluster_count(rows, self.n_clusters)
 
     def describe(self, X: pd.DataFrame) -> list[Section]:
         if not len(self.linkage_):
@@ -70,24 +72,30 @@ class Hierarchical(Pairwise):
         if len(rows) < 2:
             return np.empty((0, 4))
         if self.linkage in _WEIGHED and (rows.weight != 1).any():
-            apart = self._metric.distance(self._measures(rows, square=False))
+            distances = self._distances(rows)
+            distances /= self._metric.unit  # Their squares stay in range.
             merges = np.empty((len(rows) - 1, 4))
-            apart /= self._metric.unit  # Its squares stay in range.
-            link_weighted(apart, rows.weight.copy(), _WEIGHED[self.linkage], merges)
-            return merges * [1, 1, self._metric.unit, 1]
-        plain = not (self.schema_.nominal.any() or np.isnan(rows.points).any()) and np.abs(rows.points).max() < 1e100
-        if plain and self._metric.name in _SCIPY_NAMES:  # SciPy's own rounding then decides the ties.
+            link_weighted(distances, rows.weight.copy(), _WEIGHED[self.linkage], merges)
+            merges[:, 2] *= self._metric.unit
+            return merges
+        complete_numbers = not (self.schema_.nominal.any() or np.isnan(rows.points).any())
+        if complete_numbers and np.abs(rows.points).max() < _LARGEST_FOR_SCIPY and self._metric.name in _SCIPY_NAMES:
+            # SciPy's own rounding then decides the ties.
             return hierarchy.linkage(pdist(rows.points, _SCIPY_NAMES[self._metric.name]), self.linkage)
-        return hierarchy.linkage(self._metric.distance(self._measures(rows, square=False)), self.linkage)
+        return hierarchy.linkage(self._distances(rows), self.linkage)
+
+    def _distances(self, rows: ClusterRows) -> np.ndarray:
+        return self._metric.distance(self._measures(rows, square=False))
 
     def _cluster(self, rows: ClusterRows, size: int | None) -> np.ndarray:
         """For a sample, these are its rows' clusters in the tree of all rows."""
-        if not len(merges := self.linkage_):
+        merges = self.linkage_
+        if not len(merges):
             return np.zeros(1, np.int64)
         if size is None:
             return hierarchy.fcluster(merges, self.distance, "distance")
         # By the order of merging: heights can tie, and under centroid linkage even fall.
-        labels = hierarchy.fcluster(
-            merges, len(merges) - size + 0.5, "monocrit", monocrit=np.arange(len(merges), dtype=float)
-        )
+        merge_number = np.arange(len(merges), dtype=float)
+        last_merge = len(merges) - size
+        labels = hierarchy.fcluster(merges, last_merge + 0.5, "monocrit", monocrit=merge_number)
         return labels[rows.frame.index]

@@ -15,6 +15,7 @@ from orepan.neighbors.metrics import Metric
 
 MOST_ROWS = 30_000
 _BYTES_PER_CELL = 8.5  # of a square matrix; SciPy keeps two halves
+_ROWS_PER_TASK = 256
 
 
 class Pairwise(Clusterer):
@@ -34,13 +35,10 @@ class Pairwise(Clusterer):
                 "Use kmeans, fuzzy or som, which take any number."
             )
 
-    def _size(self, rows: ClusterRows) -> Any:
+    def _learn_metric(self, rows: ClusterRows) -> None:
+        """A method's `_size` starts with this."""
         name = "euclidean" if self.metric == "heom" and not self.scale else self.metric
         self._metric = Metric.learn(name, self.schema_, rows.points, None, rows.weight)
-        return self._own_size(rows)
-
-    def _own_size(self, rows: ClusterRows) -> Any:
-        return super()._size(rows)
 
     def _measures(self, rows: ClusterRows, square: bool) -> np.ndarray:
         """Between all rows; as SciPy's condensed list unless `square`."""
@@ -49,23 +47,27 @@ class Pairwise(Clusterer):
         columns = np.ascontiguousarray(rows.points.T)
         out = np.empty(n * n if square else n * (n - 1) // 2)
 
-        def part(some: slice) -> None:
-            measure_rows(ruler, rows.points, columns, some.start, min(some.stop, n), out)
+        def measure_chunk(chunk: slice) -> None:
+            measure_rows(ruler, rows.points, columns, chunk.start, min(chunk.stop, n), out)
 
-        in_chunks(part, n, n_threads(self.n_jobs), 256)
+        in_chunks(measure_chunk, n, n_threads(self.n_jobs), _ROWS_PER_TASK)
         return out.reshape(n, n) if square else out
 
     def _finish(self, rows: ClusterRows, labels: np.ndarray, order: np.ndarray) -> None:
+        """Hart's condensing: hold rows that are assigned wrongly, until none is."""
         super()._finish(rows, labels, order)
         held = np.zeros(len(rows), bool)
         shuffled = np.random.default_rng(0).permutation(len(rows))
         while True:
             self._held = rows.points[held]
             self._held_labels = labels[held]
-            wrong = shuffled[((self._assign(rows.points.T) != labels) & ~held)[shuffled]]
+            is_wrong = (self._assign(rows.points.T) != labels) & ~held
+            wrong = shuffled[is_wrong[shuffled]]
             if not len(wrong):
                 return
-            held[wrong[: 1 + (held.sum() + len(wrong)) // 8]] = True
+            # One new row often mends many, so only a share is added. That it grows with those held keeps rounds few.
+            n_added = 1 + (held.sum() + len(wrong)) // 8
+            held[wrong[:n_added]] = True
 
     def _assign(self, columns: np.ndarray) -> np.ndarray:
         anchors = np.vstack([self._held, self._centres])
@@ -92,9 +94,7 @@ class Pairwise(Clusterer):
         self._metric = Metric.from_state(stored["metric"], self.schema_)
         self._held = self.schema_.check_points(stored["points"])
         self._held_labels = np.array(stored["label"], np.int64)
-        if (
-            self._held_labels.shape != (len(self._held),)
-            or not np.isin(self._held_labels, range(self.n_clusters_)).all()
-        ):
+        one_for_each_row = self._held_labels.shape == (len(self._held),)
+        if not one_for_each_row or not np.isin(self._held_labels, range(self.n_clusters_)).all():
             raise ValueError("the rows do not fit the clusters")
         return self

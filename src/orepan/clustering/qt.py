@@ -8,7 +8,7 @@ from scipy.spatial.distance import squareform
 
 from orepan._settings import Setting
 from orepan._threads import n_threads, thread_map
-from orepan.clustering.base import COMMON, ClusterRows, Trial
+from orepan.clustering.base import COMMON, ClusterRows, SizeScore, most_clusters_to_try
 from orepan.clustering.kernels.pairs import grow_candidates, weigh_neighbours
 from orepan.clustering.pairwise import Pairwise
 from orepan.errors import OrepanError
@@ -16,9 +16,12 @@ from orepan.neighbors.metrics import METRIC
 
 _SEEDS_AT_ONCE = 64
 _MOST_WORK = 1e12  # pairs looked at for one cluster: about ten minutes
+_WORK_FOR_THREADS = 1e7  # pairs, below which threads cost more than they save
 _SAMPLE_ROWS = 600
 _COUNTS = (2, 3, 4, 5, 6, 8, 10, 14, 20, 30, 40)
-_ROOM = 1.1  # all rows reach farther than a sample
+# Factors on the diameters that are tried.
+_SAMPLE_MARGIN = 1.1  # all rows reach farther than a sample
+_ROUNDING_MARGIN = 1.005  # three digits must not round a diameter down
 
 
 @dataclass(eq=False, repr=False)
@@ -41,52 +44,81 @@ class QTClustering(Pairwise):
         *COMMON,
     )
 
-    def _own_size(self, rows: ClusterRows) -> float:
+    def _size(self, rows: ClusterRows) -> float:
+        self._learn_metric(rows)
         self.max_diameter_ = self._suggest(rows) if self.max_diameter is None else self.max_diameter
         return self.max_diameter_
 
     def _suggest(self, rows: ClusterRows) -> float:
         """The diameters that are tried are those of complete linkage's clusters."""
-        if len(sample := rows.sample(_SAMPLE_ROWS, self.random_state)) < 3:
+        sample = rows.sample(_SAMPLE_ROWS, self.random_state)
+        if len(sample) < 3:
             return 0.0
         distances = self._metric.distance(squareform(self._measures(sample, square=True), checks=False))
-        heights = hierarchy.linkage(distances, "complete")[::-1, 2] * (_ROOM if len(sample) < len(rows) else 1.005)
-        tried = {float(f"{heights[k - 1]:.3g}") for k in _COUNTS if k <= max(2, len(sample) // 3)}
-        return self._best("max_diameter", {d: Trial.of(sample, self._cluster(sample, d)) for d in sorted(tried)})
+        margin = _SAMPLE_MARGIN if len(sample) < len(rows) else _ROUNDING_MARGIN
+        heights = hierarchy.linkage(distances, "complete")[::-1, 2] * margin  # the widest of 1, 2, 3 ... clusters
+        diameters = {float(f"{heights[k - 1]:.3g}") for k in _COUNTS if k <= most_clusters_to_try(len(sample))}
+        scores = {diameter: SizeScore.of(sample, self._cluster(sample, diameter)) for diameter in sorted(diameters)}
+        return self._suggest_best("max_diameter", scores)
 
     def _cluster(self, rows: ClusterRows, size: float) -> np.ndarray:
-        """A candidate stays as it is until it loses a member, and cannot outweigh its seed's neighbours."""
-        n = len(rows)
         measures = self._measures(rows, square=True)
-        limit = self._metric.measure(size)
-        weight = rows.weight
-        threads = n_threads(self.n_jobs)
-        labels = np.full(n, -1)
-        members = np.zeros((n, -(-n // 8)), np.uint8)
-        bound = np.zeros(n)
-        known = np.full(n, np.nan)
-        weigh_neighbours(measures, limit, weight, np.arange(n), bound)
-
-        def grow(seeds: np.ndarray) -> None:
-            grow_candidates(measures, limit, weight, free, seeds, members, known)
-
-        while len(free := np.flatnonzero(labels < 0)):
-            while True:
-                hopes = np.where(np.isnan(known[free]), bound[free], known[free]).round(6)
-                if not np.isnan(known[best := free[hopes.argmax()]]):
-                    break
-                least = np.fmax.reduce(known[free], initial=0.0)
-                waiting = np.flatnonzero(np.isnan(known[free]) & (hopes >= round(least, 6)))
-                if least * hopes[waiting].sum() / weight.mean() ** 2 > _MOST_WORK:
-                    raise OrepanError(
-                        "QT would take too long on such large clusters. Lower max_diameter, or use kmeans."
-                    )
-                seeds = free[waiting[np.argsort(-hopes[waiting], kind="stable")[:_SEEDS_AT_ONCE]]]
-                many = len(seeds) * least * len(free) > 1e7
-                thread_map(grow, np.array_split(seeds, threads), threads if many else 1)
-            taken = np.flatnonzero(np.unpackbits(members[best], bitorder="little"))
-            labels[taken] = labels.max() + 1
-            used = np.flatnonzero(members[best])
-            known[(members[:, used] & members[best, used]).any(axis=1)] = np.nan
-            weigh_neighbours(measures, limit, -weight, taken, bound)
+        candidates = _Candidates(measures, self._metric.measure(size), rows.weight, n_threads(self.n_jobs))
+        labels = np.full(len(rows), -1)
+        while (labels < 0).any():
+            seed = candidates.heaviest(free=np.flatnonzero(labels < 0))
+            labels[candidates.take(seed)] = labels.max() + 1
         return labels
+
+
+class _Candidates:
+    """The candidate cluster of each seed row, grown only when it could be the heaviest.
+
+    The paper grows every candidate again for each cluster. Two facts spare most of that, with the same result:
+    a candidate stays as it is until it loses a member, and it cannot outweigh its seed's free neighbours.
+    """
+
+    def __init__(self, measures: np.ndarray, limit: float, weight: np.ndarray, threads: int) -> None:
+        n = len(weight)
+        self._measures = measures
+        self._limit = limit
+        self._weight = weight
+        self._threads = threads
+        self._members = np.zeros((n, (n + 7) // 8), np.uint8)  # for each seed, a bit for each row
+        self._grown_weight = np.full(n, np.nan)  # NaN where the candidate is not grown, or is stale
+        self._upper_bound = np.zeros(n)
+        weigh_neighbours(measures, limit, weight, np.arange(n), self._upper_bound)
+
+    def heaviest(self, free: np.ndarray) -> int:
+        """The seed of the heaviest candidate among the `free` rows."""
+        while True:
+            grown_weight = self._grown_weight[free]
+            unknown = np.isnan(grown_weight)
+            # Rounded, so that the order of summing cannot decide a tie.
+            at_most = np.where(unknown, self._upper_bound[free], grown_weight).round(6)
+            best = at_most.argmax()
+            if not unknown[best]:
+                return free[best]
+            to_beat = np.fmax.reduce(grown_weight, initial=0.0)
+            contenders = np.flatnonzero(unknown & (at_most >= round(to_beat, 6)))
+            if to_beat * at_most[contenders].sum() / self._weight.mean() ** 2 > _MOST_WORK:
+                raise OrepanError("QT would take too long on such large clusters. Lower max_diameter, or use kmeans.")
+            contenders = contenders[np.argsort(-at_most[contenders], kind="stable")]
+            self._grow(free[contenders[:_SEEDS_AT_ONCE]], free, to_beat)
+
+    def _grow(self, seeds: np.ndarray, free: np.ndarray, expected_weight: float) -> None:
+        def grow(chunk: np.ndarray) -> None:
+            grow_candidates(self._measures, self._limit, self._weight, free, chunk, self._members, self._grown_weight)
+
+        worth_threads = len(seeds) * expected_weight * len(free) > _WORK_FOR_THREADS
+        thread_map(grow, np.array_split(seeds, self._threads), self._threads if worth_threads else 1)
+
+    def take(self, seed: int) -> np.ndarray:
+        """The rows of the seed's candidate, which are then no longer free."""
+        bits = self._members[seed]
+        taken = np.flatnonzero(np.unpackbits(bits, bitorder="little"))
+        used_bytes = np.flatnonzero(bits)
+        overlaps = (self._members[:, used_bytes] & bits[used_bytes]).any(axis=1)
+        self._grown_weight[overlaps] = np.nan
+        weigh_neighbours(self._measures, self._limit, -self._weight, taken, self._upper_bound)
+        return taken

@@ -8,12 +8,14 @@ import pandas as pd
 
 from orepan._settings import N_JOBS
 from orepan.clustering.base import N_CLUSTERS, Clusterer, ClusterRows
-from orepan.clustering.kmeans import k_means
 from orepan.data.sections import Section
 from orepan.errors import OrepanError
 from orepan.networks import SOM
 from orepan.networks.base import COMMON as COMMON_TO_NETWORKS
 from orepan.networks.distances import two_nearest
+from orepan.stats.kmeans import k_means_centres
+
+_K_MEANS_STARTS = 5
 
 
 @dataclass(eq=False, repr=False)
@@ -34,7 +36,8 @@ class SOMClustering(Clusterer):
     def _size(self, rows: ClusterRows) -> int:
         shared = {name: value for name, value in self.get_params().items() if name in SOM().get_params()}
         self.map_ = SOM(**shared).fit(rows.frame, sample_weight=rows.weight)
-        if (size := super()._size(rows)) > len(self.map_.grid_):
+        size = self._cluster_count(rows, self.n_clusters)
+        if size > len(self.map_.grid_):
             raise OrepanError(
                 f"The map has only {len(self.map_.grid_)} units. Set more rows, or ask for fewer clusters."
             )
@@ -43,16 +46,20 @@ class SOMClustering(Clusterer):
     def _cluster(self, rows: ClusterRows, size: int) -> np.ndarray:
         units = self.map_._weights
         hits = self.map_.hits_.ravel()
-        centres = k_means(units[hits > 0], hits[hits > 0], min(size, int(np.count_nonzero(hits))), 5, self.random_state)
+        used = hits > 0  # Units that win no row do not shape the clusters, and join the nearest.
+        k = min(size, int(used.sum()))
+        centres = k_means_centres(units[used], hits[used], k, _K_MEANS_STARTS, self.random_state)
         self.unit_labels_ = two_nearest(units, centres)[0][:, 0]
         return self.unit_labels_[self.map_.winners(rows.frame)]
 
     def _finish(self, rows: ClusterRows, labels: np.ndarray, order: np.ndarray) -> None:
         super()._finish(rows, labels, order)
+        # Renumbered as the rows are.
         self.unit_labels_ = (self.unit_labels_[:, None] == order).argmax(axis=1)
 
     def _assign(self, columns: np.ndarray) -> np.ndarray:
-        return self.unit_labels_[two_nearest(self.map_._dense.expand(columns), self.map_._weights)[0][:, 0]]
+        nearest, _ = two_nearest(self.map_._dense.expand(columns), self.map_._weights)
+        return self.unit_labels_[nearest[:, 0]]
 
     def describe(self, X: pd.DataFrame) -> list[Section]:
         clusters = list(map(str, range(self.n_clusters_)))

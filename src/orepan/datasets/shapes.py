@@ -26,7 +26,10 @@ def make_letters(n_rows: int = 600, noise: float = 0.0, random_state: int | None
     def letter(x: np.ndarray, y: np.ndarray) -> np.ndarray:
         return (y < 0.8) & ((x < 0.14) | ((x < 0.8) & (y % (1 / 3) < 0.13)))
 
-    return _fill(lambda x, y: np.select([letter(x, y), letter(1 - x, 1 - y)], [0, 1], -1), n_rows, noise, random_state)
+    def letters(x: np.ndarray, y: np.ndarray) -> np.ndarray:
+        return np.select([letter(x, y), letter(1 - x, 1 - y)], [0, 1], -1)
+
+    return _fill(letters, n_rows, noise, random_state)
 
 
 def make_whirl(n_rows: int = 244, noise: float = 0.0, random_state: int | None = 0) -> pd.DataFrame:
@@ -49,7 +52,8 @@ def make_gaussians(n_rows: int = 500, noise: float = 0.0, random_state: int | No
     """Two overlapping normal clouds, whose centres are 2.5 standard deviations apart."""
     random = np.random.default_rng(random_state)
     label = _labels(n_rows, noise)
-    return _table(random.normal(0.5, 0.12, (n_rows, 2)) + np.outer(label - 0.5, [0.3, 0]), label, noise, random)
+    points = random.normal(0.5, 0.12, (n_rows, 2)) + np.outer(label - 0.5, [0.3, 0])
+    return _table(points, label, noise, random)
 
 
 def _labels(n_rows: int, noise: float) -> np.ndarray:
@@ -63,7 +67,7 @@ def _fill(region: Region, n_rows: int, noise: float, random_state: int | None) -
     label = _labels(n_rows, noise)
     points = np.empty((n_rows, 2))
     open_rows = np.arange(n_rows)
-    while len(open_rows):
+    while len(open_rows):  # Rejection sampling: a row is drawn again until it falls in its class's region.
         points[open_rows] = random.random((len(open_rows), 2))
         open_rows = open_rows[region(*points[open_rows].T) != label[open_rows]]
     return _table(points, label, noise, random)
@@ -72,7 +76,7 @@ def _fill(region: Region, n_rows: int, noise: float, random_state: int | None) -
 def _table(points: np.ndarray, label: np.ndarray, noise: float, random: np.random.Generator) -> pd.DataFrame:
     """Labels are flipped in pairs, so that the classes stay equal."""
     pairs = round(noise * (len(label) // 2))
-    flipped = np.concatenate([random.permutation(np.flatnonzero(label == own))[:pairs] for own in (0, 1)])
+    flipped = np.concatenate([random.permutation(np.flatnonzero(label == k))[:pairs] for k in (0, 1)])
     label[flipped] = 1 - label[flipped]
     table = pd.DataFrame({"x": points[:, 0], "y": points[:, 1], "class": pd.Categorical.from_codes(label, ["a", "b"])})
     return table.iloc[random.permutation(len(table))].reset_index(drop=True)

@@ -15,6 +15,7 @@ from orepan.networks.perceptron import Perceptron, Schedule
 from orepan.networks.rows import DenseRows
 
 _MOST_WEIGHTS = 10_000_000
+_FOLDS = 100  # so that whole folds can make up any validation share
 
 
 @dataclass(eq=False, repr=False)
@@ -80,17 +81,27 @@ class BackpropClassifier(NetworkClassifier):
         return [len(self._dense), *np.atleast_1d(self.hidden_layer_sizes).tolist(), len(self._classes)]
 
     def _learn(self, rows: DenseRows, random: np.random.Generator) -> None:
-        if (n_weights := sum(a * b for a, b in pairwise(self._sizes))) > _MOST_WEIGHTS:
+        n_weights = sum(n_in * n_out for n_in, n_out in pairwise(self._sizes))
+        if n_weights > _MOST_WEIGHTS:
             raise OrepanError(f"That is {n_weights:,} weights, over the limit of {_MOST_WEIGHTS:,}. Use fewer neurons.")
         self._network = Perceptron(self._sizes, self.activation, "softmax", self.learn_steepness)
         self._network.randomise(random)
         training = rows
         validation = None
         if self.validation_share:
-            fold = rows.held_out(100, random)
-            training, validation = rows.split((fold >= 0) & (fold < self.validation_share * (fold.max() + 1)))
-        stops = self.n_epochs, self.target_error, self.least_change, self.patience
-        schedule = Schedule(self.learning_rate, self.momentum, self.weight_decay / len(rows), self.batch_size, *stops)
+            fold = rows.held_out(_FOLDS, random)
+            n_held_folds = self.validation_share * (fold.max() + 1)
+            training, validation = rows.split((fold >= 0) & (fold < n_held_folds))
+        schedule = Schedule(
+            learning_rate=self.learning_rate,
+            momentum=self.momentum,
+            weight_decay=self.weight_decay / len(rows),  # The gradient is that of the mean loss, not of the sum.
+            batch_size=self.batch_size,
+            n_epochs=self.n_epochs,
+            target_error=self.target_error,
+            least_change=self.least_change,
+            patience=self.patience,
+        )
         self._curves, self.stopped_by_ = self._network.train(training, validation, schedule, random)
         self.feature_importances_ = self._importances(self._probabilities, rows)
 
@@ -107,15 +118,15 @@ class BackpropClassifier(NetworkClassifier):
 
     @property
     def coefs_(self) -> list[np.ndarray]:
-        return [weights for weights, _, _ in self._network.layers]
+        return [layer.weights for layer in self._network.layers]
 
     @property
     def intercepts_(self) -> list[np.ndarray]:
-        return [bias for _, bias, _ in self._network.layers]
+        return [layer.bias for layer in self._network.layers]
 
     @property
     def steepness_(self) -> list[np.ndarray]:
-        return [steepness for _, _, steepness in self._network.layers[:-1]]
+        return [layer.steepness for layer in self._network.layers[:-1]]
 
     def _learning_section(self) -> LearningSection:
         return replace(super()._learning_section(), layers=self._sizes, stopped_by=self.stopped_by_)

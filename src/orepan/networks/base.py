@@ -14,15 +14,8 @@ from orepan._settings import RANDOM_STATE, Setting
 from orepan._threads import one_blas_thread
 from orepan.data.dense import DenseEncoder
 from orepan.data.estimator import TakesGroups
-from orepan.data.model import (
-    Model,
-)
-from orepan.data.sections import (
-    CurvesSection,
-    LearningCurves,
-    LearningSection,
-    Section,
-)
+from orepan.data.model import Model
+from orepan.data.sections import CurvesSection, LearningCurves, LearningSection, Section
 from orepan.data.target import encode_classes, encode_numbers
 from orepan.data.wild import tamed_frame
 from orepan.io.values import label
@@ -33,6 +26,9 @@ SCALE = Setting("scale", "Turn numbers into z-scores inside the model.", bool)
 COMMON = (SCALE, RANDOM_STATE)
 
 _CELLS_AT_ONCE = 2_000_000
+_NARROWEST = 500  # A batch is sized for at least this width, because a network's layers may be wider than its input.
+# The size of the sample for permutation importance.
+_FEWEST_SHUFFLED_ROWS = 50
 _SHUFFLED_ROWS = 500
 _SHUFFLED_CELLS = 50_000
 
@@ -87,25 +83,24 @@ class Network(TakesGroups, Model):
     def _restore(self, stored: dict[str, Any]) -> None:
         raise NotImplementedError
 
-    def _each_part(self, X: Any, function: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
+    def _in_batches(self, X: Any, function: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
         """`function` of the dense rows, a few at a time."""
         columns = self._encode(X)
-        parts = in_parts(max(columns.shape[1], 1), len(self._dense))
-        return np.concatenate([function(self._dense.expand(columns[:, part])) for part in parts])
+        batches = row_batches(max(columns.shape[1], 1), len(self._dense))  # No rows still give the answer's shape.
+        return np.concatenate([function(self._dense.expand(columns[:, batch])) for batch in batches])
 
     def _importances(self, answer: Callable[[np.ndarray], np.ndarray], rows: DenseRows) -> np.ndarray:
-        """Each column's share of how far the answers move when its values are shuffled."""
+        """Permutation importance: each column's share of how far the answers move when its values are shuffled."""
         random = np.random.default_rng(0)
         source = self._dense.source
-        size = max(50, min(_SHUFFLED_ROWS, _SHUFFLED_CELLS // self.n_features_in_))
+        size = max(_FEWEST_SHUFFLED_ROWS, min(_SHUFFLED_ROWS, _SHUFFLED_CELLS // self.n_features_in_))
         points, others = rows.points[random.choice(len(rows), (2, size), p=rows.weight / rows.weight.sum())]
         usual = answer(points)
-        moved = np.array(
-            [
-                np.abs(answer(points + (source == j) * (others - points)) - usual).mean()
-                for j in range(self.n_features_in_)
-            ]
-        )
+        moved = np.empty(self.n_features_in_)
+        for j in range(self.n_features_in_):
+            in_column = source == j  # All dense columns of a category change together.
+            shuffled = points + in_column * (others - points)
+            moved[j] = np.abs(answer(shuffled) - usual).mean()
         return moved / (moved.sum() or 1.0)
 
     def describe(self, X: pd.DataFrame) -> list[Section]:
@@ -117,10 +112,9 @@ class Network(TakesGroups, Model):
     def _responder(self) -> Responder:
         if self._classes is None:
             return Responder(self.schema_, [(self.target_name_, None)], self.predict)
-        places = self._classes.tolist()
-        return Responder(
-            self.schema_, [(label(name), places.index(name)) for name in self.classes_], self.predict_proba
-        )
+        class_order = self._classes.tolist()
+        outputs: list[tuple[str, int | None]] = [(label(name), class_order.index(name)) for name in self.classes_]
+        return Responder(self.schema_, outputs, self.predict_proba)
 
     def _learning_section(self) -> LearningSection:
         """A single value is no curve."""
@@ -141,43 +135,44 @@ class Network(TakesGroups, Model):
 
 class NetworkClassifier(ClassifierMixin, Network):
     def _scores(self, points: np.ndarray) -> np.ndarray:
-        """Rows x classes: the logarithms of their chances, up to a constant."""
+        """Rows x classes: their log probabilities, up to a constant."""
         raise NotImplementedError
 
     def _probabilities(self, points: np.ndarray) -> np.ndarray:
         return softmax(self._scores(points), axis=1)
 
     def predict(self, X: Any) -> np.ndarray:
-        winner = self._each_part(X, lambda points: self._probabilities(points).argmax(axis=1))
+        winner = self._in_batches(X, lambda points: self._probabilities(points).argmax(axis=1))
         return self._classes[winner]
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """Rows x `classes_`."""
-        return self._each_part(X, self._probabilities)[:, np.argsort(self._classes)]
+        return self._in_batches(X, self._probabilities)[:, np.argsort(self._classes)]
 
 
-def in_parts(n_rows: int, width: int) -> Iterator[slice]:
-    size = max(1, _CELLS_AT_ONCE // max(width, 500))
+def row_batches(n_rows: int, width: int) -> Iterator[slice]:
+    """Slices of rows that keep temporary arrays small."""
+    size = max(1, _CELLS_AT_ONCE // max(width, _NARROWEST))
     return (slice(start, start + size) for start in range(0, n_rows, size))
 
 
 def fit_sharpness(scores: np.ndarray, rows: DenseRows) -> float:
-    """The factor that makes scores the log chances of the rows' classes. One made-up error keeps it finite."""
-    doubt = 1 / (len(rows) + 2)
+    """Temperature scaling: the factor that best turns scores into the log probabilities of the rows' classes."""
+    smoothing = 1 / (len(rows) + 2)  # of the labels: it keeps the factor finite when every row is right
 
-    def loss(power: float) -> float:
-        logs = log_softmax(np.exp(power) * scores, axis=1)
-        return -((1 - doubt) * logs[np.arange(len(rows)), rows.target] + doubt * logs.mean(axis=1)) @ rows.weight
+    def cross_entropy(log_factor: float) -> float:
+        log_proba = log_softmax(np.exp(log_factor) * scores, axis=1)
+        of_true_class = log_proba[np.arange(len(rows)), rows.target]
+        return -((1 - smoothing) * of_true_class + smoothing * log_proba.mean(axis=1)) @ rows.weight
 
-    return float(np.exp(minimize_scalar(loss, bounds=(-3, 6), options={"xatol": 0.05}).x))
+    best = minimize_scalar(cross_entropy, bounds=(-3, 6), options={"xatol": 0.05})
+    return float(np.exp(best.x))
 
 
 def checked(stored: Any, *shape: int) -> np.ndarray:
     """A copy of finite numbers from a model file, in the given shape. -1 is any length but 0."""
     array = np.array(stored, float, order="C")
-    fits = array.ndim == len(shape) and all(
-        wanted in (n, -1) and n for n, wanted in zip(array.shape, shape, strict=True)
-    )
-    if not (fits and np.isfinite(array).all()):
+    fits = array.ndim == len(shape) and all(wanted in (n, -1) for n, wanted in zip(array.shape, shape, strict=True))
+    if not (fits and array.size and np.isfinite(array).all()):
         raise ValueError("an array does not fit the model")
     return array

@@ -16,11 +16,11 @@ from orepan.networks.units import MOST_LOG_ODDS, Term, Unit
 
 _MOST_CANDIDATES = 2_000
 _MOST_CELLS = 20_000_000
-_BEAM = 12
+_BEAM_WIDTH = 12
 # what a smaller size may lose: standard errors, and a share of the best error
-_DOUBTS = 1.5
+_MOST_STANDARD_ERRORS = 1.5
 _MOST_EXCESS = 0.1
-_NEW = 1e-9  # a term of which less than this share is new adds nothing
+_LEAST_NEW_VARIANCE = 1e-9  # a term of which less than this share is new adds nothing
 _EXACT = 1e-12  # a share of the target's variance that is rounding
 
 Subset = tuple[int, ...]
@@ -32,28 +32,37 @@ def combi(
     """The polynomial as a unit, and the validation error at each size."""
     terms = _candidates(training, degree)
     sample = training.sample(_MOST_CELLS // max(len(terms), 1), np.random.default_rng(0))
-    root = np.sqrt(sample.weight / sample.weight.sum())
+    root_weight = np.sqrt(sample.weight / sample.weight.sum())
     design = _standardised(_design(sample.points, terms), sample.weight)[0]
-    design *= root[:, None]
-    target = (sample.target - np.average(sample.target, weights=sample.weight)) * root
+    design *= root_weight[:, None]
+    target = (sample.target - np.average(sample.target, weights=sample.weight)) * root_weight
     subsets = _best_of_each_size(design.T @ design, design.T @ target, float(target @ target), max_terms)
+    polynomials = [[terms[t] for t in subset] for subset in subsets]
 
-    errors = []
-    for subset in subsets:
-        own = [terms[t] for t in subset]
-        constant, coef = _fit(training, own, logistic=False)
-        errors.append((constant + _design(validation.points, own) @ coef - validation.target) ** 2)
-    weight = validation.weight / validation.weight.sum()
-    curve = np.array(errors) @ weight
-    excess = np.array(errors) - errors[curve.argmin()]
-    doubt = np.sqrt((excess - (excess @ weight)[:, None]) ** 2 @ weight**2)  # the standard error of each excess
-    allowed = np.minimum(_DOUBTS * doubt, _MOST_EXCESS * curve.min()) + _EXACT * curve[0]
-    chosen = [terms[t] for t in subsets[np.argmax(excess @ weight <= allowed)]]
+    # Ivakhnenko's external criterion: the size is chosen on rows that the coefficients were not fitted on.
+    # Classes too are compared by least squares, and only the chosen terms get a logistic fit.
+    squared_errors = []
+    for polynomial in polynomials:
+        constant, coef = _fit(training, polynomial, logistic=False)
+        squared_errors.append((constant + _design(validation.points, polynomial) @ coef - validation.target) ** 2)
+    size, curve = _smallest_good_size(np.array(squared_errors), validation.weight / validation.weight.sum())
+    chosen = polynomials[size]
 
     rows = DenseRows.joined(training, validation)
     constant, coef = _fit(rows, chosen, logistic)
-    limits = (-MOST_LOG_ODDS, MOST_LOG_ODDS) if logistic else limits_of(rows.target)
-    return [Unit(POLYNOMIAL, {(): constant, **dict(zip(chosen, coef.tolist(), strict=True))}, *limits)], curve.tolist()
+    coefficients = {(): constant, **dict(zip(chosen, coef.tolist(), strict=True))}
+    low, high = (-MOST_LOG_ODDS, MOST_LOG_ODDS) if logistic else limits_of(rows.target)
+    return [Unit(POLYNOMIAL, coefficients, low, high)], curve.tolist()
+
+
+def _smallest_good_size(squared_errors: np.ndarray, weight: np.ndarray) -> tuple[int, np.ndarray]:
+    """From errors for sizes x rows: the first size that is not clearly worse than the best, and each size's mean."""
+    curve = squared_errors @ weight
+    excess = squared_errors - squared_errors[curve.argmin()]
+    mean_excess = excess @ weight
+    standard_error = np.sqrt((excess - mean_excess[:, None]) ** 2 @ weight**2)
+    allowed = np.minimum(_MOST_STANDARD_ERRORS * standard_error, _MOST_EXCESS * curve.min()) + _EXACT * curve[0]
+    return int(np.argmax(mean_excess <= allowed)), curve
 
 
 def _candidates(rows: DenseRows, degree: int) -> list[Term]:
@@ -65,8 +74,9 @@ def _candidates(rows: DenseRows, degree: int) -> list[Term]:
     ranked = (varied[np.argsort(-promise, kind="stable")] + 1).tolist()
     terms = list[Term]()
     for power in range(1, degree + 1):
-        room = (_MOST_CANDIDATES - len(terms)) / (1 if power == degree else 2)
-        width = max(n for n in range(len(ranked) + 1) if comb(n + power - 1, power) <= room)
+        # Each degree but the last leaves half of what remains to the higher ones.
+        budget = (_MOST_CANDIDATES - len(terms)) / (1 if power == degree else 2)
+        width = max(n for n in range(len(ranked) + 1) if comb(n + power - 1, power) <= budget)
         terms += combinations_with_replacement(sorted(ranked[:width]), power)
     return terms
 
@@ -83,59 +93,75 @@ def _standardised(design: np.ndarray, weight: np.ndarray) -> tuple[np.ndarray, n
     centre = weight @ design / weight.sum()
     constant = np.ptp(design, axis=0) == 0
     design -= centre
-    spread = np.where(constant, np.inf, np.sqrt(np.einsum("i,ij,ij->j", weight, design, design) / weight.sum()))
+    variance = np.einsum("i,ij,ij->j", weight, design, design) / weight.sum()
+    spread = np.where(constant, np.inf, np.sqrt(variance))  # A constant term becomes 0.
     design /= spread
     return design, centre, spread
 
 
 def _best_of_each_size(gram: np.ndarray, moment: np.ndarray, variance: float, max_terms: int) -> list[Subset]:
-    """By training error. A term that stood in for later ones is dropped again, which improves a smaller size."""
-
-    def left_by(subset: Subset) -> tuple[float, np.ndarray]:
-        """The error, and what it would be with each further term."""
-        own = list(subset)
-        root = np.linalg.cholesky(gram[np.ix_(own, own)] + 1e-13 * np.eye(len(own)))
-        solved = np.linalg.solve(root, np.column_stack([gram[own], moment[own]]))
-        known = solved[:, :-1]
-        explained = solved[:, -1]
-        new = gram.diagonal() - (known**2).sum(axis=0)
-        error = variance - explained @ explained
-        return error, np.where(new > _NEW, error - (moment - explained @ known) ** 2 / np.maximum(new, _NEW), np.inf)
-
-    best: list[tuple[float, Subset]] = [(variance, ())]
+    """A beam search by training error, on the normal equations alone."""
+    best: list[tuple[float, Subset]] = [(variance, ())]  # the error and the subset, for each size
     beam: list[Subset] = [()]
     while len(best) <= max_terms and best[-1][0] > _EXACT * variance:
-        rivals = {}
+        # Forward: extend each subset of the beam by its most useful terms.
+        extensions = {}
         for subset in beam:
-            errors = left_by(subset)[1].round(13)
-            for t in np.argsort(errors, kind="stable")[: min(_BEAM, np.isfinite(errors).sum())].tolist():
-                rivals[tuple(sorted((*subset, t)))] = errors[t]
-        if not rivals:
+            _, errors = _errors(gram, moment, variance, subset)
+            errors = errors.round(13)  # Rounding noise must not decide between equal terms.
+            n_kept = min(_BEAM_WIDTH, np.isfinite(errors).sum())
+            for t in np.argsort(errors, kind="stable")[:n_kept].tolist():
+                extensions[tuple(sorted((*subset, t)))] = errors[t]
+        if not extensions:
             break
-        beam = sorted(rivals, key=lambda subset: (rivals[subset], sum(subset)))[:_BEAM]
-        best.append((rivals[beam[0]], subset := beam[0]))
+        # Terms are numbered by rising degree, so a tie goes to the simpler ones.
+        beam = sorted(extensions, key=lambda subset: (extensions[subset], sum(subset)))[:_BEAM_WIDTH]
+        subset = beam[0]
+        best.append((extensions[subset], subset))
+
+        # Backward: a term that stood in for later ones is dropped again, which improves a smaller size.
         while len(subset) > 1:
-            inverse = np.linalg.inv(gram[np.ix_(subset, subset)])
-            weakest = int(np.argmin((inverse @ moment[list(subset)]) ** 2 / inverse.diagonal()))
-            subset = subset[:weakest] + subset[weakest + 1 :]
-            if (error := left_by(subset)[0]) >= best[len(subset)][0] - _EXACT * variance:
+            subset = _without_weakest(gram, moment, subset)
+            error, _ = _errors(gram, moment, variance, subset)
+            if error >= best[len(subset)][0] - _EXACT * variance:
                 break
             best[len(subset)] = error, subset
     return [subset for _, subset in best]
+
+
+def _errors(gram: np.ndarray, moment: np.ndarray, variance: float, subset: Subset) -> tuple[float, np.ndarray]:
+    """The subset's training error, and what it would be with each further term."""
+    included = list(subset)
+    cholesky = np.linalg.cholesky(gram[np.ix_(included, included)] + 1e-13 * np.eye(len(included)))
+    # These are the coordinates of every term, and of the target, in an orthonormal basis of the subset.
+    solved = np.linalg.solve(cholesky, np.column_stack([gram[included], moment[included]]))
+    of_terms = solved[:, :-1]
+    of_target = solved[:, -1]
+    error = variance - of_target @ of_target
+    new_variance = gram.diagonal() - (of_terms**2).sum(axis=0)
+    gain = (moment - of_target @ of_terms) ** 2 / np.maximum(new_variance, _LEAST_NEW_VARIANCE)
+    return error, np.where(new_variance > _LEAST_NEW_VARIANCE, error - gain, np.inf)
+
+
+def _without_weakest(gram: np.ndarray, moment: np.ndarray, subset: Subset) -> Subset:
+    inverse = np.linalg.inv(gram[np.ix_(subset, subset)])
+    coef = inverse @ moment[list(subset)]
+    weakest = int(np.argmin(coef**2 / inverse.diagonal()))  # That is what dropping each term adds to the error.
+    return subset[:weakest] + subset[weakest + 1 :]
 
 
 def _fit(rows: DenseRows, terms: list[Term], logistic: bool) -> tuple[float, np.ndarray]:
     """The constant and the coefficients."""
     design, centre, spread = _standardised(_design(rows.points, terms), rows.weight)
     constant = float(np.average(rows.target, weights=rows.weight))
-    root = np.sqrt(rows.weight)
+    root_weight = np.sqrt(rows.weight)
     if logistic and terms and 0 < constant < 1:
         model = LogisticRegression(C=10, solver="newton-cholesky").fit(design, rows.target, rows.weight)
         constant = model.intercept_[0]
         coef = model.coef_[0]
-    elif logistic:
+    elif logistic:  # no terms, or only one class
         constant = np.log((constant + 1e-9) / (1 - constant + 1e-9))
         coef = np.zeros(len(terms))
     else:
-        coef = np.linalg.lstsq(design * root[:, None], (rows.target - constant) * root)[0]
+        coef = np.linalg.lstsq(design * root_weight[:, None], (rows.target - constant) * root_weight)[0]
     return float(constant - coef / spread @ centre), coef / spread

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from orepan.networks.base import in_parts
+from orepan.networks.base import row_batches
 
 
 def squared_distances(points: np.ndarray, centres: np.ndarray) -> np.ndarray:
@@ -18,12 +18,14 @@ def squared_distances(points: np.ndarray, centres: np.ndarray) -> np.ndarray:
 
 def two_nearest(points: np.ndarray, centres: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Rows x 2: the nearest centres, and their distances. An only centre comes twice."""
-    found = np.empty((len(points), 2), np.int64)
+    winners = np.empty((len(points), 2), np.int64)
     distance = np.empty((len(points), 2))
-    for part in in_parts(len(points), len(centres)):
-        squares = squared_distances(points[part], centres)
+    for batch in row_batches(len(points), len(centres)):
+        squares = squared_distances(points[batch], centres)
         for k in range(2):
-            found[part, k] = nearest = squares.argmin(axis=1)
+            nearest = squares.argmin(axis=1)
+            winners[batch, k] = nearest
             squares[np.arange(len(nearest)), nearest] = np.inf
-            distance[part, k] = np.linalg.norm(points[part] - centres[nearest], axis=1)
-    return found, distance
+            # Measured again, because the matrix product is inexact for a row that is very near its centre.
+            distance[batch, k] = np.linalg.norm(points[batch] - centres[nearest], axis=1)
+    return winners, distance

@@ -10,9 +10,7 @@ from scipy.special import softmax
 from sklearn.base import clone
 
 from orepan._settings import N_JOBS, Setting
-from orepan.data.model import (
-    CONFIDENCE_DIGITS,
-)
+from orepan.data.model import CONFIDENCE_DIGITS
 from orepan.errors import OrepanError
 from orepan.networks.base import COMMON, checked
 from orepan.networks.growing import Layer, grow
@@ -26,18 +24,22 @@ from orepan.networks.inductive import (
     Inductive,
     InductiveClassifier,
     InductiveRegressor,
+    ModelRows,
 )
 from orepan.networks.kernels import evolution
-from orepan.networks.kernels.evolution import DICE, Population
-from orepan.networks.kernels.units import MOST_INPUTS, MOST_SQUARED, POLYNOMIAL
+from orepan.networks.kernels.evolution import N_DRAWS, Population
+from orepan.networks.kernels.units import MOST_INPUTS, MOST_POLYNOMIAL_INPUTS, POLYNOMIAL
 from orepan.networks.rows import DenseRows
 from orepan.networks.sections import Responder
 from orepan.networks.units import KINDS, Unit, UnitNetwork
 
-# lots for columns; and as a share of those, for the last layer's units and for all
-_URN = 1_000
-_EARLIER = 0.2
-_UNLIKE = 0.4  # how far a survivor is from those before it
+_COLUMN_ENTRIES = 1_000  # in the pool from which inputs are drawn
+_UNIT_ENTRIES = 200  # for all earlier units, and as many again for those of the last layer
+_LEAST_DISSIMILARITY = 0.4  # of a survivor from those before it
+_VARIETY_UNITS = 16  # variety is measured among so many units,
+_VARIETY_STRIDE = 5  # on one pair in so many
+_MOST_PROBABILITY_SPREAD = 0.5  # the largest standard deviation that numbers from 0 to 1 can have
+_EXTRAPOLATION = 0.2  # of a column's range
 
 
 @dataclass(eq=False, repr=False)
@@ -68,19 +70,12 @@ class _GAME(Inductive):
     )
 
     def _build(self, rows: DenseRows, random: np.random.Generator) -> list[UnitNetwork]:
-        splits = []
-        for m in range(self.n_models):
-            if not m % FOLDS:
-                sample = rows.sample(MOST_ROWS, random)
-                fold = sample.held_out(FOLDS, random)
-            training, validation = sample.split(fold == m % FOLDS)
-            splits.append((self._reduced(training), validation, sample))
+        splits = self._splits(rows, random)
         varieties: list[float] = []
 
         def search(layer: Layer) -> tuple[Population, list[int]]:
             units = self._evolve(layer)
-            pairs = list(combinations(range(min(self.population, 16)), 2))
-            varieties.append(sum(evolution.unlike(units, a, b) for a, b in pairs[::5]) / len(pairs[::5]))
+            varieties.append(self._variety(units))
             return units, self._survivors(units)
 
         def build(
@@ -90,8 +85,19 @@ class _GAME(Inductive):
             return grow(training, validation, logistic, search, self.max_layers, size, random)
 
         networks = self._networks(splits, build, self.polish, random)
-        self.variety_ = float(np.mean(sorted(varieties)))
+        self.variety_ = float(np.mean(sorted(varieties)))  # Sorted, because threads append in any order.
         return networks
+
+    def _splits(self, rows: DenseRows, random: np.random.Generator) -> list[ModelRows]:
+        """Each model validates on another fold. When the folds are used up, new ones are drawn."""
+        splits = []
+        for m in range(self.n_models):
+            if m % FOLDS == 0:
+                sample = rows.sample(MOST_ROWS, random)
+                fold = sample.held_out(FOLDS, random)
+            training, validation = sample.split(fold == m % FOLDS)
+            splits.append(ModelRows(self._reduced(training), validation, sample))
+        return splits
 
     def _reduced(self, rows: DenseRows) -> DenseRows:
         if self.reducer is None:
@@ -104,27 +110,38 @@ class _GAME(Inductive):
         )
 
     def _evolve(self, layer: Layer) -> Population:
+        """The last generation of a layer."""
         random = layer.random
-        units = layer.population(self.population + 1)
-        most = min(layer.number, MOST_INPUTS)
+        units = layer.population(self.population + 1)  # The last is where a child is built.
+        most_inputs = min(layer.number, MOST_INPUTS)  # Kordik's rule: a unit of layer k has up to k inputs.
         kinds = np.array([KINDS.index(name) for name in np.atleast_1d(self.units)])
-        urn = _urn(layer)
+        input_pool = _input_pool(layer)
+
+        # In the first generation, each unit reads the best survivor of the last layer, and random inputs.
         units.kind[:] = random.choice(kinds, len(units.kind))
-        for u, drawn in enumerate(random.choice(urn, (self.population, most)).tolist()):
-            size = min(most, MOST_SQUARED) if units.kind[u] == POLYNOMIAL else most
-            inputs = sorted({*(layer.survivors[:1] + drawn)[: size - u % max(size - 1, 1)]})
+        for u, drawn in enumerate(random.choice(input_pool, (self.population, most_inputs)).tolist()):
+            limit = min(most_inputs, MOST_POLYNOMIAL_INPUTS) if units.kind[u] == POLYNOMIAL else most_inputs
+            size = limit - u % max(limit - 1, 1)  # in turn, from the limit down to 2
+            offered = layer.survivors[:1] + drawn
+            inputs = sorted(set(offered[:size]))
             units.inputs[u, : len(inputs)] = inputs
             units.n_inputs[u] = len(inputs)
-        evolution.try_all(layer.trial, units, random.random((self.population, DICE)))
-        dice = random.random((self.population * self.n_generations, DICE))
-        evolution.evolve(layer.trial, units, kinds, urn, most, self.niching, dice)
+        evolution.fit_and_score_all(layer.fitness, units, random.random((self.population, N_DRAWS)))
+
+        draws = random.random((self.population * self.n_generations, N_DRAWS))
+        evolution.evolve(layer.fitness, units, kinds, input_pool, most_inputs, self.niching, draws)
         return units
+
+    def _variety(self, units: Population) -> float:
+        pairs = list(combinations(range(min(self.population, _VARIETY_UNITS)), 2))[::_VARIETY_STRIDE]
+        return sum(evolution.dissimilarity(units, a, b) for a, b in pairs) / len(pairs)
 
     def _survivors(self, units: Population) -> list[int]:
         """The best unit, and good ones unlike it."""
         chosen: list[int] = []
         for u in np.argsort(units.error[:-1], kind="stable").tolist():
-            if not self.niching or all(evolution.unlike(units, u, other) > _UNLIKE for other in chosen):
+            dissimilarities = (evolution.dissimilarity(units, u, other) for other in chosen)
+            if not self.niching or all(value > _LEAST_DISSIMILARITY for value in dissimilarities):
                 chosen.append(u)
             if len(chosen) == self.n_survivors:
                 break
@@ -132,24 +149,25 @@ class _GAME(Inductive):
 
     def _learn(self, rows: DenseRows, random: np.random.Generator) -> None:
         super()._learn(rows, random)
-        self._unit = self._spread if not rows.has_classes else 0.5
+        self._target_spread = _MOST_PROBABILITY_SPREAD if rows.has_classes else self._spread
 
     def _members(self, points: np.ndarray) -> np.ndarray:
+        """Models x rows, or models x rows x classes."""
         raise NotImplementedError
 
     def member_answers(self, X: Any) -> np.ndarray:
-        """Models x rows: each model's own answer; or models x rows x `classes_`: its chances."""
-        return self._each_part(X, lambda points: self._members(points).swapaxes(0, 1)).swapaxes(0, 1)
+        """Models x rows: each model's own answer; or models x rows x `classes_`: its probabilities."""
+        return self._in_batches(X, lambda points: self._members(points).swapaxes(0, 1)).swapaxes(0, 1)
 
     def spread(self, X: Any) -> np.ndarray:
-        """For each row, the standard deviation of the models' answers, or of their most disputed chance."""
+        """For each row, the standard deviation of the models' answers, or of their most disputed probability."""
         if self.n_models < 2:
             raise OrepanError("One model cannot disagree with itself. Set n_models to 2 or more.")
-        return self._each_part(X, lambda points: np.atleast_3d(self._members(points)).std(axis=0).max(axis=1))
+        return self._in_batches(X, lambda points: np.atleast_3d(self._members(points)).std(axis=0).max(axis=1))
 
     def credibility(self, X: Any) -> np.ndarray:
         """From 1, where the models agree, to 0, where they differ as much as the target itself does."""
-        return (1 - self.spread(X) / (self._unit or 1.0)).clip(0, 1)
+        return (1 - self.spread(X) / (self._target_spread or 1.0)).clip(0, 1)
 
     def answers(self, X: Any) -> dict[str, np.ndarray]:
         answers = super().answers(X)
@@ -163,28 +181,27 @@ class _GAME(Inductive):
         def spread(table: pd.DataFrame) -> np.ndarray:
             return self.member_answers(table).std(axis=0)
 
-        return replace(super()._responder(), spread=spread if self.n_models > 1 else None, beyond=0.2)
+        return replace(super()._responder(), spread=spread if self.n_models > 1 else None, beyond=_EXTRAPOLATION)
 
     def _learned(self) -> dict[str, Any]:
-        return super()._learned() | {"unit": self._unit, "variety": self.variety_}
+        return super()._learned() | {"unit": self._target_spread, "variety": self.variety_}
 
     def _restore(self, stored: dict[str, Any]) -> None:
         super()._restore(stored)
-        self._unit = float(checked(stored["unit"]))
+        self._target_spread = float(checked(stored["unit"]))
         self.variety_ = float(checked(stored["variety"]))
 
 
-def _urn(layer: Layer) -> np.ndarray:
+def _input_pool(layer: Layer) -> np.ndarray:
     """Inputs to draw from: promising columns more often than others, and earlier survivors."""
-    appeal = layer.appeal
-    chance = np.where(appeal < 0, 1e-12, appeal + appeal.clip(0).mean() / 2 + 1e-6)
-    columns = 1 + layer.random.choice(len(appeal), _URN, p=chance / chance.sum())
-    earlier = np.arange(len(appeal) + 1, len(layer.trial.training.values))
+    promise = layer.promise
+    # A column that shows no promise alone keeps a share, because it may matter together with another.
+    odds = np.where(promise < 0, 1e-12, promise + promise.clip(0).mean() / 2 + 1e-6)
+    columns = 1 + layer.random.choice(len(promise), _COLUMN_ENTRIES, p=odds / odds.sum())
+    earlier = np.arange(len(promise) + 1, len(layer.fitness.training.values))
     if not len(earlier):
         return columns
-    return np.concatenate(
-        [columns, np.resize(earlier, int(_URN * _EARLIER)), np.resize(layer.survivors, int(_URN * _EARLIER))]
-    )
+    return np.concatenate([columns, np.resize(earlier, _UNIT_ENTRIES), np.resize(layer.survivors, _UNIT_ENTRIES)])
 
 
 class GAMEClassifier(InductiveClassifier, _GAME):

@@ -20,9 +20,10 @@ from orepan.networks.inductive import (
     Inductive,
     InductiveClassifier,
     InductiveRegressor,
+    ModelRows,
 )
 from orepan.networks.kernels import evolution
-from orepan.networks.kernels.evolution import DICE, Population
+from orepan.networks.kernels.evolution import N_DRAWS, Population
 from orepan.networks.kernels.units import POLYNOMIAL
 from orepan.networks.rows import DenseRows
 from orepan.networks.units import Unit, UnitNetwork
@@ -60,9 +61,10 @@ class _GMDH(Inductive):
 
     def _build(self, rows: DenseRows, random: np.random.Generator) -> list[UnitNetwork]:
         rows = rows.sample(MOST_ROWS, random)
-        splits = [(*rows.split(rows.held_out(FOLDS, random) == 0), rows)]
+        training, validation = rows.split(rows.held_out(FOLDS, random) == 0)
+        splits = [ModelRows(training, validation, rows)]
         if self.algorithm == "combi":
-            return self._networks(splits, self._combi, False, random)
+            return self._networks(splits, self._combi, polish=False, random=random)
         return self._networks(splits, self._mia, self.polish, random)
 
     def _combi(
@@ -76,15 +78,19 @@ class _GMDH(Inductive):
         return grow(training, validation, logistic, self._best_pairs, self.max_layers, _ROWS_PER_UNIT, random)
 
     def _best_pairs(self, layer: Layer) -> tuple[Population, list[int]]:
-        """After the first layer, a survivor is paired with another, or with a column."""
-        order = np.argsort(-layer.appeal, kind="stable")[: max(1, min(_MOST_PAIRED, (layer.appeal >= 0).sum()))]
-        inputs = sorted([*(order + 1).tolist(), *layer.survivors])
-        pairs = [pair for pair in combinations(inputs, 2) if not layer.survivors or pair[1] in layer.survivors]
+        """One layer of MIA: fit a quadratic of each pair of inputs, and keep those with the least error."""
+        n_varying = (layer.promise >= 0).sum()
+        columns = np.argsort(-layer.promise, kind="stable")[: max(1, min(_MOST_PAIRED, n_varying))]
+        inputs = sorted([*(columns + 1).tolist(), *layer.survivors])
+        pairs = list(combinations(inputs, 2))
+        if layer.survivors:  # Two columns were already paired in the first layer. A survivor sorts after them.
+            pairs = [pair for pair in pairs if pair[1] in layer.survivors]
         units = layer.population(len(pairs) or 1)
         units.kind[:] = POLYNOMIAL
         units.n_inputs[:] = min(len(inputs), 2)
-        units.inputs[:, :2] = pairs or inputs
-        evolution.try_all(layer.trial, units, np.zeros((len(units.kind), DICE)))
+        units.inputs[:, :2] = pairs or inputs  # An only input makes a unit by itself.
+        no_draws = np.zeros((len(units.kind), N_DRAWS))  # A polynomial has no random start.
+        evolution.fit_and_score_all(layer.fitness, units, no_draws)
         return units, np.argsort(units.error, kind="stable")[: self.n_survivors].tolist()
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -19,7 +19,8 @@ from orepan.errors import OrepanError
 from orepan.formatting import quote
 from orepan.io.values import label
 from orepan.networks.base import Network, NetworkClassifier, checked
-from orepan.networks.formula import Writer, change_of_scales, converted, plain_scales, shortened, substituted
+from orepan.networks.formula import Writer
+from orepan.networks.rescaling import change_of_scales, converted, plain_scales, shortened, substituted
 from orepan.networks.rows import DenseRows
 from orepan.networks.sections import diagrams_of
 from orepan.networks.units import Unit, UnitNetwork
@@ -35,11 +36,19 @@ MOST_CLASSES = 100
 MOST_ROWS = 30_000  # for one model; more are sampled
 FOLDS = 3  # one of them validates
 _POLISHING_STEPS = 100
-_SPRING = 5.0
-_CHECKED_ROWS = 1_000
+_POLISHING_RIDGE = 5.0  # toward the coefficients that each unit had alone
+_CHECKED_ROWS = 1_000  # for rounding the coefficients, and for the importances
 
 # From training and validation rows, whose target is 0 and 1 if the flag is set, to units and a learning curve.
 Builder = Callable[[DenseRows, DenseRows, bool, np.random.Generator], tuple[list[Unit], list[float]]]
+
+
+class ModelRows(NamedTuple):
+    """The rows of one model of an ensemble."""
+
+    training: DenseRows
+    validation: DenseRows
+    polishing: DenseRows
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -61,35 +70,35 @@ class Inductive(Network):
 
     def _networks(
         self,
-        splits: Sequence[tuple[DenseRows, DenseRows, DenseRows]],
+        splits: Sequence[ModelRows],
         builder: Builder,
         polish: bool,
         random: np.random.Generator,
     ) -> list[UnitNetwork]:
-        """One for each set of training, validation and polishing rows, with a model for each class."""
+        """A network for each of the `splits`. Its outputs are grown apart, each class against the rest."""
         logistic = self._classes is not None
-        width = self._n_outputs
+        n_outputs = self._n_outputs
         threads = n_threads(self.n_jobs)
-        generators = random.spawn(len(splits) * width)
+        # Each output has its own generator, so that the result does not depend on the threads.
+        generators = random.spawn(len(splits) * n_outputs)
 
-        def build(task: int) -> tuple[list[Unit], list[float]]:
-            parts = splits[task // width][:2]
-            own = task % width + (width == 1)
-            training, validation = (replace(p, target=(p.target == own) * 1.0) if logistic else p for p in parts)
-            return builder(training, validation, logistic, generators[task])
-
-        def join(m: int) -> UnitNetwork:
-            network = UnitNetwork.joined(len(self._dense), [units for units, _ in built[m * width : (m + 1) * width]])
-            if not polish:
-                return network
-            rows = splits[m][2]
-            noise = 1 if logistic else np.mean((network.run(rows.points)[:, 0] - rows.target) ** 2) + 1e-10
-            data = rows.points, rows.target.astype(float), rows.weight / noise
-            return network.polished(data, logistic, _SPRING, _POLISHING_STEPS)
+        def build(index: int) -> tuple[list[Unit], list[float]]:
+            model, output = divmod(index, n_outputs)
+            training, validation, _ = splits[model]
+            if logistic:
+                positive_class = 1 if n_outputs == 1 else output
+                training = _one_against_rest(training, positive_class)
+                validation = _one_against_rest(validation, positive_class)
+            return builder(training, validation, logistic, generators[index])
 
         built = thread_map(build, range(len(generators)), threads)
-        longest = max(len(curve) for _, curve in built)
-        self.learning_curve_ = np.mean([curve + curve[-1:] * (longest - len(curve)) for _, curve in built], axis=0)
+        self.learning_curve_ = _mean_curve([curve for _, curve in built])
+
+        def join(model: int) -> UnitNetwork:
+            outputs = [units for units, _ in built[model * n_outputs : (model + 1) * n_outputs]]
+            network = UnitNetwork.joined(len(self._dense), outputs)
+            return _polished(network, splits[model].polishing, logistic) if polish else network
+
         return thread_map(join, range(len(splits)), threads)
 
     def _learn(self, rows: DenseRows, random: np.random.Generator) -> None:
@@ -98,14 +107,20 @@ class Inductive(Network):
                 f"{quote(self.target_name_)} has {len(self._classes):,} classes, and each needs its own network. "
                 f"The limit is {MOST_CLASSES}: use LVQ or a tree."
             )
-        self._centre, self._spread = (0.0, 1.0) if rows.has_classes else moments(rows.target, rows.weight)
-        if not rows.has_classes:
+        if rows.has_classes:
+            self._centre = 0.0
+            self._spread = 1.0
+        else:
+            self._centre, self._spread = moments(rows.target, rows.weight)
             rows = replace(rows, target=(rows.target - self._centre) / (self._spread or 1.0))
         plain = plain_scales(self._dense, rows.points)
         working = self._working_scales(plain)
         networks = self._build(replace(rows, points=converted(rows.points, self._dense, working)), random)
+
+        # The networks are rewritten in the user's own numbers, so that the formula is the model and not a copy of it.
         rows = rows.sample(_CHECKED_ROWS, random)
-        points, (factor, shift) = converted(rows.points, self._dense, plain), change_of_scales(working, plain)
+        points = converted(rows.points, self._dense, plain)
+        factor, shift = change_of_scales(working, plain)
         self._dense = plain
         self.networks_ = []
         for network in networks:
@@ -116,7 +131,8 @@ class Inductive(Network):
 
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None, groups: Any = None) -> Any:
         super().fit(X, y, sample_weight, groups)
-        gaps = np.isnan(self.schema_.encode(self._inputs(X, sample_weight)[0])).any(axis=1)
+        frame, _ = self._inputs(X, sample_weight)
+        gaps = np.isnan(self.schema_.encode(frame)).any(axis=1)
         self._gaps = gaps[self._dense.source] & (self._dense.category < 0)
         return self
 
@@ -182,12 +198,33 @@ class Inductive(Network):
         }
 
     def _restore(self, stored: dict[str, Any]) -> None:
-        self.networks_ = [UnitNetwork.from_state(own, len(self._dense), self._n_outputs) for own in stored["networks"]]
+        self.networks_ = [
+            UnitNetwork.from_state(state, len(self._dense), self._n_outputs) for state in stored["networks"]
+        ]
         self._gaps = checked(stored["gaps"], len(self._dense)) > 0
         self.learning_curve_ = checked(stored["curve"], -1)
         self.feature_importances_ = checked(stored["importances"], self.n_features_in_)
         if not self.networks_:
             raise ValueError("no network")
+
+
+def _one_against_rest(rows: DenseRows, positive_class: int) -> DenseRows:
+    return replace(rows, target=(rows.target == positive_class).astype(float))
+
+
+def _mean_curve(curves: list[list[float]]) -> np.ndarray:
+    """A curve that ended early stays at its last value."""
+    longest = max(len(curve) for curve in curves)
+    return np.mean([curve + curve[-1:] * (longest - len(curve)) for curve in curves], axis=0)
+
+
+def _polished(network: UnitNetwork, rows: DenseRows, logistic: bool) -> UnitNetwork:
+    weight = rows.weight
+    if not logistic:  # Over the variance of the residuals, the loss is a log likelihood, as it is for classes.
+        residuals = network.run(rows.points)[:, 0] - rows.target
+        weight = weight / (np.mean(residuals**2) + 1e-10)
+    data = rows.points, rows.target.astype(float), weight
+    return network.polished(data, logistic, _POLISHING_RIDGE, _POLISHING_STEPS)
 
 
 class InductiveClassifier(Inductive, NetworkClassifier):
@@ -204,7 +241,7 @@ class InductiveClassifier(Inductive, NetworkClassifier):
 
     def decision_function(self, X: Any) -> np.ndarray:
         """The formula's scores, in the order of `classes_`. Of two classes, the log odds of the second."""
-        scores = self._each_part(X, self._scores)[:, np.argsort(self._classes)]
+        scores = self._in_batches(X, self._scores)[:, np.argsort(self._classes)]
         return scores[:, 1] - scores[:, 0] if scores.shape[1] == 2 else scores
 
 
@@ -213,4 +250,4 @@ class InductiveRegressor(RegressorMixin, Inductive):
         return self._outputs(points).mean(axis=0)[:, 0]
 
     def predict(self, X: Any) -> np.ndarray:
-        return self._each_part(X, self._answers)
+        return self._in_batches(X, self._answers)

@@ -27,12 +27,14 @@ _RULES = {"lvq1": LVQ1, "lvq2.1": LVQ21, "lvq3": LVQ3, "glvq": GLVQ, "rlvq": LVQ
 _WITH_RELEVANCE = ("rlvq", "grlvq")
 _RATES = {LVQ1: 0.03, LVQ21: 0.01, LVQ3: 0.03, GLVQ: 0.2}
 _RELEVANCE_RATE = 0.02
-# the last two in an epoch
 _BATCH = 200
+# The batches in an epoch.
 _FEWEST_STEPS = 5
 _MOST_STEPS = 100
 _MOST_PROTOTYPES = 10_000
 _CALIBRATING_ROWS = 2_000
+_MEASURED_ROWS = 1_000  # for the typical distance to a prototype
+_SMALLEST_LEAF = 200  # a rule covers at least one row in so many
 _RELEVANT = 0.9  # rules test the columns that hold this share of the relevance
 
 
@@ -90,9 +92,9 @@ class LVQClassifier(NetworkClassifier):
 
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None, groups: Any = None) -> Self:
         super().fit(X, y, sample_weight, groups)
-        self.rule_tree_ = (
-            self._mimic(*self._training_rows(X, y, sample_weight)) if self.rule in _WITH_RELEVANCE else None
-        )
+        self.rule_tree_ = None
+        if self.rule in _WITH_RELEVANCE:
+            self.rule_tree_ = self._surrogate_tree(*self._training_rows(X, y, sample_weight))
         return self
 
     def _learn(self, rows: DenseRows, random: np.random.Generator) -> None:
@@ -104,52 +106,72 @@ class LVQClassifier(NetworkClassifier):
                 f"That is {wanted.sum():,} prototypes, over the limit of {_MOST_PROTOTYPES:,}. Use fewer."
             )
         varied = np.ptp(rows.points, axis=0) > 0
-        self._book = Codebook(*class_centres(rows, wanted, self.start, random), varied / max(varied.sum(), 1))
+        prototypes, labels = class_centres(rows, wanted, self.start, random)
+        self._codebook = Codebook(prototypes, labels, relevance=varied / max(varied.sum(), 1))
         self.learning_curve_ = self._train(rows, random)
         sample = rows.sample(_CALIBRATING_ROWS, random)
-        self._sharpness = 1.0
+        self._sharpness = 1.0  # `_scores` reads it.
         self._sharpness = fit_sharpness(self._scores(sample.points), sample)
 
     def _train(self, rows: DenseRows, random: np.random.Generator) -> np.ndarray:
         """Returns the share of rows missed in each epoch."""
-        book = self._book
+        codebook = self._codebook
         kind = _RULES[self.rule]
         source = self._dense.source
-        rule = Rule(kind, (1 - self.window) / (1 + self.window), float(self.stabilizer), float(self.slope))
-        batch = min(_BATCH, len(rows))
+        least_ratio = (1 - self.window) / (1 + self.window)
+        rule = Rule(kind, least_ratio, float(self.stabilizer), float(self.slope))
         rate = self.learning_rate or _RATES[kind]
-        steps = int(np.clip(len(rows) // batch, _FEWEST_STEPS, _MOST_STEPS))
+        batch_size = min(_BATCH, len(rows))
+        n_batches = int(np.clip(len(rows) // batch_size, _FEWEST_STEPS, _MOST_STEPS))
+        descent = Descent(
+            codebook.prototypes, codebook.label, rows.points, np.ones(len(source)), self.n_epochs * n_batches
+        )
+        _, distance = two_nearest(rows.sample(_MEASURED_ROWS, random).points, codebook.prototypes)
+        typical_distance = float(np.median(distance.mean(axis=1)))
+
         missed = np.zeros(self.n_epochs)
-        descent = Descent(book.prototypes, book.label, rows.points, np.ones(len(source)), self.n_epochs * steps)
-        stride = float(np.median(two_nearest(rows.sample(1_000, random).points, book.prototypes)[1].mean(axis=1)))
         for epoch in range(self.n_epochs):
-            for drawn in rows.draws(steps * batch, random).reshape(steps, batch):
-                points = rows.points[drawn]
-                label = rows.target[drawn]
-                shifts = np.zeros(len(source))
+            for batch in rows.draws(n_batches * batch_size, random).reshape(n_batches, batch_size):
+                points = rows.points[batch]
+                labels = rows.target[batch]
+                relevance_steps = np.zeros(len(source))
                 pace = descent.pace
                 if kind == GLVQ:
-                    missed[epoch] += apply_rule(rule, book, points, label, stride, descent.gradient, shifts)
-                    descent.step(rate * stride)
+                    # GLVQ has a cost, which Adam descends. The typical distance makes its steps free of the scale.
+                    missed[epoch] += apply_rule(
+                        rule, codebook, points, labels, typical_distance, descent.gradient, relevance_steps
+                    )
+                    descent.step(rate * typical_distance)
                 else:
-                    missed[epoch] += apply_rule(rule, book, points, label, rate * pace, book.prototypes, shifts)
+                    # Kohonen's rules move the prototypes row by row. The empty step advances the schedule,
+                    # and brings repelled prototypes back within the range of the data.
+                    missed[epoch] += apply_rule(
+                        rule, codebook, points, labels, rate * pace, codebook.prototypes, relevance_steps
+                    )
                     descent.step(0.0)
                 if self.rule in _WITH_RELEVANCE:
-                    book.relevance[:] = shifted(book.relevance, shifts, source, _RELEVANCE_RATE * pace)
-        return missed / (steps * batch)
+                    codebook.relevance[:] = updated_relevance(
+                        codebook.relevance, relevance_steps, source, _RELEVANCE_RATE * pace
+                    )
+        return missed / (n_batches * batch_size)
 
-    def _mimic(self, frame: pd.DataFrame, y: pd.Series, weight: np.ndarray) -> CARTClassifier:
-        """A tree on the relevant columns that parts the rows as the prototypes do. It counts their true classes."""
+    def _surrogate_tree(self, frame: pd.DataFrame, y: pd.Series, weight: np.ndarray) -> CARTClassifier:
+        """A tree on the relevant columns that splits the rows as the prototypes do. It counts their true classes."""
         order = np.argsort(-self.relevances_, kind="stable")
-        relevant = np.sort(order[: 1 + np.searchsorted(np.cumsum(self.relevances_[order]), _RELEVANT)])
-        table = frame.set_axis(self.schema_.names, axis=1).iloc[:, relevant]
-        tree = CARTClassifier(max_leaves=max(2, len(self._book.label)), min_samples_leaf=max(2, weight.sum() / 200))
+        n_relevant = 1 + np.searchsorted(np.cumsum(self.relevances_[order]), _RELEVANT)
+        table = frame.set_axis(self.schema_.names, axis=1).iloc[:, np.sort(order[:n_relevant])]
+        tree = CARTClassifier(
+            max_leaves=max(2, len(self._codebook.label)), min_samples_leaf=max(2, weight.sum() / _SMALLEST_LEAF)
+        )
         tree.fit(table, pd.factorize(self.predict(frame))[0], weight)
-        load = (
-            pd.Index(self._classes).get_indexer(y.astype(object))[:, None] == np.arange(len(self._classes))
-        ) * weight[:, None]
-        counted = replace(tree.tree_, summary=tree.tree_.deposit(tree._encode(table), np.arange(len(y)), load))
-        tree.tree_ = counted.cut(counted.errors <= counted.over_leaves(counted.errors) + 1e-9)
+
+        # A rule's accuracy must be about the true classes, so the nodes are counted again with those.
+        true_class = pd.Index(self._classes).get_indexer(y.astype(object))
+        one_hot = true_class[:, None] == np.arange(len(self._classes))
+        class_counts = tree.tree_.deposit(tree._encode(table), np.arange(len(y)), one_hot * weight[:, None])
+        counted = replace(tree.tree_, summary=class_counts)
+        gains_nothing = counted.errors <= counted.over_leaves(counted.errors) + 1e-9
+        tree.tree_ = counted.cut(gains_nothing)
         tree._set_schema(tree.schema_, self.target_name_, self._classes)
         return tree
 
@@ -163,31 +185,33 @@ class LVQClassifier(NetworkClassifier):
             raise OrepanError("Rules are drawn from the columns' relevances. Fit with rule='grlvq'.")
         return self.rule_tree_.rules()
 
-    def _squares(self, points: np.ndarray) -> np.ndarray:
-        root = np.sqrt(self._book.relevance)
-        return squared_distances(points * root, self._book.prototypes * root)
+    def _squared_distances(self, points: np.ndarray) -> np.ndarray:
+        root = np.sqrt(self._codebook.relevance)
+        return squared_distances(points * root, self._codebook.prototypes * root)
 
     def _scores(self, points: np.ndarray) -> np.ndarray:
-        firsts = np.searchsorted(self._book.label, np.arange(len(self._classes)))
-        nearest = np.minimum.reduceat(self._squares(points), firsts, axis=1)
-        return -self._sharpness * np.log(nearest / (nearest.max(axis=1, keepdims=True) + 1e-300) + 1e-30)
+        """A class's probability falls with a power of the distance to its nearest prototype."""
+        class_starts = np.searchsorted(self._codebook.label, np.arange(len(self._classes)))  # They are sorted by class.
+        nearest = np.minimum.reduceat(self._squared_distances(points), class_starts, axis=1)
+        relative = nearest / (nearest.max(axis=1, keepdims=True) + 1e-300)
+        return -self._sharpness * np.log(relative + 1e-30)
 
     def winners(self, X: Any) -> np.ndarray:
         """The number of each row's nearest prototype."""
-        return self._each_part(X, lambda points: self._squares(points).argmin(axis=1))
+        return self._in_batches(X, lambda points: self._squared_distances(points).argmin(axis=1))
 
     @property
     def prototypes_(self) -> Any:
         check_is_fitted(self)
-        return self.schema_.like_input(self._dense.decode(self._book.prototypes))
+        return self.schema_.like_input(self._dense.decode(self._codebook.prototypes))
 
     @property
     def prototype_labels_(self) -> np.ndarray:
-        return self._classes[self._book.label]
+        return self._classes[self._codebook.label]
 
     @property
     def relevances_(self) -> np.ndarray:
-        means = np.bincount(self._dense.source, self._book.relevance) / np.bincount(self._dense.source)
+        means = np.bincount(self._dense.source, self._codebook.relevance) / np.bincount(self._dense.source)
         return means / means.sum() if means.any() else np.full(len(means), 1 / len(means))
 
     @property
@@ -233,10 +257,12 @@ class LVQClassifier(NetworkClassifier):
         return self.relevances_ if self.rule in _WITH_RELEVANCE else None
 
     def export_form(self) -> TreesForm | None:
-        return self.rule_tree_ and replace(self.rule_tree_.export_form(), obstacles=frozenset({Obstacle.SKETCH}))
+        if self.rule_tree_ is None:
+            return None
+        return replace(self.rule_tree_.export_form(), obstacles=frozenset({Obstacle.SKETCH}))
 
     def _learned(self) -> dict[str, Any]:
-        return self._book._asdict() | {
+        return self._codebook._asdict() | {
             "sharpness": self._sharpness,
             "curve": self.learning_curve_,
             "tree": self.rule_tree_,
@@ -248,19 +274,21 @@ class LVQClassifier(NetworkClassifier):
         if not np.array_equal(np.unique(label), np.arange(len(self._classes))) or (np.diff(label) < 0).any():
             raise ValueError("the prototypes do not fit the classes")
         relevance = checked(stored["relevance"], width).clip(0)
-        self._book = Codebook(checked(stored["prototypes"], len(label), width), label, relevance)
+        self._codebook = Codebook(checked(stored["prototypes"], len(label), width), label, relevance)
         self._sharpness = float(checked(stored["sharpness"]))
         self.rule_tree_ = stored["tree"]
         self.learning_curve_ = np.array(stored["curve"], float)
 
 
-def shifted(relevance: np.ndarray, shifts: np.ndarray, source: np.ndarray, rate: float) -> np.ndarray:
+def updated_relevance(
+    relevance: np.ndarray, relevance_steps: np.ndarray, source: np.ndarray, rate: float
+) -> np.ndarray:
     """Relevances after a step of the size `rate`, by factors, so that they stay positive. They add up to 1.
 
     The values of a category move together.
     """
-    shifts = np.bincount(source, shifts)[source]
-    shifts = shifts - relevance @ shifts
-    size = np.sqrt(relevance @ shifts**2)
-    moved = relevance * np.exp((rate * shifts / size).clip(-1, 1)) if size > 0 else relevance
+    steps = np.bincount(source, relevance_steps)[source]
+    steps = steps - relevance @ steps  # What all columns share would be lost in normalising.
+    length = np.sqrt(relevance @ steps**2)
+    moved = relevance * np.exp((rate * steps / length).clip(-1, 1)) if length > 0 else relevance
     return moved / (moved.sum() or 1.0)

@@ -1,7 +1,7 @@
 """A network of radial basis functions."""
 
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
@@ -20,7 +20,13 @@ _USUAL_MOST = 300
 _WIDTHS = (2.0, 4.0, 8.0, 16.0)  # in typical distances from a row to its nearest centres
 _RIDGES = np.logspace(-5, 2, 8)
 _CHOOSING_ROWS = 3_000
-_MOST_CELLS = 30_000_000
+_MOST_CELLS = 30_000_000  # of rows x centres, for the output layer
+
+
+class RidgeFit(NamedTuple):
+    error: float  # by leave-one-out
+    ridge: float
+    left_out: np.ndarray  # rows x classes: the outputs for each row when it is left out
 
 
 @dataclass(eq=False, repr=False)
@@ -68,41 +74,63 @@ class RBFClassifier(NetworkClassifier):
     )
 
     def _learn(self, rows: DenseRows, random: np.random.Generator) -> None:
-        self._centres = self._place(rows, random)
+        self._centres = self._choose_centres(rows, random)
         sample = rows.sample(_CHOOSING_ROWS, random)
-        typical = float(np.median(two_nearest(sample.points, self._centres)[1].mean(axis=1))) or 1.0
-        ridges = _RIDGES if self.ridge is None else np.array([self.ridge])
-        trials = []
-        for width in [self.width] if self.width else _WIDTHS if self.output == "ridge" else _WIDTHS[:1]:
-            self.width_ = width * typical
-            trials.append((*_best_ridge(self._respond(sample.points), sample, len(self._classes), ridges), self.width_))
-        _, ridge, left_out, self.width_ = min(trials, key=lambda trial: trial[0])
+        self.width_, best = self._choose_width(sample)
 
         rows = rows.sample(_MOST_CELLS // len(self._centres), random)
-        hidden = DenseRows(self._respond(rows.points), rows.target, rows.weight)
-        self._layer = Perceptron([len(self._centres), len(self._classes)], "linear", self.output)
-        self._sharpness = 1.0
-        weights, bias, _ = self._layer.layers[0]
-        self.learning_curve_ = np.empty(0)
-        mean = np.average(hidden.points, axis=0, weights=rows.weight)
-        hidden.points[:] -= mean
-        if self.output == "ridge":
-            wanted = (rows.target[:, None] == np.arange(len(bias))) * rows.weight[:, None]
-            gram = hidden.points.T @ (hidden.points * rows.weight[:, None]) + ridge * np.eye(len(weights))
-            weights[:] = np.linalg.solve(gram, hidden.points.T @ wanted)
-            bias[:] = wanted.sum(axis=0) / rows.weight.sum()
-        else:
-            rate = (2 if self.output == "sigmoid" else 0.2) / max(float((hidden.points**2).sum(axis=1).mean()), 1.0)
-            bias[:] = -np.log(len(bias)) if self.output == "sigmoid" else 0.0
-            curves, _ = self._layer.train(hidden, None, Schedule(rate, 0.9, 0.0, 32, self.n_epochs), random)
-            self.learning_curve_ = curves[:, 0]
-        bias -= mean @ weights
-        scores = left_out if self.output == "ridge" else self._scores(sample.points)
+        self._fit_output_layer(rows, best.ridge, random)
+        self._sharpness = 1.0  # `_scores` reads it.
+        # Outputs for rows that were left out are not overconfident, so they calibrate better.
+        scores = best.left_out if self.output == "ridge" else self._scores(sample.points)
         self._sharpness = fit_sharpness(scores, sample)
         self.feature_importances_ = self._importances(self._probabilities, rows)
 
-    def _place(self, rows: DenseRows, random: np.random.Generator) -> np.ndarray:
+    def _choose_width(self, sample: DenseRows) -> tuple[float, RidgeFit]:
+        """The width and the ridge with the least leave-one-out error, of those that the settings allow."""
+        _, distance = two_nearest(sample.points, self._centres)
+        typical_distance = float(np.median(distance.mean(axis=1))) or 1.0
+        if self.width:
+            factors: tuple[float, ...] = (self.width,)
+        elif self.output == "ridge":
+            factors = _WIDTHS
+        else:
+            factors = _WIDTHS[:1]
+        ridges = _RIDGES if self.ridge is None else np.array([self.ridge])
+        fits = {}
+        for factor in factors:
+            width = factor * typical_distance
+            fits[width] = _best_ridge(self._activations(sample.points, width), sample, len(self._classes), ridges)
+        best_width = min(fits, key=lambda width: fits[width].error)
+        return best_width, fits[best_width]
+
+    def _fit_output_layer(self, rows: DenseRows, ridge: float, random: np.random.Generator) -> None:
+        self._layer = Perceptron([len(self._centres), len(self._classes)], "linear", self.output)
+        weights, bias, _ = self._layer.layers[0]
+        # Centring keeps the bias out of the ridge. The mean is folded into the bias at the end.
+        hidden = self._activations(rows.points, self.width_)
+        mean = np.average(hidden, axis=0, weights=rows.weight)
+        hidden -= mean
+        if self.output == "ridge":
+            one_hot = rows.target[:, None] == np.arange(len(bias))
+            weighted_target = one_hot * rows.weight[:, None]
+            gram = hidden.T @ (hidden * rows.weight[:, None]) + ridge * np.eye(len(weights))
+            weights[:] = np.linalg.solve(gram, hidden.T @ weighted_target)
+            bias[:] = weighted_target.sum(axis=0) / rows.weight.sum()
+            self.learning_curve_ = np.empty(0)
+        else:
+            # The delta rule is stable only for rates below about one over the squared length of its input.
+            squared_length = max(float((hidden**2).sum(axis=1).mean()), 1.0)
+            rate = (2 if self.output == "sigmoid" else 0.2) / squared_length
+            bias[:] = -np.log(len(bias)) if self.output == "sigmoid" else 0.0
+            schedule = Schedule(rate, momentum=0.9, weight_decay=0.0, batch_size=32, n_epochs=self.n_epochs)
+            curves, _ = self._layer.train(DenseRows(hidden, rows.target, rows.weight), None, schedule, random)
+            self.learning_curve_ = curves[:, 0]
+        bias -= mean @ weights
+
+    def _choose_centres(self, rows: DenseRows, random: np.random.Generator) -> np.ndarray:
         total = self.n_centers or min(_USUAL_MOST, max(len(rows) / _ROWS_PER_CENTRE, 4))
+        # Classes share the centres by the root of their weight, which favours the small ones.
         share = np.sqrt(np.bincount(rows.target, rows.weight))
         edges = np.rint(np.cumsum([0, *share]) * total / share.sum()).astype(np.int64)
         centres = class_centres(rows, np.maximum(np.diff(edges), 1), self.start, random)[0]
@@ -112,12 +140,15 @@ class RBFClassifier(NetworkClassifier):
         apart = two_nearest(centres, rows.points)[1][:, 0] > 1e-6 * rows.points.std(axis=0).max()
         return centres[apart] if apart.sum() >= len(share) * 2 else centres
 
-    def _respond(self, points: np.ndarray) -> np.ndarray:
-        square = squared_distances(points, self._centres) / self.width_**2
-        return np.exp(-np.minimum(square, 200) / 2) if self.basis == "gaussian" else 1 / np.sqrt(1 + square)
+    def _activations(self, points: np.ndarray, width: float) -> np.ndarray:
+        """Rows x centres."""
+        square = squared_distances(points, self._centres) / width**2
+        if self.basis == "gaussian":
+            return np.exp(-np.minimum(square, 200) / 2)  # The floor keeps far rows' values from underflowing.
+        return 1 / np.sqrt(1 + square)
 
     def _scores(self, points: np.ndarray) -> np.ndarray:
-        return self._sharpness * self._layer.scores(self._respond(points))
+        return self._sharpness * self._layer.scores(self._activations(points, self.width_))
 
     @property
     def centers_(self) -> Any:
@@ -153,24 +184,27 @@ class RBFClassifier(NetworkClassifier):
         self.feature_importances_ = checked(stored["importances"], self.n_features_in_)
 
 
-def _best_ridge(
-    hidden: np.ndarray, rows: DenseRows, n_classes: int, ridges: np.ndarray
-) -> tuple[float, float, np.ndarray]:
-    """The least leave-one-out error, its ridge, and the outputs for each row when it is left out.
+def _best_ridge(hidden: np.ndarray, rows: DenseRows, n_classes: int, ridges: np.ndarray) -> RidgeFit:
+    """The fit with the least leave-one-out error.
 
     scikit-learn's RidgeCV would decompose all rows, where the small Gram matrix is enough.
     """
-    wanted = 1.0 * (rows.target[:, None] == np.arange(n_classes))
-    root = np.sqrt(rows.weight)[:, None]
-    design, target = ((part - np.average(part, axis=0, weights=rows.weight)) * root for part in (hidden, wanted))
-    strength, axes = np.linalg.eigh(design.T @ design)
-    design = design @ axes
+    one_hot = (rows.target[:, None] == np.arange(n_classes)).astype(float)
+    root_weight = np.sqrt(rows.weight)[:, None]
+    design = (hidden - np.average(hidden, axis=0, weights=rows.weight)) * root_weight
+    target = (one_hot - np.average(one_hot, axis=0, weights=rows.weight)) * root_weight
+    # Along its eigenvectors the Gram matrix is diagonal, so one decomposition serves every ridge.
+    eigenvalues, eigenvectors = np.linalg.eigh(design.T @ design)
+    design = design @ eigenvectors
     squares = design**2
     moments = design.T @ target
-    trials = []
+    fits = []
     for ridge in ridges.tolist():
-        shrink = 1 / (strength.clip(0) + ridge)
-        leverage = squares @ shrink + rows.weight / rows.weight.sum()
-        left_out = wanted - (target - design @ (shrink[:, None] * moments)) / root / (1 - leverage).clip(1e-9)[:, None]
-        trials.append((float(rows.weight @ ((left_out.clip(0, 1) - wanted) ** 2).sum(axis=1)), ridge, left_out))
-    return min(trials, key=lambda trial: trial[0])
+        inverse = 1 / (eigenvalues.clip(0) + ridge)
+        residuals = (target - design @ (inverse[:, None] * moments)) / root_weight
+        leverage = squares @ inverse + rows.weight / rows.weight.sum()  # The second part is the intercept's.
+        # Leaving a row out divides its residual by 1 less its leverage.
+        left_out = one_hot - residuals / (1 - leverage).clip(1e-9)[:, None]
+        squared_error = ((left_out.clip(0, 1) - one_hot) ** 2).sum(axis=1)
+        fits.append(RidgeFit(float(rows.weight @ squared_error), ridge, left_out))
+    return min(fits, key=lambda fit: fit.error)

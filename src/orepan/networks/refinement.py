@@ -26,8 +26,14 @@ class Descent:
     def __init__(
         self, prototypes: np.ndarray, labels: np.ndarray, points: np.ndarray, scale: np.ndarray, n_steps: int
     ) -> None:
-        moments = np.zeros_like(prototypes), np.zeros(len(prototypes))
-        self.learner = Learner(prototypes, labels, *moments, np.fmin.reduce(points), np.fmax.reduce(points))
+        self.learner = Learner(
+            prototypes,
+            labels,
+            mean=np.zeros_like(prototypes),
+            square=np.zeros(len(prototypes)),
+            low=np.fmin.reduce(points),
+            high=np.fmax.reduce(points),
+        )
         self.gradient = np.zeros_like(prototypes)
         self._scale = scale
         self._n_steps = n_steps
@@ -54,23 +60,31 @@ def refine(
 ) -> np.ndarray:
     """Lower a soft nearest-neighbour loss on the `training` points, labels and weights: by categories, then numbers."""
     points, label, weight = training
-    prototypes, weight, k, unit = prototypes.copy(), weight / weight.mean(), min(_RIVALS, len(prototypes)), 0.0
-    batch = min(len(points), max(_BATCH, len(prototypes)))
-    epoch = min(len(points), max(_ROWS_PER_PROTOTYPE * len(prototypes), _AMPLE_ROWS))
+    prototypes = prototypes.copy()
+    weight = weight / weight.mean()
     ruler = space.ruler
+    n_rivals = min(_RIVALS, len(prototypes))
+    batch_size = min(len(points), max(_BATCH, len(prototypes)))
+    epoch_size = min(len(points), max(_ROWS_PER_PROTOTYPE * len(prototypes), _AMPLE_ROWS))
+
     n_swaps = int(n_epochs * _SWAPPING) if len(swappable(ruler, len(prototypes))) else 0
-    n_steps = 0 if ruler.nominal.all() else (n_epochs - n_swaps) * max(epoch // batch, _FEWEST_STEPS)
     for _ in range(n_swaps):
-        rows = random.choice(len(points), epoch, replace=False)
-        drawn = points[rows], label[rows], weight[rows]
-        swap(prototypes, gains(ruler, prototypes, labels, drawn, *space.index(prototypes).nearest(k, drawn[0])), random)
+        rows = random.choice(len(points), epoch_size, replace=False)
+        batch = points[rows], label[rows], weight[rows]
+        nearby, measures = space.index(prototypes).nearest(n_rivals, batch[0])
+        swap(prototypes, gains(ruler, prototypes, labels, batch, nearby, measures), random)
+
+    steps_per_epoch = max(epoch_size // batch_size, _FEWEST_STEPS)
+    n_steps = 0 if ruler.nominal.all() else (n_epochs - n_swaps) * steps_per_epoch
     descent = Descent(prototypes, labels, points, np.where(ruler.nominal, 0.0, ruler.scale), n_steps)
+    typical_distance = 0.0
     for _ in range(n_steps):
-        rows = random.integers(len(points), size=batch)
-        nearby, measures = space.index(prototypes).nearest(k, points[rows])
-        unit = unit or float(np.median(space.metric.distance(measures[:, 0]))) / space.metric.unit
+        rows = random.integers(len(points), size=batch_size)
+        nearby, measures = space.index(prototypes).nearest(n_rivals, points[rows])
+        if not typical_distance:  # It is measured once, on the first batch in which it is not 0.
+            typical_distance = float(np.median(space.metric.distance(measures[:, 0]))) / space.metric.unit
         add_gradient(
             ruler, descent.learner, points[rows], label[rows], weight[rows], nearby, measures, descent.gradient
         )
-        descent.step(_RATE * unit)
+        descent.step(_RATE * typical_distance)
     return prototypes

@@ -43,8 +43,9 @@ class Responder:
         if column.nominal:
             values = np.sort(pd.Series(known).value_counts().index[:_MOST_CATEGORIES].to_numpy())
         else:
-            reach = self.beyond * (high - low) if abs(high) + abs(low) < 1e300 else 0.0
-            values = np.linspace(low - reach, high + reach, _CURVE_POINTS)
+            margin = self.beyond * (high - low) if abs(high) + abs(low) < 1e300 else 0.0
+            values = np.linspace(low - margin, high + margin, _CURVE_POINTS)
+        # Partial dependence: the same rows are asked once for each value of the column.
         sample = points[np.random.default_rng(0).permutation(len(points))[:_CURVE_ROWS]]
         rows = np.tile(sample, (len(values), 1))
         rows[:, j] = np.repeat(values, len(sample))
@@ -54,7 +55,7 @@ class Responder:
             return outputs.reshape(len(values), len(sample), -1).mean(axis=1)
 
         answers = mean_at_each_value(self.answer(table))
-        spreads = self.spread and mean_at_each_value(self.spread(table))
+        spreads = None if self.spread is None else mean_at_each_value(self.spread(table))
         shown = np.sort(np.argsort(-np.ptp(answers, axis=0), kind="stable")[:_MOST_LINES])
         if len(self.outputs) == 2:  # One class's probability says all.
             shown = shown[1:]
@@ -85,12 +86,12 @@ def _nodes_behind(output: int, network: UnitNetwork, writer: Writer) -> dict[str
             j = writer.dense.source[factor - 1]
             nodes.setdefault(f"c{j}", DiagramNode(writer.dense.schema.names[j], "column", 0, []))
             return f"c{j}"
-        place = factor - first_unit
-        key = f"u{place + 1}"
+        index = factor - first_unit
+        key = f"u{index + 1}"
         if key not in nodes:
-            inputs = list(dict.fromkeys(map(visit, units[place].inputs)))
+            inputs = list(dict.fromkeys(map(visit, units[index].inputs)))
             layer = 1 + max((nodes[source].layer for source in inputs), default=0)
-            nodes[key] = DiagramNode("out" if place == output else key, KINDS[units[place].kind], layer, inputs)
+            nodes[key] = DiagramNode("out" if index == output else key, KINDS[units[index].kind], layer, inputs)
         return key
 
     visit(first_unit + output)

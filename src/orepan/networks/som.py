@@ -15,22 +15,27 @@ from orepan.errors import OrepanError
 from orepan.io.values import label
 from orepan.networks.base import COMMON, Network, NetworkClassifier, checked
 from orepan.networks.distances import two_nearest
-from orepan.networks.grid import GRIDS, NEIGHBORHOODS, Grid, reach
+from orepan.networks.grid import GRIDS, NEIGHBORHOODS, Grid, neighborhood_function
 from orepan.networks.kernels.som import train_online
 from orepan.networks.rows import DenseRows
 
 MOST_UNITS = 4_096
 _LARGEST_USUAL_SIDE = 20
-_STAGES = 20  # in an epoch: radius and rate change between them
-# in an epoch, which otherwise has a step for each row
+# An epoch has stages, between which the radius and the rate change.
+_ONLINE_STAGES = 20
+_BATCH_STAGES = 5
+# An epoch has a step for each row, within these limits.
 _FEWEST_STEPS_PER_UNIT = 5
 _MOST_STEPS_PER_UNIT = 250
+_STEPS_ALWAYS_ALLOWED = 20_000
+_PCA_ROWS = 5_000
 _LAST_RATE = 0.02  # a share of the first
 _FIRST_RADIUS = 0.2  # of the map's side
 _SHRINKING = 2.5  # the radius falls fast at first, as order comes sooner than fit
 _MEASURED_ROWS = 1_000  # for the learning curve
 _MOST_PLANES = 12
 _PRIOR_ROWS = 1.0  # what the neighbours count for in a unit's classes
+_PRIOR_RADIUS = 0.7
 
 
 @dataclass(eq=False, repr=False)
@@ -65,60 +70,62 @@ class Map(Network):
     )
 
     def _learn(self, rows: DenseRows, random: np.random.Generator) -> None:
-        side = self.rows or self.columns or min(_LARGEST_USUAL_SIDE, max(2, round((5 * len(rows) ** 0.5) ** 0.5)))
-        self.grid_ = grid = Grid(self.grid, side, self.columns or side)
+        side = self.rows or self.columns or _usual_side(len(rows))
+        grid = Grid(self.grid, side, self.columns or side)
+        self.grid_ = grid
         if len(grid) > MOST_UNITS:
             raise OrepanError(f"A map of {len(grid):,} units is over the limit of {MOST_UNITS:,}. Use a smaller one.")
         self._weights, curve = self.train(grid, rows, random)
         self.learning_curve_ = np.array(curve)
         nearest, distance = two_nearest(rows.points, self._weights)
         self.quantization_error_, self.topographic_error_ = self._errors(nearest, distance, rows.weight)
-        self._count(rows, nearest[:, 0])
+        self._count_hits(rows, nearest[:, 0])
 
-    def _count(self, rows: DenseRows, winner: np.ndarray) -> None:
-        self._shares = np.bincount(winner, rows.weight, len(self.grid_)) / rows.weight.sum()
+    def _count_hits(self, rows: DenseRows, winner: np.ndarray) -> None:
+        self._hits = np.bincount(winner, rows.weight, len(self.grid_)) / rows.weight.sum()
 
     def train(self, grid: Grid, rows: DenseRows, random: np.random.Generator) -> tuple[np.ndarray, list[float]]:
         """Units x dense columns, and the quantisation error before and after each epoch."""
-        weights = _on_components(grid, rows) if self.start == "pca" else rows.points[rows.draws(len(grid), random)]
-        (distance, ring), lead = grid.rings, np.zeros(len(grid) * self.conscience)
-        first = max(self.radius or _FIRST_RADIUS * np.ptp(grid.places), self.final_radius)
-        stages = _STAGES if self.training == "online" else 5
-        progress = np.linspace(0, 1, self.n_epochs * stages).reshape(-1, stages)
-        steps = int(
-            np.clip(len(rows), _FEWEST_STEPS_PER_UNIT * len(grid), max(20_000, _MOST_STEPS_PER_UNIT * len(grid)))
-        )
+        weights = self._initial_weights(grid, rows, random)
+        ring_distance, ring = grid.rings
+        excess_wins = np.zeros(len(grid) if self.conscience else 0)
+        first_radius = max(self.radius or _FIRST_RADIUS * np.ptp(grid.places), self.final_radius)
+        n_stages = _ONLINE_STAGES if self.training == "online" else _BATCH_STAGES
+        most_steps = max(_STEPS_ALWAYS_ALLOWED, _MOST_STEPS_PER_UNIT * len(grid))
+        n_steps = int(np.clip(len(rows), _FEWEST_STEPS_PER_UNIT * len(grid), most_steps))
         sample = rows.sample(_MEASURED_ROWS, random)
 
-        def error() -> float:
-            return float(np.average(two_nearest(sample.points, weights)[1][:, 0], weights=sample.weight))
-
-        curve = [error()]
-        for epoch in progress:
-            drawn = rows.draws(max(steps, stages), random)
-            for done, part in zip(epoch, np.array_split(drawn, stages), strict=True):
-                radius = self.final_radius * (first / self.final_radius) ** ((1 - done) ** _SHRINKING)
-                pull = reach(self.neighborhood, distance, radius)
+        curve = [_quantization_error(sample, weights)]
+        for epoch_progress in np.linspace(0, 1, self.n_epochs * n_stages).reshape(-1, n_stages):
+            drawn = rows.draws(max(n_steps, n_stages), random)
+            for progress, stage_rows in zip(epoch_progress, np.array_split(drawn, n_stages), strict=True):
+                radius = self.final_radius * (first_radius / self.final_radius) ** ((1 - progress) ** _SHRINKING)
+                influence = neighborhood_function(self.neighborhood, ring_distance, radius)
                 if self.training == "batch":
-                    weights = _batch_step(
-                        weights, rows if len(rows) <= steps else rows.sample(steps, random), pull[ring]
-                    )
+                    weights = _batch_step(weights, rows.sample(n_steps, random), influence[ring])
                 else:
-                    rate = self.learning_rate * (1 - (1 - _LAST_RATE) * done)
-                    train_online(by_input := weights.T.copy(), rows.points, part, rate * pull, ring, lead)
+                    rate = self.learning_rate * (1 - (1 - _LAST_RATE) * progress)
+                    by_input = weights.T.copy()
+                    train_online(by_input, rows.points, stage_rows, rate * influence, ring, excess_wins)
                     weights = by_input.T
-                if self.neighborhood == "mexican-hat":
+                if self.neighborhood == "mexican-hat":  # Its brim repels units, and would push them out of the data.
                     weights = weights.clip(sample.points.min(axis=0), sample.points.max(axis=0))
-            curve.append(error())
+            curve.append(_quantization_error(sample, weights))
         return np.ascontiguousarray(weights), curve
 
+    def _initial_weights(self, grid: Grid, rows: DenseRows, random: np.random.Generator) -> np.ndarray:
+        if self.start == "pca":
+            return _on_components(grid, rows)
+        return rows.points[rows.draws(len(grid), random)]
+
     def _errors(self, nearest: np.ndarray, distance: np.ndarray, weight: np.ndarray | None) -> tuple[float, float]:
+        """The quantisation error and the topographic error."""
         apart = ~self.grid_.adjacent(nearest[:, 0], nearest[:, 1])
         return float(np.average(distance[:, 0], weights=weight)), float(np.average(apart, weights=weight))
 
     def _nearest(self, X: Any) -> tuple[np.ndarray, np.ndarray]:
-        found = self._each_part(X, lambda points: np.hstack(two_nearest(points, self._weights)))
-        return found[:, :2].astype(np.int64), found[:, 2:]
+        side_by_side = self._in_batches(X, lambda points: np.hstack(two_nearest(points, self._weights)))
+        return side_by_side[:, :2].astype(np.int64), side_by_side[:, 2:]
 
     def winners(self, X: Any) -> np.ndarray:
         """Each row's nearest unit. Units are numbered row by row."""
@@ -137,7 +144,7 @@ class Map(Network):
 
     @property
     def weights_(self) -> np.ndarray:
-        """Rows x columns x inputs, in the user's units. A category is its place in `schema_`."""
+        """Rows x columns x inputs, in the user's units. A category is its index in `schema_`."""
         check_is_fitted(self)
         return self._as_grid(self._dense.decode(self._weights))
 
@@ -149,15 +156,16 @@ class Map(Network):
     @property
     def hits_(self) -> np.ndarray:
         """Rows x columns: the share of the training rows that each unit wins."""
-        return self._as_grid(self._shares)
+        return self._as_grid(self._hits)
 
     def u_matrix(self) -> np.ndarray:
-        """Rows x columns: each unit's mean distance to those that touch it. Ridges part clusters."""
+        """Rows x columns: each unit's mean distance to those that touch it. Ridges separate clusters."""
         check_is_fitted(self)
         units = np.arange(len(self.grid_))
-        a, b = np.nonzero(self.grid_.adjacent(units[:, None], units))
-        total = np.bincount(a, np.linalg.norm(self._weights[a] - self._weights[b], axis=1))
-        return self._as_grid(total / np.maximum(np.bincount(a) - 1, 1))
+        unit, neighbour = np.nonzero(self.grid_.adjacent(units[:, None], units))
+        total = np.bincount(unit, np.linalg.norm(self._weights[unit] - self._weights[neighbour], axis=1))
+        n_neighbours = np.bincount(unit) - 1  # A unit also touches itself.
+        return self._as_grid(total / np.maximum(n_neighbours, 1))
 
     def describe(self, X: pd.DataFrame) -> list[Section]:
         return [self.map_section(), self._learning_section()]
@@ -192,7 +200,7 @@ class Map(Network):
     def _learned(self) -> dict[str, Any]:
         return {
             "weights": self._as_grid(self._weights),
-            "hits": self._shares,
+            "hits": self._hits,
             "curve": self.learning_curve_,
             "errors": [self.quantization_error_, self.topographic_error_],
         }
@@ -201,29 +209,45 @@ class Map(Network):
         weights = checked(stored["weights"], -1, -1, len(self._dense))
         self.grid_ = Grid(self.grid, *weights.shape[:2])
         self._weights = weights.reshape(-1, len(self._dense))
-        self._shares = checked(stored["hits"], len(self.grid_))
+        self._hits = checked(stored["hits"], len(self.grid_))
         self.learning_curve_ = checked(stored["curve"], -1)
         self.quantization_error_, self.topographic_error_ = checked(stored["errors"], 2).tolist()
 
 
+def _usual_side(n_rows: int) -> int:
+    n_units = 5 * n_rows**0.5
+    return min(_LARGEST_USUAL_SIDE, max(2, round(n_units**0.5)))
+
+
+def _quantization_error(rows: DenseRows, weights: np.ndarray) -> float:
+    _, distance = two_nearest(rows.points, weights)
+    return float(np.average(distance[:, 0], weights=rows.weight))
+
+
 def _on_components(grid: Grid, rows: DenseRows) -> np.ndarray:
-    """The longer side lies along the first component."""
-    rows = rows.sample(5_000, np.random.default_rng(0))
+    """Weights on the plane of the first two principal components. The longer side lies along the first."""
+    rows = rows.sample(_PCA_ROWS, np.random.default_rng(0))
     mean = np.average(rows.points, axis=0, weights=rows.weight)
-    _, spread, axes = np.linalg.svd((rows.points - mean) * np.sqrt(rows.weight / len(rows))[:, None], False)
-    axes = (axes * np.sign(axes[np.arange(len(axes)), np.abs(axes).argmax(axis=1)] * spread)[:, None])[:2]
-    places = (grid.places - grid.places.mean(axis=0)) / np.maximum(grid.places.std(axis=0), 1e-9)
-    places = places[:, np.argsort(-np.ptp(grid.places, axis=0), kind="stable")]
-    return mean + places[:, : len(axes)] @ (spread[:2, None] * axes)
+    centred = (rows.points - mean) * np.sqrt(rows.weight / len(rows))[:, None]
+    _, spread, axes = np.linalg.svd(centred, full_matrices=False)
+    # A component's sign is arbitrary. Making its largest loading positive keeps the map from being mirrored.
+    largest_loading = axes[np.arange(len(axes)), np.abs(axes).argmax(axis=1)]
+    axes = (axes * np.sign(largest_loading * spread)[:, None])[:2]
+    positions = (grid.places - grid.places.mean(axis=0)) / np.maximum(grid.places.std(axis=0), 1e-9)
+    longer_side_first = np.argsort(-np.ptp(grid.places, axis=0), kind="stable")
+    positions = positions[:, longer_side_first]
+    return mean + positions[:, : len(axes)] @ (spread[:2, None] * axes)
 
 
-def _batch_step(weights: np.ndarray, rows: DenseRows, pull: np.ndarray) -> np.ndarray:
-    """Each unit goes to the mean of the rows, weighted by their winners' pull on it."""
+def _batch_step(weights: np.ndarray, rows: DenseRows, influence: np.ndarray) -> np.ndarray:
+    """Kohonen's batch rule: each unit goes to the mean of the rows, weighted by their winners' influence on it."""
     winner = two_nearest(rows.points, weights)[0][:, 0]
     sums = np.zeros(weights.shape)
     np.add.at(sums, winner, rows.points * rows.weight[:, None])
-    mass = np.bincount(winner, rows.weight, len(weights))
-    return weights + (pull @ sums - (pull @ mass)[:, None] * weights) / (np.abs(pull) @ mass + 1e-300)[:, None]
+    hits = np.bincount(winner, rows.weight, len(weights))
+    # Written as a step, so that a unit out of every winner's reach stays, and a negative influence repels.
+    step = influence @ sums - (influence @ hits)[:, None] * weights
+    return weights + step / (np.abs(influence) @ hits + 1e-300)[:, None]
 
 
 class SOM(TransformerMixin, Map):
@@ -263,17 +287,19 @@ class SOM(TransformerMixin, Map):
 class SOMClassifier(NetworkClassifier, Map):
     """A `SOM` that is trained without the classes. Each unit then answers as the rows that it wins."""
 
-    def _count(self, rows: DenseRows, winner: np.ndarray) -> None:
-        super()._count(rows, winner)
+    def _count_hits(self, rows: DenseRows, winner: np.ndarray) -> None:
+        super()._count_hits(rows, winner)
         counts = np.zeros((len(self.grid_), len(self._classes)))
         np.add.at(counts, (winner, rows.target), rows.weight)
         distance, ring = self.grid_.rings
-        nearby = reach("gaussian", distance, 0.7)[ring] @ counts + 1e-30
+        # The neighbours' classes are a prior, so a unit that wins no row still has an answer.
+        nearby = neighborhood_function("gaussian", distance, _PRIOR_RADIUS)[ring] @ counts + 1e-30
         counts += _PRIOR_ROWS * nearby / nearby.sum(axis=1, keepdims=True)
-        self._chance = counts / counts.sum(axis=1, keepdims=True)
+        self._unit_proba = counts / counts.sum(axis=1, keepdims=True)
 
     def _scores(self, points: np.ndarray) -> np.ndarray:
-        return np.log(self._chance[two_nearest(points, self._weights)[0][:, 0]] + 1e-300)
+        winner = two_nearest(points, self._weights)[0][:, 0]
+        return np.log(self._unit_proba[winner] + 1e-300)
 
     def map_section(self) -> MapSection:
         answers = list(map(label, self.class_map().ravel()))
@@ -282,11 +308,11 @@ class SOMClassifier(NetworkClassifier, Map):
     def class_map(self) -> np.ndarray:
         """Rows x columns: each unit's answer."""
         check_is_fitted(self)
-        return self._as_grid(self._classes[self._chance.argmax(axis=1)])
+        return self._as_grid(self._classes[self._unit_proba.argmax(axis=1)])
 
     def _learned(self) -> dict[str, Any]:
-        return super()._learned() | {"chance": self._chance}
+        return super()._learned() | {"chance": self._unit_proba}
 
     def _restore(self, stored: dict[str, Any]) -> None:
         super()._restore(stored)
-        self._chance = checked(stored["chance"], len(self.grid_), len(self._classes)).clip(0, 1)
+        self._unit_proba = checked(stored["chance"], len(self.grid_), len(self._classes)).clip(0, 1)

@@ -15,8 +15,9 @@ _MOST_PAIRS = 2**24  # of a prototype and a category; a column with more stays a
 def swappable(ruler: Ruler, n_prototypes: int) -> np.ndarray:
     """The columns in which another category adds one fixed amount to a measure: not under HVDM or Chebyshev."""
     adds_up = ruler.power != MAXIMUM and not ruler.profile.size
-    sizes = np.diff(ruler.first)
-    return np.flatnonzero(ruler.nominal & adds_up & (sizes > 1) & (sizes * n_prototypes <= _MOST_PAIRS))
+    n_categories = np.diff(ruler.first)
+    small_enough = n_categories * n_prototypes <= _MOST_PAIRS
+    return np.flatnonzero(ruler.nominal & adds_up & (n_categories > 1) & small_enough)
 
 
 def gains(
@@ -27,46 +28,56 @@ def gains(
     nearby: np.ndarray,
     measures: np.ndarray,
 ) -> Iterator[tuple[int, np.ndarray]]:
-    """For each column, prototypes x categories: what that one change would add to the rows' worth.
+    """For each column, prototypes x categories: what that one change would add to the rows' score.
 
-    A row's worth is the square root of the chance that a `nearby` prototype of its own class wins it. That chance
-    falls with a power of the measure plus the usual one, so a row that equals a prototype still feels the others.
+    A row's score is the square root of the probability that a `nearby` prototype of its own class wins it. That falls
+    with a power of the measure plus a typical one, so a row that equals a prototype still feels the others.
     """
-    (points, label, weight), columns = batch, swappable(ruler, len(prototypes))
-    mismatches = measures / ruler.cap[columns[0]] ** ruler.power
-    own = labels[nearby] == label[:, None]
+    points, label, weight = batch
+    columns = swappable(ruler, len(prototypes))
+    mismatches = measures / ruler.cap[columns[0]] ** ruler.power  # in units of one differing category
+    same_class = labels[nearby] == label[:, None]
+    typical = min(mismatches[:, 0].mean() or 1.0, 1.0)
 
-    usual = min(mismatches[:, 0].mean() or 1.0, 1.0)
+    def affinities(added_mismatches: int) -> np.ndarray:
+        return ((mismatches[:, :1] + typical) / (np.maximum(mismatches + added_mismatches, 0) + typical)) ** _SHARPNESS
 
-    def probabilities(added: int) -> np.ndarray:
-        return ((mismatches[:, :1] + usual) / (np.maximum(mismatches + added, 0) + usual)) ** _SHARPNESS
+    current = affinities(0)
+    total = current.sum(axis=1, keepdims=True)
+    total_right = (current * same_class).sum(axis=1, keepdims=True)
 
-    def worth(change: np.ndarray | float) -> np.ndarray:
-        return weight[:, None] * np.sqrt(((right + change * own) / np.maximum(total + change, 1e-300)).clip(0, 1))
+    def score(change: np.ndarray | float) -> np.ndarray:
+        """Rows x nearby prototypes: the row's score if only that prototype's affinity changes."""
+        probability = (total_right + change * same_class) / np.maximum(total + change, 1e-300)
+        return weight[:, None] * np.sqrt(probability.clip(0, 1))
 
-    now = probabilities(0)
-    total = now.sum(axis=1, keepdims=True)
-    right = (now * own).sum(axis=1, keepdims=True)
-    as_it_is = worth(0.0)
-    to_lose = as_it_is - worth(probabilities(1) - now)
-    to_win = worth(probabilities(-1) - now) - as_it_is
+    # A new category adds or removes one mismatch, whatever the column, so these two serve for all columns.
+    current_score = score(0.0)
+    loss_if_unmatched = current_score - score(affinities(1) - current)
+    gain_if_matched = score(affinities(-1) - current) - current_score
     for j in columns:
-        size = ruler.first[j + 1] - ruler.first[j] + 1  # The last place is for missing cells, which match nothing.
-        offered, held = (np.nan_to_num(table[:, j], nan=size - 1).astype(np.int64) for table in (points, prototypes))
-        at_stake = np.where(held[nearby] == offered[:, None], to_lose, to_win)
-        value = np.bincount((nearby * size + offered[:, None]).ravel(), at_stake.ravel(), len(held) * size)
-        value = value.reshape(len(held), size)
+        n_codes = ruler.first[j + 1] - ruler.first[j] + 1  # The last code is for missing cells, which match nothing.
+        row_code = np.nan_to_num(points[:, j], nan=n_codes - 1).astype(np.int64)[:, None]
+        prototype_code = np.nan_to_num(prototypes[:, j], nan=n_codes - 1).astype(np.int64)
+        at_stake = np.where(prototype_code[nearby] == row_code, loss_if_unmatched, gain_if_matched)
+        # What each category is worth to each prototype, beside matching no row at all.
+        value = np.bincount((nearby * n_codes + row_code).ravel(), at_stake.ravel(), len(prototypes) * n_codes)
+        value = value.reshape(len(prototypes), n_codes)
         value[:, -1] = 0.0
-        yield j, value[:, :-1] - value[np.arange(len(held)), held, None]
+        current_value = value[np.arange(len(prototypes)), prototype_code, None]
+        yield j, value[:, :-1] - current_value
 
 
-def swap(prototypes: np.ndarray, offers: Iterator[tuple[int, np.ndarray]], random: np.random.Generator) -> None:
-    """Give some of the prototypes the one category that `gains` most."""
-    best, column, category = np.zeros(len(prototypes)), *np.zeros((2, len(prototypes)), np.int64)
-    for j, gain in offers:
-        better = (most := gain.max(axis=1)) > best
-        best[better] = most[better]
+def swap(prototypes: np.ndarray, column_gains: Iterator[tuple[int, np.ndarray]], random: np.random.Generator) -> None:
+    """Give a random share of the prototypes the one category that `gains` most."""
+    best_gain = np.zeros(len(prototypes))
+    column = np.zeros(len(prototypes), np.int64)
+    category = np.zeros(len(prototypes), np.int64)
+    for j, gain in column_gains:
+        largest = gain.max(axis=1)
+        better = largest > best_gain
+        best_gain[better] = largest[better]
         column[better] = j
         category[better] = gain[better].argmax(axis=1)
-    chosen = np.flatnonzero((best > 0) & (random.random(len(best)) < _SHARE))
+    chosen = np.flatnonzero((best_gain > 0) & (random.random(len(prototypes)) < _SHARE))
     prototypes[chosen, column[chosen]] = category[chosen]

@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.cluster import KMeans
 
 from orepan._settings import Setting
 from orepan._threads import one_blas_thread
@@ -17,9 +16,12 @@ from orepan.io.column import Column
 from orepan.io.kinds import Kind
 from orepan.prepare import cuts
 from orepan.prepare.base import COLUMNS, Changes, ColumnStep, StepTable
+from orepan.stats.kmeans import fit_k_means
 
 _MOST_INTERVALS = 10_000
 _MOST_CELLS = 50_000_000  # of values x classes
+_K_MEANS_STARTS = 3
+_FLOAT_DIGITS = 15
 
 
 @dataclass(eq=False, repr=False)
@@ -79,70 +81,100 @@ class Discretize(ColumnStep):
         if self.bins**self.levels > _MOST_INTERVALS:
             raise OrepanError(f"That is over {_MOST_INTERVALS:,} intervals. Use fewer bins or levels.")
         label = pd.factorize(rows.y)[0] if self.supervised else np.zeros(len(rows), np.int64)
-        used = slice(None, None, 1 + len(rows) * (label.max() + 1) // _MOST_CELLS)
-        found = []
+        stride = 1 + len(rows) * (label.max() + 1) // _MOST_CELLS
+        cuts_by_column = []
         for column in chosen:
             given = None if self.at is None else self._given(column)
-            if given == []:
+            if given == []:  # None of the user's cuts is of this column's kind.
                 continue
-            values = self._encoded(rows.X, column.name)[used]
+            values = self._encoded(rows.X, column.name)[::stride]
             if self.method in ("width", "kmeans"):  # These go by distance, so a wild value would take every cut.
                 values = np.where(wild_cells(values), np.nan, values)
-            distinct, counts = cuts.tally(values, label[used], rows.weights[used])
-            levels: list[list[float]] = [[]] if given is None else [[], given]
-            while len(levels) <= self.levels:
-                bounds = pairwise([0, *np.searchsorted(distinct, levels[-1], "right"), len(distinct)])
-                finer = [cut for a, b in bounds if b - a > 1 for cut in self._cut(distinct[a:b], counts[a:b])]
-                levels.append(sorted({*levels[-1], *finer}))
-            found.append([column.name, levels[1:]])
-        if self.at is not None and len(found) < (len(chosen) if self.columns else 1):
+            distinct, counts = cuts.tally(values, label[::stride], rows.weights[::stride])
+            cuts_by_column.append([column.name, self._levels(distinct, counts, given)])
+        n_required = len(chosen) if self.columns else 1
+        if self.at is not None and len(cuts_by_column) < n_required:
             raise OrepanError(
                 "Numbers are cut at numbers, and dates at dates such as 2024-12-31. Change at or columns."
             )
-        return {"cuts": found}
+        return {"cuts": cuts_by_column}
 
     def _given(self, column: Column) -> list[float]:
         """The user's cuts that are of the column's kind."""
-        own = [
-            cut
-            for cut in np.atleast_1d(np.array(self.at, object))
-            if isinstance(cut, str) == (column.kind is Kind.DATE)
-        ]
-        typed = pd.Series([cut.upper() if isinstance(cut, str) else cut for cut in own], dtype=object)
-        return sorted({*column.encode(typed).tolist()})
+        given = np.atleast_1d(np.array(self.at, object))
+        if column.kind is Kind.DATE:
+            suitable = [cut.upper() for cut in given if isinstance(cut, str)]
+        else:
+            suitable = [cut for cut in given if not isinstance(cut, str)]
+        return sorted(set(column.encode(pd.Series(suitable, dtype=object)).tolist()))
+
+    def _levels(self, distinct: np.ndarray, counts: np.ndarray, given: list[float] | None) -> list[list[float]]:
+        """The cuts of each level, which include those of the level before. The `given` cuts are the first level."""
+        levels = [] if given is None else [given]
+        while len(levels) < self.levels:
+            coarser = levels[-1] if levels else []
+            bounds = [0, *np.searchsorted(distinct, coarser, "right"), len(distinct)]
+            finer = set(coarser)
+            for start, stop in pairwise(bounds):
+                if stop - start > 1:
+                    finer.update(self._cut(distinct[start:stop], counts[start:stop]))
+            levels.append(sorted(finer))
+        return levels
 
     def _cut(self, distinct: np.ndarray, counts: np.ndarray) -> list[float]:
-        weight = counts.sum(axis=1)
-        low = distinct[0]
-        half = distinct[-1] / 2 - distinct[0] / 2
+        """The cuts of one interval. `counts` is its distinct values x classes."""
         if self.method == "width":
-            digits = 3 + math.ceil(math.log10(self.bins * np.abs(distinct).max() / 2 / (half or 1e-300) + 1))
-            steps = [2 * (low / 2 + half * (k / self.bins)) for k in range(1, self.bins)]
-            return [cuts.short(float(f"{cut:.15g}"), distinct, min(digits, 15)) for cut in steps]
+            return _equal_width(distinct, self.bins)
         if self.method == "mdl":
-            places = cuts.mdl(counts)
+            boundaries = cuts.mdl(counts)
         elif self.method == "chimerge":
-            places = cuts.chi_merge(counts, self.significance, self.bins)
-        elif self.method == "kmeans" and len(np.unique(shares := (distinct / 2 - low / 2) / half)) > self.bins:
-            with one_blas_thread():
-                group = KMeans(self.bins, n_init=3, random_state=0).fit(shares[:, None], sample_weight=weight).labels_
-            places = (1 + np.flatnonzero(np.diff(group))).tolist()
+            boundaries = cuts.chi_merge(counts, self.significance, self.bins)
+        elif self.method == "kmeans":
+            boundaries = _k_means_boundaries(distinct, counts.sum(axis=1), self.bins)
         else:
-            places = cuts.equal_frequency(weight, self.bins)
-        return cuts.between(distinct, places)
+            boundaries = cuts.equal_frequency(counts.sum(axis=1), self.bins)
+        return cuts.between(distinct, boundaries)
 
     def _changes(self, X: pd.DataFrame) -> Changes:
         changes: Changes = {}
         for name, levels in self.learned_["cuts"]:
             values = self._encoded(X, name)
             changes[name] = {}
-            for level, own in enumerate(levels, 1):
-                codes = np.where(np.isnan(values), -1, np.searchsorted(own, values))
-                intervals = pd.Categorical.from_codes(codes, _names(self._column(name), own))
-                changes[name][name if len(levels) == 1 else f"{name}_{level}"] = intervals
+            for level, level_cuts in enumerate(levels, 1):
+                codes = np.where(np.isnan(values), -1, np.searchsorted(level_cuts, values))
+                intervals = pd.Categorical.from_codes(codes, _interval_names(self._column(name), level_cuts))
+                new_name = name if len(levels) == 1 else f"{name}_{level}"
+                changes[name][new_name] = intervals
         return changes
 
 
-def _names(column: Column, own: list[float]) -> list[str]:
-    shown = [column.show(cut) for cut in own]
-    return [f"<= {shown[0]}", *(f"({a}, {b}]" for a, b in pairwise(shown)), f"> {shown[-1]}"] if own else ["all"]
+def _half_range(distinct: np.ndarray) -> float:
+    """The whole range could overflow."""
+    return distinct[-1] / 2 - distinct[0] / 2
+
+
+def _equal_width(distinct: np.ndarray, bins: int) -> list[float]:
+    half_range = _half_range(distinct)
+    # The farther the values are from 0, in widths of a bin, the more digits it takes to tell the cuts apart.
+    widths_from_zero = bins * np.abs(distinct).max() / 2 / (half_range or 1e-300)
+    digits = min(3 + math.ceil(math.log10(widths_from_zero + 1)), _FLOAT_DIGITS)
+    exact = [2 * (distinct[0] / 2 + half_range * (k / bins)) for k in range(1, bins)]
+    return [cuts.short(float(f"{cut:.{_FLOAT_DIGITS}g}"), distinct, digits) for cut in exact]
+
+
+def _k_means_boundaries(distinct: np.ndarray, weight: np.ndarray, bins: int) -> list[int]:
+    """The indices at which a new cluster starts. In one dimension, each cluster is an interval."""
+    scaled = (distinct / 2 - distinct[0] / 2) / _half_range(distinct)
+    if len(np.unique(scaled)) <= bins:
+        return cuts.equal_frequency(weight, bins)
+    with one_blas_thread():
+        labels = fit_k_means(scaled[:, None], weight, bins, seed=0, n_init=_K_MEANS_STARTS).labels_
+    return (1 + np.flatnonzero(np.diff(labels))).tolist()
+
+
+def _interval_names(column: Column, level_cuts: list[float]) -> list[str]:
+    if not level_cuts:
+        return ["all"]
+    shown = [column.show(cut) for cut in level_cuts]
+    inner = [f"({low}, {high}]" for low, high in pairwise(shown)]
+    return [f"<= {shown[0]}", *inner, f"> {shown[-1]}"]

@@ -1,11 +1,8 @@
 """Weighted centroids of each class."""
 
-import warnings
 from dataclasses import dataclass
 
 import numpy as np
-from sklearn.cluster import KMeans
-from sklearn.exceptions import ConvergenceWarning
 
 from orepan._settings import Setting
 from orepan._threads import one_blas_thread, one_openmp_thread, thread_map
@@ -13,10 +10,10 @@ from orepan.neighbors.index import Space
 from orepan.neighbors.knn import distinct_rows
 from orepan.reduction.base import KEEP, RANDOMISED, TASK, Generator, apportion, rows_wanted
 from orepan.reduction.rows import Job, WeightedRows, groups_from, members_of
+from orepan.stats.kmeans import ROUGH_ITERATIONS, allowing_fewer_clusters, fit_k_means
 
 _MOST_CENTRES = 256  # for one run of k-means, whose time grows with rows times centres
 _ROWS_PER_CENTRE = 100  # in the sample that it runs on
-_ROUNDS = 20
 
 
 @dataclass(eq=False, repr=False)
@@ -61,53 +58,59 @@ def cluster_classes(rows: WeightedRows, space: Space, n_groups: int, seed: int |
     """Each row's group. Classes share the groups by weight, but get no more than they have distinct rows."""
     classes = rows.by_class()
     random = np.random.default_rng(seed)
-    weights, sizes = np.array([(rows.weight[members].sum(), len(members)) for members in classes]).T
-    distinct = np.bincount(rows.label[distinct_rows(rows.points, rows.label)[0]])
+    class_weights = np.array([rows.weight[members].sum() for members in classes], float)
+    n_distinct = np.bincount(rows.label[distinct_rows(rows.points, rows.label)[0]])
     least = np.ones(len(classes), np.int64)
-    most = distinct[distinct > 0]
-    if most.sum() < n_groups:
+    most = n_distinct[n_distinct > 0]
+    if most.sum() < n_groups:  # The count must be exact, so duplicates are split after all.
         least = most
-        most = sizes.astype(np.int64)
-    places = _coordinates(rows, space)
-    parts = [
-        (*part, int(random.integers(2**32)))
-        for members, k in zip(classes, apportion(n_groups, weights, least, most), strict=True)
-        for part in _slices(places, members, int(k))
-    ]
-    with one_blas_thread(), warnings.catch_warnings():
-        warnings.simplefilter("ignore", ConvergenceWarning)  # Equal rows leave clusters empty; they are filled.
-        clusters = thread_map(lambda part: _k_means(places, rows.weight, *part), parts, space.threads)
-    return groups_from([members for found in clusters for members in found])
+        most = np.array([len(members) for members in classes], np.int64)
+    coordinates = _coordinates(rows, space)
+
+    # The seeds are drawn here, so that the result does not depend on the threads.
+    runs = []
+    for members, k in zip(classes, apportion(n_groups, class_weights, least, most), strict=True):
+        for slice_members, slice_k in _slices(coordinates, members, int(k)):
+            runs.append((slice_members, slice_k, int(random.integers(2**32))))
+    with one_blas_thread(), allowing_fewer_clusters():
+        clusters_by_run = thread_map(lambda run: _k_clusters(coordinates, rows.weight, *run), runs, space.threads)
+    return groups_from([members for clusters in clusters_by_run for members in clusters])
 
 
 def _coordinates(rows: WeightedRows, space: Space) -> np.ndarray:
-    places = space.shadows(rows.points)[0]
+    """What k-means works on: the columns, and a numeric target."""
+    coordinates = space.shadows(rows.points)[0]
     if rows.value is None or not rows.value.std():
-        return places
-    spread = float(np.sqrt(places.var(axis=0).sum())) or 1.0  # The target counts as much as all columns.
-    return np.column_stack([places, ((rows.value - rows.value.mean()) / rows.value.std() * spread).astype(np.float32)])
+        return coordinates
+    spread = float(np.sqrt(coordinates.var(axis=0).sum())) or 1.0  # The target counts as much as all columns.
+    target = (rows.value - rows.value.mean()) / rows.value.std() * spread
+    return np.column_stack([coordinates, target.astype(np.float32)])
 
 
-def _slices(places: np.ndarray, members: np.ndarray, k: int) -> list[tuple[np.ndarray, int]]:
-    """Halve along the widest direction until each part needs few enough centres."""
+def _slices(coordinates: np.ndarray, members: np.ndarray, k: int) -> list[tuple[np.ndarray, int]]:
+    """Halve along the widest direction until each slice needs few enough centres. Returns their rows and counts."""
     if k <= _MOST_CENTRES:
         return [(members, k)]
-    order = np.argsort(places[members, places[members].var(axis=0).argmax()], kind="stable")
+    widest = coordinates[members].var(axis=0).argmax()
+    ordered = members[np.argsort(coordinates[members, widest], kind="stable")]
     cut = len(members) * (k // 2) // k
-    return _slices(places, np.sort(members[order[:cut]]), k // 2) + _slices(
-        places, np.sort(members[order[cut:]]), k - k // 2
-    )
+    lower = _slices(coordinates, np.sort(ordered[:cut]), k // 2)
+    upper = _slices(coordinates, np.sort(ordered[cut:]), k - k // 2)
+    return lower + upper
 
 
-def _k_means(places: np.ndarray, weight: np.ndarray, members: np.ndarray, k: int, seed: int) -> list[np.ndarray]:
+def _k_clusters(
+    coordinates: np.ndarray, weight: np.ndarray, members: np.ndarray, k: int, seed: int
+) -> list[np.ndarray]:
+    """The rows of exactly `k` clusters."""
     if k in (1, len(members)):
         return np.array_split(members, k)
     sample = np.random.default_rng(seed).permutation(members)[: k * _ROWS_PER_CENTRE]
     with one_openmp_thread():
-        model = KMeans(k, n_init=1, max_iter=_ROUNDS, random_state=seed).fit(
-            places[sample], sample_weight=weight[sample]
-        )
-        clusters = [members[part] for part in members_of(model.predict(places[members]))]
-    while len(clusters) < k:
-        clusters += np.array_split(clusters.pop(int(np.argmax(list(map(len, clusters))))), 2)
+        model = fit_k_means(coordinates[sample], weight[sample], k, seed=seed, max_iter=ROUGH_ITERATIONS)
+        labels = model.predict(coordinates[members])
+    clusters = [members[indices] for indices in members_of(labels)]
+    while len(clusters) < k:  # Equal rows leave clusters empty.
+        largest = int(np.argmax([len(cluster) for cluster in clusters]))
+        clusters += np.array_split(clusters.pop(largest), 2)
     return clusters

@@ -11,7 +11,7 @@ from orepan.errors import OrepanError, suggest
 from orepan.formatting import quote
 from orepan.stats.histograms import Histogram, edges_for, known_values, resolution
 
-_COARSE = 0.1  # standard deviations
+_COARSE = 0.1  # standard deviations: a larger rounding step is allowed for
 
 Fitted = tuple[dict[str, float], Any]  # the parameters, and SciPy's frozen distribution
 
@@ -107,10 +107,13 @@ class DistributionFit:
     def probability(self, at_least: float | None = None, at_most: float | None = None) -> float:
         """The fitted share of values within the bounds that are given."""
         if self.step:  # A value stands for half a step on either side.
-            at_least = None if at_least is None else (np.ceil(round(at_least / self.step, 9)) - 0.5) * self.step
-            at_most = None if at_most is None else (np.floor(round(at_most / self.step, 9)) + 0.5) * self.step
+            if at_least is not None:
+                at_least = (np.ceil(round(at_least / self.step, 9)) - 0.5) * self.step
+            if at_most is not None:
+                at_most = (np.floor(round(at_most / self.step, 9)) + 0.5) * self.step
         upper = 1.0 if at_most is None else self.distribution.cdf(at_most)
-        return max(0.0, float(upper - (0.0 if at_least is None else self.below(at_least))))
+        lower = 0.0 if at_least is None else self.below(at_least)
+        return max(0.0, float(upper - lower))
 
     def __repr__(self) -> str:
         parameters = ", ".join(f"{name} {value:.5g}" for name, value in self.parameters.items())
@@ -140,10 +143,11 @@ def fit_distribution(
     values = known_values(values)
     _require(values.std() > 0, family, "values that differ")
     edges = edges_for(values, edges, width, bins)
-    merged = Histogram(edges, np.histogram(values.clip(edges[0], edges[-1]), edges)[0]).merged()
+    counts, _ = np.histogram(values.clip(edges[0], edges[-1]), edges)  # The outer bins are open-ended.
+    merged = Histogram(edges, counts).merged()
     parameters, distribution = FAMILIES[family](values)
     plain = {name: float(value) for name, value in parameters.items()}
-    step = resolution(values) * (family != "poisson")
-    return DistributionFit(
-        family, plain, distribution, merged.edges, merged.counts, step * (step > _COARSE * values.std())
-    )
+    step = resolution(values)
+    if family == "poisson" or step <= _COARSE * values.std():  # Counts are exact, not rounded.
+        step = 0.0
+    return DistributionFit(family, plain, distribution, merged.edges, merged.counts, step)

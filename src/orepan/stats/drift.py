@@ -1,36 +1,61 @@
 """Has a sample's mean or variance moved from another's?"""
 
-from typing import Any
+from typing import NamedTuple, TypedDict
 
 import numpy as np
 from scipy import stats
 
+_FEWEST_EFFECTIVE_ROWS = 1.5
 
-def _describe(values: np.ndarray, weight: np.ndarray) -> tuple[float, float, float]:
-    """The mean, the standard deviation, and Kish's effective number of rows."""
+
+class Drift(TypedDict):
+    mean_before: float
+    mean_after: float
+    shift: float  # of the mean, in standard deviations of the first sample
+    t: float
+    welch_p: float
+    variance_ratio: float
+    f_p: float
+
+
+class _Moments(NamedTuple):
+    """In the order that `ttest_ind_from_stats` takes."""
+
+    mean: float
+    sd: float
+    n: float  # Kish's effective number of rows
+
+
+def _moments(values: np.ndarray, weight: np.ndarray) -> _Moments:
     n = weight.sum() ** 2 / (weight**2).sum()
     mean = np.average(values, weights=weight)
-    return mean, np.sqrt(np.average((values - mean) ** 2, weights=weight) * n / max(n - 1, 1e-9)), n
+    variance = np.average((values - mean) ** 2, weights=weight) * n / max(n - 1, 1e-9)
+    return _Moments(mean, np.sqrt(variance), n)
 
 
-def drift(before: np.ndarray, after: np.ndarray, weight: np.ndarray) -> dict[str, Any] | None:
+def drift(before: np.ndarray, after: np.ndarray, weight: np.ndarray) -> Drift | None:
     """Welch's t-test and the F-test, both two-sided. `weight` goes with `after`. None if they cannot be made."""
-    before, after, weight = before[~np.isnan(before)], after[~np.isnan(after)], weight[~np.isnan(after)]
-    if len(before) < 2 or len(after) < 2 or not (unit := np.ptp(before)):
+    before = before[~np.isnan(before)]
+    known = ~np.isnan(after)
+    after = after[known]
+    if len(before) < 2 or len(after) < 2:
         return None
-    old = _describe(before / unit, np.ones(len(before)))
-    new = _describe(after / unit, weight)
-    if new[2] < 1.5:
+    unit = np.ptp(before)  # In this unit, squares neither overflow nor vanish.
+    if not unit:
+        return None
+    old = _moments(before / unit, np.ones(len(before)))
+    new = _moments(after / unit, weight[known])
+    if new.n < _FEWEST_EFFECTIVE_ROWS:
         return None
     welch = stats.ttest_ind_from_stats(*new, *old, equal_var=False)
-    ratio = (new[1] / old[1]) ** 2
-    below = stats.f.cdf(ratio, new[2] - 1, old[2] - 1)
-    return {
-        "mean_before": float(old[0] * unit),
-        "mean_after": float(new[0] * unit),
-        "shift": float((new[0] - old[0]) / old[1]),
-        "t": float(welch.statistic),
-        "welch_p": float(welch.pvalue),
-        "variance_ratio": float(ratio),
-        "f_p": float(2 * min(below, 1 - below)),
-    }
+    ratio = (new.sd / old.sd) ** 2
+    below = stats.f.cdf(ratio, new.n - 1, old.n - 1)
+    return Drift(
+        mean_before=float(old.mean * unit),
+        mean_after=float(new.mean * unit),
+        shift=float((new.mean - old.mean) / old.sd),
+        t=float(welch.statistic),
+        welch_p=float(welch.pvalue),
+        variance_ratio=float(ratio),
+        f_p=float(2 * min(below, 1 - below)),
+    )

@@ -25,10 +25,13 @@ class Histogram:
         ends = [0]
         held = 0
         for end, count in enumerate(self.counts.tolist(), 1):
-            if (held := held + count) >= least:
-                ends = [*ends, end]
+            held += count
+            if held >= least:
+                ends.append(end)
                 held = 0
-        ends = [*ends[: max(1, len(ends) - 1)], len(self.counts)]
+        if len(ends) > 1:
+            ends.pop()  # The last full bin reaches to the end instead.
+        ends.append(len(self.counts))
         return Histogram(self.edges[ends], np.add.reduceat(self.counts, ends[:-1]))
 
 
@@ -38,7 +41,8 @@ def known_values(values: Any) -> np.ndarray:
         values = np.asarray(values, float).ravel()
     except (TypeError, ValueError):
         raise OrepanError("The values must be numbers.") from None
-    if not len(values := values[~np.isnan(values)]) or not np.abs(values).max() < 1e150:
+    values = values[~np.isnan(values)]
+    if not len(values) or np.abs(values).max() >= 1e150:  # Their squares must not overflow.
         raise OrepanError("There must be values, and each must be less than 1e150.")
     return values
 
@@ -48,8 +52,8 @@ def histogram(values: Any, edges: Any = None, width: float | None = None, bins: 
 
     Missing values are left out. The last of given `edges` belongs to the last bin, and values beyond are refused.
 
-    >>> found = histogram([1, 7, 8, 14], width=7)
-    >>> found.edges, found.counts
+    >>> result = histogram([1, 7, 8, 14], width=7)
+    >>> result.edges, result.counts
     (array([ 0.,  7., 14., 21.]), array([1, 2, 1]))
     """
     values = known_values(values)
@@ -69,24 +73,29 @@ def edges_for(values: np.ndarray, edges: Any, width: float | None, bins: int | N
         if edges.ndim != 1 or len(edges) < 2 or not (np.diff(edges) > 0).all():
             raise OrepanError("The edges must be two numbers or more, in rising order.")
         return edges
-    if not (
-        1 <= (1 if bins is None else bins) <= MOST_BINS and (width is None or 0 < width >= (high - low) / MOST_BINS)
-    ):
+    bins_allowed = bins is None or 1 <= bins <= MOST_BINS
+    width_allowed = width is None or (width > 0 and width >= (high - low) / MOST_BINS)
+    if not (bins_allowed and width_allowed):
         raise OrepanError(f"There must be from 1 to {MOST_BINS:,} bins. Change their width or number.")
     if bins is not None and low < high:
         return np.linspace(low, high, bins + 1)
     if width is not None:
         return multiples(low, high, width)
-    width = round_width((high - low) / min(_MOST_USUAL_BINS, 2 * len(values) ** 0.4))
+    usual_bins = min(_MOST_USUAL_BINS, 2 * len(values) ** 0.4)
+    width = round_width((high - low) / usual_bins)
     # Rounded values stand for half a step on either side, so edges between them keep each bin's share true.
     step = resolution(values)
-    return multiples(low, high, max(1, round(width / step)) * step if step else width, -step / 2)
+    if step:
+        width = max(1, round(width / step)) * step
+    return multiples(low, high, width, offset=-step / 2)
 
 
 def round_width(width: float) -> float:
     """1, 2 or 5 times a power of ten: the nearest."""
-    power = 10.0 ** math.floor(math.log10(width or 1))
-    return min((1, 2, 5, 10), key=lambda factor: abs(math.log(factor * power / (width or 1)))) * power
+    width = width or 1
+    power = 10.0 ** math.floor(math.log10(width))
+    factor = min((1, 2, 5, 10), key=lambda factor: abs(math.log(factor * power / width)))
+    return factor * power
 
 
 def resolution(values: np.ndarray) -> float:
@@ -101,7 +110,8 @@ def resolution(values: np.ndarray) -> float:
 
 def multiples(low: float, high: float, width: float, offset: float = 0.0) -> np.ndarray:
     """Edges that cover the values, as the decimals that they are meant to be: 0.3, not 3 * 0.1."""
-    width = max(width, 1e-13 * max(abs(low), abs(high)))
+    width = max(width, 1e-13 * max(abs(low), abs(high)))  # Narrower bins would get equal edges at 15 digits.
+    # One edge more than is needed on each side allows for rounding. The last line trims them.
     steps = range(math.floor((low - offset) / width) - 1, math.floor((high - offset) / width) + 3)
     edges = np.array([float(f"{step * width + offset:.15g}") for step in steps])
     return edges[np.searchsorted(edges, low, "right") - 1 : np.searchsorted(edges, high, "right") + 1]

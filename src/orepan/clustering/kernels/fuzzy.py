@@ -6,28 +6,34 @@ from orepan._arrays import floats
 from orepan._jit import kernel
 from orepan.networks.kernels.units import dot
 
-_BLOCK = 256
+_BLOCK = 256  # rows at a time: the innermost loops run over them, and vectorise
 
 
 @kernel
 def fuzzy_pass(
     columns: np.ndarray, weight: np.ndarray, start: int, stop: int, centres: np.ndarray, m: float, sums: np.ndarray
 ) -> float:
-    """Add the rows' pulls to `sums` (centres x columns, and then their total), and return their objective."""
+    """One step of Bezdek's alternation, for the rows from `start` to `stop`. Returns their share of the objective.
+
+    A row pulls on a centre by its weight times u^m, for its membership u. `sums` is centres x (columns + 1), and gains
+    the pulls times the values, and then the pulls alone. The next centres are the quotients.
+    """
     n_centres, n_columns = centres.shape
     squares = floats(n_centres * _BLOCK).reshape(n_centres, -1)
     pulls = floats(n_centres * _BLOCK).reshape(n_centres, -1)
-    least = floats(_BLOCK)
+    nearest = floats(_BLOCK)
     total = floats(_BLOCK)
     ones = floats(_BLOCK)
     objective = 0.0
     for first in range(start, stop, _BLOCK):
         n = min(_BLOCK, stop - first)
-        own_weight = weight[first:]
+        block_weight = weight[first:]
         for i in range(n):
-            least[i] = np.inf
+            nearest[i] = np.inf
             total[i] = 0.0
             ones[i] = 1.0
+
+        # The squared distances.
         for c in range(n_centres):
             square = squares[c]
             for i in range(n):
@@ -38,23 +44,28 @@ def fuzzy_pass(
                 for i in range(n):
                     square[i] += (values[i] - centre) * (values[i] - centre)
             for i in range(n):
-                least[i] = min(least[i], square[i])
-        for c in range(n_centres):  # Ratios to the nearest centre cannot overflow, however near m is to 1.
+                nearest[i] = min(nearest[i], square[i])
+
+        # The memberships are `pull / total`. Ratios to the nearest centre cannot overflow, however near m is to 1.
+        for c in range(n_centres):
             pull = pulls[c]
             square = squares[c]
             for i in range(n):
-                pull[i] = least[i] / square[i]
-            for i in range(0 if m == 2.0 else n):
-                pull[i] = pull[i] ** (1 / (m - 1))
+                pull[i] = nearest[i] / square[i]
+            if m != 2.0:  # The usual m needs no power, which is slow.
+                for i in range(n):
+                    pull[i] = pull[i] ** (1 / (m - 1))
             for i in range(n):
                 total[i] += pull[i]
+
+        # The sums. From here on, `total` is the factor that a row has for all centres: weight / total^m.
         for i in range(n):
-            total[i] = own_weight[i] * (1 / (total[i] * total[i]) if m == 2.0 else total[i] ** -m)
+            total[i] = block_weight[i] * (1 / (total[i] * total[i]) if m == 2.0 else total[i] ** -m)
         for c in range(n_centres):
             pull = pulls[c]
             square = squares[c]
             for i in range(n):  # The m-th power is the (m - 1)-th, which is the ratio, times one more.
-                pull[i] *= least[i] / square[i] * total[i]
+                pull[i] *= nearest[i] / square[i] * total[i]
             for j in range(n_columns):
                 sums[c, j] += dot(pull, columns[j, first:], n)
             sums[c, n_columns] += dot(pull, ones, n)

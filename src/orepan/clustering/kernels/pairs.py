@@ -14,7 +14,7 @@ def measure_rows(ruler: Ruler, points: np.ndarray, columns: np.ndarray, start: i
     for i in range(start, stop):
         if len(out) == n * n:
             measures_from(ruler, points[i], columns, np.int64(0), out[i * n : (i + 1) * n])
-            out[i * n + i] = 0.0
+            out[i * n + i] = 0.0  # A missing cell would put a row at a distance from itself.
         else:
             first = i * n - i * (i + 1) // 2
             measures_from(ruler, points[i], columns, i + 1, out[first : first + n - i - 1])
@@ -28,12 +28,13 @@ def grow_candidates(
     free: np.ndarray,
     seeds: np.ndarray,
     members: np.ndarray,
-    size: np.ndarray,
+    candidate_weight: np.ndarray,
 ) -> None:
     """From each seed, add the `free` row whose farthest member is nearest, while that is within the `limit`.
 
-    Writes the candidate's rows as bits of `members`, and its weight.
+    Writes each seed's row of `members`, which has a bit for each row, and its `candidate_weight`.
     """
+    # The first n of these are the rows that could still join, each with the measure to its farthest member.
     rows = indices(len(free))
     farthest = floats(len(free))
     for seed in seeds:
@@ -44,24 +45,26 @@ def grow_candidates(
             farthest[i] = 0.0
         n = len(free)
         newest = seed
-        size[seed] = 0.0
+        candidate_weight[seed] = 0.0
         while newest >= 0:
             members[seed, newest >> 3] |= 1 << (newest & 7)
-            size[seed] += weight[newest]
-            line = measures[newest]
+            candidate_weight[seed] += weight[newest]
+            from_row = measures[newest]
             kept = np.uint32(0)
             least = np.inf
             added = newest
             newest = -1
             for i in range(n):
                 row = rows[i]
-                far = max(farthest[i], line[row])
+                to_farthest = max(farthest[i], from_row[row])
+                # That measure only grows, so a row beyond the limit is dropped for good. Each row is written, and
+                # only the count depends on the test, which spares a branch that cannot be predicted.
                 rows[kept] = row
-                farthest[kept] = far
-                stays = (far <= limit) & (row != added)
+                farthest[kept] = to_farthest
+                stays = (to_farthest <= limit) & (row != added)
                 kept += np.uint32(stays)
-                if far < least and stays:
-                    least = far
+                if to_farthest < least and stays:  # Strictly less, so a tie goes to the lower row.
+                    least = to_farthest
                     newest = np.int64(row)
             n = np.int64(kept)
 
@@ -70,7 +73,7 @@ def grow_candidates(
 def weigh_neighbours(measures: np.ndarray, limit: float, weight: np.ndarray, rows: np.ndarray, out: np.ndarray) -> None:
     """Add the weight of each of `rows` to all rows within the `limit` of it."""
     for row in rows:
-        line = measures[row]
-        own = weight[row]
+        from_row = measures[row]
+        row_weight = weight[row]
         for i in range(len(out)):
-            out[i] += own if line[i] <= limit else 0.0
+            out[i] += row_weight if from_row[i] <= limit else 0.0

@@ -6,17 +6,30 @@ from typing import NamedTuple
 import numpy as np
 
 from orepan._jit import kernel, step
-from orepan.networks.kernels.units import BENT, OUT, PULL, SLOPE, add_scaled, dot, expand, multiply, respond
+from orepan.networks.kernels.units import (
+    ACTIVATION,
+    OUTPUT,
+    RESIDUAL,
+    SLOPE,
+    add_scaled,
+    dot,
+    fill_design,
+    forward_unit,
+    multiply,
+)
 
-BLOCK = 128  # rows at a time
+BLOCK = 128  # rows at a time: enough for the loops over rows to vectorise, and few enough to stay in the cache
 
 
 class Circuit(NamedTuple):
-    """Value 0 is 1. The inputs follow, and then the units. The last `n_outputs` units are the outputs."""
+    """Value 0 is 1. The inputs follow, and then the units. The last `n_outputs` units are the outputs.
+
+    A unit reads only earlier values, so one sweep in order computes them all.
+    """
 
     kind: np.ndarray  # for each unit
-    split: np.ndarray  # among its own terms
-    low: np.ndarray
+    split: np.ndarray  # counted from the unit's first term
+    low: np.ndarray  # the limits of its output
     high: np.ndarray
     start: np.ndarray  # of each unit's terms, and their end
     terms: np.ndarray  # terms x factors
@@ -24,72 +37,81 @@ class Circuit(NamedTuple):
     n_outputs: int
 
 
-class Room(NamedTuple):
+class Tape(NamedTuple):
+    """What the forward pass over one block leaves for the backward pass."""
+
     values: np.ndarray  # values x BLOCK
-    pulls: np.ndarray
+    deltas: np.ndarray  # the derivative of the loss by each of those
     design: np.ndarray  # terms x BLOCK
-    rows: np.ndarray  # units x 4 x BLOCK
+    buffers: np.ndarray  # units x OUTPUT to RESIDUAL x BLOCK
 
 
 @step
-def _forward(circuit: Circuit, points: np.ndarray, room: Room) -> None:
+def _forward(circuit: Circuit, points: np.ndarray, tape: Tape) -> None:
     n = len(points)
-    first = points.shape[1] + 1
+    first_unit = points.shape[1] + 1
     for i in range(n):
-        room.values[0, i] = 1.0
+        tape.values[0, i] = 1.0
         for j in range(points.shape[1]):
-            room.values[j + 1, i] = points[i, j]
+            tape.values[j + 1, i] = points[i, j]
     for u in range(len(circuit.kind)):
-        a = circuit.start[u]
-        b = circuit.start[u + 1]
-        rows = room.rows[u]
-        out = room.values[first + u]
-        expand(circuit.terms[a:b], room.values, n, room.design[a:b])
-        respond(circuit.kind[u], circuit.coef[a:b], circuit.split[u], room.design[a:b], n, rows)
+        start = circuit.start[u]
+        stop = circuit.start[u + 1]
+        buffers = tape.buffers[u]
+        out = tape.values[first_unit + u]
+        fill_design(circuit.terms[start:stop], tape.values, n, tape.design[start:stop])
+        forward_unit(circuit.kind[u], circuit.coef[start:stop], circuit.split[u], tape.design[start:stop], n, buffers)
         for i in range(n):
-            out[i] = min(rows[OUT, i], circuit.high[u]) if rows[OUT, i] > circuit.low[u] else circuit.low[u]
+            # A NaN fails the comparison and becomes `low`, so outputs are finite whatever overflows.
+            out[i] = min(buffers[OUTPUT, i], circuit.high[u]) if buffers[OUTPUT, i] > circuit.low[u] else circuit.low[u]
 
 
 @kernel
-def run(circuit: Circuit, points: np.ndarray, room: Room, outputs: np.ndarray) -> None:
+def run(circuit: Circuit, points: np.ndarray, tape: Tape, outputs: np.ndarray) -> None:
+    """Fill `outputs`, which is rows x outputs."""
+    first_output = len(tape.values) - circuit.n_outputs
     for start in range(0, len(points), BLOCK):
-        _forward(circuit, points[start : start + BLOCK], room)
+        _forward(circuit, points[start : start + BLOCK], tape)
         for i in range(start, min(start + BLOCK, len(points))):
             for k in range(circuit.n_outputs):
-                outputs[i, k] = room.values[len(room.values) - circuit.n_outputs + k, i - start]
+                outputs[i, k] = tape.values[first_output + k, i - start]
 
 
 @step
-def _backward(circuit: Circuit, n: int, room: Room, gradient: np.ndarray) -> None:
-    """Terms have two factors here."""
-    first = len(room.values) - len(circuit.kind)
+def _backward(circuit: Circuit, n: int, tape: Tape, gradient: np.ndarray) -> None:
+    """Backpropagate the outputs' deltas, and add to `gradient`. Terms have two factors here."""
+    first_unit = len(tape.values) - len(circuit.kind)
     for u in range(len(circuit.kind) - 1, -1, -1):
-        rows = room.rows[u]
-        pull = room.pulls[first + u]
+        buffers = tape.buffers[u]
+        delta = tape.deltas[first_unit + u]
         split = circuit.start[u] + circuit.split[u]
         for i in range(n):
-            pull[i] *= rows[OUT, i] == room.values[first + u, i]
+            # A clipped output passes no gradient. Without a branch, the loop vectorises.
+            delta[i] *= buffers[OUTPUT, i] == tape.values[first_unit + u, i]
         for t in range(circuit.start[u], circuit.start[u + 1]):
-            gradient[t] += dot(pull, rows[BENT] if t == split else room.design[t], n)
-            if t == split:
-                multiply(pull, pull, rows[SLOPE], n)
+            gradient[t] += dot(delta, buffers[ACTIVATION] if t == split else tape.design[t], n)
+            if t == split:  # The remaining terms are Q's, inside the activation.
+                multiply(delta, delta, buffers[SLOPE], n)
             for d in range(2):
-                if circuit.terms[t, d] >= first:
-                    multiply(rows[PULL], pull, room.values[circuit.terms[t, 1 - d]], n)
-                    add_scaled(room.pulls[circuit.terms[t, d]], circuit.coef[t], rows[PULL], n)
+                if circuit.terms[t, d] >= first_unit:  # The product rule: each factor's slope is the other factor.
+                    multiply(buffers[RESIDUAL], delta, tape.values[circuit.terms[t, 1 - d]], n)
+                    add_scaled(tape.deltas[circuit.terms[t, d]], circuit.coef[t], buffers[RESIDUAL], n)
 
 
 @step
-def _class_loss(outputs: np.ndarray, i: int, label: int, weight: float, pulls: np.ndarray) -> float:
-    """Softmax. One output is the log odds of the second of two classes."""
-    alone = len(outputs) == 1
-    total = 1.0 * alone
+def _cross_entropy(outputs: np.ndarray, i: int, label: int, weight: float, deltas: np.ndarray) -> float:
+    """Row i's softmax loss, and its `deltas`. A single output is the log odds of the second of two classes."""
+    binary = len(outputs) == 1
+    first_class = 1 if binary else 0
+    total = 1.0 if binary else 0.0  # The class without an output scores 0, and exp(0) is 1.
     for k in range(len(outputs)):
-        pulls[k, i] = math.exp(outputs[k, i])
-        total += pulls[k, i]
+        deltas[k, i] = math.exp(outputs[k, i])  # Outputs are clipped, so this cannot overflow.
+        total += deltas[k, i]
     for k in range(len(outputs)):
-        pulls[k, i] = weight * (pulls[k, i] / total - (k + alone == label))
-    return weight * (math.log(total) - (outputs[0, i] * label if alone else outputs[label, i]))
+        is_true_class = first_class + k == label
+        deltas[k, i] = weight * (deltas[k, i] / total - is_true_class)
+    true_score = outputs[0, i] * label if binary else outputs[label, i]
+    return weight * (math.log(total) - true_score)
 
 
 @kernel
@@ -99,24 +121,25 @@ def loss_and_gradient(
     target: np.ndarray,
     weight: np.ndarray,
     logistic: bool,
-    room: Room,
+    tape: Tape,
     gradient: np.ndarray,
 ) -> float:
+    """The weighted cross-entropy, or half the squared error. Its gradient is added to `gradient`."""
     loss = 0.0
-    last = len(room.values) - circuit.n_outputs
-    outputs = room.values[last:]
-    pulls = room.pulls[last:]
+    first_output = len(tape.values) - circuit.n_outputs
+    outputs = tape.values[first_output:]
+    deltas = tape.deltas[first_output:]
     for start in range(0, len(points), BLOCK):
         n = min(BLOCK, len(points) - start)
-        _forward(circuit, points[start : start + n], room)
-        for v in range(points.shape[1] + 1, last):
+        _forward(circuit, points[start : start + n], tape)
+        for v in range(points.shape[1] + 1, first_output):
             for i in range(n):
-                room.pulls[v, i] = 0.0
+                tape.deltas[v, i] = 0.0
         for i in range(n):
             if logistic:
-                loss += _class_loss(outputs, i, int(target[start + i]), weight[start + i], pulls)
+                loss += _cross_entropy(outputs, i, int(target[start + i]), weight[start + i], deltas)
             else:
-                pulls[0, i] = weight[start + i] * (outputs[0, i] - target[start + i])
-                loss += pulls[0, i] * (outputs[0, i] - target[start + i]) / 2
-        _backward(circuit, n, room, gradient)
+                deltas[0, i] = weight[start + i] * (outputs[0, i] - target[start + i])
+                loss += deltas[0, i] * (outputs[0, i] - target[start + i]) / 2
+        _backward(circuit, n, tape, gradient)
     return loss

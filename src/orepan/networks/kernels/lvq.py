@@ -24,75 +24,90 @@ class Codebook(NamedTuple):
 
 
 @summing
-def _distance(book: Codebook, point: np.ndarray, own: int) -> float:
+def _distance(codebook: Codebook, point: np.ndarray, p: int) -> float:
     total = 0.0
     for j in range(len(point)):
-        total += book.relevance[j] * (point[j] - book.prototypes[own, j]) ** 2
+        total += codebook.relevance[j] * (point[j] - codebook.prototypes[p, j]) ** 2
     return total
 
 
 @inline
-def _rivals(book: Codebook, point: np.ndarray, label: int, by_class: bool) -> tuple[int, float, int, float]:
-    """The two nearest prototypes and their distances; or `by_class`, the nearest right and the nearest wrong one."""
-    a = b = -1
-    to_a = to_b = np.inf
-    for own in range(len(book.label)):
-        distance = _distance(book, point, own)
-        if distance < to_a and not (by_class and book.label[own] != label):
+def _two_winners(codebook: Codebook, point: np.ndarray, label: int, by_class: bool) -> tuple[int, float, int, float]:
+    """The two nearest prototypes and their distances; or `by_class`, the nearest right and the nearest wrong one.
+
+    The second is -1 if there is none.
+    """
+    first = second = -1
+    d1 = d2 = np.inf
+    for p in range(len(codebook.label)):
+        distance = _distance(codebook, point, p)
+        if distance < d1 and (not by_class or codebook.label[p] == label):
             if not by_class:
-                b = a
-                to_b = to_a
-            a = own
-            to_a = distance
-        elif distance < to_b and not (by_class and book.label[own] == label):
-            b = own
-            to_b = distance
-    return a, to_a, b, to_b
+                second = first
+                d2 = d1
+            first = p
+            d1 = distance
+        elif distance < d2 and (not by_class or codebook.label[p] != label):
+            second = p
+            d2 = distance
+    return first, d1, second, d2
 
 
 @inline
-def _pull(book: Codebook, point: np.ndarray, own: int, force: float, moves: np.ndarray, shifts: np.ndarray) -> None:
+def _attract(
+    codebook: Codebook,
+    point: np.ndarray,
+    p: int,
+    force: float,
+    prototype_steps: np.ndarray,
+    relevance_steps: np.ndarray,
+) -> None:
+    """Move prototype `p` toward the point, or away from it if the `force` is negative."""
     for j in range(len(point)):
-        toward = point[j] - book.prototypes[own, j]
-        moves[own, j] += force * toward
-        shifts[j] -= force * toward * toward
+        difference = point[j] - codebook.prototypes[p, j]
+        prototype_steps[p, j] += force * difference
+        relevance_steps[j] -= force * difference * difference
 
 
 @kernel
 def apply_rule(
     rule: Rule,
-    book: Codebook,
+    codebook: Codebook,
     points: np.ndarray,
     label: np.ndarray,
     rate: float,
-    moves: np.ndarray,
-    shifts: np.ndarray,
+    prototype_steps: np.ndarray,
+    relevance_steps: np.ndarray,
 ) -> float:
-    """Add each row's pull on the prototypes to `moves`, and on the relevances to `shifts`. Returns the rows missed.
+    """Add each row's update to `prototype_steps` and `relevance_steps`, and return the number of rows misclassified.
 
-    Pass the prototypes themselves as `moves` to learn row by row. For GLVQ, `shifts` is the negated gradient of
-    sigmoid(slope * (d+ - d-) / (d+ + d-)), and so is `moves` times twice the relevance.
+    Pass the prototypes themselves as `prototype_steps` to learn row by row. For GLVQ, `relevance_steps` is the negated
+    gradient of sigmoid(slope * (d+ - d-) / (d+ + d-)), and so is `prototype_steps` times twice the relevance.
     """
     missed = 0.0
     for i in range(len(points)):
         point = points[i]
-        a, to_a, b, to_b = _rivals(book, point, label[i], rule.kind == GLVQ)
-        a_right = book.label[a] == label[i]
-        b_right = book.label[b] == label[i]
-        missed += to_a > to_b or not a_right
+        first, d1, second, d2 = _two_winners(codebook, point, label[i], rule.kind == GLVQ)
+        first_is_right = codebook.label[first] == label[i]
+        second_is_right = codebook.label[second] == label[i]
+        # Under GLVQ the first is always right, and the row is missed if the second is nearer.
+        missed += d1 > d2 or not first_is_right
         if rule.kind == LVQ1:
-            _pull(book, point, a, rate if a_right else -rate, moves, shifts)
-        elif b < 0 or to_b == 0.0:
-            continue
+            _attract(codebook, point, first, rate if first_is_right else -rate, prototype_steps, relevance_steps)
+        elif second < 0 or d2 == 0.0:
+            continue  # The other rules need a second prototype, and divide by its distance.
         elif rule.kind == GLVQ:
-            cost = 1 / (1 + math.exp(-rule.slope * (to_a - to_b) / (to_a + to_b)))
-            force = rate * rule.slope * cost * (1 - cost) * 2 / (to_a + to_b) / (to_a + to_b)
-            _pull(book, point, a, force * to_b, moves, shifts)
-            _pull(book, point, b, -force * to_a, moves, shifts)
-        elif a_right != b_right and math.sqrt(to_a / to_b) > rule.window:
-            _pull(book, point, a, rate if a_right else -rate, moves, shifts)
-            _pull(book, point, b, rate if b_right else -rate, moves, shifts)
-        elif a_right and b_right and rule.kind == LVQ3:
-            _pull(book, point, a, rate * rule.stabiliser, moves, shifts)
-            _pull(book, point, b, rate * rule.stabiliser, moves, shifts)
+            # d1 is the paper's d+, and d2 its d-.
+            cost = 1 / (1 + math.exp(-rule.slope * (d1 - d2) / (d1 + d2)))
+            force = rate * rule.slope * cost * (1 - cost) * 2 / (d1 + d2) / (d1 + d2)
+            _attract(codebook, point, first, force * d2, prototype_steps, relevance_steps)
+            _attract(codebook, point, second, -force * d1, prototype_steps, relevance_steps)
+        elif first_is_right != second_is_right and math.sqrt(d1 / d2) > rule.window:
+            # LVQ2.1 and LVQ3: the row lies in the window around the border of two classes.
+            _attract(codebook, point, first, rate if first_is_right else -rate, prototype_steps, relevance_steps)
+            _attract(codebook, point, second, rate if second_is_right else -rate, prototype_steps, relevance_steps)
+        elif first_is_right and second_is_right and rule.kind == LVQ3:
+            # This keeps prototypes within their class, from which LVQ2.1 lets them drift.
+            _attract(codebook, point, first, rate * rule.stabiliser, prototype_steps, relevance_steps)
+            _attract(codebook, point, second, rate * rule.stabiliser, prototype_steps, relevance_steps)
     return missed

@@ -9,11 +9,10 @@ from orepan._arrays import floats
 from orepan._jit import kernel
 from orepan.neighbors.kernels.distance import Ruler, root
 
-_SHARPNESS = 20  # a prototype's chance to win a row falls with this power of its distance
-# Adam's (Kingma and Ba 2015)
-_MOMENTUM = 0.9
-_MEMORY = 0.999
-_FLOOR = 1e-3  # gradients far below this, in rows, move nothing
+_SHARPNESS = 20  # the probability that a prototype wins a row falls with this power of its distance
+_BETA_1 = 0.9  # Adam's decay rates (Kingma and Ba 2015)
+_BETA_2 = 0.999
+_EPSILON = 1e-3  # gradients far below this, in rows, move nothing
 
 
 class Learner(NamedTuple):
@@ -36,47 +35,51 @@ def add_gradient(
     measures: np.ndarray,
     gradient: np.ndarray,
 ) -> None:
-    """Climb the square root of the chance that a prototype of the row's own class wins it.
+    """Climb the square root of the probability that a prototype of the row's own class wins it.
 
     Unlike the logarithm, the root gives up on a row deep among enemies, so wrong labels do little harm
     (Zhang and Sabuncu 2018). A row's pull is its gradient times the distance, so near rows pull no harder.
     """
-    chance = floats(nearby.shape[1])
+    affinity = floats(nearby.shape[1])
     for i in range(len(points)):
-        if measures[i, 0] == 0.0:
+        if measures[i, 0] == 0.0:  # A row that lies on a prototype gives no direction.
             continue
-        total = right = 0.0
-        for k in range(len(chance)):
-            chance[k] = root(ruler, measures[i, 0] / measures[i, k]) ** _SHARPNESS
-            total += chance[k]
-            right += chance[k] * (learner.label[nearby[i, k]] == label[i])
-        if right < 1e-100:
+        total = total_right = 0.0
+        for k in range(len(affinity)):
+            # Relative to the nearest prototype it is at most 1, so the high power cannot overflow.
+            affinity[k] = root(ruler, measures[i, 0] / measures[i, k]) ** _SHARPNESS
+            total += affinity[k]
+            is_right = learner.label[nearby[i, k]] == label[i]
+            total_right += affinity[k] * is_right  # A branch on the label would often be mispredicted.
+        if total_right < 1e-100:
             continue
-        care = weight[i] * math.sqrt(right / total)
-        for k in range(len(chance)):
-            own = nearby[i, k]
-            pull = (
-                care * chance[k] * ((learner.label[own] == label[i]) / right - 1 / total) / root(ruler, measures[i, k])
-            )
+        row_weight = weight[i] * math.sqrt(total_right / total)
+        for k in range(len(affinity)):
+            p = nearby[i, k]
+            is_right = learner.label[p] == label[i]
+            log_slope = is_right / total_right - 1 / total  # of the log probability, by this affinity
+            pull = row_weight * affinity[k] * log_slope / root(ruler, measures[i, k])
             for j in range(points.shape[1]):
-                toward = (points[i, j] - learner.prototypes[own, j]) * ruler.scale[j]
-                gradient[own, j] += pull * toward if toward == toward else 0.0
+                toward = (points[i, j] - learner.prototypes[p, j]) * ruler.scale[j]
+                gradient[p, j] += 0.0 if math.isnan(toward) else pull * toward  # A missing cell does not pull.
 
 
 @kernel
 def take_step(scale: np.ndarray, learner: Learner, gradient: np.ndarray, rate: float, step: int) -> None:
-    early_mean = 1 - _MOMENTUM**step
-    early_square = 1 - _MEMORY**step
-    for own in range(len(gradient)):
-        size = 0.0
+    """One step of Adam up the `gradient`, which is then cleared. `step` counts from 1."""
+    # The moments start at 0, which biases the first steps.
+    mean_correction = 1 - _BETA_1**step
+    square_correction = 1 - _BETA_2**step
+    for p in range(len(gradient)):
+        squared_norm = 0.0
         for j in range(gradient.shape[1]):
-            size += gradient[own, j] ** 2 if scale[j] > 0 else 0.0
-        learner.square[own] += (1 - _MEMORY) * (size - learner.square[own])
-        pace = rate / early_mean / (math.sqrt(learner.square[own] / early_square) + _FLOOR)
+            squared_norm += gradient[p, j] ** 2 if scale[j] > 0 else 0.0
+        learner.square[p] += (1 - _BETA_2) * (squared_norm - learner.square[p])
+        step_size = rate / mean_correction / (math.sqrt(learner.square[p] / square_correction) + _EPSILON)
         for j in range(gradient.shape[1]):
-            learner.mean[own, j] += (1 - _MOMENTUM) * (gradient[own, j] - learner.mean[own, j])
-            gradient[own, j] = 0.0
-            value = learner.prototypes[own, j]
-            if scale[j] > 0 and value == value:
-                value += pace * learner.mean[own, j] / scale[j]
-                learner.prototypes[own, j] = max(learner.low[j], min(learner.high[j], value))
+            learner.mean[p, j] += (1 - _BETA_1) * (gradient[p, j] - learner.mean[p, j])
+            gradient[p, j] = 0.0
+            value = learner.prototypes[p, j]
+            if scale[j] > 0 and not math.isnan(value):
+                value += step_size * learner.mean[p, j] / scale[j]
+                learner.prototypes[p, j] = max(learner.low[j], min(learner.high[j], value))

@@ -5,42 +5,55 @@ import numpy as np
 from orepan._arrays import floats
 from orepan._jit import kernel
 
-_SITS_OUT = 3.0  # under a conscience: how many wins a unit may be ahead of its fair share
+_MOST_EXCESS_WINS = 3.0  # under a conscience: how many wins a unit may be ahead of its fair share
 
 
 @kernel
 def train_online(
-    weights: np.ndarray, points: np.ndarray, rows: np.ndarray, reach: np.ndarray, ring: np.ndarray, lead: np.ndarray
+    weights: np.ndarray,
+    points: np.ndarray,
+    rows: np.ndarray,
+    rates: np.ndarray,
+    ring: np.ndarray,
+    excess_wins: np.ndarray,
 ) -> None:
-    """Each row pulls every unit by `reach[ring[winner, unit]]`.
+    """Each row moves every unit toward itself, by the share `rates[ring[winner, unit]]` of the way.
 
-    `lead` counts each unit's wins beyond its share, times the units. It is empty unless frequent winners sit out.
+    `excess_wins` is the conscience, and is empty without one. It counts each unit's wins beyond its fair share,
+    times the number of units, so that the counts stay whole.
     """
     n_inputs, n_units = weights.shape
+    conscience = len(excess_wins) > 0
     distance = floats(n_units)
-    pull = floats(n_units)
+    unit_rate = floats(n_units)
     winner = 0
     previous = points[rows[0]]
-    for turn in range(len(rows) + 1):  # One sweep of the weights makes a row's update and measures the next row.
+    # One sweep of the weights makes the previous row's update and measures the distances to the next row.
+    # So the first turn moves nothing, as its rates are 0, and an extra turn makes the last update.
+    for turn in range(len(rows) + 1):
         point = points[rows[min(turn, len(rows) - 1)]]
         for u in range(n_units):
             distance[u] = 0.0
         for j in range(n_inputs):
-            own = weights[j]
+            plane = weights[j]
             old = previous[j]
             new = point[j]
             for u in range(n_units):
-                moved = own[u] + pull[u] * (old - own[u])
-                own[u] = moved
+                moved = plane[u] + unit_rate[u] * (old - plane[u])
+                plane[u] = moved
                 distance[u] += (new - moved) * (new - moved)
+
         least = np.inf
         for u in range(n_units):
-            if distance[u] < least and not (len(lead) and lead[u] > _SITS_OUT * n_units):
+            if distance[u] < least and not (conscience and excess_wins[u] > _MOST_EXCESS_WINS * n_units):
                 winner = u
                 least = distance[u]
-        for u in range(len(lead) * (turn < len(rows))):
-            lead[u] += (u == winner) * n_units - 1
+        if conscience and turn < len(rows):
+            for u in range(n_units):
+                excess_wins[u] -= 1
+            excess_wins[winner] += n_units
+
         rings = ring[winner]
         previous = point
         for u in range(n_units):
-            pull[u] = reach[rings[u]]
+            unit_rate[u] = rates[rings[u]]

@@ -1,6 +1,7 @@
-"""The units of GMDH and GAME networks, and how one is fitted.
+"""The units of GMDH and GAME networks, and how one is fitted by damped Gauss-Newton steps.
 
-A unit is P + a * f(Q), for polynomials P and Q. Its terms are listed in that order, with one for `a` at `split`.
+A unit is P + a * f(Q), for polynomials P and Q and an activation f. Its terms are listed in that order, with one for
+the amplitude `a` at the index `split`. Linear and polynomial units are P alone, and `split` is their number of terms.
 A term is a product of rows of `values`, whose row 0 holds ones.
 """
 
@@ -11,18 +12,21 @@ import numpy as np
 
 from orepan._jit import inline, step, summing
 
+# The order matters: the kinds after POLYNOMIAL are those with an activation.
 LINEAR, POLYNOMIAL, SIGMOID, EXPONENTIAL, SINE, GAUSSIAN, RATIONAL = range(7)
 
-# of any unit, and of a polynomial one
 MOST_INPUTS = 8
-MOST_SQUARED = 4
-MOST_TERMS = 2 * MOST_INPUTS + 3
-STEEPEST = 30.0  # an exponential is level beyond this
-_HALVINGS = 3
+MOST_POLYNOMIAL_INPUTS = 4  # A quadratic of four has 15 terms; one of five would exceed MOST_TERMS.
+MOST_TERMS = 2 * MOST_INPUTS + 3  # each input in P and in Q, their two constants, and the amplitude
+MAX_EXPONENT = 30.0  # an exponential is level beyond this
+_LINE_SEARCH_TRIES = 3
+_STEP_DIVISOR = 3  # from one try to the next
 _SETTLED = 0.25  # a gain, in log likelihood, that is not worth another step
+_LIGHT_RIDGE = 0.02  # a share of the usual ridge
+_LEAST_PIVOT = 1e-12  # a share of the diagonal: rounding can take the pivot of collinear terms below 0
 
 
-class Task(NamedTuple):
+class Objective(NamedTuple):
     logistic: bool  # outputs are log odds, not numbers
     first_unit: int  # rows of `values` from here on are earlier units
     low: float  # the limits of an output
@@ -37,17 +41,18 @@ class Sample(NamedTuple):
     base: np.ndarray  # the output of the best unit so far
 
 
-class Bench(NamedTuple):
-    """Room to fit a unit in."""
+class Workspace(NamedTuple):
+    """Arrays that are allocated once, because the functions here cannot allocate."""
 
     design: np.ndarray  # terms x rows
-    slopes: np.ndarray
-    rows: np.ndarray  # OUT to SCRATCH
-    normal: np.ndarray  # terms x terms
-    vectors: np.ndarray  # 2 x terms
+    jacobian: np.ndarray  # terms x rows: the derivative of the output by each coefficient
+    buffers: np.ndarray  # OUTPUT to SCRATCH x rows
+    normal: np.ndarray  # terms x terms: the matrix of the normal equations
+    vectors: np.ndarray  # 2 x terms: the step, and the coefficients before it
 
 
-OUT, BENT, SLOPE, PULL, CURVE, SCRATCH = range(6)
+# The rows of `buffers`.
+OUTPUT, ACTIVATION, SLOPE, RESIDUAL, CURVATURE, SCRATCH = range(6)
 
 
 @summing
@@ -71,14 +76,14 @@ def multiply(out: np.ndarray, a: np.ndarray, b: np.ndarray, n: int) -> None:
 
 
 @inline
-def _bend(kind: int, q: float) -> tuple[float, float]:
+def _activation(kind: int, q: float) -> tuple[float, float]:
     """f and its slope."""
     if kind == SIGMOID:
         tanh = 1 - 2 / (math.exp(2 * q) + 1)
         return tanh, 1 - tanh * tanh
     if kind == EXPONENTIAL:
-        power = math.exp(min(q, STEEPEST))
-        return power, power * (q < STEEPEST)
+        power = math.exp(min(q, MAX_EXPONENT))
+        return power, power * (q < MAX_EXPONENT)  # without a branch, as this runs for every row
     if kind == SINE:
         return math.sin(q), math.cos(q)
     if kind == GAUSSIAN:
@@ -89,29 +94,32 @@ def _bend(kind: int, q: float) -> tuple[float, float]:
 
 
 @step
-def lay_out(kind: int, inputs: np.ndarray, first_unit: int, terms: np.ndarray) -> tuple[int, int]:
-    """Write the terms of a unit, and return its `split` and their number. Earlier units also pass a bend by."""
+def write_terms(kind: int, inputs: np.ndarray, first_unit: int, terms: np.ndarray) -> tuple[int, int]:
+    """Write the terms of a unit, and return its `split` and their number."""
     for t in range(len(terms)):
         terms[t, 0] = terms[t, 1] = 0
-    n = 1
+    n = 1  # Term 0 is P's constant.
     for a in range(len(inputs)):
+        # An earlier unit also bypasses the activation, so that a new unit need only learn a correction to it.
         if kind <= POLYNOMIAL or inputs[a] >= first_unit:
             terms[n, 0] = inputs[a]
             n = n + 1
     if kind > POLYNOMIAL:
         for a in range(len(inputs)):
-            terms[n + 2 + a, 0] = inputs[a]
+            terms[n + 2 + a, 0] = inputs[a]  # after the amplitude and Q's constant
         return n, n + 2 + len(inputs)
-    for a in range(len(inputs) if kind == POLYNOMIAL else 0):
-        for b in range(a, len(inputs)):
-            terms[n, 0] = inputs[a]
-            terms[n, 1] = inputs[b]
-            n = n + 1
+    if kind == POLYNOMIAL:
+        for a in range(len(inputs)):
+            for b in range(a, len(inputs)):
+                terms[n, 0] = inputs[a]
+                terms[n, 1] = inputs[b]
+                n = n + 1
     return n, n
 
 
 @step
-def expand(terms: np.ndarray, values: np.ndarray, n: int, design: np.ndarray) -> None:
+def fill_design(terms: np.ndarray, values: np.ndarray, n: int, design: np.ndarray) -> None:
+    """Set each term's row of `design` to the product of its factors."""
     for t in range(len(terms)):
         out = design[t]
         multiply(out, values[terms[t, 0]], values[terms[t, 1]], n)
@@ -120,57 +128,62 @@ def expand(terms: np.ndarray, values: np.ndarray, n: int, design: np.ndarray) ->
 
 
 @step
-def respond(kind: int, coef: np.ndarray, split: int, design: np.ndarray, n: int, rows: np.ndarray) -> None:
-    """Set the rows OUT, BENT (f) and SLOPE (the slope of a * f)."""
-    out = rows[OUT]
-    bent = rows[BENT]
-    slope = rows[SLOPE]
+def forward_unit(kind: int, coef: np.ndarray, split: int, design: np.ndarray, n: int, buffers: np.ndarray) -> None:
+    """Set the buffers OUTPUT, ACTIVATION (f) and SLOPE (the slope of a * f)."""
+    out = buffers[OUTPUT]
+    activation = buffers[ACTIVATION]  # holds Q until f is applied
+    slope = buffers[SLOPE]
     for i in range(n):
-        out[i] = bent[i] = 0.0
+        out[i] = activation[i] = 0.0
     for t in range(len(coef)):
         if t != split:
-            add_scaled(out if t < split else bent, coef[t], design[t], n)
-    for i in range(n if split < len(coef) else 0):
-        bent[i], rise = _bend(kind, bent[i])
-        slope[i] = coef[split] * rise
-        out[i] += coef[split] * bent[i]
+            add_scaled(out if t < split else activation, coef[t], design[t], n)
+    if split < len(coef):
+        for i in range(n):
+            activation[i], derivative = _activation(kind, activation[i])
+            slope[i] = coef[split] * derivative
+            out[i] += coef[split] * activation[i]
 
 
 @step
-def judge(task: Task, sample: Sample, out: np.ndarray, rows: np.ndarray) -> float:
-    """The loss of the outputs. Sets the rows PULL and CURVE to its first two derivatives, the first negated."""
+def evaluate_loss(objective: Objective, sample: Sample, out: np.ndarray, buffers: np.ndarray) -> float:
+    """The loss of the outputs. Sets RESIDUAL and CURVATURE to its first two derivatives, the first negated."""
     loss = 0.0
-    pull = rows[PULL]
-    curve = rows[CURVE]
+    residual = buffers[RESIDUAL]
+    curvature = buffers[CURVATURE]
     for i in range(len(sample.target)):
-        held = min(max(out[i], task.low), task.high)
+        clipped = min(max(out[i], objective.low), objective.high)
         weight = sample.weight[i]
-        if task.logistic:
-            chance = 1 / (1 + math.exp(-held))
-            loss -= weight * math.log(chance if sample.target[i] else 1 - chance)
-            pull[i] = weight * (sample.target[i] - chance)
-            curve[i] = weight * chance * (1 - chance)
+        if objective.logistic:
+            probability = 1 / (1 + math.exp(-clipped))
+            loss -= weight * math.log(probability if sample.target[i] else 1 - probability)
+            residual[i] = weight * (sample.target[i] - probability)
+            curvature[i] = weight * probability * (1 - probability)
         else:
-            loss += weight * (sample.target[i] - held) ** 2 / 2
-            pull[i] = weight * (sample.target[i] - out[i])
-            curve[i] = weight
+            loss += weight * (sample.target[i] - clipped) ** 2 / 2
+            residual[i] = weight * (sample.target[i] - out[i])
+            curvature[i] = weight
     return loss
 
 
 @inline
-def _stiffness(task: Task, terms: np.ndarray, t: int) -> float:
+def _ridge_on(objective: Objective, terms: np.ndarray, t: int) -> float:
     """The ridge on a term. The constant and what earlier units pass on are almost free."""
-    passed_on = terms[t, 1] == 0 and terms[t, 0] >= task.first_unit
-    return task.ridge * (0.02 if t == 0 or passed_on else 1.0)
+    passed_on = terms[t, 1] == 0 and terms[t, 0] >= objective.first_unit
+    return objective.ridge * (_LIGHT_RIDGE if t == 0 or passed_on else 1.0)
 
 
 @step
 def _solve(normal: np.ndarray, vector: np.ndarray, n: int) -> None:
-    """In place, by Cholesky's method. It reads the lower triangle."""
+    """Solve the normal equations in place, by Cholesky's method. It reads the lower triangle."""
     for a in range(n):
         for b in range(a + 1):
-            rest = normal[a, b] - dot(normal[a], normal[b], b)
-            normal[a, b] = rest / normal[b, b] if b < a else math.sqrt(max(rest, 1e-12 * normal[a, a]))
+            remainder = normal[a, b] - dot(normal[a], normal[b], b)
+            if b < a:
+                normal[a, b] = remainder / normal[b, b]
+            else:
+                normal[a, b] = math.sqrt(max(remainder, _LEAST_PIVOT * normal[a, a]))
+        # Forward substitution needs only the rows that are already factored.
         vector[a] = (vector[a] - dot(normal[a], vector, a)) / normal[a, a]
     for a in range(n - 1, -1, -1):
         vector[a] /= normal[a, a]
@@ -178,59 +191,83 @@ def _solve(normal: np.ndarray, vector: np.ndarray, n: int) -> None:
 
 
 @step
-def _newton_step(task: Task, terms: np.ndarray, coef: np.ndarray, split: int, n: int, bench: Bench) -> None:
-    """Gauss and Newton's step, into the first of the bench's vectors."""
-    rows = bench.rows
-    slopes = bench.slopes
-    change = bench.vectors[0]
+def _gauss_newton_step(
+    objective: Objective, terms: np.ndarray, coef: np.ndarray, split: int, n: int, workspace: Workspace
+) -> None:
+    """Write the step into the first of the workspace's vectors."""
+    buffers = workspace.buffers
+    jacobian = workspace.jacobian
+    change = workspace.vectors[0]
     for a in range(len(coef)):
-        multiply(slopes[a], bench.design[a], bench.design[0] if a < split else rows[BENT if a == split else SLOPE], n)
-        multiply(rows[SCRATCH], slopes[a], rows[CURVE], n)
+        # The chain rule: a term of P counts once, the amplitude by f, and a term of Q by the slope of a * f.
+        if a < split:
+            chain = workspace.design[0]  # ones
+        elif a == split:
+            chain = buffers[ACTIVATION]
+        else:
+            chain = buffers[SLOPE]
+        multiply(jacobian[a], workspace.design[a], chain, n)
+        multiply(buffers[SCRATCH], jacobian[a], buffers[CURVATURE], n)
         for b in range(a + 1):
-            bench.normal[a, b] = dot(rows[SCRATCH], slopes[b], n)
-        stiffness = _stiffness(task, terms, a) if a < split else task.ridge
-        bench.normal[a, a] += stiffness
-        change[a] = dot(slopes[a], rows[PULL], n) - stiffness * coef[a] * (a <= split or coef[split] != 0)
-    _solve(bench.normal, change, len(coef))
+            workspace.normal[a, b] = dot(buffers[SCRATCH], jacobian[b], n)
+        ridge = _ridge_on(objective, terms, a) if a < split else objective.ridge
+        workspace.normal[a, a] += ridge
+        # While the amplitude is 0, Q has no effect, and the ridge alone would erase its random start.
+        shrinkage = ridge * coef[a] if a <= split or coef[split] != 0 else 0.0
+        change[a] = dot(jacobian[a], buffers[RESIDUAL], n) - shrinkage
+    _solve(workspace.normal, change, len(coef))
 
 
 @step
 def fit_unit(
-    task: Task, sample: Sample, kind: int, terms: np.ndarray, coef: np.ndarray, split: int, n_steps: int, bench: Bench
+    objective: Objective,
+    sample: Sample,
+    kind: int,
+    terms: np.ndarray,
+    coef: np.ndarray,
+    split: int,
+    n_steps: int,
+    workspace: Workspace,
 ) -> float:
-    """Improve `coef`, and return the loss. The first step is taken as if the unit already answered `sample.base`."""
+    """Improve `coef`, and return the loss without the ridge penalty."""
     n = len(sample.target)
-    rows = bench.rows
-    change = bench.vectors[0]
-    before = bench.vectors[1]
-    expand(terms, sample.values, n, bench.design)
-    respond(kind, coef, split, bench.design, n, rows)
-    judge(task, sample, sample.base, rows)
+    buffers = workspace.buffers
+    change = workspace.vectors[0]
+    before = workspace.vectors[1]
+    fill_design(terms, sample.values, n, workspace.design)
+    forward_unit(kind, coef, split, workspace.design, n, buffers)
+
+    # The first step expands the loss around the best output so far, a better guess than the unit's own start.
+    evaluate_loss(objective, sample, sample.base, buffers)
     for i in range(n):
-        rows[PULL, i] += rows[CURVE, i] * (sample.base[i] - rows[OUT, i])
-    least = np.inf
+        buffers[RESIDUAL, i] += buffers[CURVATURE, i] * (sample.base[i] - buffers[OUTPUT, i])
+
+    linear_least_squares = kind <= POLYNOMIAL and not objective.logistic  # which one step solves
+    fewest_steps = 3 if kind > POLYNOMIAL else 2  # From an amplitude of 0, the first step cannot move Q.
+    least_cost = np.inf
     loss = np.inf
-    for done in range(1 if kind <= POLYNOMIAL and not task.logistic else n_steps):
-        _newton_step(task, terms, coef, split, n, bench)
+    for done in range(1 if linear_least_squares else n_steps):
+        _gauss_newton_step(objective, terms, coef, split, n, workspace)
         for t in range(len(coef)):
             before[t] = coef[t]
-        cost = tried = np.inf
-        for halving in range(_HALVINGS):
-            cost = 0.0
+        penalty = new_loss = np.inf
+        for attempt in range(_LINE_SEARCH_TRIES):
+            penalty = 0.0
             for t in range(len(coef)):
-                coef[t] = before[t] + change[t] / 3**halving
-                cost += (_stiffness(task, terms, t) if t < split else task.ridge) * coef[t] ** 2 / 2
-            respond(kind, coef, split, bench.design, n, rows)
-            tried = judge(task, sample, rows[OUT], rows)
-            if cost + tried < least:
+                coef[t] = before[t] + change[t] / _STEP_DIVISOR**attempt
+                ridge = _ridge_on(objective, terms, t) if t < split else objective.ridge
+                penalty += ridge * coef[t] ** 2 / 2
+            forward_unit(kind, coef, split, workspace.design, n, buffers)
+            new_loss = evaluate_loss(objective, sample, buffers[OUTPUT], buffers)
+            if penalty + new_loss < least_cost:
                 break
-        if not cost + tried < least:
+        if not penalty + new_loss < least_cost:  # written so that a NaN is refused too
             for t in range(len(coef)):
                 coef[t] = before[t]
             break
-        gain = least - cost - tried
-        least = cost + tried
-        loss = tried
-        if gain < _SETTLED and done > (kind > POLYNOMIAL):
+        gain = least_cost - penalty - new_loss
+        least_cost = penalty + new_loss
+        loss = new_loss
+        if gain < _SETTLED and done + 1 >= fewest_steps:
             break
     return loss
