@@ -13,9 +13,9 @@ def wilson(successes, trials, z):
     if not trials:
         return float(z > 0)
     p = successes / trials
-    return (p + z * z / (2 * trials) + z * math.sqrt(p * (1 - p) / trials + z * z / (4 * trials**2))) / (
-        1 + z * z / trials
-    )
+    centre = p + z * z / (2 * trials)
+    margin = z * math.sqrt(p * (1 - p) / trials + z * z / (4 * trials**2))
+    return (centre + margin) / (1 + z * z / trials)
 
 
 def commonest(values):
@@ -24,7 +24,10 @@ def commonest(values):
 
 class Naive:
     def __init__(self, metric, points, nominal, label):
-        self.points, self.nominal, self.y, self.all = points, nominal, label, list(range(len(label)))
+        self.points = points
+        self.nominal = nominal
+        self.y = label
+        self.all = list(range(len(label)))
         self.distance = Distance(metric, points, nominal, label)
         self.d = np.array([[self.distance(a, b) for b in points] for a in points])
 
@@ -41,7 +44,9 @@ class Naive:
     def centroid(self, rows, weights=None):
         centre = []
         for j, values in enumerate(np.array(rows).T):
-            weight, values = np.array(weights or [1] * len(rows))[values == values], values[values == values]
+            known = ~np.isnan(values)
+            weight = np.array(weights or [1] * len(rows))[known]
+            values = values[known]
             if not len(values):
                 centre.append(np.nan)
             elif self.nominal[j]:
@@ -62,7 +67,8 @@ class Naive:
         return set(self.enn(1)) & set(self.enn(2)) & set(self.enn(3))
 
     def cnn(self, n_neighbors=1, once=False):
-        kept, before = [], None
+        kept = []
+        before = None
         while kept != before and not (once and kept):
             before = list(kept)
             for i in self.order():
@@ -82,33 +88,43 @@ class Naive:
 
     def ib3(self, seed_fraction=0.0):
         random = np.random.default_rng(0)
-        order, luck, record, seen = random.permutation(len(self.y)), random.random(len(self.y)), {}, Counter()
+        order = random.permutation(len(self.y))
+        draws = random.random(len(self.y))
+        record = {}
+        seen = Counter()
 
         def acceptable(n):
             return [j for j in record if wilson(*record[j], -0.9) > wilson(seen[self.y[j]], n, 0.9)]
 
         for step, i in enumerate(order):
-            trusted, missed = acceptable(step), True
+            acceptable_rows = acceptable(step)
+            misclassified = True
             seen[self.y[i]] += 1
             if record and step >= round(seed_fraction * len(order)):
-                guide = self.nearest(i, trusted)[0] if trusted else list(record)[int(luck[step] * len(record))]
-                missed = self.y[guide] != self.y[i]
-                for j in [j for j in record if self.d[i, j] <= self.d[i, guide]]:
+                nearest = (
+                    self.nearest(i, acceptable_rows)[0]
+                    if acceptable_rows
+                    else list(record)[int(draws[step] * len(record))]
+                )
+                misclassified = self.y[nearest] != self.y[i]
+                for j in [j for j in record if self.d[i, j] <= self.d[i, nearest]]:
                     record[j] = (record[j][0] + (self.y[j] == self.y[i]), record[j][1] + 1)
                     if wilson(*record[j], 0.7) < wilson(seen[self.y[j]], step + 1, -0.7):
                         del record[j]
-            if missed:
+            if misclassified:
                 record[i] = (0, 0)
         return acceptable(len(order))
 
     def to_enemy(self, i, among):
         return min((self.d[i, j] for j in among if self.y[j] != self.y[i]), default=math.inf)
 
-    def drop(self, order, removed_vote, k):
+    def drop(self, order, count_removed, k):
         kept = set(order)
         for p in order:
-            associates = [a for a in (self.all if removed_vote else kept) if p in self.nearest(a, kept - {a}, k + 1)]
-            if sum(self.right(a, kept - {a, p}, k) - self.right(a, kept - {a}, k) for a in associates) >= 0:
+            associates = [a for a in (self.all if count_removed else kept) if p in self.nearest(a, kept - {a}, k + 1)]
+            right_with = sum(self.right(a, kept - {a}, k) for a in associates)
+            right_without = sum(self.right(a, kept - {a, p}, k) for a in associates)
+            if right_without >= right_with:
                 kept.remove(p)
         return kept
 
@@ -123,14 +139,18 @@ class Naive:
         return self.drop2(3, self.enn())
 
     def fcnn(self):
-        kept, added = set(), set()
+        kept = set()
+        added = set()
         for c in set(self.y):
             centre = self.centroid(self.points[self.y == c])
             added.add(min(self.of_class(c, self.all), key=lambda i: self.distance(self.points[i], centre)))
         while added:
             kept |= added
             wrong = [i for i in self.all if i not in kept and not self.right(i, kept)]
-            added = {q for p in kept for q in self.nearest(p, [i for i in wrong if self.nearest(i, kept) == [p]])}
+            added = set()
+            for p in kept:
+                voronoi_enemies = [i for i in wrong if self.nearest(i, kept) == [p]]
+                added.update(self.nearest(p, voronoi_enemies))
             added |= {i for i in wrong if any(self.d[i, p] == 0 for p in kept)}
         return kept
 
@@ -138,29 +158,34 @@ class Naive:
         return {i: {i} | {j for j in among if self.d[i, j] < self.to_enemy(i, among)} for i in among}
 
     def icf(self):
-        kept, before = self.enn(), None
+        kept = self.enn()
+        before = None
         while kept != before:
-            before, sets = kept, self.local_sets(kept)
-            kept = [i for i in kept if len(sets[i]) <= sum(i in own for own in sets.values())]
+            before = kept
+            sets = self.local_sets(kept)
+            kept = [i for i in kept if len(sets[i]) <= sum(i in local_set for local_set in sets.values())]
         return kept
 
     def lssm(self):
         sets = self.local_sets(self.all)
         harm = Counter(e for i in self.all for e in self.nearest(i, np.flatnonzero(self.y != self.y[i])))
-        return [i for i in self.all if sum(i in own for own in sets.values()) >= harm[i]]
+        return [i for i in self.all if sum(i in local_set for local_set in sets.values()) >= harm[i]]
 
     def lsbo(self):
-        sets, kept = self.local_sets(self.lssm()), set()
+        sets = self.local_sets(self.lssm())
+        kept = set()
         for i in sorted(sets, key=lambda i: len(sets[i])):
-            kept |= set() if sets[i] & kept else {i}
+            if not sets[i] & kept:
+                kept.add(i)
         return kept
 
     def leaveoutneighbors(self, radius):
-        left, kept = self.all, []
+        left = self.all
+        kept = []
         while left:
-            crowds = {i: {i} | {j for j in self.of_class(self.y[i], left) if self.d[i, j] <= radius} for i in left}
-            kept.append(max(left, key=lambda i: len(crowds[i])))
-            left = [i for i in left if i not in crowds[kept[-1]]]
+            nearby = {i: {i} | {j for j in self.of_class(self.y[i], left) if self.d[i, j] <= radius} for i in left}
+            kept.append(max(left, key=lambda i: len(nearby[i])))
+            left = [i for i in left if i not in nearby[kept[-1]]]
         return kept
 
     def chang(self, weighted=True):
@@ -168,22 +193,30 @@ class Naive:
             owners = [min(sorted(prototypes), key=lambda p: self.distance(x, prototypes[p])) for x in self.points]
             return self.y[owners] == self.y
 
-        prototypes, weight, spent = dict(enumerate(self.points)), Counter(self.all), {None}
-        while spent:
-            pairs, spent = set(), set()
+        def closest_pairs(prototypes):
+            pairs = set()
             for a in prototypes:
-                rivals = [
-                    (self.distance(prototypes[a], prototypes[b]), b)
-                    for b in self.of_class(self.y[a], prototypes)
-                    if b != a
-                ]
-                pairs |= {(apart, min(a, b), max(a, b)) for apart, b in sorted(rivals)[:1]}
-            for _, a, b in sorted(pairs):
-                if not {a, b} & spent:
-                    merged = self.centroid([prototypes[a], prototypes[b]], [weight[a], weight[b]] if weighted else None)
-                    trial = {p: point for p, point in prototypes.items() if p != b} | {a: merged}
-                    if (rights(trial) >= rights(prototypes)).all():
-                        prototypes, weight[a], spent = trial, weight[a] + weight[b], spent | {a, b}
+                same_class = [b for b in self.of_class(self.y[a], prototypes) if b != a]
+                if same_class:
+                    distance, b = min((self.distance(prototypes[a], prototypes[b]), b) for b in same_class)
+                    pairs.add((distance, min(a, b), max(a, b)))
+            return [(a, b) for _, a, b in sorted(pairs)]
+
+        prototypes = dict(enumerate(self.points))
+        weight = Counter(self.all)
+        while True:
+            merged_in_pass = set()
+            for a, b in closest_pairs(prototypes):
+                if {a, b} & merged_in_pass:
+                    continue
+                merged = self.centroid([prototypes[a], prototypes[b]], [weight[a], weight[b]] if weighted else None)
+                after = {p: point for p, point in prototypes.items() if p != b} | {a: merged}
+                if (rights(after) >= rights(prototypes)).all():
+                    prototypes = after
+                    weight[a] += weight[b]
+                    merged_in_pass |= {a, b}
+            if not merged_in_pass:
+                break
         return [(prototypes[p], self.y[p]) for p in sorted(prototypes)]
 
     def mixed(self, group):
@@ -192,17 +225,17 @@ class Naive:
     def widest(self, group):
         return max(combinations(group, 2), key=self.d.__getitem__)
 
-    def split(self, most, urgency, eligible=bool):
+    def has_different_rows(self, group):
+        return len({tuple(np.nan_to_num(self.points[i], nan=99)) for i in group}) > 1
+
+    def split(self, most, priority, eligible=bool):
         groups = [self.all]
         while len(groups) < most:
-            ready = [
-                g
-                for g in sorted(groups)
-                if eligible(g) and len({tuple(np.nan_to_num(self.points[i], nan=99)) for i in g}) > 1
-            ]
+            ready = [group for group in sorted(groups) if eligible(group) and self.has_different_rows(group)]
             if not ready:
                 break
-            groups.remove(group := max(ready, key=urgency))
+            group = max(ready, key=priority)
+            groups.remove(group)
             a, b = self.widest(group)
             far = [i for i in group if i == b or (i != a and self.d[i, b] < self.d[i, a])]
             groups += [far, [i for i in group if i not in far]]
@@ -214,10 +247,9 @@ class Naive:
     def by_overlap(self, group):
         if not self.mixed(group):
             return self.by_diameter(group)
-        inside, between = (
-            [self.d[a, b] for a, b in combinations(group, 2) if (self.y[a] == self.y[b]) == same]
-            for same in (True, False)
-        )
+        pairs = list(combinations(group, 2))
+        inside = [self.d[a, b] for a, b in pairs if self.y[a] == self.y[b]]
+        between = [self.d[a, b] for a, b in pairs if self.y[a] != self.y[b]]
         return True, np.float32(np.mean(between) / np.mean(inside)) if sum(inside) else math.inf
 
     def centres(self, groups, per_class=False):
@@ -241,14 +273,17 @@ class Naive:
         clusters = [self.of_class(c, rows) for c in sorted(set(self.y[rows]))]
         centres = [None] * len(clusters)
         for _ in range(100):
-            centres = [
-                self.centroid(self.points[own]) if own else old for own, old in zip(clusters, centres, strict=True)
-            ]
+            for k, cluster in enumerate(clusters):
+                if cluster:  # An empty cluster keeps its centre.
+                    centres[k] = self.centroid(self.points[cluster])
             nearest = {i: np.argmin([self.distance(self.points[i], centre) for centre in centres]) for i in rows}
-            before, clusters = clusters, [[i for i in rows if nearest[i] == k] for k in range(len(centres))]
+            before = clusters
+            clusters = [[i for i in rows if nearest[i] == k] for k in range(len(centres))]
             if before == clusters:
                 break
-        return [rows] if rows in clusters else [pure for own in clusters if own for pure in self.pure_clusters(own)]
+        if rows in clusters:
+            return [rows]
+        return [pure for cluster in clusters if cluster for pure in self.pure_clusters(cluster)]
 
     def rhc(self):
         return self.centres(sorted(self.pure_clusters(self.all)))
@@ -257,19 +292,23 @@ class Naive:
         known = [sorted(values[values == values]) or [0] for values in self.points[cell].T]
         overlap = self.distance.name == "hvdm"
         widths = [
-            float(v[0] != v[-1]) if overlap and self.nominal[j] else self.distance.part(j, v[0], v[-1])
+            float(v[0] != v[-1]) if overlap and self.nominal[j] else self.distance.in_column(j, v[0], v[-1])
             for j, v in enumerate(known)
         ]
         j = np.argmax(np.float32(widths))
-        values, median = self.points[cell, j], known[j][(len(known[j]) - 1) // 2]
+        values = self.points[cell, j]
+        median = known[j][(len(known[j]) - 1) // 2]
         lower = values == commonest(known[j]) if self.nominal[j] else (values <= median) & (values < known[j][-1])
         return list(np.array(cell)[lower]) if widths[j] else []
 
     def kdcells(self, keep):
-        done, waiting = [], [self.all]
+        done = []
+        waiting = [self.all]
         while waiting and len(self.centres(done + waiting, True)) < min(keep, len(self.y)):
-            waiting.remove(cell := max(sorted(waiting), key=len))
-            halves = [lower := self.lower_half(cell), [i for i in cell if i not in lower]]
+            cell = max(sorted(waiting), key=len)
+            waiting.remove(cell)
+            lower = self.lower_half(cell)
+            halves = [lower, [i for i in cell if i not in lower]]
             if lower and len(self.centres(done + waiting + halves, True)) <= keep:
                 waiting += halves
             else:

@@ -15,21 +15,26 @@ from tests.tables import encoded, metrics, tied_tables
 def test_the_search_equals_brute_force(table, metric, k):
     points, nominal, label = encoded(*table)
     distance = Distance(metric, points, nominal, label)
-    distances, found = KNNClassifier(k, metric).fit(*table).kneighbors()
+    distances, neighbours = KNNClassifier(k, metric).fit(*table).kneighbors()
     for i in range(0, len(points), 7):
         expected = sorted((distance(points[i], other), j) for j, other in enumerate(points) if j != i)[:k]
-        assert found[i].tolist() == [j for _, j in expected]
+        assert neighbours[i].tolist() == [j for _, j in expected]
         np.testing.assert_allclose(distances[i], [d for d, _ in expected], rtol=1e-8, atol=1e-12)
+
+
+def _changed(column):
+    """Values that give rows outside the training rows, and outside their range."""
+    if column.name == "c0":
+        return column.iloc[::-1].array
+    return column * 3 if column.dtype.kind == "f" else column
 
 
 @given(tied_tables(), metrics, st.integers(1, 5))
 def test_the_vote_equals_the_naive_one_in_any_row_order(table, metric, k):
     X, y = table
     points, nominal, label = encoded(X, y)
-    distance, asked = (
-        Distance(metric, points, nominal, label),
-        X.apply(lambda c: c.iloc[::-1].array if c.name == "c0" else c * 3 if c.dtype.kind == "f" else c),
-    )
+    distance = Distance(metric, points, nominal, label)
+    asked = X.apply(_changed)
     model = KNNClassifier(k, metric).fit(X[::-1], y[::-1])
     expected = [vote([distance(row, p) for p in points], label, k) for row in model.schema_.points(asked)]
     assert model.predict(asked).tolist() == model.classes_[expected].tolist()
@@ -43,8 +48,8 @@ def test_the_vote_equals_the_naive_one_in_any_row_order(table, metric, k):
 def test_deep_and_wide_tables_with_values_that_float32_cannot_tell_apart(metric, name, shape, unit):
     X = np.random.default_rng(0).normal(size=shape)
     X[:30] = 1000 + X[:30] * 1e-5
-    _, found = KNNClassifier(4, metric).fit(X * unit, np.arange(len(X)) % 2).kneighbors(X[:60] * unit)
-    assert np.array_equal(found, cdist(X[:60], X, name).argsort(axis=1)[:, :4])
+    _, neighbours = KNNClassifier(4, metric).fit(X * unit, np.arange(len(X)) % 2).kneighbors(X[:60] * unit)
+    assert np.array_equal(neighbours, cdist(X[:60], X, name).argsort(axis=1)[:, :4])
 
 
 def test_many_categories():
@@ -53,8 +58,9 @@ def test_many_categories():
     X = pd.DataFrame({"c": codes.astype(str), "x": random.random(600)})
     y = codes % 2  # The column decides the class, so it has its full weight.
     points, nominal, label = encoded(X, y)
-    distance, found = Distance("heom", points, nominal, label), KNNClassifier().fit(X, y).kneighbors(X[:20], 4)[1]
-    assert found.tolist() == [
+    distance = Distance("heom", points, nominal, label)
+    neighbours = KNNClassifier().fit(X, y).kneighbors(X[:20], 4)[1]
+    assert neighbours.tolist() == [
         np.argsort([distance(row, p) for p in points], kind="stable")[:4].tolist() for row in points[:20]
     ]
 
@@ -65,9 +71,8 @@ def test_missing_cells_are_one_apart():
 
 
 def test_distances_that_are_equal_on_paper_are_tied():
-    assert KNNClassifier().fit([[4.9], [5.1], [5.1], [0.0]], list("abba")).predict_proba([[5.0]])[0] == pytest.approx(
-        [1 / 3, 2 / 3]
-    )
+    model = KNNClassifier().fit([[4.9], [5.1], [5.1], [0.0]], list("abba"))
+    assert model.predict_proba([[5.0]])[0] == pytest.approx([1 / 3, 2 / 3])
 
 
 def test_rows_without_weight_keep_their_numbers():
@@ -77,12 +82,12 @@ def test_rows_without_weight_keep_their_numbers():
 @given(tied_tables(most_rows=150))
 def test_equal_rows_are_found(table):
     points, _, label = encoded(*table)
-    points = np.ascontiguousarray(np.where((points == 0) & (np.arange(len(points))[:, None] % 2 == 1), -0.0, points))
-    keys = [
-        (own, *(None if value != value else value for value in row)) for own, row in zip(label, points, strict=True)
-    ]
-    first, copy_of = distinct_rows(points, label)
-    assert first[copy_of].tolist() == list(map(keys.index, keys))
+    odd_row = np.arange(len(points))[:, None] % 2 == 1
+    points = np.ascontiguousarray(np.where((points == 0) & odd_row, -0.0, points))
+    cells = np.where(np.isnan(points), None, points).tolist()  # None equals itself, as NaN does not.
+    keys = list(zip(label, cells, strict=True))
+    first, group = distinct_rows(points, label)
+    assert first[group].tolist() == list(map(keys.index, keys))
     assert first.tolist() == sorted(set(first))
 
 
@@ -92,5 +97,5 @@ def test_equal_rows_are_found(table):
 def test_a_scan_that_gives_up_early_misses_nothing(metric, name):
     random = np.random.default_rng(0)
     X = random.normal(size=(3_000, 4)) @ random.normal(size=(4, 70)) + random.normal(0, 0.2, (3_000, 70))
-    _, found = KNNClassifier(5, metric).fit(X, np.arange(len(X)) % 2).kneighbors()
-    assert np.array_equal(found[:300], cdist(X[:300], X, name).argsort(axis=1)[:, 1:6])
+    _, neighbours = KNNClassifier(5, metric).fit(X, np.arange(len(X)) % 2).kneighbors()
+    assert np.array_equal(neighbours[:300], cdist(X[:300], X, name).argsort(axis=1)[:, 1:6])

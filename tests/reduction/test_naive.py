@@ -25,7 +25,8 @@ GENERATORS += [(name, {"keep": 7}) for name in ("chen", "rsp1", "rsp2", "kdcells
 @given(table=tied_tables(most_rows=80), metric=metrics)
 def test_selectors(name, given_settings, table, metric):
     reducer = REDUCER_KINDS[name](**given_settings, metric=metric, keep_classes=False).fit(*table)
-    assert reducer.sample_indices_.tolist() == sorted(getattr(Naive(metric, *encoded(*table)), name)(**given_settings))
+    naive_method = getattr(Naive(metric, *encoded(*table)), name)
+    assert reducer.sample_indices_.tolist() == sorted(naive_method(**given_settings))
 
 
 @pytest.mark.parametrize(("name", "given_settings"), GENERATORS, ids=str)
@@ -33,7 +34,8 @@ def test_selectors(name, given_settings, table, metric):
 @given(table=tied_tables(most_rows=20), metric=metrics)
 def test_generators(name, given_settings, table, metric):
     X, y = REDUCER_KINDS[name](**given_settings, metric=metric, keep_classes=False).fit_resample(*table)
-    points, label = zip(*getattr(Naive(metric, *encoded(*table)), name)(**given_settings), strict=True)
+    naive_method = getattr(Naive(metric, *encoded(*table)), name)
+    points, label = zip(*naive_method(**given_settings), strict=True)
     np.testing.assert_allclose(Schema.learn(table[0]).points(X), points, atol=1e-12)
     assert y.tolist() == np.unique(table[1])[list(label)].tolist()
 
@@ -44,5 +46,6 @@ def test_generators(name, given_settings, table, metric):
 def test_condensers_classify_every_training_row_right(name, table):
     X, y = table
     y = y.groupby([values for _, values in X.items()], observed=True).transform("first")
-    kept, naive = REDUCER_KINDS[name]().fit(X, y).sample_indices_, Naive("heom", *encoded(X, y))
+    kept = REDUCER_KINDS[name]().fit(X, y).sample_indices_
+    naive = Naive("heom", *encoded(X, y))
     assert all(naive.right(i, kept) for i in naive.all)

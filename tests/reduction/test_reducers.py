@@ -25,6 +25,7 @@ from orepan.reduction import (
     ReducedClassifier,
     Summarize,
 )  # fmt: skip
+from orepan.reduction.base import Selector
 from orepan.trees import C45Classifier
 from orepan.workflows.registry import REDUCER_KINDS
 from tests.tables import split
@@ -38,16 +39,16 @@ def column(*values):
 
 def test_enn_cases():
     assert ENN(1).fit(column(0, 0, 10, 11, 20, 21), list("abaabb")).sample_indices_.tolist() == [2, 3, 4, 5]
-    assert set(range(10)) - set(
-        ENN().fit(column(0, 1, 2, 3, 3.4, *range(20, 25)), list("aaaabbbbbb")).sample_indices_
-    ) == {4}
+    kept = ENN().fit(column(0, 1, 2, 3, 3.4, *range(20, 25)), list("aaaabbbbbb")).sample_indices_
+    assert set(range(10)) - set(kept) == {4}
     assert "b" in ENN().fit_resample(column(0, 1, 2, 3, 1.5), list("aaaab"))[1]
     assert "b" not in ENN(keep_classes=False).fit_resample(column(0, 1, 2, 3, 1.5), list("aaaab"))[1]
 
 
 @pytest.mark.parametrize("seed", range(5))
 def test_cnn_keeps_one_row_of_each_of_three_classes(seed):
-    X, y = column(0, 1, 2, 10, 11, 12, 13, 20, 21, 22, 23), list("aaabbbbcccc")
+    X = column(0, 1, 2, 10, 11, 12, 13, 20, 21, 22, 23)
+    y = list("aaabbbbcccc")
     model = ReducedClassifier(CNN(random_state=seed)).fit(X, y)
     assert (model.n_rows_, model.score(X, y)) == (3, 1.0)
 
@@ -66,15 +67,17 @@ def test_mixed_frames_keep_their_form_and_classes_on_any_threads(kind):
         text=X["sex"].astype(object),
     )
     y = y.cat.add_categories("rare").mask(y.index == 7, "rare")
-    X_out, y_out = (reducer := kind(n_jobs=1)).fit_resample(X, y)
+    reducer = kind(n_jobs=1)
+    X_out, y_out = reducer.fit_resample(X, y)
     assert X_out.dtypes.equals(X.dtypes)
     assert (y_out.dtype, set(y_out)) == (y.dtype, set(y))
     assert len(X_out) == len(y_out) == (reducer.sample_weight_ > 0).sum() < len(X)
     assert X_out["seen"].between(X["seen"].min(), X["seen"].max()).all()
     assert X_out.equals(kind(n_jobs=3).fit_resample(X, y)[0])
-    if hasattr(reducer, "sample_indices_"):
+    if reducer.kept_rows() is not None:
         assert X_out.equals(X.iloc[reducer.sample_indices_])
-    if not (getattr(reducer, "edits", False) or getattr(reducer, "n_neighbors", 1) > 1):
+    edits = isinstance(reducer, Selector) and reducer.edits
+    if not (edits or reducer.get_params().get("n_neighbors", 1) > 1):
         assert reducer.sample_weight_.sum() == pytest.approx(len(X))
 
 
@@ -88,9 +91,8 @@ def test_polars_in_and_out(reducer):
 @pytest.mark.parametrize("keep", [2, 57, 600, 0.25])
 @pytest.mark.parametrize("kind", [Summarize, Distill, RandomSample, Chen])
 def test_exact_sizes(kind, keep):
-    assert len(kind(keep, keep_classes=False).fit_resample(*split(datasets.make_gaussians(800)))[1]) == (
-        200 if keep < 1 else keep
-    )
+    _, y_out = kind(keep, keep_classes=False).fit_resample(*split(datasets.make_gaussians(800)))
+    assert len(y_out) == (200 if keep < 1 else keep)
 
 
 @pytest.mark.parametrize(("keep", "message"), [(1, "too few for 2 classes"), (1.5, "share up to 1.0"), (0.0, "share")])
@@ -101,11 +103,12 @@ def test_impossible_sizes(keep, message):
 
 def test_summaries_keep_weighted_class_means_even_when_chained():
     X, y = split(datasets.make_whirl(2000))
-    X_out, y_out = (reducer := Chain([Summarize(0.3), Summarize(0.01)])).fit_resample(X, y)
+    reducer = Chain([Summarize(0.3), Summarize(0.01)])
+    X_out, y_out = reducer.fit_resample(X, y)
     assert len(y_out) == 20
-    for own in "ab":
-        mean = np.average(X_out[y_out == own], axis=0, weights=reducer.sample_weight_[y_out == own])
-        np.testing.assert_allclose(mean, X[y == own].mean(), rtol=1e-12)
+    for label in "ab":
+        mean = np.average(X_out[y_out == label], axis=0, weights=reducer.sample_weight_[y_out == label])
+        np.testing.assert_allclose(mean, X[y == label].mean(), rtol=1e-12)
 
 
 def test_a_summary_of_few_distinct_rows_has_the_exact_size():
@@ -133,7 +136,8 @@ def test_merge_all_is_the_union():
 def test_pipelines_and_grid_search():
     pipeline = make_pipeline(ENN(), Chen(), KNNClassifier())
     search = GridSearchCV(pipeline, {"chen__keep": [2, 0.3]}, cv=3).fit(*split(datasets.make_chessboard()))
-    assert (search.best_params_, search.best_score_ > 0.8) == ({"chen__keep": 0.3}, True)
+    assert search.best_params_ == {"chen__keep": 0.3}
+    assert search.best_score_ > 0.8
 
 
 def test_the_classifier_passes_on_weights_and_the_metric(tmp_path):
@@ -143,9 +147,8 @@ def test_the_classifier_passes_on_weights_and_the_metric(tmp_path):
     loaded = orepan.load(tmp_path / "m")
     assert np.array_equal(loaded.estimator_.metric_.spread, KNNClassifier().fit(X, y).metric_.spread)
     assert (loaded.estimator_.n_rows_, repr(loaded)) == (6, repr(clone(model)))
-    assert ReducedClassifier(Summarize(9), C45Classifier()).fit(X, y).estimator_.tree_.nodes.weight[0] == pytest.approx(
-        344
-    )
+    tree = ReducedClassifier(Summarize(9), C45Classifier()).fit(X, y).estimator_.tree_
+    assert tree.nodes.weight[0] == pytest.approx(344)
     with pytest.raises(OrepanError, match="'SVC'"):
         orepan.save(ReducedClassifier(CNN(), SVC()).fit(*split(datasets.make_teeth())), tmp_path / "m")
 
@@ -161,10 +164,8 @@ def test_distill_beats_all_rows_and_its_own_start_under_noise():
 
 def test_distill_at_two_percent_on_a_public_table(shared):
     X, X_test, y, y_test = train_test_split(*split(orepan.read_table(shared / "data/magic.parquet")), random_state=0)
-    assert (
-        ReducedClassifier(Distill(0.02)).fit(X, y).score(X_test, y_test)
-        > KNNClassifier().fit(X, y).score(X_test, y_test) + 0.03
-    )
+    distilled = ReducedClassifier(Distill(0.02)).fit(X, y).score(X_test, y_test)
+    assert distilled > KNNClassifier().fit(X, y).score(X_test, y_test) + 0.03
 
 
 @pytest.mark.parametrize(
@@ -176,13 +177,12 @@ def test_shapes(name, n_rows):
     clean, noisy = (
         KNNClassifier(5).fit(*split(make(3000))).score(*split(make(noise=noise, random_state=1))) for noise in (0, 0.2)
     )
-    assert (clean > 0.85, noisy) == (True, pytest.approx(0.2 + 0.6 * clean, abs=0.04))
+    assert clean > 0.85
+    assert noisy == pytest.approx(0.2 + 0.6 * clean, abs=0.04)
 
 
 def test_a_chain_passes_its_metric_on():
     X, y = split(datasets.load_penguins())
     model = ReducedClassifier(Chain([CNN()], metric="euclidean")).fit(X, y)
-    assert (model.estimator_.metric, model.n_rows_) == (
-        "euclidean",
-        len(CNN(metric="euclidean").fit(X, y).sample_indices_),
-    )
+    assert model.estimator_.metric == "euclidean"
+    assert model.n_rows_ == len(CNN(metric="euclidean").fit(X, y).sample_indices_)

@@ -5,16 +5,20 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from orepan._threads import in_chunks
-from orepan.neighbors.kernels import boxes as kernel
 from orepan.neighbors.kernels import search
+from orepan.neighbors.kernels.box_tree import BOX_DIMENSIONS, BoxTree, fill_blocks, switch_all
 from orepan.neighbors.kernels.distance import Ruler
-from orepan.neighbors.kernels.lanes import LANES
-from orepan.neighbors.kernels.shadow import Lamp, cast_all
+from orepan.neighbors.kernels.kd_order import sort_kd
+from orepan.neighbors.kernels.projection import Projector, project_all
+from orepan.neighbors.kernels.simd import BLOCK_SIZE
 from orepan.neighbors.metrics import Metric
-from orepan.neighbors.shadows import make_lamp
+from orepan.neighbors.projector import fit_projector
 
 QUERIES_PER_TASK = 1_024
+_FEW_NEIGHBOURS = 4  # a search for more is slower, so its tasks are smaller
 _PRODUCTS_PER_TASK = 20_000_000
+_COUNTING_TASKS = 32  # about the most, as each returns an array over all rows
+_CACHE_LINE_BYTES = 64
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,101 +27,130 @@ class Space:
 
     metric: Metric
     ruler: Ruler
-    lamp: Lamp
+    projector: Projector
     threads: int
 
     @classmethod
     def of(cls, metric: Metric, points: np.ndarray, threads: int) -> "Space":
         ruler = metric.ruler
-        return cls(metric, ruler, make_lamp(ruler, points), threads)
+        return cls(metric, ruler, fit_projector(ruler, points), threads)
 
     def on_one_thread(self) -> "Space":
         return replace(self, threads=1)
 
     def shadows(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Each row's shadow and blur."""
-        shadows = np.empty((len(points), len(self.lamp.origin)), np.float32)
-        blur = np.empty(len(points))
+        """Each row's projection, and the penalty for its missing cells."""
+        n_dimensions = len(self.projector.origin)
+        projections = np.empty((len(points), n_dimensions), np.float32)
+        penalty = np.empty(len(points))
 
-        def part(rows: slice) -> None:
-            cast_all(self.ruler, self.lamp, points[rows], shadows[rows], blur[rows])
+        def project_chunk(rows: slice) -> None:
+            project_all(self.ruler, self.projector, points[rows], projections[rows], penalty[rows])
 
-        in_chunks(part, len(points), self.threads, _PRODUCTS_PER_TASK // (points.shape[1] * shadows.shape[1]) + 1)
-        return shadows, blur
+        rows_per_task = _PRODUCTS_PER_TASK // (points.shape[1] * n_dimensions) + 1
+        in_chunks(project_chunk, len(points), self.threads, rows_per_task)
+        return projections, penalty
 
     def index(self, points: np.ndarray, on: np.ndarray | bool = True) -> "Index":
         """An index of `points`, in which only those that are `on` are found."""
-        n, (shadows, blur) = len(points), self.shadows(points)
-        kernel.arrange(shadows, row := np.arange(n))
-        slot = np.empty(n, np.int64)
-        slot[row] = np.arange(n)
-        sizes = [max(1, -(-n // LANES))]
-        while len(sizes) == 1 or sizes[-1] > 1:
-            sizes.append(-(-sizes[-1] // LANES))
-        corners = (sum(sizes[1:]), min(shadows.shape[1], kernel.BOX_DIMENSIONS), LANES)
-        boxes = kernel.Boxes(
+        projections, penalty = self.shadows(points)
+        n_rows, n_dimensions = projections.shape
+        row_in_slot = np.arange(n_rows)
+        sort_kd(projections, row_in_slot)
+        slot_of_row = np.empty(n_rows, np.int64)
+        slot_of_row[row_in_slot] = np.arange(n_rows)
+
+        n_row_blocks, *n_box_blocks = _blocks_per_level(n_rows)
+        corners_shape = (sum(n_box_blocks), min(n_dimensions, BOX_DIMENSIONS), BLOCK_SIZE)
+        tree = BoxTree(
             self.ruler,
-            self.lamp,
+            self.projector,
             points,
-            blur,
-            slot,
-            row,
-            shadows=aligned((sizes[0], shadows.shape[1], LANES), 0.0),
-            offset=aligned((sizes[0], LANES), np.inf),
-            low=aligned(corners, np.inf),
-            high=aligned(corners, -np.inf),
-            level_start=np.cumsum([0, *sizes[1:-1]]),
+            penalty,
+            slot_of_row,
+            row_in_slot,
+            projections=aligned((n_row_blocks, n_dimensions, BLOCK_SIZE), 0.0),
+            offset=aligned((n_row_blocks, BLOCK_SIZE), np.inf),
+            low=aligned(corners_shape, np.inf),
+            high=aligned(corners_shape, -np.inf),
+            level_start=np.cumsum([0, *n_box_blocks[:-1]]),
         )
-        kernel.fill(boxes, shadows)
-        kernel.switch_all(boxes, np.full(n, on))
-        return Index(boxes, self.threads)
+        fill_blocks(tree, projections)
+        switch_all(tree, np.full(n_rows, on))
+        return Index(tree, self.threads)
 
 
 @dataclass(frozen=True, eq=False)
 class Index:
-    boxes: kernel.Boxes
+    tree: BoxTree
     threads: int
 
     def among(self, on: np.ndarray) -> "Index":
         """Another index of the same rows, in which only those that are `on` are found."""
-        old = self.boxes
-        low = aligned(old.low.shape, np.inf)
-        high = aligned(old.low.shape, -np.inf)
-        kernel.switch_all(boxes := old._replace(offset=aligned(old.offset.shape, np.inf), low=low, high=high), on)
-        return Index(boxes, self.threads)
+        tree = self.tree._replace(
+            offset=aligned(self.tree.offset.shape, np.inf),
+            low=aligned(self.tree.low.shape, np.inf),
+            high=aligned(self.tree.high.shape, -np.inf),
+        )
+        switch_all(tree, on)
+        return Index(tree, self.threads)
 
     def nearest(self, k: int, queries: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:
         """Queries x k: the nearest rows and their measures, or -1 and infinity where there are too few.
 
         Without `queries`, each row of the index asks about the others.
         """
-        own = queries is None
-        asked = self.boxes.points if queries is None else queries
-        order = self.boxes.row if own else np.arange(len(asked))
-        found = np.full((len(asked), k), search.NOBODY)
-        measures = np.full((len(asked), k), np.inf)
+        skip_self = queries is None
+        points = self.tree.points if queries is None else queries
+        # In the tree's order, one search after another reads the same blocks.
+        order = self.tree.row if skip_self else np.arange(len(points))
+        neighbours = np.full((len(points), k), search.NO_ROW)
+        measures = np.full((len(points), k), np.inf)
 
-        def part(chunk: slice) -> None:
-            search.nearest_to_each(self.boxes, asked, order[chunk], own, found, measures)
+        def search_chunk(chunk: slice) -> None:
+            search.nearest_to_each(self.tree, points, order[chunk], skip_self, neighbours, measures)
 
-        in_chunks(part, len(asked), self.threads, QUERIES_PER_TASK // 2 if k > 4 else QUERIES_PER_TASK)
-        return found, measures
+        queries_per_task = QUERIES_PER_TASK // 2 if k > _FEW_NEIGHBOURS else QUERIES_PER_TASK
+        in_chunks(search_chunk, len(points), self.threads, queries_per_task)
+        return neighbours, measures
+
+    def nearest_one(self, queries: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:
+        """`nearest` for k = 1, as flat arrays."""
+        neighbours, measures = self.nearest(1, queries)
+        return neighbours.ravel(), measures.ravel()
 
     def count_nearer(self, radius: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """For each row: how many others are nearer than its `radius`, and of how many others it is one such."""
-        holds, held = np.zeros((2, len(radius)), np.int64)
-        size = max(QUERIES_PER_TASK, len(radius) // 32)
+        """For each row: how many others are inside its `radius`, and how many others have it inside theirs."""
+        n_rows = len(radius)
+        n_inside = np.zeros(n_rows, np.int64)
 
-        def part(chunk: slice) -> np.ndarray:
-            search.count_nearer(self.boxes, self.boxes.row[chunk], radius, holds, own := np.zeros_like(held))
-            return own
+        def count_chunk(chunk: slice) -> np.ndarray:
+            n_covering = np.zeros(n_rows, np.int64)  # A task may add to any row, so it needs its own array.
+            search.count_nearer(self.tree, self.tree.row[chunk], radius, n_inside, n_covering)
+            return n_covering
 
-        return holds, sum(in_chunks(part, len(radius), self.threads, size), held)
+        rows_per_task = max(QUERIES_PER_TASK, n_rows // _COUNTING_TASKS)
+        counts = in_chunks(count_chunk, n_rows, self.threads, rows_per_task)
+        return n_inside, sum(counts, np.zeros(n_rows, np.int64))
+
+
+def blocks_for(n_items: int) -> int:
+    return (n_items + BLOCK_SIZE - 1) // BLOCK_SIZE
+
+
+def _blocks_per_level(n_rows: int) -> list[int]:
+    """From the rows up to the root. There is always a level of boxes, even above a single block."""
+    n_blocks = [max(1, blocks_for(n_rows))]
+    while len(n_blocks) == 1 or n_blocks[-1] > 1:
+        n_blocks.append(blocks_for(n_blocks[-1]))
+    return n_blocks
 
 
 def aligned(shape: tuple[int, ...], value: float) -> np.ndarray:
     """Float32 that starts on a cache line, so that no vector load spans two."""
     size = int(np.prod(shape))
-    spare = np.full(size + 16, value, np.float32)
-    start = -spare.ctypes.data % 64 // 4
-    return spare[start : start + size].reshape(shape)
+    item_bytes = np.dtype(np.float32).itemsize
+    padded = np.full(size + _CACHE_LINE_BYTES // item_bytes, value, np.float32)
+    bytes_to_next_line = -padded.ctypes.data % _CACHE_LINE_BYTES
+    start = bytes_to_next_line // item_bytes
+    return padded[start : start + size].reshape(shape)

@@ -14,11 +14,12 @@ from orepan.data.schema import Schema
 from orepan.data.target import encode_classes
 from orepan.errors import OrepanError
 from orepan.neighbors.index import QUERIES_PER_TASK, Index, Space
-from orepan.neighbors.kernels.copies import number_copies
+from orepan.neighbors.kernels.duplicates import group_duplicates
 from orepan.neighbors.kernels.vote import vote
 from orepan.neighbors.metrics import METRIC, Metric
 
 N_NEIGHBORS = Setting("n_neighbors", "How many nearest rows vote.", int, 1, 1_000)
+_WINNER_LEAD = 1 + 1e-12  # so that the largest probability names the predicted class, even in a tie
 
 
 @dataclass(eq=False, repr=False)
@@ -49,8 +50,9 @@ class KNNClassifier(ClassifierMixin, Model):
     settings = (N_NEIGHBORS, METRIC, N_JOBS)
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        self._hold(*self._learn_metric(X, y, sample_weight))
-        self._numbers = np.flatnonzero(self._inputs(X, sample_weight)[1])
+        self._store_rows(*self._learn_metric(X, y, sample_weight))
+        _, weight = self._inputs(X, sample_weight)
+        self._row_numbers = np.flatnonzero(weight)  # Rows of weight 0 are not stored, but keep their numbers.
         return self
 
     def fit_reduced(self, whole: tuple[Any, Any, Any], reduced: tuple[Any, Any, Any]) -> Self:
@@ -58,7 +60,7 @@ class KNNClassifier(ClassifierMixin, Model):
         metric, *_ = self._learn_metric(*whole)
         frame, y, weight = self._training_rows(*reduced)
         label = pd.Index(self._classes).get_indexer(y.astype(object))
-        return self._hold(metric, self.schema_.points(frame), label, weight)
+        return self._store_rows(metric, self.schema_.points(frame), label, weight)
 
     def _learn_metric(self, X: Any, y: Any, sample_weight: Any) -> tuple[Metric, np.ndarray, np.ndarray, np.ndarray]:
         frame, y, weight = self._training_rows(X, y, sample_weight)
@@ -68,52 +70,61 @@ class KNNClassifier(ClassifierMixin, Model):
         self._set_schema(schema, target.name, target.classes)
         return Metric.learn(self.metric, schema, points, target.values, weight), points, target.values, weight
 
-    def _hold(self, metric: Metric, points: np.ndarray, label: np.ndarray, weight: np.ndarray) -> Self:
-        if metric.ignored.any():
+    def _store_rows(self, metric: Metric, points: np.ndarray, label: np.ndarray, weight: np.ndarray) -> Self:
+        if metric.ignored.any():  # The model must not hold values that it does not use.
             points = np.where(metric.ignored, np.nan, points)
         self.metric_ = metric
         self._points = points
         self._label = label
         self._weight = weight
-        self._numbers = np.arange(len(points))
-        # Equal rows are searched as one, and classes are renumbered in the order that wins a tie.
-        self._by_rank = np.argsort(-np.bincount(label, weight, len(self._classes)).round(9), kind="stable")
-        first, copy_of = distinct_rows(points, label)
-        votes = np.bincount(first[copy_of], weight, len(points))
-        self._voters = np.argsort(self._by_rank)[label], votes
-        self._boxes = Space.of(metric, points, n_threads(self.n_jobs)).index(points, votes > 0).boxes
+        self._row_numbers = np.arange(len(points))
+        # The kernel gives a tie to the lower label, so it gets the classes ranked by falling weight.
+        class_weight = np.bincount(label, weight, len(self._classes)).round(9)
+        self._by_rank = np.argsort(-class_weight, kind="stable")
+        self._voter_rank = np.argsort(self._by_rank)[label]
+        # Equal rows are searched as one: the first of them has the weight of all, and the others are off.
+        first_row, group = distinct_rows(points, label)
+        self._voter_weight = np.bincount(first_row[group], weight, len(points))
+        space = Space.of(metric, points, n_threads(self.n_jobs))
+        self._tree = space.index(points, on=self._voter_weight > 0).tree
         return self
 
     def _vote(self, X: Any) -> tuple[np.ndarray, np.ndarray]:
+        """Each row's votes and winner, with the classes by rank."""
         queries = np.ascontiguousarray(self._encode(X).T)
         votes = np.zeros((len(queries), len(self._classes)))
         winner = np.zeros(len(queries), np.int64)
+        k = int(self.n_neighbors)
 
-        def part(rows: slice) -> None:
-            vote(self._boxes, *self._voters, int(self.n_neighbors), queries[rows], votes[rows], winner[rows])
+        def vote_chunk(rows: slice) -> None:
+            vote(self._tree, self._voter_rank, self._voter_weight, k, queries[rows], votes[rows], winner[rows])
 
-        in_chunks(part, len(queries), n_threads(self.n_jobs), QUERIES_PER_TASK)
+        in_chunks(vote_chunk, len(queries), n_threads(self.n_jobs), QUERIES_PER_TASK)
         return votes, winner
 
     def predict(self, X: Any) -> np.ndarray:
-        winner = self._vote(X)[1]
+        _, winner = self._vote(X)
         return self._classes[self._by_rank[winner]]
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """Each class's share of the vote, in the order of `classes_`. The winner of a tie leads by a hair."""
         votes, winner = self._vote(X)
-        votes[np.arange(len(votes)), winner] = votes.max(axis=1) * (1 + 1e-12)
-        return (votes / votes.sum(axis=1, keepdims=True))[:, np.argsort(self._classes[self._by_rank])]
+        votes[np.arange(len(votes)), winner] = votes.max(axis=1) * _WINNER_LEAD
+        shares = votes / votes.sum(axis=1, keepdims=True)
+        return shares[:, np.argsort(self._classes[self._by_rank])]
 
     def kneighbors(self, X: Any = None, n_neighbors: int | None = None) -> tuple[np.ndarray, np.ndarray]:
         """The distances to the nearest training rows, and their numbers. Without X, each training row's others."""
-        N_NEIGHBORS.check(k := self.n_neighbors if n_neighbors is None else n_neighbors)
+        k = self.n_neighbors if n_neighbors is None else n_neighbors
+        N_NEIGHBORS.check(k)
         queries = None if X is None else np.ascontiguousarray(self._encode(X).T)
-        if X is None and len(self._points) == 1:
+        n_candidates = len(self._points) - 1 if X is None else len(self._points)
+        if not n_candidates:
             raise OrepanError("The only training row has no neighbours.")
-        index = Index(self._boxes, n_threads(self.n_jobs)).among(np.ones(len(self._points), bool))
-        found, measures = index.nearest(min(k, len(self._points) - (X is None)), queries)
-        return self.metric_.distance(measures), self._numbers[found]
+        # Duplicates are off for the vote, but here each is a neighbour.
+        index = Index(self._tree, n_threads(self.n_jobs)).among(np.ones(len(self._points), bool))
+        neighbours, measures = index.nearest(min(k, n_candidates), queries)
+        return self.metric_.distance(measures), self._row_numbers[neighbours]
 
     @property
     def n_rows_(self) -> int:
@@ -137,11 +148,12 @@ class KNNClassifier(ClassifierMixin, Model):
         sound = ((label >= 0) & (label < len(self._classes)) & (weight > 0) & (weight < np.inf)).all()
         if not (sound and len(points) and label.shape == weight.shape == (len(points),)):
             raise ValueError("the rows do not add up")
-        return self._hold(Metric.from_state(stored["metric"], self.schema_), points, label, weight)
+        return self._store_rows(Metric.from_state(stored["metric"], self.schema_), points, label, weight)
 
 
 def distinct_rows(points: np.ndarray, label: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The first of each set of equal rows of one class, and each row's set."""
-    first, copy_of = np.empty((2, len(points)), np.int64)
-    slots = np.full(2 << len(points).bit_length(), -1)
-    return first[: number_copies(points, label.astype(np.int64), slots, first, copy_of)], copy_of
+    first_row, group = np.empty((2, len(points)), np.int64)
+    hash_table = np.full(2 << len(points).bit_length(), -1)  # at most half full
+    n_groups = group_duplicates(points, label.astype(np.int64), hash_table, first_row, group)
+    return first_row[:n_groups], group

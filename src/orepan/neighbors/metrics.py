@@ -14,7 +14,10 @@ from orepan.stats.association import MANY_CATEGORIES, explained_by
 
 _POWERS = {"heom": SQUARES, "hvdm": SQUARES, "euclidean": SQUARES, "manhattan": SUM, "chebyshev": MAXIMUM}
 _SCALED = ("heom", "hvdm")
-_FALSE_ALARM = 0.001
+_SIGNIFICANCE = 0.001  # at which a column of many categories must explain the classes
+_TINY = 1e-300
+_LARGEST_VALUE = 1e300
+_MEASURE_SLACK = 1 + 1e-10  # more than the rounding of a measure
 _SIGMAS = 4  # HVDM's unit: 95% of a normal column lies within it
 
 METRIC = Setting("metric", "The distance between rows.", choices=tuple(_POWERS))
@@ -38,24 +41,23 @@ class Metric:
     def learn(
         cls, name: str, schema: Schema, points: np.ndarray, label: np.ndarray | None, weight: np.ndarray
     ) -> "Metric":
-        first = _first_lines(schema)
-        by_class = name == "hvdm" and any(c.nominal for c in schema.columns)
+        by_class = name == "hvdm" and any(column.nominal for column in schema.columns)
         if by_class and label is None:
             raise OrepanError("hvdm compares categories by their classes, and there are none. Use heom.")
-        spread = _spread(tamed(points, schema.nominal), weight, name == "hvdm")
+        spread = _spread(tamed(points, schema.nominal), weight, by_deviation=name == "hvdm")
         for j in np.flatnonzero(schema.nominal):
             many = label is not None and len(schema.columns[j].categories) >= MANY_CATEGORIES
             spread[j] = _category_spread(points[:, j], label) if many else 1.0
         if not spread.any():  # With nothing else to go by, chance is better than nothing.
             spread[schema.nominal] = 1.0
-        profile = np.zeros((first[-1], label.max() + 1 if by_class and label is not None else 0))
+        first = _first_lines(schema)
         if by_class and label is not None:
-            for j in np.flatnonzero(schema.nominal):
-                known = ~np.isnan(points[:, j])
-                np.add.at(profile, (first[j] + points[known, j].astype(np.int64), label[known]), weight[known])
-        profile /= np.maximum(profile.sum(axis=1, keepdims=True), 1e-300)
+            profile = _class_shares(schema, points, label, weight)
+        else:
+            profile = np.zeros((first[-1], 0))
         # HVDM compares categories by their lines of the profile, which shrink with their column.
-        profile /= np.repeat(np.where(spread > 0, spread, np.inf), np.diff(first))[:, None]
+        divisor = np.where(spread > 0, spread, np.inf)
+        profile /= np.repeat(divisor, np.diff(first))[:, None]
         return cls(name, schema, spread, profile)
 
     @property
@@ -63,7 +65,9 @@ class Metric:
         """The distance that a measure of 1 stands for: a power of two that keeps squares in range."""
         if self.name in _SCALED:
             return 1.0
-        return float(np.ldexp(1.0, np.frexp(np.where(self.schema.nominal, 1.0, self.spread).max())[1]))
+        widest = np.where(self.schema.nominal, 1.0, self.spread).max()
+        _, exponent = np.frexp(widest)
+        return float(np.ldexp(1.0, exponent))
 
     @property
     def ignored(self) -> np.ndarray:
@@ -73,25 +77,27 @@ class Metric:
     @property
     def ruler(self) -> Ruler:
         nominal = self.schema.nominal
-        scale = np.divide(1, self.spread, np.zeros(len(nominal)), where=self.spread > 1e-300)
-        gap = np.where(nominal, scale, 1.0)
+        scale = np.divide(1, self.spread, np.zeros(len(nominal)), where=self.spread > _TINY)
+        to_missing = np.where(nominal, scale, 1.0)
         if self.name not in _SCALED:
             scale = np.where(nominal, scale, 1.0) / self.unit
-            gap = np.where(nominal, scale, self.spread / self.unit)
+            to_missing = np.where(nominal, scale, self.spread / self.unit)
         cap = np.where(nominal, scale, np.inf)
-        return Ruler(_POWERS[self.name], nominal, scale, cap, gap, _first_lines(self.schema), self.profile)
+        return Ruler(_POWERS[self.name], nominal, scale, cap, to_missing, _first_lines(self.schema), self.profile)
 
     def distance(self, measure: np.ndarray) -> np.ndarray:
         return (np.sqrt(measure) if _POWERS[self.name] == SQUARES else measure) * self.unit
 
     def measure(self, distance: float) -> float:
         """The measure of a distance, a hair too large so that rows exactly that far are within it."""
-        return (distance / self.unit) ** max(_POWERS[self.name], 1) * (1 + 1e-10)
+        exponent = 2 if _POWERS[self.name] == SQUARES else 1
+        return (distance / self.unit) ** exponent * _MEASURE_SLACK
 
     def between(self, points: np.ndarray, others: np.ndarray, partner: np.ndarray) -> np.ndarray:
         """The measure from each point to `others[partner]`."""
-        measure_pairs(self.ruler, points, others, partner, out := np.empty(len(points)))
-        return out
+        measures = np.empty(len(points))
+        measure_pairs(self.ruler, points, others, partner, measures)
+        return measures
 
     def to_state(self) -> dict[str, Any]:
         """For a schema that has forgotten the categories of the `ignored` columns, which keep one line each."""
@@ -102,7 +108,8 @@ class Metric:
 
     @classmethod
     def from_state(cls, stored: dict[str, Any], schema: Schema) -> "Metric":
-        spread, profile = (np.array(stored[key], float) for key in ("spread", "profile"))
+        spread = np.array(stored["spread"], float)
+        profile = np.array(stored["profile"], float)
         fits = spread.shape == (len(schema.columns),) and profile.ndim == 2 and len(profile) == _first_lines(schema)[-1]
         sound = ((spread >= 0) & (spread < 1e308)).all() and ((profile >= 0) & (profile <= 1)).all()
         if not (fits and sound and stored["name"] in _POWERS):
@@ -111,7 +118,20 @@ class Metric:
 
 
 def _first_lines(schema: Schema) -> np.ndarray:
+    """Where each column's lines start, and where the last ends. A category has a line, as has a numeric column."""
     return np.cumsum([0, *(max(len(column.categories), 1) for column in schema.columns)])
+
+
+def _class_shares(schema: Schema, points: np.ndarray, label: np.ndarray, weight: np.ndarray) -> np.ndarray:
+    """Lines x classes: P(class | category), and zeros for a numeric column."""
+    first = _first_lines(schema)
+    counts = np.zeros((first[-1], label.max() + 1))
+    for j in np.flatnonzero(schema.nominal):
+        known = ~np.isnan(points[:, j])
+        lines = first[j] + points[known, j].astype(np.int64)
+        np.add.at(counts, (lines, label[known]), weight[known])
+    counts /= np.maximum(counts.sum(axis=1, keepdims=True), _TINY)
+    return counts
 
 
 def _category_spread(codes: np.ndarray, label: Any) -> float:
@@ -121,17 +141,19 @@ def _category_spread(codes: np.ndarray, label: Any) -> float:
     """
     known = ~np.isnan(codes)
     share, p_value = explained_by(codes[known].astype(np.int64), label[known].astype(np.int64), regression=False)
-    return share**-0.5 if p_value < _FALSE_ALARM else 0.0
+    return share**-0.5 if p_value < _SIGNIFICANCE else 0.0
 
 
 def _spread(points: np.ndarray, weight: np.ndarray, by_deviation: bool) -> np.ndarray:
     low = np.nan_to_num(np.fmin.reduce(points))
     high = np.nan_to_num(np.fmax.reduce(points))
-    if max(high.max(), -low.min()) > 1e300:
+    if max(high.max(), -low.min()) > _LARGEST_VALUE:
         raise OrepanError("Distances cannot be measured between values of over 1e300. Rescale them.")
     spread = high - low
-    for j in np.flatnonzero(spread) if by_deviation else ():
+    if not by_deviation:
+        return spread
+    for j in np.flatnonzero(spread):
         known = ~np.isnan(points[:, j])
-        shares = (points[known, j] - low[j]) / spread[j]
+        shares = (points[known, j] - low[j]) / spread[j]  # of the range, so that their squares cannot overflow
         spread[j] *= _SIGMAS * np.sqrt(np.cov(shares, aweights=weight[known], ddof=0))
     return spread

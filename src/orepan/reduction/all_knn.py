@@ -22,4 +22,5 @@ class AllKNN(Selector):
 
     def _select(self, rows: WeightedRows, space: Space) -> np.ndarray:
         neighbours, _ = space.index(rows.points).nearest(self.n_neighbors)
-        return ~np.any([outvoted(rows.label, neighbours, k + 1) for k in range(self.n_neighbors)], axis=0)
+        wrong_by_k = [outvoted(rows.label, neighbours, k) for k in range(1, self.n_neighbors + 1)]
+        return ~np.any(wrong_by_k, axis=0)

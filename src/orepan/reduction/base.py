@@ -24,6 +24,7 @@ TASK = Setting("task", "Whether a target of numbers holds classes.", choices=("a
 COMMON = (METRIC, Setting("keep_classes", "Keep the most central row of a class that would vanish.", bool), N_JOBS)
 RANDOMISED = (RANDOM_STATE, *COMMON)
 MOST_QUADRATIC_ROWS = 200_000
+_BISECTION_STEPS = 100
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -80,13 +81,9 @@ class Reducer(TableEstimator):
         target = None if series is None else self._encode_target(series.iloc[used])
         schema = Schema.learn(frame)
         points = schema.points(frame)
-        rows = WeightedRows(
-            points[used] if len(used) < len(frame) else points, np.zeros(len(used), np.int64), weight[used], used
-        )
-        if target is not None:
-            numeric = target.classes is None
-            label, value = (rows.label, target.values) if numeric else (target.values.astype(np.int64), None)
-            rows = WeightedRows(rows.points, label, rows.weight, used, value)
+        if len(used) < len(frame):
+            points = points[used]
+        rows = _labelled_rows(points, weight[used], used, target)
         has_classes = target is not None and target.classes is not None
         reduced = self._reduce(rows, Job(schema, rows, has_classes, n_threads(self.n_jobs)))
 
@@ -105,15 +102,15 @@ class Reducer(TableEstimator):
     @property
     def _task(self) -> str | None:
         """None for a method that needs classes."""
-        return getattr(self, "task", None)
+        return self.get_params(deep=False).get("task")
 
     def _encode_target(self, y: pd.Series) -> Target:
         task = self._task
-        if task == "auto" and y.dtype.kind in "iuf":
-            task = "regression" if is_quantity(y) else task
+        if task == "auto" and y.dtype.kind in "iuf" and is_quantity(y):
+            task = "regression"
         return encode_numbers(y) if task == "regression" else encode_classes(y)
 
-    def _lost_centres(self, rows: WeightedRows, kept_labels: np.ndarray, space: Space) -> np.ndarray:
+    def _centres_of_lost_classes(self, rows: WeightedRows, kept_labels: np.ndarray, space: Space) -> np.ndarray:
         """The rows to bring back, so that no class vanishes."""
         lost = ~np.isin(np.unique(rows.label), kept_labels)
         return rows.class_centres(space)[lost] if self.keep_classes and lost.any() else np.empty(0, np.int64)
@@ -127,9 +124,12 @@ class Reducer(TableEstimator):
 class Selector(Reducer):
     """Keeps some of the rows. A kept row stands for the removed rows of its class to which it is nearest."""
 
-    # Nothing stands for the noise that an editor removes. And where rows were chosen for a vote of several
-    # neighbours, weights would change that vote.
-    edits: ClassVar[bool] = False
+    edits: ClassVar[bool] = False  # it removes noise, not redundancy
+
+    @property
+    def _n_voters(self) -> int:
+        """The k of the vote for which rows are chosen."""
+        return 1
 
     def _select(self, rows: WeightedRows, space: Space) -> np.ndarray:
         """True for each row to keep."""
@@ -138,9 +138,12 @@ class Selector(Reducer):
     def _reduce(self, rows: WeightedRows, job: Job) -> WeightedRows:
         space = self._space(rows, job)
         kept = self._select(rows, space)
-        kept[self._lost_centres(rows, rows.label[kept], space)] = True
-        alone = self.edits or getattr(self, "n_neighbors", 1) > 1
-        return rows.take(kept, None if alone else stood_for(rows, kept, space))
+        kept[self._centres_of_lost_classes(rows, rows.label[kept], space)] = True
+        # Nothing stands for the noise that an editor removes. And where rows were chosen for a vote of several
+        # neighbours, weights would change that vote.
+        if self.edits or self._n_voters > 1:
+            return rows.take(kept)
+        return rows.take(kept, represented_weights(rows, kept, space))
 
 
 class Generator(Reducer):
@@ -151,29 +154,43 @@ class Generator(Reducer):
 
     def _reduce(self, rows: WeightedRows, job: Job) -> WeightedRows:
         space = self._space(rows, job)
-        made = self._generate(rows, space, job)
-        if not len(back := self._lost_centres(rows, made.label, space)):
-            return made
-        # A row that comes back takes its weight from the nearest row that has enough.
-        weight = made.weight.copy()
-        for row, order in zip(back, space.index(made.points).nearest(len(made), rows.points[back])[0], strict=True):
-            weight[order[(weight[order] > rows.weight[row]).argmax()]] -= rows.weight[row]
-        points = np.vstack([made.points, rows.points[back]])
-        label = np.append(made.label, rows.label[back])
-        return WeightedRows(
-            points, label, np.append(np.where(weight > 0, weight, made.weight), rows.weight[back]), None
-        )
+        generated = self._generate(rows, space, job)
+        restored = self._centres_of_lost_classes(rows, generated.label, space)
+        if not len(restored):
+            return generated
+        return _with_restored(generated, rows.take(restored), space)
 
 
-def stood_for(rows: WeightedRows, kept: np.ndarray, space: Space) -> np.ndarray:
+def _labelled_rows(points: np.ndarray, weight: np.ndarray, origin: np.ndarray, target: Target | None) -> WeightedRows:
+    if target is not None and target.classes is not None:
+        return WeightedRows(points, target.values.astype(np.int64), weight, origin)
+    one_class = np.zeros(len(points), np.int64)
+    return WeightedRows(points, one_class, weight, origin, None if target is None else target.values)
+
+
+def _with_restored(generated: WeightedRows, restored: WeightedRows, space: Space) -> WeightedRows:
+    """Both sets of rows. A restored row takes its weight from the nearest generated row that has enough."""
+    weight = generated.weight.copy()
+    neighbours, _ = space.index(generated.points).nearest(len(generated), restored.points)
+    for needed, nearest_first in zip(restored.weight, neighbours, strict=True):
+        has_enough = weight[nearest_first] > needed
+        weight[nearest_first[has_enough.argmax()]] -= needed
+    weight = np.where(weight > 0, weight, generated.weight)  # If none had enough, the nearest keeps what it had.
+    points = np.vstack([generated.points, restored.points])
+    label = np.append(generated.label, restored.label)
+    return WeightedRows(points, label, np.append(weight, restored.weight), None)
+
+
+def represented_weights(rows: WeightedRows, kept: np.ndarray, space: Space) -> np.ndarray:
+    """Each kept row's weight, with that of the removed rows of its class to which it is nearest."""
     weight = np.where(kept, rows.weight, 0.0)
 
     def hand_over(members: np.ndarray) -> None:
-        stay = members[kept[members]]
-        go = members[~kept[members]]
-        if len(stay) and len(go):
-            heir = space.on_one_thread().index(rows.points[stay]).nearest(1, rows.points[go])[0][:, 0]
-            weight[stay] += np.bincount(heir, rows.weight[go], len(stay))
+        staying = members[kept[members]]
+        removed = members[~kept[members]]
+        if len(staying) and len(removed):
+            nearest, _ = space.on_one_thread().index(rows.points[staying]).nearest_one(rows.points[removed])
+            weight[staying] += np.bincount(nearest, rows.weight[removed], len(staying))
 
     thread_map(hand_over, rows.by_class(), space.threads)
     return weight[kept]
@@ -195,13 +212,21 @@ def rows_wanted(keep: Any, rows: WeightedRows, job: Job) -> int:
 
 def apportion(total: int, weights: np.ndarray, least: np.ndarray, most: np.ndarray) -> np.ndarray:
     """Whole numbers between `least` and `most` that add up to `total`, as nearly in proportion as can be."""
+    # Bisect for the largest factor on the weights at which the clipped quotas are within the total.
     low = 0.0
     high = float((most / weights).max())
-    for _ in range(100):
+    for _ in range(_BISECTION_STEPS):
         middle = (low + high) / 2
-        low, high = (middle, high) if np.clip(middle * weights, least, most).sum() <= total else (low, middle)
-    exact = np.clip(low * weights, least, most)
-    shares = np.floor(exact + 1e-9).astype(np.int64)
-    order = np.argsort(np.where(shares < most, shares - exact, 1.0).round(9), kind="stable")
-    shares[order[: min(total, most.sum()) - shares.sum()]] += 1
+        if np.clip(middle * weights, least, most).sum() <= total:
+            low = middle
+        else:
+            high = middle
+    quotas = np.clip(low * weights, least, most)
+
+    # Round down, and give what is left to the largest remainders. The tolerances keep ties from rounding errors.
+    shares = np.floor(quotas + 1e-9).astype(np.int64)
+    remainders = np.where(shares < most, quotas - shares, -1.0).round(9)
+    largest_first = np.argsort(-remainders, kind="stable")
+    n_left = min(total, most.sum()) - shares.sum()
+    shares[largest_first[:n_left]] += 1
     return shares

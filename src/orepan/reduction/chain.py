@@ -28,9 +28,12 @@ class Chain(Reducer):
     def _steps(self) -> list[Reducer]:
         if not all(isinstance(step, Reducer) for step in self.steps):
             raise OrepanError("A chain takes a list of reducers, such as [ENN(), CNN()].")
-        shared = {name: getattr(self, name) for name in ("metric", "keep_classes")}
-        shared = {name: value for name, value in shared.items() if value != getattr(Reducer, name)}
-        return [clone(step).set_params(**shared) for step in self.steps]
+        overrides: dict[str, str | bool] = {}
+        if self.metric != Reducer.metric:
+            overrides["metric"] = self.metric
+        if self.keep_classes != Reducer.keep_classes:
+            overrides["keep_classes"] = self.keep_classes
+        return [clone(step).set_params(**overrides) for step in self.steps]
 
     @property
     def _task(self) -> str | None:
@@ -43,3 +46,8 @@ class Chain(Reducer):
             if len(rows):
                 rows = step._reduce(rows, job)
         return rows
+
+
+def steps_of(reducer: Reducer) -> Sequence[Reducer]:
+    """A chain's steps themselves, not copies; or the one reducer."""
+    return reducer.steps if isinstance(reducer, Chain) else [reducer]

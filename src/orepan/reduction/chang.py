@@ -7,9 +7,11 @@ import numpy as np
 from orepan._settings import Setting
 from orepan.neighbors.index import Space
 from orepan.reduction.base import COMMON, Generator
-from orepan.reduction.kernels import chang as kernel
-from orepan.reduction.neighborhoods import in_turns
+from orepan.reduction.kernels.chang import ChangState, initialise, merge_pairs
+from orepan.reduction.neighborhoods import in_batches
 from orepan.reduction.rows import Job, WeightedRows, members_of
+
+_PAIRS_PER_CALL = 2_000
 
 
 @dataclass(eq=False, repr=False)
@@ -27,30 +29,34 @@ class Chang(Generator):
 
     def _generate(self, rows: WeightedRows, space: Space, job: Job) -> WeightedRows:
         training = space.index(rows.points)
-        prototypes = space.index(rows.points.copy())
+        prototypes = space.index(rows.points.copy()).tree  # Every row starts as a prototype.
         weight = rows.weight.copy()
-        owner, apart = (result.ravel() for result in training.nearest(1, rows.points))
-        pull = weight if self.weighted else np.ones(len(rows))
-        merging = kernel.Merging(
-            training.boxes, prototypes.boxes, rows.label, pull, weight, owner, apart, np.empty(len(rows))
+        owner, to_owner = training.nearest_one(rows.points)
+        # If weighted, the two are one array, so a merged prototype counts for both of its parts.
+        merge_weight = weight if self.weighted else np.ones(len(rows))
+        state = ChangState(
+            training.tree, prototypes, rows.label, merge_weight, weight, owner, to_owner, norm=np.empty(len(rows))
         )
-        kernel.start(merging)
+        initialise(state)
         while True:
-            pairs = _closest_pairs(prototypes.boxes.points, rows.label, weight > 0, space)
-            spent = np.zeros(len(rows), bool)
-            if not sum(kernel.merge_pairs(merging, part, spent) for part in in_turns(pairs, 2_000)):
-                return WeightedRows(prototypes.boxes.points, rows.label, weight, None).take(weight > 0)
+            pairs = _closest_pairs(prototypes.points, rows.label, weight > 0, space)
+            has_merged = np.zeros(len(rows), bool)  # A prototype merges at most once in a pass.
+            n_merged = sum(merge_pairs(state, batch, has_merged) for batch in in_batches(pairs, _PAIRS_PER_CALL))
+            if not n_merged:
+                return WeightedRows(prototypes.points, rows.label, weight, None).take(weight > 0)
 
 
 def _closest_pairs(points: np.ndarray, label: np.ndarray, alive: np.ndarray, space: Space) -> np.ndarray:
     """Each prototype with its nearest of the same class, the lower first, and the closest pairs first."""
     partner = np.arange(len(label))
-    apart = np.full(len(label), np.inf)
+    to_partner = np.full(len(label), np.inf)
     for members in members_of(label[alive]):
-        own = np.flatnonzero(alive)[members]
-        found, measures = space.index(points[own]).nearest(1)
-        partner[own] = own[found[:, 0]]
-        apart[own] = measures[:, 0]
-    paired = np.flatnonzero(apart < np.inf)
-    pairs, first = np.unique(np.sort([paired, partner[paired]], axis=0).T, axis=0, return_index=True)
-    return np.ascontiguousarray(pairs[np.argsort(apart[paired][first], kind="stable")])
+        same_class = np.flatnonzero(alive)[members]
+        nearest, measures = space.index(points[same_class]).nearest_one()
+        partner[same_class] = same_class[nearest]
+        to_partner[same_class] = measures
+    paired = np.flatnonzero(to_partner < np.inf)
+    lower_first = np.sort([paired, partner[paired]], axis=0).T
+    pairs, first = np.unique(lower_first, axis=0, return_index=True)  # Mutual neighbours give their pair twice.
+    closest_first = np.argsort(to_partner[paired][first], kind="stable")
+    return np.ascontiguousarray(pairs[closest_first])

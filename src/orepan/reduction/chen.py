@@ -20,4 +20,5 @@ class Chen(Generator):
     settings = (KEEP, *COMMON)
 
     def _generate(self, rows: WeightedRows, space: Space, job: Job) -> WeightedRows:
-        return rows.merge(split_groups(rows, space, rows_wanted(self.keep, rows, job), mixed_and_wide), space)
+        group = split_groups(rows, space, rows_wanted(self.keep, rows, job), mixed_and_wide)
+        return rows.merge(group, space)

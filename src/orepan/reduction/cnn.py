@@ -4,41 +4,44 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from orepan.neighbors.index import Space, aligned
-from orepan.neighbors.kernels.lanes import LANES
-from orepan.neighbors.kernels.search import NOBODY
+from orepan.neighbors.index import Space, aligned, blocks_for
+from orepan.neighbors.kernels.search import NO_ROW
+from orepan.neighbors.kernels.simd import BLOCK_SIZE
 from orepan.neighbors.knn import N_NEIGHBORS
 from orepan.reduction.base import RANDOMISED, Reducer
-from orepan.reduction.kernels.cnn import Condensing, absorb
-from orepan.reduction.neighborhoods import in_turns
+from orepan.reduction.kernels.cnn import STORED, CNNState, store_misclassified
+from orepan.reduction.neighborhoods import in_batches
 from orepan.reduction.rows import Job, WeightedRows
+
+_ROWS_PER_CALL = 5_000
 
 
 def condense(
     rows: WeightedRows, space: Space, order: np.ndarray, k: int, once: bool = False
 ) -> tuple[np.ndarray, np.ndarray]:
     """True for each row that is kept, and for the others their nearest kept row when they were last seen."""
-    n, (shadows, blur) = len(rows), space.shadows(rows.points)
-    n_blocks = -(-n // LANES)
-    job = Condensing(
+    n_rows = len(rows)
+    projections, penalty = space.shadows(rows.points)
+    n_blocks = blocks_for(n_rows)
+    state = CNNState(
         rows.points,
         rows.label,
-        shadows,
-        blur,
-        found=np.full((n, k), NOBODY),
-        measures=np.full((n, k), np.inf),
-        compared=np.zeros(n, np.int64),
-        kept=np.empty(n, np.int64),
-        blocks=aligned((n_blocks, shadows.shape[1], LANES), 0.0),
-        offset=aligned((n_blocks, LANES), np.inf),
+        projections,
+        penalty,
+        neighbours=np.full((n_rows, k), NO_ROW),
+        measures=np.full((n_rows, k), np.inf),
+        n_compared=np.zeros(n_rows, np.int64),
+        store=np.empty(n_rows, np.int64),
+        store_projections=aligned((n_blocks, projections.shape[1], BLOCK_SIZE), 0.0),
+        store_offset=aligned((n_blocks, BLOCK_SIZE), np.inf),
     )
-    before = -1
-    n_kept = 0
-    while n_kept > before and not (once and n_kept):
-        before = n_kept
-        for part in in_turns(order, 5_000):
-            n_kept = absorb(space.ruler, job, part, n_kept)
-    return job.compared < 0, job.found[:, 0]
+    n_stored = 0
+    while True:
+        n_before = n_stored
+        for batch in in_batches(order, _ROWS_PER_CALL):
+            n_stored = store_misclassified(space.ruler, state, batch, n_stored)
+        if once or n_stored == n_before:
+            return state.n_compared == STORED, state.neighbours[:, 0]
 
 
 @dataclass(eq=False, repr=False)
@@ -51,8 +54,11 @@ class CNN(Reducer):
     settings = (N_NEIGHBORS, *RANDOMISED)
 
     def _reduce(self, rows: WeightedRows, job: Job) -> WeightedRows:
-        """No class can vanish. With one neighbour, each row's nearest is of its class, and is known already."""
+        # No class can vanish, as its rows would be misclassified.
         order = np.random.default_rng(self.random_state).permutation(len(rows))
         kept, nearest = condense(rows, job.space(self.metric), order, self.n_neighbors)
-        handed = np.bincount(nearest[~kept], rows.weight[~kept], len(rows)) * (self.n_neighbors == 1)
-        return rows.take(kept, (rows.weight + handed)[kept])
+        if self.n_neighbors > 1:  # Weights would change the vote for which the rows were chosen.
+            return rows.take(kept)
+        # After the last pass, each removed row's nearest kept row is known, and is of its class.
+        inherited = np.bincount(nearest[~kept], rows.weight[~kept], len(rows))
+        return rows.take(kept, (rows.weight + inherited)[kept])

@@ -27,7 +27,9 @@ class Distill(Generator):
     settings = (KEEP, Setting("n_epochs", "Passes over the rows.", int, 0, 10_000), *RANDOMISED)
 
     def _generate(self, rows: WeightedRows, space: Space, job: Job) -> WeightedRows:
-        start = rows.merge(cluster_classes(rows, space, rows_wanted(self.keep, rows, job), self.random_state), space)
+        group = cluster_classes(rows, space, rows_wanted(self.keep, rows, job), self.random_state)
+        start = rows.merge(group, space)
         training = (rows.points, rows.label, rows.weight)
         random = np.random.default_rng(self.random_state)
-        return replace(start, points=refine(start.points, start.label, training, space, self.n_epochs, random))
+        moved = refine(start.points, start.label, training, space, self.n_epochs, random)
+        return replace(start, points=moved)

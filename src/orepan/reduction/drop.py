@@ -8,8 +8,10 @@ from orepan.neighbors.index import Space
 from orepan.neighbors.knn import N_NEIGHBORS
 from orepan.reduction.base import COMMON, Selector
 from orepan.reduction.kernels.drop import drop
-from orepan.reduction.neighborhoods import in_turns, linked, nearest_enemies, noisy
+from orepan.reduction.neighborhoods import in_batches, linked_lists, nearest_enemies, noisy
 from orepan.reduction.rows import WeightedRows
+
+_ROWS_PER_CALL = 2_000
 
 
 @dataclass(eq=False, repr=False)
@@ -18,33 +20,39 @@ class _DROP(Selector):
 
     settings = (N_NEIGHBORS, *COMMON)
 
-    def _drop(self, rows: WeightedRows, space: Space, order: np.ndarray, removed_vote: bool) -> np.ndarray:
+    @property
+    def _n_voters(self) -> int:
+        return self.n_neighbors
+
+    def _drop(self, rows: WeightedRows, space: Space, order: np.ndarray, count_removed: bool) -> np.ndarray:
         """The rows that are not in `order` count as removed from the start."""
         kept = np.isin(np.arange(len(rows)), order)
         index = space.index(rows.points, on=kept)
         neighbours, _ = index.nearest(self.n_neighbors + 1)
-        chain = linked(neighbours.ravel(), len(rows))
-        for part in in_turns(order, 2_000):
-            drop(index.boxes, rows.label, part, neighbours, chain, removed_vote, kept)
+        associates = linked_lists(neighbours.ravel(), len(rows))
+        for batch in in_batches(order, _ROWS_PER_CALL):
+            drop(index.tree, rows.label, batch, neighbours, associates, count_removed, kept)
         return kept
 
 
 def _from_centre_to_border(rows: WeightedRows, space: Space) -> np.ndarray:
-    return np.argsort(-nearest_enemies(rows, space)[1], kind="stable")
+    """Farthest from the nearest enemy first, so that the rows on the border tend to stay."""
+    _, to_enemy = nearest_enemies(rows, space)
+    return np.argsort(-to_enemy, kind="stable")
 
 
 class DROP1(_DROP):
     """Remove a row if the kept rows that have it as a neighbour do as well without it (Wilson, Martinez 2000)."""
 
     def _select(self, rows: WeightedRows, space: Space) -> np.ndarray:
-        return self._drop(rows, space, np.arange(len(rows)), removed_vote=False)
+        return self._drop(rows, space, np.arange(len(rows)), count_removed=False)
 
 
 class DROP2(_DROP):
     """DROP1 in which removed rows still count, starting farthest from an enemy (Wilson, Martinez 2000)."""
 
     def _select(self, rows: WeightedRows, space: Space) -> np.ndarray:
-        return self._drop(rows, space, _from_centre_to_border(rows, space), removed_vote=True)
+        return self._drop(rows, space, _from_centre_to_border(rows, space), count_removed=True)
 
 
 class DROP3(_DROP):
@@ -53,4 +61,4 @@ class DROP3(_DROP):
     def _select(self, rows: WeightedRows, space: Space) -> np.ndarray:
         clean = np.flatnonzero(~noisy(rows, space, self.n_neighbors))
         order = clean[_from_centre_to_border(rows.take(clean), space)] if len(clean) else clean
-        return self._drop(rows, space, order, removed_vote=True)
+        return self._drop(rows, space, order, count_removed=True)

@@ -17,15 +17,20 @@ class FCNN(Selector):
     def _select(self, rows: WeightedRows, space: Space) -> np.ndarray:
         kept = np.zeros(len(rows), bool)
         added = np.sort(rows.class_centres(space))
-        owner = np.full(len(rows), len(rows))
-        apart = np.full(len(rows), np.inf)
+        owner = np.full(len(rows), len(rows))  # each row's nearest kept row, in whose Voronoi cell it lies
+        to_owner = np.full(len(rows), np.inf)
         while len(added):
             kept[added] = True
-            found, measures = (result[:, 0] for result in space.index(rows.points[added]).nearest(1, rows.points))
-            nearer = (measures < apart) | ((measures == apart) & (added[found] < owner))
-            owner[nearer] = added[found[nearer]]
-            apart[nearer] = measures[nearer]
-            wrong = np.flatnonzero((rows.label[owner] != rows.label) & ~kept)
-            wrong = wrong[np.argsort(apart[wrong], kind="stable")]
-            added = np.union1d(wrong[np.unique(owner[wrong], return_index=True)[1]], wrong[apart[wrong] == 0])
+            # Only a row that was just added can take a row from its owner.
+            nearest, measures = space.index(rows.points[added]).nearest_one(rows.points)
+            rival = added[nearest]
+            nearer = (measures < to_owner) | ((measures == to_owner) & (rival < owner))
+            owner[nearer] = rival[nearer]
+            to_owner[nearer] = measures[nearer]
+
+            # Each cell adds the nearest of its Voronoi enemies: the rows in it that have another class.
+            enemies = np.flatnonzero((rows.label[owner] != rows.label) & ~kept)
+            enemies = enemies[np.argsort(to_owner[enemies], kind="stable")]
+            _, first_in_cell = np.unique(owner[enemies], return_index=True)
+            added = np.union1d(enemies[first_in_cell], enemies[to_owner[enemies] == 0])
         return kept

@@ -9,7 +9,7 @@ from orepan._threads import pool
 from orepan.neighbors.index import Space
 from orepan.reduction.base import RANDOMISED, Selector
 from orepan.reduction.cnn import condense
-from orepan.reduction.kernels.ib3 import Trial, ib3
+from orepan.reduction.kernels.ib3 import IB3Inputs, ib3
 from orepan.reduction.rows import WeightedRows
 
 
@@ -22,7 +22,9 @@ class IB2(Selector):
     settings = RANDOMISED
 
     def _select(self, rows: WeightedRows, space: Space) -> np.ndarray:
-        return condense(rows, space, np.random.default_rng(self.random_state).permutation(len(rows)), 1, once=True)[0]
+        order = np.random.default_rng(self.random_state).permutation(len(rows))
+        kept, _ = condense(rows, space, order, k=1, once=True)
+        return kept
 
 
 @dataclass(eq=False, repr=False)
@@ -50,11 +52,16 @@ class IB3(Selector):
 
     def _select(self, rows: WeightedRows, space: Space) -> np.ndarray:
         random = np.random.default_rng(self.random_state)
-        n = len(rows)
-        seeds = round(self.seed_fraction * n)
-        trial = Trial(random.permutation(n), random.random(n), seeds, float(self.z_accept), float(self.z_drop))
-        kept = space.index(rows.points, on=False)
-        acceptable = np.zeros(n, bool)
+        inputs = IB3Inputs(
+            order=random.permutation(len(rows)),
+            draws=random.random(len(rows)),
+            n_seeds=round(self.seed_fraction * len(rows)),
+            z_accept=float(self.z_accept),
+            z_drop=float(self.z_drop),
+        )
+        stored = space.index(rows.points, on=False)
+        acceptable = np.zeros(len(rows), bool)
+        acceptable_tree = stored.among(acceptable).tree
         with pool(1) as executor:  # It is one long call, and only a waiting thread hears Ctrl-C.
-            executor.submit(ib3, kept.boxes, kept.among(acceptable).boxes, rows.label, trial, acceptable).result()
+            executor.submit(ib3, stored.tree, acceptable_tree, rows.label, inputs, acceptable).result()
         return acceptable

@@ -22,12 +22,18 @@ class ICF(Selector):
 
     quadratic = True
 
+    @property
+    def _n_voters(self) -> int:
+        return self.n_neighbors
+
     def _select(self, rows: WeightedRows, space: Space) -> np.ndarray:
         kept = ~noisy(rows, space, self.n_neighbors)
         while kept.any():
             left = rows.take(kept)
-            reachable, coverage = local_sets(left, space, nearest_enemies(left, space)[1])
-            if not (surplus := reachable > coverage).any():
+            _, to_enemy = nearest_enemies(left, space)
+            reachable, coverage = local_sets(left, space, to_enemy)
+            surplus = reachable > coverage
+            if not surplus.any():
                 break
             kept[np.flatnonzero(kept)[surplus]] = False
         return kept

@@ -26,31 +26,38 @@ class KDCells(Generator):
         def n_classes(members: np.ndarray) -> int:
             return int(np.count_nonzero(np.bincount(rows.label[members])))
 
+        all_rows = np.arange(len(rows))
         done = []
-        waiting = [(-len(rows), 0, np.arange(len(rows)))]
-        room = rows_wanted(self.keep, rows, job) - n_classes(waiting[0][2])
+        waiting = [(-len(rows), 0, all_rows)]  # a heap: the largest cell first, and then the lowest first row
+        room = rows_wanted(self.keep, rows, job) - n_classes(all_rows)
         while waiting and room:
-            members = heapq.heappop(waiting)[2]
+            _, _, members = heapq.heappop(waiting)
             lower = _lower_half(rows.points[members], space)
-            halves = [members[lower], members[~lower]]
-            if lower.any() and (added := sum(map(n_classes, halves)) - n_classes(members)) <= room:
-                room -= added
-                for half in halves:
-                    heapq.heappush(waiting, (-len(half), half[0], half))
-            else:
+            if not lower.any():
                 done.append(members)
-        return rows.merge_by_class(groups_from(done + [members for *_, members in waiting]), space)
+                continue
+            halves = [members[lower], members[~lower]]
+            new_centroids = sum(map(n_classes, halves)) - n_classes(members)
+            if new_centroids > room:
+                done.append(members)
+                continue
+            room -= new_centroids
+            for half in halves:
+                heapq.heappush(waiting, (-len(half), half[0], half))
+        cells = done + [members for _, _, members in waiting]
+        return rows.merge_by_class(groups_from(cells), space)
 
 
 def _lower_half(points: np.ndarray, space: Space) -> np.ndarray:
     """None of the rows, if no column has two values."""
-    widths = np.minimum((np.fmax.reduce(points) - np.fmin.reduce(points)) * space.ruler.scale, space.ruler.cap)
-    j = np.nan_to_num(widths).astype(np.float32).argmax()
+    ranges = np.fmax.reduce(points) - np.fmin.reduce(points)
+    widths = np.minimum(ranges * space.ruler.scale, space.ruler.cap)
+    j = np.nan_to_num(widths).astype(np.float32).argmax()  # In float32, widths that are equal on paper are tied.
     values = points[:, j]
     if not widths[j] > 0:
         return np.zeros(len(points), bool)
-    known = np.sort(values[values == values])
+    known = np.sort(values[~np.isnan(values)])
     if space.ruler.nominal[j]:
         return values == np.bincount(known.astype(np.int64)).argmax()
     median = known[(len(known) - 1) // 2]
-    return values <= median if median < known[-1] else values < median
+    return values <= median if median < known[-1] else values < median  # The upper half must not be empty.

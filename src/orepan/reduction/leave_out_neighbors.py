@@ -6,12 +6,13 @@ import numpy as np
 
 from orepan._settings import Setting
 from orepan._threads import thread_map
-from orepan.neighbors.index import Space
+from orepan.neighbors.index import Index, Space
 from orepan.reduction.base import COMMON, Selector
-from orepan.reduction.kernels.condensing import keep_densest
+from orepan.reduction.kernels.covering import keep_densest
 from orepan.reduction.rows import WeightedRows
 
-_USUAL_CROWD = 10
+_DEFAULT_NEIGHBOURS = 10
+_LARGEST_RADIUS = 1e300
 
 
 @dataclass(eq=False, repr=False)
@@ -30,17 +31,25 @@ class LeaveOutNeighbors(Selector):
         kept = np.zeros(len(rows), bool)
         indexes = [space.on_one_thread().index(rows.points[members]) for members in classes]
         if self.radius is None:
-            nearby = np.vstack(thread_map(lambda index: index.nearest(_USUAL_CROWD)[1], indexes, space.threads))
-            radius = float(np.quantile(np.where(np.isinf(nearby), 0.0, nearby).max(axis=1), 0.5, method="lower"))
+            radius = _default_radius(indexes, space.threads)
         else:
-            radius = min(space.metric.measure(self.radius), 1e300)
+            radius = min(space.metric.measure(self.radius), _LARGEST_RADIUS)
 
-        def thin(own: int) -> None:
-            members = classes[own]
-            index = indexes[own]
-            crowd, _ = index.count_nearer(np.full(len(members), np.nextafter(radius, np.inf)))
-            keep_densest(index.boxes, radius, crowd, chosen := np.zeros(len(members), bool))
+        def thin_class(c: int) -> None:
+            members = classes[c]
+            index = indexes[c]
+            just_beyond = np.nextafter(radius, np.inf)  # so that rows exactly at the radius count
+            n_nearby, _ = index.count_nearer(np.full(len(members), just_beyond))
+            chosen = np.zeros(len(members), bool)
+            keep_densest(index.tree, radius, n_nearby, chosen)
             kept[members] = chosen
 
-        thread_map(thin, range(len(classes)), space.threads)
+        thread_map(thin_class, range(len(classes)), space.threads)
         return kept
+
+
+def _default_radius(indexes: list[Index], threads: int) -> float:
+    """As a measure. In a small class, the farthest row stands in for the tenth nearest."""
+    measures = np.vstack(thread_map(lambda index: index.nearest(_DEFAULT_NEIGHBOURS)[1], indexes, threads))
+    to_farthest = np.where(np.isinf(measures), 0.0, measures).max(axis=1)
+    return float(np.quantile(to_farthest, 0.5, method="lower"))

@@ -3,17 +3,18 @@
 import numpy as np
 
 from orepan.neighbors.index import Space
-from orepan.neighbors.kernels.search import NOBODY
+from orepan.neighbors.kernels.search import NO_ROW
 from orepan.reduction.base import Selector
-from orepan.reduction.kernels.condensing import cover_borders
-from orepan.reduction.neighborhoods import in_turns, local_sets, nearest_enemies
+from orepan.reduction.kernels.covering import cover_borders
+from orepan.reduction.neighborhoods import in_batches, local_sets, nearest_enemies
 from orepan.reduction.rows import WeightedRows
 
 
 def _smooth(rows: WeightedRows, space: Space) -> np.ndarray:
     enemy, to_enemy = nearest_enemies(rows, space)
-    _, useful = local_sets(rows, space, to_enemy)
-    return useful >= np.bincount(enemy[enemy != NOBODY], minlength=len(rows))
+    _, usefulness = local_sets(rows, space, to_enemy)
+    harmfulness = np.bincount(enemy[enemy != NO_ROW], minlength=len(rows))
+    return usefulness >= harmfulness
 
 
 class LSSm(Selector):
@@ -37,10 +38,12 @@ class LSBo(Selector):
     def _select(self, rows: WeightedRows, space: Space) -> np.ndarray:
         kept = _smooth(rows, space)
         left = rows.take(kept)
-        to_enemy = nearest_enemies(left, space)[1]
+        _, to_enemy = nearest_enemies(left, space)
+        set_size, _ = local_sets(left, space, to_enemy)
+        smallest_first = np.argsort(set_size, kind="stable")
         border = np.zeros(len(left), bool)
-        boxes = space.index(left.points, on=False).boxes
-        for part in in_turns(np.argsort(local_sets(left, space, to_enemy)[0], kind="stable")):
-            cover_borders(boxes, part, to_enemy, border)
+        tree = space.index(left.points, on=False).tree
+        for batch in in_batches(smallest_first):
+            cover_borders(tree, batch, to_enemy, border)
         kept[kept] = border
         return kept

@@ -8,8 +8,8 @@ from sklearn.base import clone
 
 from orepan.errors import OrepanError
 from orepan.reduction.all_knn import AllKNN
-from orepan.reduction.base import RANDOMISED, Reducer, stood_for
-from orepan.reduction.chain import Chain
+from orepan.reduction.base import RANDOMISED, Reducer, represented_weights
+from orepan.reduction.chain import Chain, steps_of
 from orepan.reduction.cnn import CNN
 from orepan.reduction.drop import DROP3
 from orepan.reduction.enn import ENN
@@ -35,10 +35,10 @@ class MergeAll(Reducer):
         members = clone(list(self.selectors or usual))
         random = np.random.default_rng(self.random_state)
         for member in members:
-            for step in getattr(member, "steps", [member]):
+            for step in steps_of(member):
                 if not self.selectors:
                     step.set_params(metric=self.metric, keep_classes=self.keep_classes)
-                if hasattr(step, "random_state"):
+                if "random_state" in step.get_params(deep=False):
                     step.set_params(random_state=int(random.integers(2**32)))
         return members
 
@@ -46,7 +46,8 @@ class MergeAll(Reducer):
         kept = np.zeros(len(rows), bool)
         numbered = replace(rows, origin=np.arange(len(rows)))
         for member in self._members():
-            if (chosen := Chain([member])._reduce(numbered, job).origin) is None:
+            chosen = Chain([member])._reduce(numbered, job).origin  # A chain checks its steps and their settings.
+            if chosen is None:
                 raise OrepanError(f"MergeAll takes only methods that select rows, and {member} makes new ones.")
             kept[chosen] = True
-        return rows.take(kept, stood_for(rows, kept, job.space(self.metric)))
+        return rows.take(kept, represented_weights(rows, kept, job.space(self.metric)))

@@ -26,6 +26,8 @@ from orepan.reduction.summarize import cluster_classes
 
 MOST_CATEGORIES = 10_000
 _FINER = 4  # the parts together keep this many times the rows that are wanted in the end
+_MOST_FINER_SHARE = 0.2  # but no more than this share, unless more is wanted
+_SPARE_ROWS_PER_CLASS = 2
 
 
 @dataclass(frozen=True)
@@ -61,24 +63,30 @@ class Survey:
     unanswered: int
 
 
+def _without_unused_categories(column: pd.Series) -> pd.Series:
+    return column.cat.remove_unused_categories() if column.dtype == "category" else column
+
+
 def survey_part(shared: tuple[Draw, str], part: Partition, number: int) -> Survey:
-    (draw, target), frame = shared, part.frame()
+    draw, target = shared
+    frame = part.frame()
     numbers = draw.numbers(number, frame)
     answered = frame[target].notna().to_numpy()
     kinds = {}
     ranges = {}
     values = {}
-    for name, column in frame[answered].items() if not answered.all() else frame.items():
+    with_target = frame if answered.all() else frame[answered]
+    for name, column in with_target.items():
         if not column.count():
             continue
         kinds[name] = kind_of(column)
         if kinds[name] is not Kind.NOMINAL:
             ranges[name] = column.min(), column.max()
         if kinds[name] is Kind.NOMINAL or name == target:
-            found = column.dropna().unique()
-            values[name] = list(found) if len(found) <= MOST_CATEGORIES else None
+            unique = column.dropna().unique()
+            values[name] = list(unique) if len(unique) <= MOST_CATEGORIES else None
     sampled = answered & (numbers < draw.sampled)
-    sample = frame[sampled].apply(lambda own: own.cat.remove_unused_categories() if own.dtype == "category" else own)
+    sample = frame[sampled].apply(_without_unused_categories)
     return Survey(sample, numbers[sampled] < draw.tested, kinds, ranges, values, int((~answered).sum()))
 
 
@@ -97,12 +105,17 @@ class Scaling:
         """Those that have a target and a weight."""
         answer = self.target.encode(frame[self.target.name])
         weight = frame[WEIGHT_COLUMN].to_numpy(float) if WEIGHT_COLUMN in frame else np.ones(len(frame))
-        label, value = (np.nan_to_num(answer), None) if self.target.nominal else (np.zeros(len(frame)), answer)
-        rows = WeightedRows(self.schema.points(frame), label.astype(np.int64), weight, None, value)
-        return rows if (used := ~np.isnan(answer) & (weight > 0)).all() else rows.take(used)
+        points = self.schema.points(frame)
+        if self.target.nominal:
+            rows = WeightedRows(points, np.nan_to_num(answer).astype(np.int64), weight, None)
+        else:
+            rows = WeightedRows(points, np.zeros(len(frame), np.int64), weight, None, answer)
+        used = ~np.isnan(answer) & (weight > 0)
+        return rows if used.all() else rows.take(used)
 
     def summarized(self, rows: WeightedRows, size: int, seed: int, threads: int) -> WeightedRows:
-        if (size := max(size, len(np.unique(rows.label)))) >= len(rows):
+        size = max(size, len(np.unique(rows.label)))
+        if size >= len(rows):
             return rows
         space = Space.of(self.metric, rows.points, threads)
         return rows.merge(cluster_classes(rows, space, size, seed), space)
@@ -123,26 +136,28 @@ def summarize_part(shared: tuple[Draw, Scaling, float], part: Partition, number:
     with one_blas_thread():
         frame = part.frame()
         rows = scaling.rows(frame[draw.numbers(number, frame) >= draw.tested])
-        del frame
-        size = round(min(_FINER * share, max(share, 0.2)) * len(rows)) + 2 * len(np.unique(rows.label))
+        del frame  # Clustering needs its memory.
+        finer_share = min(_FINER * share, max(share, _MOST_FINER_SHARE))
+        size = round(finer_share * len(rows)) + _SPARE_ROWS_PER_CLASS * len(np.unique(rows.label))
         return scaling.summarized(rows, size, draw.seed + number, threads=1)
 
 
 def union(parts: list[WeightedRows]) -> WeightedRows:
-    points, label, weight = (
-        np.concatenate([getattr(part, key) for part in parts]) for key in ("points", "label", "weight")
-    )
-    return WeightedRows(
-        points, label, weight, None, None if parts[0].value is None else np.concatenate([part.value for part in parts])
-    )
+    points = np.concatenate([part.points for part in parts])
+    label = np.concatenate([part.label for part in parts])
+    weight = np.concatenate([part.weight for part in parts])
+    value = None if parts[0].value is None else np.concatenate([part.value for part in parts])
+    return WeightedRows(points, label, weight, None, value)
 
 
 def whole_column(column: Column, surveys: list[Survey]) -> Column:
     """With the categories of all parts."""
-    found = [survey.values.get(column.name, ()) for survey in surveys]
     if not column.nominal:
         return column
-    categories = {*column.categories, *(text_of(value) for own in found for value in own or ())}
-    if None in found or len(categories) > MOST_CATEGORIES:
+    values_by_part = [survey.values.get(column.name, ()) for survey in surveys]
+    categories = set(column.categories)
+    for values in values_by_part:
+        categories.update(map(text_of, values or ()))
+    if None in values_by_part or len(categories) > MOST_CATEGORIES:
         raise OrepanError(f"{quote(column.name)} has over {MOST_CATEGORIES:,} categories. Leave it out with --ignore.")
     return replace(column, categories=tuple(sorted(categories)))

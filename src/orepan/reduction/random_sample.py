@@ -26,11 +26,14 @@ class RandomSample(Reducer):
         classes = rows.by_class()
         sizes = np.array(list(map(len, classes)))
         weight = np.zeros(len(rows))
-        shares = apportion(rows_wanted(self.keep, rows, job), sizes, np.ones_like(sizes), sizes)
-        for members, n in zip(classes, shares, strict=True):
+        quotas = apportion(rows_wanted(self.keep, rows, job), sizes, np.ones_like(sizes), sizes)
+        for members, n_chosen in zip(classes, quotas, strict=True):
             order = random.permutation(members)
             if rows.value is not None:
                 order = order[np.argsort(rows.value[order], kind="stable")]
-            chosen = order[(np.arange(n) * len(order) + random.integers(len(order))) // n]
+            # Systematic sampling: even steps from a random start.
+            start = random.integers(len(order))
+            chosen = order[(np.arange(n_chosen) * len(order) + start) // n_chosen]
+            # The sample keeps its class's whole weight.
             weight[chosen] = rows.weight[chosen] * (rows.weight[members].sum() / rows.weight[chosen].sum())
         return rows.take(weight > 0, weight[weight > 0])

@@ -17,6 +17,8 @@ from orepan.data.sections import Section
 from orepan.data.target import encode_classes
 from orepan.evaluation.fitting import fit_with, weight_parameter
 from orepan.neighbors import KNNClassifier
+from orepan.reduction.base import Reducer
+from orepan.reduction.chain import Chain, steps_of
 from orepan.reduction.distill import Distill
 
 
@@ -31,8 +33,18 @@ def fit_on_reduced(
     if isinstance(estimator, KNNClassifier):
         return estimator.fit_reduced(whole, reduced)
     X, y, weight = reduced
-    user_weighted = whole[2] is not None and (whole[2] != 1).any()
-    return fit_with(estimator, X, y, weight if user_weighted or weight_parameter(estimator) else None, groups)
+    _, _, user_weight = whole
+    user_weighted = user_weight is not None and (user_weight != 1).any()
+    if not (user_weighted or weight_parameter(estimator)):
+        weight = None
+    return fit_with(estimator, X, y, weight, groups)
+
+
+def _last_metric(reducer: Reducer) -> str:
+    """The metric under which the final rows were chosen."""
+    if isinstance(reducer, Chain) and reducer.steps:
+        return reducer._steps()[-1].metric
+    return reducer.metric
 
 
 @dataclass(eq=False, repr=False)
@@ -59,21 +71,21 @@ class ReducedClassifier(ClassifierMixin, TakesGroups, Model):
         frame, y, weight = self._training_rows(X, y, sample_weight)
         target = encode_classes(y)
         reducer = Distill() if self.reducer is None else clone(self.reducer)
-        steps = getattr(reducer, "steps", [reducer])
-        for step in steps:
-            if hasattr(step, "task"):
+        for step in steps_of(reducer):
+            if "task" in step.get_params(deep=False):
                 step.set_params(task="classification")
         X_kept, y_kept = reducer.fit_resample(frame, y, weight)
-        usual = KNNClassifier(metric=[reducer, *(reducer._steps() if hasattr(reducer, "steps") else ())][-1].metric)
+        usual = KNNClassifier(metric=_last_metric(reducer))
         estimator = usual if self.estimator is None else clone(self.estimator)
-        kept = getattr(reducer, "sample_indices_", None)
+        kept = reducer.kept_rows()
         groups = self._training_groups(X, sample_weight, groups)
         kept_groups = None if groups is None or kept is None else groups[kept]
         reduced = X_kept, y_kept, reducer.sample_weight_
         self.estimator_ = fit_on_reduced(estimator, (frame, y, weight), reduced, kept_groups)
         self.reducer_ = reducer
         self.n_rows_ = len(y_kept)
-        self._set_schema(getattr(self.estimator_, "schema_", reducer.schema_), target.name, self.estimator_.classes_)
+        schema = self.estimator_.schema_ if isinstance(self.estimator_, TableEstimator) else reducer.schema_
+        self._set_schema(schema, target.name, self.estimator_.classes_)
         return self
 
     def _columns(self, X: Any) -> Any:
@@ -90,9 +102,9 @@ class ReducedClassifier(ClassifierMixin, TakesGroups, Model):
         return self.estimator_.predict_proba(columns)
 
     def _columns_read(self) -> Collection[str]:
-        return (
-            self.estimator_._columns_read() if isinstance(self.estimator_, TableEstimator) else super()._columns_read()
-        )
+        if isinstance(self.estimator_, TableEstimator):
+            return self.estimator_._columns_read()
+        return super()._columns_read()
 
     def describe(self, X: pd.DataFrame) -> list[Section]:
         return sections_of(self.estimator_, self._columns(X))
@@ -112,7 +124,7 @@ class ReducedClassifier(ClassifierMixin, TakesGroups, Model):
 
     def export_form(self) -> ExportForm | None:
         form = form_of(self.estimator_)
-        return form and replace(form, markers=self.markers)
+        return None if form is None else replace(form, markers=self.markers)
 
     def to_state(self) -> dict[str, Any]:
         return {"estimator": self.estimator_, "rows": self.n_rows_}

@@ -14,31 +14,32 @@ from orepan.reduction.rows import WeightedRows
 
 
 def selected_rows(X: Any, frame: pd.DataFrame, series: pd.Series | None, kept: np.ndarray, y: Any) -> tuple[Any, Any]:
-    X_out, y_out = like_input(
-        X if _foreign(X) is None else frame, y, frame.iloc[kept], None if series is None else series.iloc[kept]
-    )
-    if (foreign := _foreign(X)) is not None:
-        X_out = foreign.drop(WEIGHT_COLUMN, strict=False)[kept].to_native()
-    return X_out, y_out
+    kept_series = None if series is None else series.iloc[kept]
+    foreign = _foreign(X)
+    if foreign is None:
+        return like_input(X, y, frame.iloc[kept], kept_series)
+    # Its own library takes the rows, so every type stays as it is.
+    return foreign.drop(WEIGHT_COLUMN, strict=False)[kept].to_native(), _like_target(y, kept_series)
 
 
 def generated_rows(
-    frame: pd.DataFrame, series: pd.Series | None, schema: Schema, rows: WeightedRows, made: WeightedRows
+    frame: pd.DataFrame, series: pd.Series | None, schema: Schema, rows: WeightedRows, generated: WeightedRows
 ) -> tuple[pd.DataFrame, pd.Series | None]:
     """`rows` are the encoded input. A category or class is copied from a row that has it, so it keeps its type."""
     assert rows.origin is not None
-    columns = [
-        _copied(values.iloc[rows.origin], rows.points[:, j], made.points[:, j])
-        if column.nominal
-        else _decoded(column, values, made.points[:, j])
-        for j, (column, (_, values)) in enumerate(zip(schema.columns, frame.items(), strict=True))
-    ]
+    columns = []
+    for j, (_, values) in enumerate(frame.items()):
+        column = schema.columns[j]
+        if column.nominal:
+            columns.append(_copied(values.iloc[rows.origin], rows.points[:, j], generated.points[:, j]))
+        else:
+            columns.append(_decoded(column, values, generated.points[:, j]))
     table = pd.concat(columns, axis=1).set_axis(frame.columns, axis=1)
     if series is None:
         return table, None
-    if made.value is not None:
-        return table, pd.Series(made.value, name=series.name)
-    return table, _copied(series.iloc[rows.origin], rows.label, made.label)
+    if generated.value is not None:
+        return table, pd.Series(generated.value, name=series.name)
+    return table, _copied(series.iloc[rows.origin], rows.label, generated.label)
 
 
 def _copied(values: pd.Series, codes: np.ndarray, wanted: np.ndarray) -> pd.Series:
@@ -59,20 +60,25 @@ def _decoded(column: Column, values: pd.Series, numbers: np.ndarray) -> pd.Serie
 
 
 def like_input(X: Any, y: Any, frame: pd.DataFrame, series: pd.Series | None) -> tuple[Any, Any]:
-    target = series if series is None or isinstance(y, pd.Series) else np.asarray(series)
-    if series is not None and not isinstance(y, pd.Series | pd.Categorical) and as_series(y) is not None:
-        column = nw.from_native(y, series_only=True)
-        target = _column(column.name, series, column.dtype, column.implementation).to_native()
+    """`frame` and `series` in the types of X and y."""
+    target = _like_target(y, series)
     if isinstance(X, pd.DataFrame):
         return frame, target
-    if (foreign := _foreign(X)) is None:
+    foreign = _foreign(X)
+    if foreign is None:
         return frame.to_numpy(), target
-    columns = {
-        name: _column(name, values, foreign.schema[name], foreign.implementation) for name, values in frame.items()
-    }
-    return nw.from_dict(
-        {name: column.to_native() for name, column in columns.items()}, backend=foreign.implementation
-    ).to_native(), target
+    backend = foreign.implementation
+    columns = {name: _column(name, values, foreign.schema[name], backend).to_native() for name, values in frame.items()}
+    return nw.from_dict(columns, backend=backend).to_native(), target
+
+
+def _like_target(y: Any, series: pd.Series | None) -> Any:
+    if series is None or isinstance(y, pd.Series):
+        return series
+    if isinstance(y, pd.Categorical) or as_series(y) is None:
+        return np.asarray(series)
+    foreign = nw.from_native(y, series_only=True)
+    return _column(foreign.name, series, foreign.dtype, foreign.implementation).to_native()
 
 
 def _foreign(X: Any) -> Any:
@@ -82,5 +88,7 @@ def _foreign(X: Any) -> Any:
 
 
 def _column(name: str, values: pd.Series, dtype: Any, backend: Any) -> Any:
-    dtype = nw.Float64 if values.dtype.kind == "f" and dtype.is_numeric() and not dtype.is_float() else dtype
-    return nw.new_series(name, values.astype(object).where(values.notna(), None).tolist(), dtype, backend=backend)
+    if values.dtype.kind == "f" and dtype.is_numeric() and not dtype.is_float():
+        dtype = nw.Float64  # A mean of whole numbers need not be whole.
+    cells = values.astype(object).where(values.notna(), None).tolist()
+    return nw.new_series(name, cells, dtype, backend=backend)

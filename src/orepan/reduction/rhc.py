@@ -4,7 +4,7 @@ import numpy as np
 
 from orepan.neighbors.index import Space
 from orepan.reduction.base import Generator
-from orepan.reduction.kernels.groups import settle
+from orepan.reduction.kernels.groups import k_means
 from orepan.reduction.rows import Job, WeightedRows, groups_from, members_of
 
 
@@ -19,10 +19,11 @@ class RHC(Generator):
             members = waiting.pop()
             label = rows.label[members]
             if (label != label[0]).any():
-                group = np.unique(label, return_inverse=True)[1]
-                settle(space.ruler, rows.points[members], rows.weight[members], group)
-                if len(parts := members_of(group)) > 1:
-                    waiting += [members[part] for part in parts]
+                _, group = np.unique(label, return_inverse=True)
+                k_means(space.ruler, rows.points[members], rows.weight[members], group)
+                clusters = members_of(group)
+                if len(clusters) > 1:
+                    waiting += [members[cluster] for cluster in clusters]
                     continue
             done.append(members)
         return rows.merge(groups_from(done), space)

@@ -7,9 +7,11 @@ import numpy as np
 from orepan.neighbors.index import Space
 from orepan.reduction.base import RANDOMISED, Selector
 from orepan.reduction.cnn import condense
-from orepan.reduction.kernels.condensing import release
-from orepan.reduction.neighborhoods import in_turns, linked
+from orepan.reduction.kernels.rnn import remove_redundant
+from orepan.reduction.neighborhoods import in_batches, linked_lists
 from orepan.reduction.rows import WeightedRows
+
+_ROWS_PER_CALL = 1_000
 
 
 @dataclass(eq=False, repr=False)
@@ -24,7 +26,9 @@ class RNN(Selector):
         order = np.random.default_rng(self.random_state).permutation(len(rows))
         kept, _ = condense(rows, space, order, 1)
         index = space.index(rows.points, on=kept)
-        chain = linked(index.nearest(1, rows.points)[0].ravel(), len(rows))
-        for part in in_turns(order[kept[order]], 1_000):
-            release(index.boxes, rows.label, part, chain, kept)
+        nearest_kept, _ = index.nearest_one(rows.points)
+        links = linked_lists(nearest_kept, len(rows))
+        candidates = order[kept[order]]
+        for batch in in_batches(candidates, _ROWS_PER_CALL):
+            remove_redundant(index.tree, rows.label, batch, links, kept)
         return kept

@@ -22,9 +22,12 @@ class WeightedRows:
         return len(self.label)
 
     def take(self, chosen: np.ndarray, weight: np.ndarray | None = None) -> "WeightedRows":
-        origin, value = (None if field is None else field[chosen] for field in (self.origin, self.value))
         return WeightedRows(
-            self.points[chosen], self.label[chosen], self.weight[chosen] if weight is None else weight, origin, value
+            self.points[chosen],
+            self.label[chosen],
+            self.weight[chosen] if weight is None else weight,
+            None if self.origin is None else self.origin[chosen],
+            None if self.value is None else self.value[chosen],
         )
 
     def by_class(self) -> list[np.ndarray]:
@@ -33,32 +36,45 @@ class WeightedRows:
 
     def merge(self, group: np.ndarray, space: Space) -> "WeightedRows":
         """One row for each group, numbered from 0: its centroid, with its heaviest class and its whole weight."""
-        n_groups = group.max() + 1
-        n_classes = self.label.max() + 1
-        centres = np.empty((n_groups, self.points.shape[1]))
+        centres = np.empty((group.max() + 1, self.points.shape[1]))
         centroids(space.ruler, self.points, self.weight, group, centres)
-        pairs, pair = np.unique(group * n_classes + self.label, return_inverse=True)
-        order = np.lexsort((-np.bincount(pair, self.weight), pairs // n_classes))
-        label = (pairs % n_classes)[order][np.searchsorted(pairs // n_classes, np.arange(n_groups))]
+        label = self._heaviest_classes(group)
         weight = np.bincount(group, self.weight)
         value = None if self.value is None else np.bincount(group, self.weight * self.value) / weight
         return WeightedRows(centres, label, weight, None, value)
 
+    def _heaviest_classes(self, group: np.ndarray) -> np.ndarray:
+        """For each group; a tie goes to the lower class."""
+        n_classes = self.label.max() + 1
+        # Only the pairs of group and class that occur are weighed, as a full table could be huge.
+        pairs, pair_of_row = np.unique(group * n_classes + self.label, return_inverse=True)
+        pair_group, pair_class = np.divmod(pairs, n_classes)
+        pair_weight = np.bincount(pair_of_row, self.weight)
+        heaviest_first = np.lexsort((-pair_weight, pair_group))
+        group_start = np.searchsorted(pair_group, np.arange(group.max() + 1))
+        return pair_class[heaviest_first][group_start]
+
     def merge_by_class(self, group: np.ndarray, space: Space) -> "WeightedRows":
         """One centroid for each class in each group."""
-        return self.merge(np.unique(group * (self.label.max() + 1) + self.label, return_inverse=True)[1], space)
+        n_classes = self.label.max() + 1
+        _, group_and_class = np.unique(group * n_classes + self.label, return_inverse=True)
+        return self.merge(group_and_class, space)
 
     def most_central(self, group: np.ndarray, space: Space) -> np.ndarray:
         """For each group, numbered from 0, the row nearest to its centroid."""
-        order = np.lexsort((space.metric.between(self.points, self.merge(group, space).points, group), group))
-        return order[np.searchsorted(group[order], np.arange(group.max() + 1))]
+        to_centroid = space.metric.between(self.points, self.merge(group, space).points, group)
+        nearest_first = np.lexsort((to_centroid, group))
+        group_start = np.searchsorted(group[nearest_first], np.arange(group.max() + 1))
+        return nearest_first[group_start]
 
     def class_centres(self, space: Space) -> np.ndarray:
         """The most central row of each class that has rows."""
-        return self.most_central(np.unique(self.label, return_inverse=True)[1], space)
+        _, group = np.unique(self.label, return_inverse=True)
+        return self.most_central(group, space)
 
 
 def members_of(group: np.ndarray) -> list[np.ndarray]:
+    """The rows of each group that has any, ascending."""
     order = np.argsort(group, kind="stable")
     return np.split(order, np.flatnonzero(np.diff(group[order])) + 1)
 

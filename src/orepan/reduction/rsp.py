@@ -23,9 +23,10 @@ class RSP1(Generator):
     settings = (KEEP, *COMMON)
 
     def _generate(self, rows: WeightedRows, space: Space, job: Job) -> WeightedRows:
-        return rows.merge_by_class(split_groups(rows, space, rows_wanted(self.keep, rows, job), self._urgency), space)
+        group = split_groups(rows, space, rows_wanted(self.keep, rows, job), self._priority)
+        return rows.merge_by_class(group, space)
 
-    def _urgency(self, group: Group) -> tuple[float, ...]:
+    def _priority(self, group: Group) -> tuple[float, ...]:
         return mixed_and_wide(group)
 
 
@@ -38,7 +39,8 @@ class RSP2(RSP1):
 
     quadratic = True
 
-    def _urgency(self, group: Group) -> tuple[float, ...]:
+    def _priority(self, group: Group) -> tuple[float, ...]:
+        # The first group has no rival, so its overlap, the costliest of all, is not needed.
         if not group.mixed or len(group.members) == len(group.rows):
             return mixed_and_wide(group)
         return True, _overlap(group)
@@ -50,19 +52,27 @@ def _overlap(group: Group) -> float:
     order = np.argsort(label, kind="stable")
     members = group.members[order]
     class_end = np.searchsorted(label[order], label[order], side="right")
-    n = len(members)
-    tasks = 1 + len(members) // _ROWS_PER_TASK
+    n_rows = len(members)
+    n_tasks = 1 + len(members) // _ROWS_PER_TASK
 
     def sums(task: int) -> tuple[float, float]:
-        return sum_distances(group.space.ruler, group.rows.points, members, class_end, task, tasks)
+        return sum_distances(group.space.ruler, group.rows.points, members, class_end, task, n_tasks)
 
-    inside, between = np.sum(thread_map(sums, range(tasks), min(tasks, group.space.threads)), axis=0)
-    n_between = int((n - class_end).sum())
-    return float(np.float32(between / n_between / (inside / (n * (n - 1) // 2 - n_between)))) if inside else np.inf
+    inside, between = np.sum(thread_map(sums, range(n_tasks), min(n_tasks, group.space.threads)), axis=0)
+    n_between = int((n_rows - class_end).sum())
+    n_inside = n_rows * (n_rows - 1) // 2 - n_between
+    if not inside:
+        return np.inf
+    overlap = (between / n_between) / (inside / n_inside)
+    return float(np.float32(overlap))  # In float32, overlaps that are equal on paper are tied.
 
 
 class RSP3(Generator):
     """Split until every group has one class, or equal rows, and give its centroid (Sánchez 2004)."""
 
     def _generate(self, rows: WeightedRows, space: Space, job: Job) -> WeightedRows:
-        return rows.merge(split_groups(rows, space, len(rows), lambda group: (0.0,) if group.mixed else None), space)
+        return rows.merge(split_groups(rows, space, len(rows), _only_mixed), space)
+
+
+def _only_mixed(group: Group) -> tuple[float, ...] | None:
+    return (0.0,) if group.mixed else None

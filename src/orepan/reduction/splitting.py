@@ -4,12 +4,18 @@ import heapq
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from orepan.neighbors.index import Space
 from orepan.reduction.kernels.groups import radii, split_widest
 from orepan.reduction.rows import WeightedRows, groups_from
+
+
+class Bisection(NamedTuple):
+    diameter: float  # as a measure
+    halves: list[np.ndarray]  # none if the rows are all equal
 
 
 @dataclass(eq=False)
@@ -24,41 +30,45 @@ class Group:
         return bool((label != label[0]).any())
 
     @cached_property
-    def split(self) -> tuple[float, list[np.ndarray]]:
-        """The measure of its diameter and its two halves; or no halves, if its rows are all equal."""
+    def bisection(self) -> Bisection:
+        """Each row goes with the nearer of the two farthest rows."""
         ruler = self.space.ruler
         points = self.rows.points
-        n = len(self.members)
-        differ, margin = radii(ruler, points, self.rows.weight, self.members, radius := np.empty(n))
+        radius = np.empty(len(self.members))
+        differ, margin = radii(ruler, points, self.rows.weight, self.members, radius)
         if not differ:
-            return 0.0, []
-        order = np.argsort(-radius)
-        far = np.empty(n, bool)
-        diameter = split_widest(ruler, points, self.members[order], radius[order], margin, far)
-        far[order] = far.copy()
-        return diameter, [self.members[~far], self.members[far]]
+            return Bisection(0.0, [])
+        outermost_first = np.argsort(-radius)
+        far = np.empty(len(self.members), bool)
+        diameter = split_widest(ruler, points, self.members[outermost_first], radius[outermost_first], margin, far)
+        far[outermost_first] = far.copy()  # back to the order of `members`
+        return Bisection(diameter, [self.members[~far], self.members[far]])
 
 
 # How soon a group is split, the highest first; None if it is never.
-Urgency = Callable[[Group], tuple[float, ...] | None]
+Priority = Callable[[Group], tuple[float, ...] | None]
 
 
 def mixed_and_wide(group: Group) -> tuple[float, ...]:
-    return group.mixed, group.split[0]
+    return group.mixed, group.bisection.diameter
 
 
-def split_groups(rows: WeightedRows, space: Space, most: int, urgency: Urgency) -> np.ndarray:
+def split_groups(rows: WeightedRows, space: Space, most: int, priority: Priority) -> np.ndarray:
     """Each row's group, once there are `most` or none can be split. A tie goes to the lower first row."""
     done: list[np.ndarray] = []
     waiting: list[tuple[tuple[float, ...], int, Group]] = []
-    fresh = [np.arange(len(rows))]
+    fresh = [np.arange(len(rows))]  # not ranked yet, which the last two halves never need to be
     while fresh and len(done) + len(waiting) + len(fresh) < most:
         for members in fresh:
             group = Group(rows, members, space)
-            rank = urgency(group)
-            if rank is None or not group.split[1]:
+            rank = priority(group)
+            if rank is None or not group.bisection.halves:
                 done.append(members)
             else:
-                heapq.heappush(waiting, (tuple(-part for part in rank), members[0], group))
-        fresh = heapq.heappop(waiting)[2].split[1] if waiting else []
+                highest_first = tuple(-value for value in rank)
+                heapq.heappush(waiting, (highest_first, members[0], group))
+        fresh = []
+        if waiting:
+            _, _, group = heapq.heappop(waiting)
+            fresh = group.bisection.halves
     return groups_from(done + fresh + [group.members for *_, group in waiting])

@@ -24,17 +24,19 @@ class Ruler(NamedTuple):
 
     power: int
     nominal: np.ndarray  # for each column
-    scale: np.ndarray
-    cap: np.ndarray  # the most that two known values can be apart
-    gap: np.ndarray  # how far a missing value is from any other
+    scale: np.ndarray  # the factor on the difference of two known values
+    cap: np.ndarray  # the most that two known values can be apart; it makes all unequal categories equally far
+    to_missing: np.ndarray  # how far a missing value is from any other
     first: np.ndarray  # each column's first line in `profile`; a nominal one has a line for each category
     profile: np.ndarray  # lines x classes: the class shares that HVDM compares, or no classes
 
 
 @inline
 def rounded(measure: float) -> float:
-    bits = np.float64(measure).view(np.int64) + (1 << _DROPPED_BITS - 1)
-    return np.int64(bits >> _DROPPED_BITS << _DROPPED_BITS).view(np.float64)
+    # Floats of one sign order as their bits do, so rounding the integer rounds the float.
+    half = 1 << (_DROPPED_BITS - 1)
+    bits = np.float64(measure).view(np.int64) + half
+    return np.int64((bits >> _DROPPED_BITS) << _DROPPED_BITS).view(np.float64)
 
 
 @inline
@@ -43,15 +45,16 @@ def root(ruler: Ruler, measure: float) -> float:
 
 
 @inline
-def _apart(a: float, b: float, scale: float, cap: float, gap: float) -> float:
-    apart = abs(a - b) * scale
-    return gap if apart != apart else min(apart, cap)
+def _cell_distance(a: float, b: float, scale: float, cap: float, to_missing: float) -> float:
+    distance = abs(a - b) * scale
+    return to_missing if distance != distance else min(distance, cap)  # NaN if either is missing
 
 
 @inline
 def _between_profiles(ruler: Ruler, column: int, a: float, b: float) -> float:
+    """The squared value difference of two categories, as HVDM has it."""
     if a != a or b != b:
-        return ruler.gap[column] ** 2
+        return ruler.to_missing[column] ** 2
     line_a = ruler.first[column] + np.int64(a)
     line_b = ruler.first[column] + np.int64(b)
     total = 0.0
@@ -64,13 +67,15 @@ def _between_profiles(ruler: Ruler, column: int, a: float, b: float) -> float:
 def measure(ruler: Ruler, a: np.ndarray, b: np.ndarray) -> float:
     total = 0.0
     for j in range(len(a)):
-        apart = _apart(a[j], b[j], ruler.scale[j], ruler.cap[j], ruler.gap[j])
+        distance = _cell_distance(a[j], b[j], ruler.scale[j], ruler.cap[j], ruler.to_missing[j])
         if ruler.profile.shape[1] and ruler.nominal[j]:
             total += _between_profiles(ruler, j, a[j], b[j])
         elif ruler.power == SQUARES:
-            total += apart * apart
+            total += distance * distance
+        elif ruler.power == SUM:
+            total += distance
         else:
-            total = total + apart if ruler.power == SUM else max(total, apart)
+            total = max(total, distance)
     return rounded(total)
 
 
@@ -81,21 +86,22 @@ def measures_from(ruler: Ruler, point: np.ndarray, columns: np.ndarray, start: i
         out[i] = 0.0
     for j in range(len(point)):
         values = columns[j, start:]
-        own = point[j]
+        value = point[j]
         scale = ruler.scale[j]
         cap = ruler.cap[j]
-        gap = ruler.gap[j]
+        to_missing = ruler.to_missing[j]
+        # The choice is made outside the loops over the rows, which then have no branch.
         if ruler.profile.shape[1] and ruler.nominal[j]:
             for i in range(len(out)):
-                out[i] += _between_profiles(ruler, j, own, values[i])
+                out[i] += _between_profiles(ruler, j, value, values[i])
         elif ruler.power == SQUARES:
             for i in range(len(out)):
-                apart = _apart(own, values[i], scale, cap, gap)
-                out[i] += apart * apart
+                distance = _cell_distance(value, values[i], scale, cap, to_missing)
+                out[i] += distance * distance
         else:
             for i in range(len(out)):
-                apart = _apart(own, values[i], scale, cap, gap)
-                out[i] = out[i] + apart if ruler.power == SUM else max(out[i], apart)
+                distance = _cell_distance(value, values[i], scale, cap, to_missing)
+                out[i] = out[i] + distance if ruler.power == SUM else max(out[i], distance)
     for i in range(len(out)):
         out[i] = rounded(out[i])
 

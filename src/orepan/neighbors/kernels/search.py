@@ -4,113 +4,151 @@ import numpy as np
 
 from orepan._arrays import floats, integers
 from orepan._jit import inline, kernel, step
-from orepan.neighbors.kernels.boxes import Boxes, Probe, new_probe
+from orepan.neighbors.kernels.box_tree import BoxTree, Workspace, new_workspace
 from orepan.neighbors.kernels.distance import measure
-from orepan.neighbors.kernels.lanes import LANES, SPENT, key_of, least_key, scan_boxes, scan_shadows
-from orepan.neighbors.kernels.shadow import cast, reach
+from orepan.neighbors.kernels.projection import project, projected_bound
+from orepan.neighbors.kernels.simd import (
+    BLOCK_BITS,
+    BLOCK_SIZE,
+    POSITION_MASK,
+    VISITED,
+    key_of,
+    least_key,
+    scan_boxes,
+    scan_projections,
+)
 
-NOBODY = -1
+NO_ROW = -1
+_LARGEST_RADIUS = 1.7e308  # finite, as an infinite radius asks `_search` for the k nearest
 
 
 @inline
-def rank_in(found: np.ndarray, measures: np.ndarray, row: int, apart: float) -> None:
-    """Put a row in its place in a list of the nearest, if it has one. An empty place is NOBODY's."""
-    at = len(found)
-    while at and (
-        measures[at - 1] > apart or found[at - 1] == NOBODY or (measures[at - 1] == apart and found[at - 1] > row)
+def insert_neighbour(neighbours: np.ndarray, measures: np.ndarray, row: int, to_row: float) -> None:
+    """Insert a row into a sorted list of the nearest, if it is near enough. Empty places hold NO_ROW."""
+    place = len(neighbours)
+    while place and (
+        measures[place - 1] > to_row
+        or neighbours[place - 1] == NO_ROW
+        or (measures[place - 1] == to_row and neighbours[place - 1] > row)
     ):
-        at -= 1
-        if at + 1 < len(found):
-            found[at + 1] = found[at]
-            measures[at + 1] = measures[at]
-    if at < len(found):
-        found[at] = row
-        measures[at] = apart
+        place -= 1
+        if place + 1 < len(neighbours):
+            neighbours[place + 1] = neighbours[place]
+            measures[place + 1] = measures[place]
+    if place < len(neighbours):
+        neighbours[place] = row
+        measures[place] = to_row
 
 
 @step
 def _search(
-    boxes: Boxes, probe: Probe, point: np.ndarray, skip: int, radius: float, found: np.ndarray, measures: np.ndarray
+    tree: BoxTree,
+    workspace: Workspace,
+    point: np.ndarray,
+    skip: int,
+    radius: float,
+    neighbours: np.ndarray,
+    measures: np.ndarray,
 ) -> int:
-    """With a finite `radius`, every row within it. Otherwise the `len(found)` nearest, in order."""
-    ruler = boxes.ruler
-    shadow = probe.shadow
-    top = len(boxes.level_start)
-    ranked = radius == np.inf
-    blur, size = cast(ruler, boxes.lamp, point, probe.work, shadow)
-    limit = key_of(reach(ruler, radius, size) - blur)
-    for i in range(len(found) if ranked else 0):
-        found[i] = NOBODY
-        measures[i] = np.inf
-    n = 0
+    """With a finite `radius`, every row within it. Otherwise the `len(neighbours)` nearest, in order.
+
+    It is branch and bound: depth first, and the nearest box first. The keys of each level serve as the stack.
+    """
+    ruler = tree.ruler
+    projection = workspace.projection
+    top = len(tree.level_start)
+    k_nearest = radius == np.inf
+    penalty, norm = project(ruler, tree.projector, point, workspace.sums, projection)
+    # No box or row whose key is above the limit can be within the radius.
+    limit = key_of(projected_bound(ruler, radius, norm) - penalty)
+    if k_nearest:
+        for i in range(len(neighbours)):
+            neighbours[i] = NO_ROW
+            measures[i] = np.inf
+    n_found = 0
     level = top
     block = 0
-    entering = True
+    descending = True
     while level <= top:
-        keys = probe.keys[level]
-        if entering and level:
-            at = boxes.level_start[level - 1] + block
-            scan_boxes(boxes.low[at], boxes.high[at], shadow, keys, limit, ruler.power)
-        elif entering:
-            scan_shadows(boxes.shadows[block], boxes.offset[block], shadow, keys, limit, ruler.power)
+        keys = workspace.keys[level]
+        # A block is scanned once, on the way down. On the way back up, its keys are still there.
+        if descending and level:
+            node = tree.level_start[level - 1] + block
+            scan_boxes(tree.low[node], tree.high[node], projection, keys, limit, ruler.power)
+        elif descending:
+            scan_projections(tree.projections[block], tree.offset[block], projection, keys, limit, ruler.power)
         key = least_key(keys)
-        entering = key <= limit and level > 0
-        if key > limit:
+        descending = key <= limit and level > 0
+        if key > limit:  # Nothing that is left in this block is near enough.
             level = level + 1
-            block = block >> 6
+            block = block >> BLOCK_BITS
             continue
-        lane = key & LANES - 1
-        keys[lane] = SPENT
-        if entering:
+        position = key & POSITION_MASK
+        keys[position] = VISITED
+        if descending:
             level = level - 1
-            block = block * LANES + lane
+            block = block * BLOCK_SIZE + position
             continue
 
-        row = boxes.row[block * LANES + lane]
-        apart = measure(ruler, point, boxes.points[row]) if row != skip else np.nan
-        if apart <= radius and ranked:
-            rank_in(found, measures, row, apart)
-            n = min(n + 1, len(found))
-            radius = measures[len(found) - 1]
-            limit = key_of(reach(ruler, radius, size) - blur)
-        elif apart <= radius:
-            found[n] = row
-            measures[n] = apart
-            n += 1
-    return n
+        row = tree.row[block * BLOCK_SIZE + position]
+        to_row = measure(ruler, point, tree.points[row]) if row != skip else np.nan  # NaN is within no radius.
+        if to_row <= radius and k_nearest:
+            insert_neighbour(neighbours, measures, row, to_row)
+            n_found = min(n_found + 1, len(neighbours))
+            radius = measures[len(neighbours) - 1]  # infinite until the list is full
+            limit = key_of(projected_bound(ruler, radius, norm) - penalty)
+        elif to_row <= radius:
+            neighbours[n_found] = row
+            measures[n_found] = to_row
+            n_found += 1
+    return n_found
 
 
 @inline
-def nearest(boxes: Boxes, probe: Probe, point: np.ndarray, skip: int, found: np.ndarray, measures: np.ndarray) -> int:
-    """Write the `len(found)` nearest rows other than `skip`, nearest first, and return how many there are."""
-    return _search(boxes, probe, point, np.int64(skip), np.inf, found, measures)
+def nearest(
+    tree: BoxTree, workspace: Workspace, point: np.ndarray, skip: int, neighbours: np.ndarray, measures: np.ndarray
+) -> int:
+    """Write the `len(neighbours)` nearest rows other than `skip`, nearest first, and return how many there are."""
+    # Without the cast, Numba would compile `_search` once more for the literal NO_ROW.
+    return _search(tree, workspace, point, np.int64(skip), np.inf, neighbours, measures)
 
 
 @inline
 def within(
-    boxes: Boxes, probe: Probe, point: np.ndarray, skip: int, radius: float, found: np.ndarray, measures: np.ndarray
+    tree: BoxTree,
+    workspace: Workspace,
+    point: np.ndarray,
+    skip: int,
+    radius: float,
+    neighbours: np.ndarray,
+    measures: np.ndarray,
 ) -> int:
-    """Write every row whose measure is at most `radius`, in no order. There must be room for all."""
-    return _search(boxes, probe, point, np.int64(skip), min(radius, 1.7e308), found, measures)
+    """Write every row whose measure is at most `radius`, in no order, and return how many. All must have room."""
+    return _search(tree, workspace, point, np.int64(skip), min(radius, _LARGEST_RADIUS), neighbours, measures)
 
 
 @kernel
 def nearest_to_each(
-    boxes: Boxes, queries: np.ndarray, order: np.ndarray, own: bool, found: np.ndarray, measures: np.ndarray
+    tree: BoxTree, queries: np.ndarray, order: np.ndarray, skip_self: bool, neighbours: np.ndarray, measures: np.ndarray
 ) -> None:
-    """For the queries in `order`. If they are the tree's `own` rows, each is left out of its search."""
-    probe = new_probe(boxes)
+    """For the queries in `order`. With `skip_self` they are the tree's rows, and each is left out of its search."""
+    workspace = new_workspace(tree)
     for i in order:
-        nearest(boxes, probe, queries[i], i if own else NOBODY, found[i], measures[i])
+        skip = i if skip_self else NO_ROW
+        nearest(tree, workspace, queries[i], skip, neighbours[i], measures[i])
 
 
 @kernel
-def count_nearer(boxes: Boxes, order: np.ndarray, radius: np.ndarray, holds: np.ndarray, held: np.ndarray) -> None:
-    """For the rows in `order`, count in `holds` the others nearer than `radius`, and add 1 to `held` of those."""
-    probe = new_probe(boxes)
-    found = integers(len(radius))
+def count_nearer(
+    tree: BoxTree, order: np.ndarray, radius: np.ndarray, n_inside: np.ndarray, n_covering: np.ndarray
+) -> None:
+    """For the rows in `order`, count in `n_inside` the others nearer than `radius`, and add 1 to their `n_covering`."""
+    workspace = new_workspace(tree)
+    neighbours = integers(len(radius))
     measures = floats(len(radius))
     for i in order:
-        for j in range(within(boxes, probe, boxes.points[i], i, radius[i], found, measures)):
-            holds[i] += measures[j] < radius[i]
-            held[found[j]] += measures[j] < radius[i]
+        n_found = within(tree, workspace, tree.points[i], i, radius[i], neighbours, measures)
+        for j in range(n_found):
+            inside = measures[j] < radius[i]  # `within` also gives the rows exactly at the radius.
+            n_inside[i] += inside
+            n_covering[neighbours[j]] += inside

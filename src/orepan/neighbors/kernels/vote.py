@@ -4,40 +4,45 @@ import numpy as np
 
 from orepan._arrays import floats, integers
 from orepan._jit import kernel, step
-from orepan.neighbors.kernels.boxes import Boxes, new_probe
-from orepan.neighbors.kernels.search import NOBODY, nearest, within
+from orepan.neighbors.kernels.box_tree import BoxTree, new_workspace
+from orepan.neighbors.kernels.search import NO_ROW, nearest, within
 
-_SMALL = 1e-9  # weights are counts of rows
+_WEIGHT_TOLERANCE = 1e-9  # absolute, as weights are counts of rows
 
 
 @step
 def majority(label: np.ndarray, neighbours: np.ndarray, without: int, k: int) -> int:
-    """The reducers' vote, of the first `k` neighbours other than `without`. A tie goes to the nearer."""
-    n = counted = 0
-    while n < len(neighbours) and neighbours[n] != NOBODY and counted < k:
-        counted += neighbours[n] != without
-        n += 1
-    winner = NOBODY
-    most = 0
-    for row in neighbours[:n]:
+    """The reducers' vote, of the first `k` neighbours other than `without`. A tie goes to the nearer.
+
+    It is NO_ROW if there are no voters.
+    """
+    stop = 0
+    n_voters = 0
+    while stop < len(neighbours) and neighbours[stop] != NO_ROW and n_voters < k:
+        n_voters += neighbours[stop] != without
+        stop += 1
+    winner = NO_ROW
+    most_votes = 0
+    # Counting by pairs needs no array of classes, and k is small.
+    for row in neighbours[:stop]:
         votes = 0
-        for other in neighbours[:n]:
+        for other in neighbours[:stop]:
             votes += other != without and label[other] == label[row]
-        if row != without and votes > most:
+        if row != without and votes > most_votes:
             winner = label[row]
-            most = votes
+            most_votes = votes
     return winner
 
 
 @kernel
 def majorities(label: np.ndarray, neighbours: np.ndarray, k: int, out: np.ndarray) -> None:
     for i in range(len(neighbours)):
-        out[i] = majority(label, neighbours[i], np.int64(NOBODY), k)
+        out[i] = majority(label, neighbours[i], np.int64(NO_ROW), k)
 
 
 @kernel
 def vote(
-    boxes: Boxes,
+    tree: BoxTree,
     label: np.ndarray,
     weight: np.ndarray,
     k: int,
@@ -49,33 +54,38 @@ def vote(
 
     A tie goes to the class with the nearest row, and then to the lower label.
     """
-    probe = new_probe(boxes)
-    found = integers(len(label))
+    workspace = new_workspace(tree)
+    neighbours = integers(len(label))
     measures = floats(len(label))
-    closest = floats(votes.shape[1])
+    to_class = floats(votes.shape[1])  # the measure to each class's nearest voter
     for i in range(len(queries)):
-        wanted = k + 1
+        # Find the radius. The one row more shows whether a tie goes on, and light rows may call for many more.
+        n_wanted = k + 1
         radius = np.inf
         while True:
-            n = nearest(boxes, probe, queries[i], NOBODY, found[:wanted], measures[:wanted])
-            total = 0.0
-            for j in range(n):
-                total += weight[found[j]]
-                radius = min(radius, measures[j] if total >= k - _SMALL else np.inf)
-            if radius < np.inf or n < wanted:
+            n_found = nearest(tree, workspace, queries[i], NO_ROW, neighbours[:n_wanted], measures[:n_wanted])
+            total_weight = 0.0
+            for j in range(n_found):
+                total_weight += weight[neighbours[j]]
+                if total_weight >= k - _WEIGHT_TOLERANCE:
+                    radius = min(radius, measures[j])
+            if radius < np.inf or n_found < n_wanted:
                 break
-            wanted *= 2
-        if n == wanted and measures[n - 1] == radius:  # The tie may go on.
-            n = within(boxes, probe, queries[i], NOBODY, radius, found, measures)
-        for c in range(len(closest)):
-            closest[c] = np.inf
-        for j in range(n):
+            n_wanted *= 2
+        if n_found == n_wanted and measures[n_found - 1] == radius:  # More rows may be tied at the radius.
+            n_found = within(tree, workspace, queries[i], NO_ROW, radius, neighbours, measures)
+
+        for c in range(len(to_class)):
+            to_class[c] = np.inf
+        for j in range(n_found):
             if measures[j] <= radius:
-                votes[i, label[found[j]]] += weight[found[j]]
-                closest[label[found[j]]] = min(closest[label[found[j]]], measures[j])
+                voted = label[neighbours[j]]
+                votes[i, voted] += weight[neighbours[j]]
+                to_class[voted] = min(to_class[voted], measures[j])
+
         best = 0
-        for c in range(1, len(closest)):
+        for c in range(1, len(to_class)):
             lead = votes[i, c] - votes[i, best]
-            if lead > _SMALL or (lead >= -_SMALL and closest[c] < closest[best]):
+            if lead > _WEIGHT_TOLERANCE or (lead >= -_WEIGHT_TOLERANCE and to_class[c] < to_class[best]):
                 best = c
         winner[i] = best

@@ -11,43 +11,52 @@ from orepan.neighbors.kernels.distance import Ruler
 def centroid(
     ruler: Ruler, points: np.ndarray, weight: np.ndarray, rows: np.ndarray, tally: np.ndarray, out: np.ndarray
 ) -> None:
-    """Weighted means of the known numbers, and modes with the first category on a tie. `tally` stays zeros."""
+    """Weighted means of the known numbers, and modes with the first category on a tie.
+
+    `tally` is scratch space with a place for each category. It must be zeros, and is left so.
+    """
     for j in range(len(out)):
-        centre = np.nan
-        total = 0.0
-        moved = 0.0
+        centre = np.nan  # the mode so far, or the first known number
+        total = 0.0  # the weight of that mode, or of all known numbers
+        deviations = 0.0
         for row in rows:
             value = points[row, j]
-            if value != value:
+            if value != value:  # NaN
                 continue
             if ruler.nominal[j]:
-                tally[np.int64(value)] += weight[row]
-                if tally[np.int64(value)] > total or (tally[np.int64(value)] == total and value < centre):
+                category = np.int64(value)
+                tally[category] += weight[row]
+                if tally[category] > total or (tally[category] == total and value < centre):
                     centre = value
-                    total = tally[np.int64(value)]
+                    total = tally[category]
             else:
-                centre = centre if total else value  # Sums from the first value keep equal values exact.
+                if not total:  # Summing deviations from the first value keeps the mean of equal values exact.
+                    centre = value
                 total += weight[row]
-                moved += weight[row] * (value - centre)
-        out[j] = centre + moved / total if total else np.nan
-        for row in rows[: len(rows) * ruler.nominal[j]]:
-            if points[row, j] == points[row, j]:
-                tally[np.int64(points[row, j])] = 0.0
+                deviations += weight[row] * (value - centre)
+        out[j] = centre + deviations / total if total else np.nan
+        if ruler.nominal[j]:
+            # A group often has fewer rows than the tally has places, so only those that were used are cleared.
+            for row in rows:
+                if points[row, j] == points[row, j]:
+                    tally[np.int64(points[row, j])] = 0.0
 
 
 @kernel
 def centroids(ruler: Ruler, points: np.ndarray, weight: np.ndarray, group: np.ndarray, out: np.ndarray) -> None:
-    """A group without rows keeps what it has in `out`."""
+    """Write each group's centroid. A group without rows keeps what it has in `out`."""
     start = integers(len(out) + 2)
     order = integers(len(group))
     tally = floats(ruler.first[-1])
-    for own in group:
-        start[own + 2] += 1
-    for own in range(len(out)):
-        start[own + 2] += start[own + 1]
+    # A counting sort. `start[g + 1]` is where group g is filled, so it ends as the start of group g + 1.
+    for g in group:
+        start[g + 2] += 1
+    for g in range(len(out)):
+        start[g + 2] += start[g + 1]
     for row in range(len(group)):
         order[start[group[row] + 1]] = row
         start[group[row] + 1] += 1
-    for own in range(len(out)):
-        if start[own + 1] > start[own]:
-            centroid(ruler, points, weight, order[start[own] : start[own + 1]], tally, out[own])
+
+    for g in range(len(out)):
+        if start[g + 1] > start[g]:
+            centroid(ruler, points, weight, order[start[g] : start[g + 1]], tally, out[g])

@@ -1,4 +1,7 @@
-"""CNN's passes. A row is compared only with the rows that were kept since it was last seen."""
+"""The passes of Hart's CNN, which move misclassified rows from the *grab bag* to the *store*.
+
+The store only grows, so a row is compared only with the rows that were stored since it was last seen.
+"""
 
 from typing import NamedTuple
 
@@ -6,58 +9,71 @@ import numpy as np
 
 from orepan._jit import kernel
 from orepan.neighbors.kernels.distance import Ruler, measure
-from orepan.neighbors.kernels.lanes import LANES, SPENT, key_of, least_key, scan_shadows
-from orepan.neighbors.kernels.search import NOBODY, rank_in
-from orepan.neighbors.kernels.shadow import reach
+from orepan.neighbors.kernels.projection import projected_bound
+from orepan.neighbors.kernels.search import NO_ROW, insert_neighbour
+from orepan.neighbors.kernels.simd import BLOCK_SIZE, POSITION_MASK, VISITED, key_of, least_key, scan_projections
 from orepan.neighbors.kernels.vote import majority
 
+STORED = -1
 
-class Condensing(NamedTuple):
+
+class CNNState(NamedTuple):
     points: np.ndarray
     label: np.ndarray
-    shadows: np.ndarray  # for each row
-    blur: np.ndarray
-    found: np.ndarray  # its k nearest kept rows so far, which start as NOBODY
+    projections: np.ndarray  # for each row
+    penalty: np.ndarray
+    neighbours: np.ndarray  # its k nearest stored rows so far, which start as NO_ROW
     measures: np.ndarray  # and as infinity
-    compared: np.ndarray  # with how many kept rows; -1 once it is kept itself
-    kept: np.ndarray  # in the order of their keeping
-    blocks: np.ndarray  # their shadows: blocks x dimensions x lanes
-    offset: np.ndarray  # their blur, and infinity in empty lanes
+    n_compared: np.ndarray  # with how many stored rows; STORED once it is one itself
+    store: np.ndarray  # the stored rows, in the order of their coming
+    store_projections: np.ndarray  # blocks x dimensions x positions
+    store_offset: np.ndarray  # their penalties, and infinity in empty positions
 
 
 @kernel
-def absorb(ruler: Ruler, job: Condensing, order: np.ndarray, n_kept: int) -> int:
-    """Keep each row of `order` that the kept rows misclassify, and return how many are kept in all."""
-    keys = np.zeros(LANES, np.int32)
-    k = job.found.shape[1]
+def store_misclassified(ruler: Ruler, state: CNNState, order: np.ndarray, n_stored: int) -> int:
+    """Store each row of `order` that the store misclassifies, and return the store's new size."""
+    keys = np.zeros(BLOCK_SIZE, np.int32)
+    k = state.neighbours.shape[1]
     for row in order:
-        if not -1 < job.compared[row] < max(n_kept, 1):
+        n_compared = state.n_compared[row]
+        up_to_date = n_stored > 0 and n_compared >= n_stored
+        if n_compared == STORED or up_to_date:
             continue
-        shadow = job.shadows[row]
-        found = job.found[row]
-        measures = job.measures[row]
-        size = 0.0
-        for value in shadow:
-            size += abs(value)
-        limit = key_of(reach(ruler, measures[k - 1], size) - job.blur[row])
-        for block in range(job.compared[row] // LANES, (n_kept + LANES - 1) // LANES):
-            scan_shadows(job.blocks[block], job.offset[block], shadow, keys, limit, ruler.power)
+
+        # Bring the row's neighbours up to date.
+        projection = state.projections[row]
+        neighbours = state.neighbours[row]
+        measures = state.measures[row]
+        norm = 0.0
+        for value in projection:
+            norm += abs(value)
+        limit = key_of(projected_bound(ruler, measures[k - 1], norm) - state.penalty[row])
+        for block in range(n_compared // BLOCK_SIZE, (n_stored + BLOCK_SIZE - 1) // BLOCK_SIZE):
+            scan_projections(
+                state.store_projections[block], state.store_offset[block], projection, keys, limit, ruler.power
+            )
             key = least_key(keys)
             while key <= limit:
-                keys[key & LANES - 1] = SPENT
-                place = block * LANES + (key & LANES - 1)
-                if place >= job.compared[row]:
-                    rank_in(
-                        found, measures, job.kept[place], measure(ruler, job.points[row], job.points[job.kept[place]])
-                    )
-                    limit = key_of(reach(ruler, measures[k - 1], size) - job.blur[row])
+                position = key & POSITION_MASK
+                keys[position] = VISITED
+                place = block * BLOCK_SIZE + position
+                if place >= n_compared:  # The first block may start with rows that it has met.
+                    other = state.store[place]
+                    to_other = measure(ruler, state.points[row], state.points[other])
+                    insert_neighbour(neighbours, measures, other, to_other)
+                    limit = key_of(projected_bound(ruler, measures[k - 1], norm) - state.penalty[row])
                 key = least_key(keys)
-        job.compared[row] = n_kept
-        if majority(job.label, found, np.int64(NOBODY), k) != job.label[row]:
-            job.compared[row] = -1
-            job.kept[n_kept] = row
-            job.offset[n_kept // LANES, n_kept % LANES] = job.blur[row]
-            for dimension in range(len(shadow)):
-                job.blocks[n_kept // LANES, dimension, n_kept % LANES] = shadow[dimension]
-            n_kept += 1
-    return n_kept
+        state.n_compared[row] = n_stored
+
+        # An empty store votes for no class, so the first row is stored.
+        if majority(state.label, neighbours, np.int64(NO_ROW), k) != state.label[row]:
+            state.n_compared[row] = STORED
+            state.store[n_stored] = row
+            block = n_stored // BLOCK_SIZE
+            position = n_stored % BLOCK_SIZE
+            state.store_offset[block, position] = state.penalty[row]
+            for dimension in range(len(projection)):
+                state.store_projections[block, dimension, position] = projection[dimension]
+            n_stored += 1
+    return n_stored

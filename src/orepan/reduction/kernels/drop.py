@@ -1,56 +1,62 @@
-"""The removal loop of DROP1 to DROP3."""
+"""The removal loop of DROP1 to DROP3. A row's *associates* are the rows that have it as a neighbour."""
 
 import numpy as np
 
 from orepan._arrays import floats, integers
 from orepan._jit import kernel
-from orepan.neighbors.kernels.boxes import Boxes, new_probe, switch_off
-from orepan.neighbors.kernels.search import NOBODY, nearest
+from orepan.neighbors.kernels.box_tree import BoxTree, new_workspace, switch_off
+from orepan.neighbors.kernels.search import NO_ROW, nearest
 from orepan.neighbors.kernels.vote import majority
 
 
 @kernel
 def drop(
-    boxes: Boxes,
+    tree: BoxTree,
     label: np.ndarray,
     order: np.ndarray,
     neighbours: np.ndarray,
-    chain: np.ndarray,
-    removed_vote: bool,
+    links: np.ndarray,
+    count_removed: bool,
     kept: np.ndarray,
 ) -> None:
     """Remove each row of `order` without which its associates do as well.
 
-    `neighbours` holds each row's k + 1 nearest kept rows. A row has as many links in `chain`, each in the
-    list of one of those neighbours, whose associate it thereby is.
+    `neighbours` holds each row's k + 1 nearest kept rows, so that k are left without any one of them. A row has
+    k + 1 items in `links`, one in each neighbour's list of associates. With `count_removed`, as in DROP2, a removed
+    row stays an associate.
     """
-    probe = new_probe(boxes)
+    workspace = new_workspace(tree)
     width = neighbours.shape[1]
-    heads = chain[neighbours.size :]
-    found = integers(width)
+    k = width - 1
+    heads = links[neighbours.size :]
+    new_neighbours = integers(width)
     measures = floats(width)
     for candidate in order:
-        change = 0
-        at = heads[candidate]
-        while at != NOBODY:
-            associate = at // width
-            if removed_vote or kept[associate]:
-                change += majority(label, neighbours[associate], candidate, width - 1) == label[associate]
-                change -= majority(label, neighbours[associate], np.int64(NOBODY), width - 1) == label[associate]
-            at = chain[at]
-        if change < 0:
+        right_with = 0
+        right_without = 0
+        item = heads[candidate]
+        while item != NO_ROW:
+            associate = item // width
+            if count_removed or kept[associate]:
+                right_without += majority(label, neighbours[associate], candidate, k) == label[associate]
+                right_with += majority(label, neighbours[associate], np.int64(NO_ROW), k) == label[associate]
+            item = links[item]
+        if right_without < right_with:
             continue
-        switch_off(boxes, candidate)
+
+        switch_off(tree, candidate)
         kept[candidate] = False
-        at = heads[candidate]
-        while at != NOBODY:
-            associate = at // width
-            following = chain[at]
-            if removed_vote or kept[associate]:
-                n = nearest(boxes, probe, boxes.points[associate], associate, found, measures)
+        # Each associate finds a new neighbour, and joins that one's associates.
+        item = heads[candidate]
+        while item != NO_ROW:
+            associate = item // width
+            following = links[item]
+            if count_removed or kept[associate]:
+                n_found = nearest(tree, workspace, tree.points[associate], associate, new_neighbours, measures)
                 for i in range(width):
-                    neighbours[associate, i] = found[i]
-                if n == width:
-                    chain[at] = heads[found[n - 1]]
-                    heads[found[n - 1]] = at
-            at = following
+                    neighbours[associate, i] = new_neighbours[i]
+                if n_found == width:
+                    newcomer = new_neighbours[n_found - 1]  # It is farther than the k that stay.
+                    links[item] = heads[newcomer]
+                    heads[newcomer] = item
+            item = following

@@ -10,11 +10,13 @@ from orepan.neighbors.kernels.distance import SQUARES, SUM, Ruler, measure, meas
 from orepan.reduction.kernels.centroids import centroid, centroids
 
 _SLACK = 1 + 1e-9  # for rounding in the triangle inequality
-_MOST_ROUNDS = 100
+_MOST_ROUNDS = 100  # of k-means
+_STRIP_ROWS = 256  # so many stay in the cache while every earlier row is measured against them
 
 
 @allocating
 def _columns(points: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """The rows as columns x rows, which `measures_from` takes."""
     columns = floats(len(rows) * points.shape[1]).reshape(-1, len(rows))
     for i in range(len(rows)):
         for j in range(points.shape[1]):
@@ -34,25 +36,26 @@ def radii(
     centre = floats(points.shape[1])
     varies = integers(points.shape[1])
     centroid(ruler, points, weight, rows, floats(ruler.first[-1]), centre)
-    for row in range(len(rows)):
+    for i in range(len(rows)):
         for j in range(len(centre)):
-            a = points[rows[0], j]
-            b = points[rows[row], j]
-            varies[j] |= a != b and (a == a or b == b)
-            centre[j] = b if ruler.nominal[j] and not ruler.profile.shape[1] else centre[j]
-        out[row] = root(ruler, measure(ruler, centre, points[rows[row]]))
+            first = points[rows[0], j]
+            value = points[rows[i], j]
+            varies[j] |= first != value and (first == first or value == value)  # Two missing cells are equal.
+            if ruler.nominal[j] and not ruler.profile.shape[1]:
+                centre[j] = value  # A known category then adds nothing to the radius.
+        out[i] = root(ruler, measure(ruler, centre, points[rows[i]]))
     differ = False
     margin = 0.0
     for j in range(len(centre)):
         differ |= varies[j] > 0
         if varies[j] and ruler.nominal[j] and not ruler.profile.shape[1]:
-            margin = _joined(ruler, margin, ruler.cap[j])
+            margin = _extended(ruler, margin, ruler.cap[j])
     return differ, margin
 
 
 @inline
-def _joined(ruler: Ruler, measured: float, distance: float) -> float:
-    """A measure, with the distance in further columns."""
+def _extended(ruler: Ruler, measured: float, distance: float) -> float:
+    """A measure, extended by the distance in further columns."""
     if ruler.power == SQUARES:
         return measured + distance * distance
     return measured + distance if ruler.power == SUM else max(measured, distance)
@@ -67,37 +70,44 @@ def split_widest(
     `rows` come by falling `radius`. No pair is farther apart than its two radii and the margin, so most are skipped.
     """
     columns = _columns(points, rows)
-    apart = floats(len(rows))
-    other = floats(len(rows))
-    widest = -1.0
+    measures = floats(len(rows))
+    to_second = floats(len(rows))
+    diameter = -1.0
     first = rows[0]
     second = rows[0]
     stop = len(rows)
     for i in range(len(rows)):
-        while stop > i + 1 and _joined(ruler, margin, radius[i] + radius[stop - 1]) * _SLACK < widest:
+        # Radii fall and the diameter grows, so a row that is ruled out as a partner stays so.
+        while stop > i + 1 and _extended(ruler, margin, radius[i] + radius[stop - 1]) * _SLACK < diameter:
             stop -= 1
         if stop <= i + 1:
             break
-        measures_from(ruler, points[rows[i]], columns, i + 1, apart[: stop - i - 1])
+        measures_from(ruler, points[rows[i]], columns, i + 1, measures[: stop - i - 1])
         for j in range(i + 1, stop):
-            if apart[j - i - 1] >= widest:
+            measured = measures[j - i - 1]
+            if measured >= diameter:
                 low = min(rows[i], rows[j])
                 high = max(rows[i], rows[j])
-                if apart[j - i - 1] > widest or (low, high) < (first, second):
-                    widest = apart[j - i - 1]
+                if measured > diameter or (low, high) < (first, second):  # A tie goes to the lower row numbers.
+                    diameter = measured
                     first = low
                     second = high
-    measures_from(ruler, points[first], columns, np.int64(0), apart)
-    measures_from(ruler, points[second], columns, np.int64(0), other)
+
+    to_first = measures
+    measures_from(ruler, points[first], columns, np.int64(0), to_first)
+    measures_from(ruler, points[second], columns, np.int64(0), to_second)
     for i in range(len(rows)):
-        far[i] = rows[i] == second or (rows[i] != first and other[i] < apart[i])
-    return widest
+        # The two ends are placed by number: with missing cells, a row is not at distance 0 from itself.
+        far[i] = rows[i] == second or (rows[i] != first and to_second[i] < to_first[i])
+    return diameter
 
 
 @step
 def _total_distance(ruler: Ruler, measures: np.ndarray) -> float:
-    for i in range(len(measures) if ruler.power == SQUARES else 0):
-        measures[i] = math.sqrt(measures[i])
+    """It overwrites the measures."""
+    if ruler.power == SQUARES:  # The roots have a loop of their own, which vectorises where a sum in order cannot.
+        for i in range(len(measures)):
+            measures[i] = math.sqrt(measures[i])
     total = 0.0
     for value in measures:
         total += value
@@ -113,39 +123,40 @@ def sum_distances(
     `rows` come class by class, and `class_end` is where each one's class ends.
     """
     columns = _columns(points, rows)
-    apart = floats(256)
+    measures = floats(_STRIP_ROWS)
     inside = 0.0
     between = 0.0
-    for start in range(0, len(rows), len(apart)):  # A strip at a time stays in the cache.
-        stop = min(start + len(apart), len(rows))
+    for start in range(0, len(rows), len(measures)):
+        stop = min(start + len(measures), len(rows))
         for i in range(first, stop - 1, stride):
             begin = max(start, i + 1)
-            measures_from(ruler, points[rows[i]], columns, begin, apart[: stop - begin])
-            own = max(0, min(class_end[i], stop) - begin)
-            inside += _total_distance(ruler, apart[:own])
-            between += _total_distance(ruler, apart[own : stop - begin])
+            measures_from(ruler, points[rows[i]], columns, begin, measures[: stop - begin])
+            n_same_class = max(0, min(class_end[i], stop) - begin)
+            inside += _total_distance(ruler, measures[:n_same_class])
+            between += _total_distance(ruler, measures[n_same_class : stop - begin])
     return inside, between
 
 
 @kernel
-def settle(ruler: Ruler, points: np.ndarray, weight: np.ndarray, group: np.ndarray) -> None:
+def k_means(ruler: Ruler, points: np.ndarray, weight: np.ndarray, group: np.ndarray) -> None:
     """k-means from the centroids of `group`, which it rewrites. A tie goes to the lower group."""
     centres = floats((group.max() + 1) * points.shape[1]).reshape(-1, points.shape[1])
-    everyone = integers(len(group))
+    all_rows = integers(len(group))
     nearest = integers(len(group))
-    apart = floats(len(group))
+    measures = floats(len(group))
     least = floats(len(group))
     for i in range(len(group)):
-        everyone[i] = i
-    columns = _columns(points, everyone)
+        all_rows[i] = i
+    columns = _columns(points, all_rows)
     for _ in range(_MOST_ROUNDS):
         centroids(ruler, points, weight, group, centres)
-        for own in range(len(centres)):
-            measures_from(ruler, centres[own], columns, np.int64(0), apart)
+        for g in range(len(centres)):
+            measures_from(ruler, centres[g], columns, np.int64(0), measures)
             for i in range(len(group)):
-                nearer = own == 0 or apart[i] < least[i]
-                nearest[i] = own if nearer else nearest[i]
-                least[i] = apart[i] if nearer else least[i]
+                # Selects, not an `if`, so that the loop vectorises.
+                nearer = g == 0 or measures[i] < least[i]
+                nearest[i] = g if nearer else nearest[i]
+                least[i] = measures[i] if nearer else least[i]
         moved = False
         for i in range(len(group)):
             moved |= group[i] != nearest[i]

@@ -1,4 +1,4 @@
-"""IB3's one pass."""
+"""IB3's one pass. Each stored row has a *classification record*: its successes and its attempts."""
 
 import math
 from typing import NamedTuple
@@ -7,22 +7,24 @@ import numpy as np
 
 from orepan._arrays import floats, integers
 from orepan._jit import kernel, step
-from orepan.neighbors.kernels.boxes import Boxes, new_probe, switch_off, switch_on
+from orepan.neighbors.kernels.box_tree import BoxTree, new_workspace, switch_off, switch_on
 from orepan.neighbors.kernels.distance import measure
-from orepan.neighbors.kernels.search import NOBODY, nearest, within
+from orepan.neighbors.kernels.search import NO_ROW, nearest, within
+
+_DROPPED = -1.0  # in the place of a lower bound on accuracy, and below every real one
 
 
-class Trial(NamedTuple):
+class IB3Inputs(NamedTuple):
     order: np.ndarray
-    luck: np.ndarray  # for each step, a number below 1 that picks a kept row while none is acceptable
-    n_seeds: int
-    accept: float  # z for acceptance
-    drop: float
+    draws: np.ndarray  # for each step, a random number below 1 that picks a stored row while none is acceptable
+    n_seeds: int  # the first rows, which are stored untested
+    z_accept: float
+    z_drop: float
 
 
 @step
 def wilson_bound(successes: float, trials: float, z: float) -> float:
-    """The upper bound, or with a negative z the lower one."""
+    """The upper end of Wilson's score interval for a proportion, or with a negative z the lower end."""
     if trials == 0:
         return 1.0 if z > 0 else 0.0
     share = successes / trials
@@ -31,49 +33,63 @@ def wilson_bound(successes: float, trials: float, z: float) -> float:
 
 
 @kernel
-def ib3(kept: Boxes, trusted: Boxes, label: np.ndarray, trial: Trial, acceptable: np.ndarray) -> None:
-    """Both trees start with every row off. `trusted` follows `acceptable`."""
-    n = len(label)
-    points = kept.points
-    probe = new_probe(kept)
-    found = integers(n)
-    measures = floats(n)
-    right = floats(n)
-    tried = floats(n)
-    lower = floats(n)
-    members = integers(n)
-    n_members = 0
-    seen = floats(label.max() + 1)
-    upper = floats(len(seen))
-    for i in range(n):
-        row = trial.order[i]
-        missed = True
-        seen[label[row]] += 1
-        if i >= trial.n_seeds and n_members:
-            if not nearest(trusted, probe, points[row], NOBODY, found[:1], measures[:1]):
-                found[0] = members[np.int64(trial.luck[i] * n_members)]
-                measures[0] = measure(kept.ruler, points[row], points[found[0]])
-            missed = label[found[0]] != label[row]
-            for other in found[: within(kept, probe, points[row], NOBODY, measures[0], found, measures)]:
-                right[other] += label[other] == label[row]
-                tried[other] += 1
-                lower[other] = wilson_bound(right[other], tried[other], -trial.accept)
-                frequency = wilson_bound(seen[label[other]], i + 1.0, -trial.drop)
-                if wilson_bound(right[other], tried[other], trial.drop) < frequency:
-                    switch_off(kept, other)
-                    lower[other] = -1.0
-        if missed:
-            switch_on(kept, row)
-            members[n_members] = row
-            n_members += 1
+def ib3(
+    stored_tree: BoxTree, acceptable_tree: BoxTree, label: np.ndarray, inputs: IB3Inputs, acceptable: np.ndarray
+) -> None:
+    """Mark the rows that are `acceptable` after the pass. Both trees start with every row off."""
+    n_rows = len(label)
+    points = stored_tree.points
+    workspace = new_workspace(stored_tree)
+    neighbours = integers(n_rows)
+    measures = floats(n_rows)
+    successes = floats(n_rows)
+    attempts = floats(n_rows)
+    accuracy_low = floats(n_rows)  # at z_accept
+    stored = integers(n_rows)
+    n_stored = 0
+    class_count = floats(label.max() + 1)
+    frequency_high = floats(len(class_count))  # at z_accept
+    for i in range(n_rows):
+        row = inputs.order[i]
+        n_seen = i + 1.0
+        class_count[label[row]] += 1
+        misclassified = True
+        if i >= inputs.n_seeds and n_stored:
+            # Classify by the nearest acceptable row, or by a random stored one if there is none.
+            if not nearest(acceptable_tree, workspace, points[row], NO_ROW, neighbours[:1], measures[:1]):
+                neighbours[0] = stored[np.int64(inputs.draws[i] * n_stored)]
+                measures[0] = measure(stored_tree.ruler, points[row], points[neighbours[0]])
+            misclassified = label[neighbours[0]] != label[row]
 
-        for own in range(len(seen)):
-            upper[own] = wilson_bound(seen[own], i + 1.0, trial.accept)
-        staying = 0
-        for other in members[:n_members]:
-            if (lower[other] > upper[label[other]]) != acceptable[other]:
-                acceptable[other] = not acceptable[other]
-                switch_on(trusted, other) if acceptable[other] else switch_off(trusted, other)
-            members[staying] = other
-            staying += lower[other] > -1.0
-        n_members = staying
+            # Update the record of every stored row that is at least as near, and drop the significantly poor.
+            n_found = within(stored_tree, workspace, points[row], NO_ROW, measures[0], neighbours, measures)
+            for other in neighbours[:n_found]:
+                successes[other] += label[other] == label[row]
+                attempts[other] += 1
+                accuracy_low[other] = wilson_bound(successes[other], attempts[other], -inputs.z_accept)
+                frequency_low = wilson_bound(class_count[label[other]], n_seen, -inputs.z_drop)
+                accuracy_high = wilson_bound(successes[other], attempts[other], inputs.z_drop)
+                if accuracy_high < frequency_low:
+                    switch_off(stored_tree, other)
+                    accuracy_low[other] = _DROPPED
+        if misclassified:
+            switch_on(stored_tree, row)
+            stored[n_stored] = row
+            n_stored += 1
+
+        # Every row moves the class frequencies, so any stored row may become acceptable, or cease to be.
+        for c in range(len(class_count)):
+            frequency_high[c] = wilson_bound(class_count[c], n_seen, inputs.z_accept)
+        n_staying = 0
+        for other in stored[:n_stored]:
+            is_acceptable = accuracy_low[other] > frequency_high[label[other]]
+            if is_acceptable != acceptable[other]:
+                acceptable[other] = is_acceptable
+                if is_acceptable:
+                    switch_on(acceptable_tree, other)
+                else:
+                    switch_off(acceptable_tree, other)
+            # The list closes up without a branch: the next row overwrites a dropped one.
+            stored[n_staying] = other
+            n_staying += accuracy_low[other] > _DROPPED
+        n_stored = n_staying
