@@ -45,7 +45,8 @@ def drop(*names):
     ],
 )
 def test_new_rows_need_only_the_columns_that_reach_the_learner(steps, needed, tmp_path):
-    fitted, needed = PreparedClassifier(steps, KNNClassifier(3)).fit(X, y), needed.split()
+    fitted = PreparedClassifier(steps, KNNClassifier(3)).fit(X, y)
+    needed = needed.split()
     orepan.save(fitted, tmp_path / "m.orepan")
     for model in (fitted, orepan.load(tmp_path / "m.orepan")):
         assert model.needed_.names == needed
@@ -59,7 +60,8 @@ def test_new_rows_need_only_the_columns_that_reach_the_learner(steps, needed, tm
 def test_repeated_rows_do_not_mislead_the_compact_tree():
     """The columns are so coarse that the tree cannot tell repeats from rows that are equal by chance."""
     random = np.random.default_rng(0)
-    noise, rare = pd.DataFrame(random.integers(3, size=(300, 10))).add_prefix("c"), random.random(300) < 0.2
+    noise = pd.DataFrame(random.integers(3, size=(300, 10))).add_prefix("c")
+    rare = random.random(300) < 0.2
     assert PreparedClassifier([Balance()]).fit(noise, rare).learner_.get_n_leaves() < 15
     assert CompactTreeClassifier().fit(*Balance().fit_resample(noise, rare)).get_n_leaves() > 30
 

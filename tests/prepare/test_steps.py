@@ -111,16 +111,11 @@ def test_scales(step, expected, unit):
 
 def test_cleaning():
     X = column(*range(98), 98, 1e6).assign(c=["a", None] * 50)
-    kept = {
-        step: step.fit(X).sample_indices_.tolist() for step in (prepare.DropExtremes(), prepare.DropExtremes("bins"))
-    }
-    assert list(kept.values()) == [list(range(1, 99)), list(range(99))]
+    assert prepare.DropExtremes().fit(X).sample_indices_.tolist() == list(range(1, 99))
+    assert prepare.DropExtremes("bins").fit(X).sample_indices_.tolist() == list(range(99))
     assert len(prepare.DropIncomplete().fit_resample(X)[0]) == 50
-    assert prepare.DropDuplicates().fit(column(1, 1, 1, None, None), list("aabaa")).sample_indices_.tolist() == [
-        0,
-        2,
-        3,
-    ]
+    deduplicated = prepare.DropDuplicates().fit(column(1, 1, 1, None, None), list("aabaa"))
+    assert deduplicated.sample_indices_.tolist() == [0, 2, 3]
 
 
 def test_a_hierarchy_from_a_map():
@@ -131,7 +126,8 @@ def test_a_hierarchy_from_a_map():
 
 
 def test_one_hot_keeps_names_apart():
-    step = prepare.OneHot().fit(X := pd.DataFrame({"c": ["red", "blue"], "c=red": [7, 8]}))
+    X = pd.DataFrame({"c": ["red", "blue"], "c=red": [7, 8]})
+    step = prepare.OneHot().fit(X)
     assert step.get_feature_names_out().tolist() == ["c=blue", "c=red_", "c=red"]
     assert step.transform(X.assign(c=["green", "red"])).to_numpy().tolist() == [[0, 0, 7], [0, 1, 8]]
 
@@ -204,9 +200,11 @@ def test_balancing_a_mixed_table(method, size):
 
 
 def test_noise_shuffle_and_split():
-    X, y = column(*np.arange(1_000.0)), pd.Series(list("aaab") * 250)
+    X = column(*np.arange(1_000.0))
+    y = pd.Series(list("aaab") * 250)
     noisy, wrong = prepare.AddNoise(0.5, wrong=0.2).fit_resample(X, y)
-    assert ((noisy - X).std()["x"] / X.std()["x"], (wrong != y).sum()) == (pytest.approx(0.5, rel=0.1), 200)
+    assert (noisy - X).std()["x"] / X.std()["x"] == pytest.approx(0.5, rel=0.1)
+    assert (wrong != y).sum() == 200
     shuffled = prepare.Shuffle().fit_resample(X, y)[0]["x"].tolist()
     assert sorted(shuffled) == X["x"].tolist() != shuffled
     assert prepare.Split(0.2).fit_resample(X, y)[1].value_counts().tolist() == [600, 200]
@@ -215,8 +213,10 @@ def test_noise_shuffle_and_split():
 
 @pytest.mark.parametrize("method", ["over", "smote"])
 def test_nothing_leaks_from_selecting_and_balancing_pure_noise(method):
-    random, folds = np.random.default_rng(0), StratifiedKFold(5, shuffle=True, random_state=0)
-    X, y = pd.DataFrame(random.normal(size=(200, 150))).add_prefix("c"), pd.Series(random.random(200) < 0.25)
+    random = np.random.default_rng(0)
+    folds = StratifiedKFold(5, shuffle=True, random_state=0)
+    X = pd.DataFrame(random.normal(size=(200, 150))).add_prefix("c")
+    y = pd.Series(random.random(200) < 0.25)
     model = PreparedClassifier([RankColumns("chi2", 8), Balance(method)], KNNClassifier())
     assert abs(cross_val_score(model, X, y, cv=folds, scoring="balanced_accuracy").mean() - 0.5) < 0.08
     beforehand = Balance(method).fit_resample(RankColumns("chi2", 8).fit_transform(X, y), y)
@@ -247,7 +247,8 @@ def test_a_saved_chain_changes_columns_but_never_rows_at_prediction(tmp_path):
         ENN(),
         Summarize(60),
     ]
-    orepan.save(model := PreparedClassifier(steps, KNNClassifier()).fit(X, y), tmp_path / "m")
+    model = PreparedClassifier(steps, KNNClassifier()).fit(X, y)
+    orepan.save(model, tmp_path / "m")
     loaded = orepan.load(tmp_path / "m")
     assert np.array_equal(loaded.predict(X), model.predict(X))
     assert loaded.predict(X[3:4]).shape == (1,)
@@ -316,14 +317,16 @@ def test_weights_pass_through_steps():
 def test_a_dropped_column_leaves_no_values_in_the_model_file(tmp_path):
     X = pd.DataFrame({"email": [f"p{n}@example.org" for n in range(30)], "x": np.arange(30.0), "c": ["a", "b"] * 15})
     steps = [prepare.DropColumns(columns=np.array(["email"])), prepare.Recode({"a": np.nan})]
-    orepan.save(PreparedClassifier(steps).fit(X, X["x"] > 9), path := tmp_path / "m.orepan")
+    path = tmp_path / "m.orepan"
+    orepan.save(PreparedClassifier(steps).fit(X, X["x"] > 9), path)
     assert b"@" not in zipfile.ZipFile(path).read("model.json")
     assert orepan.load(path).score(X, X["x"] > 9) == 1
 
 
 @pytest.mark.parametrize("method", ["median", "nearest"])
 def test_no_row_is_given_anothers_identifier(method):
-    X = pd.DataFrame({"owner": [None, *(owners := [f"person {n}" for n in range(29)])], "x": range(30)})
+    owners = [f"person {n}" for n in range(29)]
+    X = pd.DataFrame({"owner": [None, *owners], "x": range(30)})
     assert Fill(method).fit_transform(X)["owner"].tolist() == ["missing", *owners]
     assert Fill("mode").fit_transform(X)["owner"][0] == Fill(method).fit_transform(X[:8])["owner"][0] == "person 0"
 

@@ -17,7 +17,8 @@ ORDERS = pd.DataFrame(
 def orders(request, tmp_path):
     if request.param == "frame":
         return ORDERS
-    orepan.write_table(ORDERS, path := tmp_path / f"o'rders [1]{request.param}")
+    path = tmp_path / f"o'rders [1]{request.param}"
+    orepan.write_table(ORDERS, path)
     return path
 
 
@@ -40,16 +41,17 @@ def test_aggregates(orders):
 
 def test_keys_meet_across_spellings_types_and_columns():
     days = pd.to_datetime(["2024-01-01", "2024-01-02", "2024-01-01"])
-    own = pd.DataFrame({"code": ["007", "007", "012"], "name": ["Acme", "Acme", "Bolt"], "day": days})
+    table = pd.DataFrame({"code": ["007", "007", "012"], "name": ["Acme", "Acme", "Bolt"], "day": days})
     other = pd.DataFrame(
         {"code": [7, 7, 12], "name": ["ACME", "acme ", "Bolt"], "day": days[[0, 0, 2]], "n": [1, 2, 4]}
     )
-    assert aggregate(own, other, ["code", "name", "day"], "sum").table["n_sum"].tolist() == [3, 0, 4]
+    assert aggregate(table, other, ["code", "name", "day"], "sum").table["n_sum"].tolist() == [3, 0, 4]
 
 
 def test_codes_that_differ_only_in_case_stay_apart():
-    own, other = pd.DataFrame({"k": ["aB", "Ab"]}), pd.DataFrame({"k": ["Ab", "aB"], "n": [1, 2]})
-    assert join(own, other, "k").table["n"].tolist() == [2, 1]
+    table = pd.DataFrame({"k": ["aB", "Ab"]})
+    other = pd.DataFrame({"k": ["Ab", "aB"], "n": [1, 2]})
+    assert join(table, other, "k").table["n"].tolist() == [2, 1]
 
 
 def test_refusals():
@@ -57,8 +59,9 @@ def test_refusals():
         join(CUSTOMERS, ORDERS, "town")
     with pytest.raises(OrepanError, match="has no mean"):
         roll_up(ORDERS, "customer", "mean", "town")
+    same = pd.DataFrame({"k": np.ones(20_000)})
     with pytest.raises(OrepanError, match="400,000,000 rows"):
-        join(same := pd.DataFrame({"k": np.ones(20_000)}), same, "k")
+        join(same, same, "k")
 
 
 def test_long_whole_numbers_stay_exact():
@@ -74,5 +77,6 @@ def test_a_key_that_meets_exactly_meets_no_other_spelling():
 
 def test_nan_in_parquet_is_missing(tmp_path):
     rows = duckdb.sql("SELECT 'a' AS k, unnest([1, 'NaN'::DOUBLE, 3]) AS v")
-    rows.write_parquet(str(path := tmp_path / "n.parquet"))
+    path = tmp_path / "n.parquet"
+    rows.write_parquet(str(path))
     assert roll_up(path, "k", ("mean", "max")).iloc[0].tolist() == ["a", 2, 3]

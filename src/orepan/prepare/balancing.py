@@ -9,7 +9,7 @@ from orepan._settings import RANDOM_STATE, Setting
 from orepan.data.dense import MOST_DENSE_CELLS, DenseEncoder
 from orepan.errors import OrepanError
 from orepan.io.column import Column
-from orepan.prepare.base import RowStep, StepTable
+from orepan.prepare.base import RowStep, StepTable, new_row_labels
 
 
 @dataclass(eq=False, repr=False)
@@ -35,50 +35,67 @@ class Balance(RowStep):
         return True
 
     def _resample(self, rows: StepTable, chosen: list[Column]) -> StepTable:
+        if not rows.has_classes or pd.isna(rows.y).any():
+            raise OrepanError("Balancing needs a class in every row. Discretize the target, or drop rows without one.")
+        label, _ = pd.factorize(rows.y)
+        sizes = np.bincount(label)
+        if len(sizes) < 2:
+            return rows
+        n_oversampled = sizes.max() * len(sizes)
+        if self.method != "under" and n_oversampled * rows.X.shape[1] > MOST_DENSE_CELLS:
+            raise OrepanError(f"That would make {n_oversampled:,} rows. Use method=under.")
+        balanced = self._smote(rows, label, sizes) if self.method == "smote" else self._sample(rows, label)
+        return _with_equal_class_weights(balanced)
+
+    def _sample(self, rows: StepTable, label: np.ndarray) -> StepTable:
         from imblearn.over_sampling import RandomOverSampler
         from imblearn.under_sampling import RandomUnderSampler
 
-        if not rows.has_classes or (label := pd.factorize(rows.y)[0]).min() < 0:
-            raise OrepanError("Balancing needs a class in every row. Discretize the target, or drop rows without one.")
-        if len(sizes := np.bincount(label)) < 2:
-            return rows
-        if self.method != "under" and sizes.max() * len(sizes) * rows.X.shape[1] > MOST_DENSE_CELLS:
-            raise OrepanError(f"That would make {sizes.max() * len(sizes):,} rows. Use method=under.")
-        if self.method == "smote":
-            balanced = self._smote(rows, label, sizes)
-        else:
-            sampler = (RandomOverSampler if self.method == "over" else RandomUnderSampler)(
-                random_state=self.random_state
-            )
-            balanced = rows.take(np.sort(sampler.fit_resample(np.arange(len(rows))[:, None], label)[0][:, 0]))
-        if balanced.weight is None:
-            return balanced
-        label = pd.factorize(balanced.y)[0]
-        totals = np.bincount(label, balanced.weight)
-        return StepTable(balanced.X, balanced.y, balanced.weight * (totals.mean() / np.maximum(totals, 1e-300))[label])
+        sampler_class = RandomOverSampler if self.method == "over" else RandomUnderSampler
+        row_numbers = np.arange(len(rows))[:, None]
+        sampled, _ = sampler_class(random_state=self.random_state).fit_resample(row_numbers, label)
+        return rows.take(np.sort(sampled[:, 0]))
 
     def _smote(self, rows: StepTable, label: np.ndarray, sizes: np.ndarray) -> StepTable:
+        dense = DenseEncoder.learn(rows.X, rows.weights)
+        new_points = []
+        templates = []  # for each new row, the row whose class and weight it takes
+        for minority in np.flatnonzero(sizes < sizes.max()):
+            members = np.flatnonzero(label == minority)
+            if len(members) == 1:  # SMOTE needs a neighbour.
+                members = members.repeat(2)
+            synthetic = self._synthesize(dense.encode(rows.X.iloc[members]), sizes.max() - sizes[minority])
+            new_points.append(dense.decode(synthetic))
+            templates += [members[0]] * len(synthetic)
+        if not new_points:
+            return rows
+        extended = rows.take(np.append(np.arange(len(rows)), templates))
+        X = self.schema_.decode(np.vstack([self.schema_.points(rows.X), *new_points]))
+        index = rows.X.index.append(new_row_labels(len(templates)))
+        assert extended.y is not None
+        return StepTable(X.set_axis(index), extended.y.set_axis(index), extended.weight)
+
+    def _synthesize(self, points: np.ndarray, n_new: int) -> np.ndarray:
+        """New points between neighbours among these, which are of one class."""
         from imblearn.over_sampling import SMOTE
 
-        dense = DenseEncoder.learn(rows.X, rows.weights)
-        parts = []
-        firsts = []
-        for own in np.flatnonzero(sizes < sizes.max()):
-            members = np.flatnonzero(label == own)
-            points = dense.encode(rows.X.iloc[members if len(members) > 1 else members.repeat(2)])
-            smote = SMOTE(
-                sampling_strategy={1: len(points) + sizes.max() - sizes[own]},
-                k_neighbors=min(self.n_neighbors, len(points) - 1),
-                random_state=self.random_state,
-            )
-            # It wants to see a second class, which plays no part.
-            made = smote.fit_resample(np.vstack([points[:1], points]), np.arange(1 + len(points)).clip(max=1))[0]
-            parts.append(dense.decode(made[1 + len(points) :]))
-            firsts += [members[0]] * len(parts[-1])
-        if not parts:
-            return rows
-        whole = rows.take(np.append(np.arange(len(rows)), firsts))
-        X = self.schema_.decode(np.vstack([self.schema_.points(rows.X), *parts]))
-        index = rows.X.index.append(pd.RangeIndex(-1, -1 - len(firsts), -1))
-        assert whole.y is not None
-        return StepTable(X.set_axis(index), whole.y.set_axis(index), whole.weight)
+        smote = SMOTE(
+            sampling_strategy={1: len(points) + n_new},
+            k_neighbors=min(self.n_neighbors, len(points) - 1),
+            random_state=self.random_state,
+        )
+        # It wants to see a second class, so a first row of class 0 is added, which plays no part.
+        X = np.vstack([points[:1], points])
+        y = np.append(0, np.ones(len(points), np.int64))
+        resampled, _ = smote.fit_resample(X, y)
+        return resampled[len(X) :]
+
+
+def _with_equal_class_weights(rows: StepTable) -> StepTable:
+    """As many rows in each class are not yet a balance, if the rows have weights."""
+    if rows.weight is None:
+        return rows
+    label, _ = pd.factorize(rows.y)
+    totals = np.bincount(label, rows.weight)
+    factors = totals.mean() / np.maximum(totals, 1e-300)
+    return StepTable(rows.X, rows.y, rows.weight * factors[label])

@@ -68,8 +68,11 @@ class StepTable:
         """With the repeats that steps made of a row as its weight, so that a learner's own folds cannot part them."""
         if self.X.index.is_unique:
             return self
-        group = pd.factorize(pd.util.hash_pandas_object(pd.concat([self.X, self.y], axis=1)))[0]
-        return replace(self.take(np.unique(group, return_index=True)[1]), weight=np.bincount(group, self.weights))
+        # The hash covers the label, so rows that were equal in the input stay apart.
+        hashes = pd.util.hash_pandas_object(pd.concat([self.X, self.y], axis=1))
+        group, _ = pd.factorize(hashes)
+        _, first_of_group = np.unique(group, return_index=True)
+        return replace(self.take(first_of_group), weight=np.bincount(group, self.weights))
 
     @property
     def weights(self) -> np.ndarray:
@@ -118,7 +121,8 @@ class Step(TableEstimator):
         self._check_settings()
         if self.supervised and rows.y is None:
             raise OrepanError(f"{type(self).__name__} learns from a target, and there is none. Name one with --target.")
-        self._set_schema(schema := Schema.learn(rows.X).with_identifiers(rows.identifiers), "", None)
+        schema = Schema.learn(rows.X).with_identifiers(rows.identifiers)
+        self._set_schema(schema, "", None)
         if self.columns is None:
             return [column for column in schema.columns if column.kind in self.suits]
         if COLUMNS not in self.settings:
@@ -170,19 +174,21 @@ class ColumnStep(TransformerMixin, Step, auto_wrap_output_keys=None):  # type: i
         """`transform`, always as a frame."""
         check_is_fitted(self)
         X = self.schema_.select(X, type(self).__name__).set_axis(self.schema_.names, axis=1)
-        for name in (c.name for c in self.schema_.columns if BLANK in c.categories and X[c.name].hasnans):
-            X[name] = X[name].astype(object).fillna(BLANK)
+        for column in self.schema_.columns:
+            if BLANK in column.categories and X[column.name].hasnans:
+                X[column.name] = X[column.name].astype(object).fillna(BLANK)
         return pd.DataFrame({name: values for name, (_, values) in self._results(X).items()}, X.index)
 
     def _results(self, X: pd.DataFrame) -> dict[str, tuple[str, Any]]:
         """For each column of the result, the one whose place it takes, and its values."""
         changes = self._changes(X)
-        columns = dict[str, tuple[str, Any]]()
+        columns: dict[str, tuple[str, Any]] = {}
         for name, values in X.items():
-            for new_name, new in changes.get(name, {name: values}).items():
+            for new_name, new_values in changes.get(name, {name: values}).items():
                 while new_name in columns or (new_name != name and new_name in X.columns):
                     new_name += "_"
-                columns[new_name] = name, new.array if isinstance(new, pd.Series) else new
+                cells = new_values.array if isinstance(new_values, pd.Series) else new_values  # without row labels
+                columns[new_name] = (name, cells)
         return columns
 
     def sources_of(self, names: Iterable[str]) -> set[str]:
@@ -202,7 +208,8 @@ class ColumnStep(TransformerMixin, Step, auto_wrap_output_keys=None):  # type: i
 
     def transform(self, X: Any) -> Any:
         """A frame. An array gives an array, in which a category is its number."""
-        table = self.apply(frame := as_frame(X))
+        frame = as_frame(X)
+        table = self.apply(frame)
         if frame is X or self.schema_.named:
             return _with_weights(table, frame.get(WEIGHT_COLUMN))
         return Schema.learn(self._example(), keep_unused=True).points(table)
@@ -239,7 +246,8 @@ class RowStep(Step):
 
     def run(self, rows: StepTable) -> StepTable:
         chosen = self._start(rows)
-        result = self._resample(StepTable(rows.X.set_axis(self.schema_.names, axis=1), rows.y, rows.weight), chosen)
+        named = StepTable(rows.X.set_axis(self.schema_.names, axis=1), rows.y, rows.weight)
+        result = self._resample(named, chosen)
         if not len(result):
             raise OrepanError(f"{type(self).__name__} leaves no rows. Change its settings, or leave it out.")
         return result
@@ -265,6 +273,11 @@ def _with_weights(table: pd.DataFrame, weight: Any) -> pd.DataFrame:
     return pd.concat([pd.Series(np.asarray(weight), table.index, name=WEIGHT_COLUMN), table], axis=1)
 
 
+def new_row_labels(n_rows: int) -> pd.RangeIndex:
+    """-1, -2 and so on, for rows that were not in the input."""
+    return pd.RangeIndex(-1, -1 - n_rows, -1)
+
+
 def how_many(keep: float, n: int) -> int:
     """A float up to 1 is a share."""
     return int(keep) if is_count(keep) else max(1, round(keep * n))
@@ -275,4 +288,5 @@ def is_count(keep: float) -> bool:
 
 
 def only(chosen: list[Column]) -> Schema:
+    """A schema of just these columns."""
     return Schema(tuple(chosen), named=True)

@@ -22,7 +22,7 @@ from orepan.evaluation.fitting import fit_with, weight_parameter
 from orepan.io.column import WEIGHT_COLUMN
 from orepan.io.frames import as_frame, has_names
 from orepan.io.values import fold
-from orepan.prepare.base import ColumnStep, Step, StepTable, only
+from orepan.prepare.base import ColumnStep, Step, StepTable, new_row_labels, only
 from orepan.prepare.selecting import Selection
 from orepan.trees import CARTRegressor, CompactTreeClassifier
 
@@ -35,18 +35,27 @@ def run_step(step: Any, rows: StepTable) -> StepTable:
         raise OrepanError(f"A step must be one of orepan.prepare's or a reducer, not {type(step).__name__}.")
     if rows.y is not None and rows.y.isna().any():
         raise OrepanError("A reducer needs a target in every row. Put drop-incomplete on the target before it.")
-    X, y = step.fit_resample(rows.X, rows.y, *([] if rows.weight is None else [rows.weight]))
+    if rows.weight is None:  # Another library's sampler may take no weights.
+        X, y = step.fit_resample(rows.X, rows.y)
+    else:
+        X, y = step.fit_resample(rows.X, rows.y, rows.weight)
     kept = getattr(step, "sample_indices_", None)
-    index = pd.RangeIndex(-1, -1 - len(X), -1) if kept is None else rows.X.index[kept]
-    return StepTable(X.set_axis(index), None if y is None else y.set_axis(index), getattr(step, "sample_weight_", None))
+    weight = getattr(step, "sample_weight_", None)
+    index = new_row_labels(len(X)) if kept is None else rows.X.index[kept]
+    return StepTable(X.set_axis(index), None if y is None else y.set_axis(index), weight)
 
 
 def fit_steps(steps: Sequence[Any], rows: StepTable) -> tuple[list[Any], StepTable]:
     fitted = list(map(clone, steps))
     identifiers = Schema.learn(rows.X).identifiers if steps else frozenset[str]()
-    of_input: dict[str, Any] = {"identifiers": identifiers, "input_groups": rows.input_groups}
+    input_groups = rows.input_groups
+
+    def with_input_facts(table: StepTable) -> StepTable:
+        """A step returns a table without them."""
+        return replace(table, identifiers=identifiers, input_groups=input_groups)
+
     for step in fitted:
-        rows = replace(run_step(step, replace(rows, **of_input)), **of_input)
+        rows = with_input_facts(run_step(step, with_input_facts(rows)))
     return fitted, rows
 
 
@@ -59,9 +68,10 @@ def fit_learner(learner: Any, rows: StepTable, weighted: bool) -> Any:
 
 
 def apply_steps(fitted: Sequence[Any], X: pd.DataFrame) -> pd.DataFrame:
-    """New rows as a model must see them. Steps that drop, add or blur rows do nothing here."""
+    """New rows as a model must see them. Steps that drop rows, add rows or add noise do nothing here."""
     for step in fitted:
-        X = step.apply(X) if isinstance(step, ColumnStep) else X
+        if isinstance(step, ColumnStep):
+            X = step.apply(X)
     return X
 
 
@@ -96,6 +106,7 @@ class Prepared(TakesGroups, Model):
         """The model from parts that are fitted already."""
         self.steps_ = [step for step in fitted if isinstance(step, ColumnStep)]
         self.learner_ = learner
+        # A column that is dropped before any step reads it must leave no categories in the model.
         leading = list(takewhile(lambda step: isinstance(step, Selection), self.steps_))
         unread = {name for step in leading for name in step.learned_["dropped"]}
         for step in leading:
@@ -114,8 +125,8 @@ class Prepared(TakesGroups, Model):
         return only([column for column in self.schema_.columns if fold(column.name) in folded])
 
     def _columns_read(self) -> set[str]:
-        parts = [part for part in (*self.steps_, self.learner_) if isinstance(part, TableEstimator)]
-        return {name for part in parts for name in part._columns_read()}
+        readers = [reader for reader in (*self.steps_, self.learner_) if isinstance(reader, TableEstimator)]
+        return {name for reader in readers for name in reader._columns_read()}
 
     def prepare(self, X: Any) -> pd.DataFrame:
         """The rows as `learner_` sees them."""
@@ -123,8 +134,10 @@ class Prepared(TakesGroups, Model):
         frame = self._new_rows(X)
         given = self.needed_ if has_names(frame) else self.schema_
         frame = given.select(frame, type(self).__name__).set_axis(given.names, axis=1)
-        if spared := [column for column in self.schema_.columns if column.name not in given.by_name]:
-            frame = pd.concat([frame, only(spared).blank(len(frame)).set_axis(frame.index)], axis=1)
+        unneeded = [column for column in self.schema_.columns if column.name not in given.by_name]
+        if unneeded:  # The steps expect every column, even one that they drop.
+            blanks = only(unneeded).blank(len(frame)).set_axis(frame.index)
+            frame = pd.concat([frame, blanks], axis=1)
         return apply_steps(self.steps_, frame)
 
     def predict(self, X: Any) -> np.ndarray:
@@ -179,7 +192,7 @@ class Prepared(TakesGroups, Model):
         self.steps_ = list(stored["steps"])
         self.learner_ = stored["learner"]
         self.needed_ = self._needed()
-        self.predict(self.schema_.blank(1))  # Do the parts fit?
+        self.predict(self.schema_.blank(1))  # Parts that do not fit together show now, not at prediction.
         return self
 
 

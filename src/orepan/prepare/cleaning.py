@@ -1,5 +1,6 @@
 """Drop rows that would mislead, and unify values."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -54,21 +55,31 @@ class DropExtremes(RowStep):
 
     def _resample(self, rows: StepTable, chosen: list[Column]) -> StepTable:
         extreme = np.zeros(len(rows), bool)
-        for values in only(chosen).encode(rows.X) if chosen else ():
+        columns = only(chosen).encode(rows.X) if chosen else ()
+        for values in columns:
             known = ~np.isnan(values) & (rows.weights > 0)
-            if not known.any() or not (width := np.ptp(values[known] / 2)):
+            if not known.any() or not np.ptp(values[known] / 2):
                 continue
             if self.method == "quantile":
-                weight = rows.weights[known]
-                low = np.quantile(values[known], self.share + 1e-12, method="inverted_cdf", weights=weight)
-                high = -np.quantile(-values[known], self.share + 1e-12, method="inverted_cdf", weights=weight)
-                extreme |= (values < low) | (values > high)
-                continue
-            place = np.floor((values / 2 - values[known].min() / 2) / width * self.bins).clip(max=self.bins - 1)
-            held = np.bincount(place[known].astype(np.int64), rows.weights[known])
-            full = np.flatnonzero(held >= min(held.max(), self.share * held.sum() * (1 + 1e-9)))
-            extreme |= (place < full[0]) | (place > full[-1])
+                extreme |= self._beyond_quantiles(values, known, rows.weights[known])
+            else:
+                extreme |= self._in_sparse_end_bins(values, known, rows.weights[known])
         return rows.take(np.flatnonzero(~extreme))
+
+    def _beyond_quantiles(self, values: np.ndarray, known: np.ndarray, weight: np.ndarray) -> np.ndarray:
+        share = self.share + 1e-12  # Rows that make up exactly the share are beyond it.
+        low = np.quantile(values[known], share, method="inverted_cdf", weights=weight)
+        high = -np.quantile(-values[known], share, method="inverted_cdf", weights=weight)
+        return (values < low) | (values > high)
+
+    def _in_sparse_end_bins(self, values: np.ndarray, known: np.ndarray, weight: np.ndarray) -> np.ndarray:
+        halves = values / 2  # Their range cannot overflow.
+        along_range = (halves - halves[known].min()) / np.ptp(halves[known])
+        row_bin = np.floor(along_range * self.bins).clip(max=self.bins - 1)
+        bin_weight = np.bincount(row_bin[known].astype(np.int64), weight)
+        above_share = self.share * bin_weight.sum() * (1 + 1e-9)
+        full = np.flatnonzero(bin_weight >= min(bin_weight.max(), above_share))  # The fullest bin always stays.
+        return (row_bin < full[0]) | (row_bin > full[-1])
 
 
 @dataclass(eq=False, repr=False)
@@ -108,16 +119,23 @@ class Recode(ColumnStep):
 
     def _changes(self, X: pd.DataFrame) -> Changes:
         changes = {}
-        pairs = self.learned_["pairs"]
         for name in self.learned_["columns"]:
-            codes, old = distinct(X[name])
-            known = self._column(name).categories
-            spelled = [known[k] if k >= 0 else text for text, k in zip(old, match(old, known), strict=True)]
-            places = match([*known, *spelled], (pair[0] for pair in pairs), exclusive=True)[len(known) :]
-            other = self.others
-            new = [
-                pairs[k][1] if k >= 0 else text if other is None else other for text, k in zip(old, places, strict=True)
-            ]
-            values = pd.Categorical([*(text or None for text in new), None])[codes]
+            codes, old_labels = distinct(X[name])
+            new_labels = [text or None for text in self._recoded(old_labels, self._column(name))]
+            values = pd.Categorical([*new_labels, None])[codes]  # A missing cell's code, -1, picks the None.
             changes[name] = {name: X[name], self.into: values} if self.into else {name: values}
         return changes
+
+    def _recoded(self, labels: Sequence[str], column: Column) -> list[str]:
+        pairs = self.learned_["pairs"]
+        known = column.categories
+        as_in_training = [known[k] if k >= 0 else text for text, k in zip(labels, match(labels, known), strict=True)]
+        # The training categories are matched too, so that what is ambiguous does not depend on the rows at hand.
+        matches = match([*known, *as_in_training], (pair[0] for pair in pairs), exclusive=True)
+        recoded = []
+        for text, k in zip(labels, matches[len(known) :], strict=True):
+            if k >= 0:
+                recoded.append(pairs[k][1])
+            else:
+                recoded.append(text if self.others is None else self.others)
+        return recoded

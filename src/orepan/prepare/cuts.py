@@ -9,6 +9,7 @@ from scipy import stats
 from orepan.trees.inspection.criteria import entropy
 
 _MOST_INTERVALS = 1_000  # that ChiMerge starts from
+_MOST_CLASSES = 600  # in the MDL criterion, as 3 to a much higher power overflows
 
 
 def tally(values: np.ndarray, label: np.ndarray, weight: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -24,46 +25,65 @@ def equal_frequency(weight: np.ndarray, bins: int) -> list[int]:
     """Equal values stay together, and the bins after a crowded one share what is left."""
     total = np.cumsum(weight)
     places = [0]
-    for left in range(bins, 1, -1):
-        if places[-1] >= len(weight) - 1:
+    for bins_left in range(bins, 1, -1):
+        start = places[-1]
+        if start >= len(weight) - 1:
             break
-        done = total[places[-1] - 1] if places[-1] else 0.0
-        misses = np.abs(total[places[-1] : -1] - done - (total[-1] - done) / left)
-        places.append(places[-1] + 1 + int(misses.argmin()))
+        binned = total[start - 1] if start else 0.0
+        ideal = (total[-1] - binned) / bins_left
+        misses = np.abs(total[start:-1] - binned - ideal)
+        places.append(start + 1 + int(misses.argmin()))
     return places[1:]
 
 
 def mdl(counts: np.ndarray) -> list[int]:
     """Cut where entropy falls most, for as long as that shortens the description (Fayyad and Irani 1993)."""
     places = []
-    parts = [(0, len(counts))]
-    while parts:
-        start, stop = parts.pop()
+    intervals = [(0, len(counts))]
+    while intervals:
+        start, stop = intervals.pop()
         if stop - start < 2:
             continue
-        left = np.cumsum(counts[start:stop], axis=0)
-        whole, left, n = left[-1], left[:-1], left[-1].sum()
+        cumulative = np.cumsum(counts[start:stop], axis=0)
+        whole = cumulative[-1]
+        left = cumulative[:-1]
         right = (whole - left).clip(0)
-        after = (left.sum(axis=1) * entropy(left) + right.sum(axis=1) * entropy(right)) / n
-        best = int(after.round(12).argmin())
-        spent = [np.count_nonzero(side > 1e-9) * entropy(side) for side in (whole, left[best], right[best])]
-        delta = np.log2(3.0 ** min(int(np.count_nonzero(whole)), 600) - 2) - (spent[0] - spent[1] - spent[2])
-        if entropy(whole) - after[best] > max(1e-12, (np.log2(max(n - 1, 1)) + delta) / n):
-            places.append(cut := start + best + 1)
-            parts += [(start, cut), (cut, stop)]
+        entropy_after = (left.sum(axis=1) * entropy(left) + right.sum(axis=1) * entropy(right)) / whole.sum()
+        best = int(entropy_after.round(12).argmin())  # Rounded, so that a tie goes to the first cut.
+        gain = entropy(whole) - entropy_after[best]
+        if gain > _least_gain(whole, left[best], right[best]):
+            cut = start + best + 1
+            places.append(cut)
+            intervals += [(start, cut), (cut, stop)]
     return sorted(places)
+
+
+def _least_gain(whole: np.ndarray, left: np.ndarray, right: np.ndarray) -> float:
+    """The MDL criterion, (log2(N - 1) + delta) / N, from the class weights before a cut and on its two sides."""
+
+    def classes_times_entropy(counts: np.ndarray) -> np.ndarray:
+        return np.count_nonzero(counts > 1e-9) * entropy(counts)
+
+    n = whole.sum()
+    k = min(int(np.count_nonzero(whole)), _MOST_CLASSES)
+    saved = classes_times_entropy(whole) - classes_times_entropy(left) - classes_times_entropy(right)
+    delta = np.log2(3.0**k - 2) - saved
+    return max(1e-12, (np.log2(max(n - 1, 1)) + delta) / n)
 
 
 def chi_merge(counts: np.ndarray, significance: float, most: int) -> list[int]:
     """Merge the neighbours that differ least, until all differ significantly and are few enough (Kerber 1992)."""
-    many = len(counts) > _MOST_INTERVALS
-    starts = np.array([0, *equal_frequency(counts.sum(axis=1), _MOST_INTERVALS)] if many else range(len(counts)))
+    if len(counts) > _MOST_INTERVALS:
+        starts = np.array([0, *equal_frequency(counts.sum(axis=1), _MOST_INTERVALS)])
+    else:
+        starts = np.array(range(len(counts)))
     merged = np.add.reduceat(counts, starts)
-    limit = stats.chi2.isf(significance, max(counts.shape[1] - 1, 1))
+    critical_value = stats.chi2.isf(significance, max(counts.shape[1] - 1, 1))
     while len(starts) > 1:
         pairs = np.stack([merged[:-1], merged[1:]], axis=1)
         differences = chi_square(pairs).round(9)
-        if differences[k := int(differences.argmin())] > limit and len(starts) <= most:
+        k = int(differences.argmin())
+        if differences[k] > critical_value and len(starts) <= most:
             break
         merged[k] += merged[k + 1]
         merged = np.delete(merged, k + 1, axis=0)

@@ -1,6 +1,7 @@
 """Fill missing cells."""
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -22,6 +23,7 @@ from orepan.prepare.base import COLUMNS, Changes, ColumnStep, StepTable
 
 _METHODS = ("median", "mean", "mode", "constant", "nearest", "category")
 _MOST_DONORS = 20_000
+_AMBIGUOUS_COMMA = re.compile(r"-?[1-9]\d{0,2},\d{3}")  # as in 1,500
 
 
 @dataclass(eq=False, repr=False)
@@ -67,18 +69,22 @@ class Fill(ColumnStep):
         fills = [[column.name, self._fill_for(column, rows)] for column in chosen]
         learned: dict[str, Any] = {"fills": [pair for pair in fills if pair[1] is not None]}
         if self.method == "nearest":
-            donors = rows.take(np.sort(np.random.default_rng(self.random_state).permutation(len(rows))[:_MOST_DONORS]))
-            learned["donors"] = self.schema_.points(donors.X)
-            learned["donors"][:, list(map(self._spares, self.schema_.columns))] = np.nan
+            shuffled = np.random.default_rng(self.random_state).permutation(len(rows))
+            donors = self.schema_.points(rows.take(np.sort(shuffled[:_MOST_DONORS])).X)
+            identifiers = [self._is_private(column) for column in self.schema_.columns]
+            donors[:, identifiers] = np.nan
+            learned["donors"] = donors
         return learned
 
     def _fill_for(self, column: Column, rows: StepTable) -> float | str | None:
         if self.value is not None and self.method not in ("median", "constant", "category"):
             raise OrepanError(f"Filling by {self.method} takes no value.")
-        if self.value is not None or self.method == "category" or self._spares(column):
+        if self.value is not None or self.method == "category" or self._is_private(column):
             return self._constant(column)
         values = self._encoded(rows.X, column.name)
-        values, weight = values[~np.isnan(values)], rows.weights[~np.isnan(values)]
+        known = ~np.isnan(values)
+        values = values[known]
+        weight = rows.weights[known]
         if not len(values):
             return None
         if column.nominal or self.method == "mode":
@@ -87,10 +93,9 @@ class Fill(ColumnStep):
             return column.show(mode) if column.nominal else mode
         if self.method == "mean":
             return moments(values, weight)[0]
-        low, high = (sign * np.quantile(sign * values, 0.5, method="inverted_cdf", weights=weight) for sign in (1, -1))
-        return float(low / 2 + high / 2)
+        return _weighted_median(values, weight)
 
-    def _spares(self, column: Column) -> bool:
+    def _is_private(self, column: Column) -> bool:
         """No row should get another's identifier, unless that is asked for."""
         return column.identifies and len(column.categories) >= FEWEST_CODES and self.method != "mode"
 
@@ -98,20 +103,18 @@ class Fill(ColumnStep):
         text = "missing" if self.value is None else label(self.value)
         if column.nominal:
             return text
-        if column.kind is Kind.NUMERIC and re.fullmatch(r"-?[1-9]\d{0,2},\d{3}", text):
+        if column.kind is Kind.NUMERIC and _AMBIGUOUS_COMMA.fullmatch(text):
             raise OrepanError(f"The value {text} may have decimals or thousands. Write it without the comma.")
-        try:
-            if self.method != "category":
-                typed = pd.Series([text.replace(",", ".") if column.kind is Kind.NUMERIC else text], dtype=object)
-                return float(column.encode(typed)[0])
-        except OrepanError:
-            pass
+        if self.method != "category":
+            typed = text.replace(",", ".") if column.kind is Kind.NUMERIC else text
+            with suppress(OrepanError):  # The text is no number or date.
+                return float(column.encode(pd.Series([typed], dtype=object))[0])
         if self.columns is not None:
             raise OrepanError(f"{quote(column.name)} is {column.kind}, and cannot be filled with {quote(text)}.")
         return None
 
     def _columns_read(self) -> list[str]:
-        compared = [name for name in self._mixes() if not self._spares(self._column(name))]
+        compared = [name for name in self._mixes() if not self._is_private(self._column(name))]
         return [*super()._columns_read(), *compared]
 
     def _mixes(self) -> list[str]:
@@ -122,21 +125,10 @@ class Fill(ColumnStep):
         copied = self._from_neighbours(X) if self.method == "nearest" else {}
         for name, fill in self.learned_["fills"]:
             column = self._column(name)
-            gaps = X[name].isna().to_numpy()
-            if not (column.nominal or gaps.any()):
-                continue
-            if not column.nominal:
-                values = self._encoded(X, name)
-                values[gaps] = copied.get(name, float(fill))
-                filled = pd.Series(column.decode(values))
-                zone = getattr(X[name].dtype, "tz", None)
-                changes[name] = {name: filled.dt.tz_localize("UTC").dt.tz_convert(zone) if zone else filled}
-                continue
-            codes, labels = distinct(X[name])
-            place = {text: k for k, text in enumerate(dict.fromkeys([*column.categories, *labels, str(fill)]))}
-            codes = np.array([*(place[text] for text in labels), place[fill]])[codes]
-            codes[gaps] = copied.get(name, place[fill])
-            changes[name] = {name: pd.Categorical.from_codes(codes, list(place))}
+            if column.nominal:
+                changes[name] = {name: _filled_categories(column, X[name], fill, copied.get(name))}
+            elif X[name].isna().any():
+                changes[name] = {name: _filled_numbers(column, X[name], copied.get(name, float(fill)))}
         return changes
 
     def _from_neighbours(self, X: pd.DataFrame) -> dict[str, np.ndarray]:
@@ -148,7 +140,35 @@ class Fill(ColumnStep):
         index = Space.of(metric, donors, n_threads(self.n_jobs)).index(donors)
         for name, _ in self.learned_["fills"]:
             j = self.schema_.names.index(name)
-            gaps = X[name].isna().to_numpy()
-            if gaps.any() and (has := ~np.isnan(donors[:, j])).any():
-                copied[name] = donors[index.among(has).nearest(1, points[gaps])[0][:, 0], j]
+            missing = X[name].isna().to_numpy()
+            has_value = ~np.isnan(donors[:, j])
+            if missing.any() and has_value.any():
+                nearest, _ = index.among(has_value).nearest_one(points[missing])
+                copied[name] = donors[nearest, j]
         return copied
+
+
+def _weighted_median(values: np.ndarray, weight: np.ndarray) -> float:
+    lower = np.quantile(values, 0.5, method="inverted_cdf", weights=weight)
+    upper = -np.quantile(-values, 0.5, method="inverted_cdf", weights=weight)
+    return float(lower / 2 + upper / 2)  # Halved first, so that the sum cannot overflow.
+
+
+def _filled_numbers(column: Column, cells: pd.Series, fill: float | np.ndarray) -> pd.Series:
+    values = column.encode(cells)
+    values[cells.isna().to_numpy()] = fill
+    filled = pd.Series(column.decode(values))
+    zone = getattr(cells.dtype, "tz", None)
+    return filled.dt.tz_localize("UTC").dt.tz_convert(zone) if zone else filled
+
+
+def _filled_categories(column: Column, cells: pd.Series, fill: str, copied: np.ndarray | None) -> pd.Categorical:
+    """Missing cells get the codes that were `copied` from neighbours, or else `fill`."""
+    codes, labels = distinct(cells)
+    # The training categories come first, so that copied codes keep their meaning.
+    categories = list(dict.fromkeys([*column.categories, *labels, str(fill)]))
+    code_of = {text: code for code, text in enumerate(categories)}
+    new_codes = [code_of[text] for text in labels]
+    codes = np.array([*new_codes, code_of[fill]])[codes]
+    codes[cells.isna().to_numpy()] = code_of[fill] if copied is None else copied
+    return pd.Categorical.from_codes(codes, categories)

@@ -27,9 +27,11 @@ class OneHot(ColumnStep):
         for column in chosen:
             codes = self._encoded(rows.X, column.name)
             weight = np.bincount(codes[codes >= 0].astype(np.int64), rows.weights[codes >= 0])
-            common = np.argsort(-weight, kind="stable")[: min(self.max_categories, np.count_nonzero(weight))]
+            n_marked = min(self.max_categories, np.count_nonzero(weight))
+            common = np.argsort(-weight, kind="stable")[:n_marked]
             marked.append([column.name, np.sort(common).tolist()])
-        if len(rows) * (width := sum(len(codes) for _, codes in marked)) > MOST_DENSE_CELLS:
+        width = sum(len(codes) for _, codes in marked)
+        if len(rows) * width > MOST_DENSE_CELLS:
             raise OrepanError(f"{width:,} new columns are too many for this table. Lower max_categories.")
         return {"marked": marked}
 
@@ -41,5 +43,5 @@ class OneHot(ColumnStep):
         for name, marked in self.learned_["marked"]:
             codes = self._encoded(X, name)
             categories = self._column(name).categories
-            changes[name] = {f"{name}={categories[code]}": 1.0 * (codes == code) for code in marked}
+            changes[name] = {f"{name}={categories[code]}": (codes == code).astype(float) for code in marked}
         return changes

@@ -39,9 +39,11 @@ class _Projection(ColumnStep):
     def _mixes(self) -> list[str]:
         return self.learned_["columns"]
 
-    def _instead(self, stem: str, values: np.ndarray) -> Changes:
+    def _replace_columns(self, stem: str, values: np.ndarray) -> Changes:
+        """The new columns take the place of the first old one, and the other old ones go."""
         first, *others = self.learned_["columns"]
-        return {first: {f"{stem}{k}": own for k, own in enumerate(values.T, 1)}} | {name: {} for name in others}
+        new_columns = {f"{stem}{k}": column for k, column in enumerate(values.T, 1)}
+        return {first: new_columns} | {name: {} for name in others}
 
 
 @dataclass(eq=False, repr=False)
@@ -63,18 +65,18 @@ class PCA(_Projection):
     def _learn(self, rows: StepTable, chosen: list[Column]) -> dict[str, Any]:
         learned, points = self._dense(rows, chosen, self.scale)
         mean = np.average(points, axis=0, weights=rows.weights)
-        spread = (points - mean) * np.sqrt(rows.weights)[:, None]
+        weighted = (points - mean) * np.sqrt(rows.weights)[:, None]
         # The weighted rows and their mirror images have the mean 0, which scikit-learn then leaves alone.
         with one_blas_thread(), np.errstate(invalid="ignore"):
             solver = "covariance_eigh" if len(points) > points.shape[1] else "full"
-            fitted = decomposition.PCA(svd_solver=solver).fit(np.vstack([spread, -spread]))
+            fitted = decomposition.PCA(svd_solver=solver).fit(np.vstack([weighted, -weighted]))
         shares = np.nan_to_num(fitted.explained_variance_ratio_)
         enough = 1 + int(np.searchsorted(np.cumsum(shares), self.keep - 1e-12))
         size = int(self.keep) if is_count(self.keep) else enough
         return learned | {"mean": mean, "components": fitted.components_[:size], "shares": shares[:size]}
 
     def _changes(self, X: pd.DataFrame) -> Changes:
-        return self._instead("pc", (self._points(X) - self.learned_["mean"]) @ self.learned_["components"].T)
+        return self._replace_columns("pc", (self._points(X) - self.learned_["mean"]) @ self.learned_["components"].T)
 
     @property
     def explained_variance_ratio_(self) -> np.ndarray:
@@ -106,18 +108,21 @@ class Wavelet(_Projection):
     def _coefficients(self, points: np.ndarray) -> np.ndarray:
         import pywt
 
-        if (name := self.wavelet.lower()) not in (known := pywt.wavelist(kind="discrete")):
+        name = self.wavelet.lower()
+        known = pywt.wavelist(kind="discrete")
+        if name not in known:
             raise OrepanError(f"There is no wavelet {quote(name)}. {suggest(name, known)}")
         return np.hstack(pywt.wavedec(points, name, mode="periodization", axis=1))
 
     def _learn(self, rows: StepTable, chosen: list[Column]) -> dict[str, Any]:
         learned, points = self._dense(rows, chosen, scale=False)
         energy = rows.weights @ self._coefficients(points) ** 2
-        kept = np.sort(np.argsort(-energy, kind="stable")[: how_many(self.keep, len(chosen))])
+        strongest_first = np.argsort(-energy, kind="stable")
+        kept = np.sort(strongest_first[: how_many(self.keep, len(chosen))])
         return learned | {"kept": kept, "energy": float(energy[kept].sum() / (energy.sum() or 1.0))}
 
     def _changes(self, X: pd.DataFrame) -> Changes:
-        return self._instead("w", self._coefficients(self._points(X))[:, self.learned_["kept"]])
+        return self._replace_columns("w", self._coefficients(self._points(X))[:, self.learned_["kept"]])
 
     @property
     def energy_(self) -> float:

@@ -28,7 +28,8 @@ class Association:
 def classes_of(y: pd.Series, has_classes: bool) -> np.ndarray:
     """Each row's class, or -1. A quantity is cut into five equal parts."""
     if has_classes:
-        return (y.array.codes if isinstance(y.dtype, pd.CategoricalDtype) else pd.factorize(y)[0]).astype(np.int64)
+        codes = y.array.codes if isinstance(y.dtype, pd.CategoricalDtype) else pd.factorize(y)[0]
+        return codes.astype(np.int64)
     values = y.to_numpy(float)
     distinct, counts = np.unique(values[~np.isnan(values)], return_counts=True)
     bounds = distinct[cuts.equal_frequency(counts, _TARGET_BINS)]
@@ -37,8 +38,12 @@ def classes_of(y: pd.Series, has_classes: bool) -> np.ndarray:
 
 def cuts_against(values: np.ndarray, label: np.ndarray, weight: np.ndarray) -> np.ndarray:
     """By MDL; or where that finds nothing, into quarters, so that weak columns can be told apart too."""
-    sample = np.random.default_rng(0).integers(len(values), size=_CUT_ROWS) if len(values) > _CUT_ROWS else slice(None)
-    distinct, counts = cuts.tally(values[sample], label[sample], weight[sample])
+    if len(values) > _CUT_ROWS:
+        sample = np.random.default_rng(0).integers(len(values), size=_CUT_ROWS)
+        values = values[sample]
+        label = label[sample]
+        weight = weight[sample]
+    distinct, counts = cuts.tally(values, label, weight)
     if len(distinct) > _MOST_PLACES:
         starts = np.linspace(0, len(distinct), _MOST_PLACES, endpoint=False).astype(np.int64)
         distinct = distinct[starts]
@@ -61,5 +66,7 @@ def association_in(counts: np.ndarray) -> Association:
     chi2 = float(cuts.chi_square(counts))
     dof = (len(counts) - 1) * (counts.shape[1] - 1)
     gain = max(float(criteria.gain(counts)), 0.0)
-    split = float(criteria.entropy(counts.sum(axis=1)))
-    return Association(chi2, dof, float(stats.chi2.sf(chi2, dof)) if dof else 1.0, gain, gain / split if split else 0.0)
+    split_information = float(criteria.entropy(counts.sum(axis=1)))
+    p_value = float(stats.chi2.sf(chi2, dof)) if dof else 1.0
+    gain_ratio = gain / split_information if split_information else 0.0
+    return Association(chi2, dof, p_value, gain, gain_ratio)

@@ -1,4 +1,4 @@
-"""Blur, shuffle or split the training rows."""
+"""Add noise to the training rows, shuffle them, or split them."""
 
 from dataclasses import dataclass
 
@@ -11,6 +11,8 @@ from orepan.errors import OrepanError
 from orepan.io.column import Column
 from orepan.prepare.base import COLUMNS, NUMBERS, RowStep, StepTable
 from orepan.prepare.ranking import classes_of
+
+_DEFAULT_NOISE = 0.1  # standard deviations
 
 
 @dataclass(eq=False, repr=False)
@@ -32,20 +34,27 @@ class AddNoise(RowStep):
     def _resample(self, rows: StepTable, chosen: list[Column]) -> StepTable:
         random = np.random.default_rng(self.random_state)
         X = rows.X.copy()
-        y = rows.y
-        size = 0.1 * (not self.wrong) if self.size is None else self.size
-        for column in chosen if size else ():
-            values = column.encode(X[column.name])
-            deviation = moments(values[~np.isnan(values)], None)[1]
-            X[column.name] = values + size * deviation * random.standard_normal(len(X))
-        if self.wrong:
-            if y is None or not rows.has_classes or y.nunique() < 2:
-                raise OrepanError("Only a target of two classes or more can be made wrong.")
-            codes, classes = pd.factorize(y)
-            changed = random.permutation(np.flatnonzero(codes >= 0))[: round(self.wrong * (codes >= 0).sum())]
-            y = y.copy()
-            y.iloc[changed] = classes[(codes[changed] + random.integers(1, len(classes), len(changed))) % len(classes)]
+        size = self.size
+        if size is None:
+            size = 0.0 if self.wrong else _DEFAULT_NOISE
+        if size:
+            for column in chosen:
+                values = column.encode(X[column.name])
+                _, deviation = moments(values[~np.isnan(values)], None)
+                X[column.name] = values + size * deviation * random.standard_normal(len(X))
+        y = self._with_wrong_classes(rows, random) if self.wrong else rows.y
         return StepTable(X, y, rows.weight)
+
+    def _with_wrong_classes(self, rows: StepTable, random: np.random.Generator) -> pd.Series:
+        if rows.y is None or not rows.has_classes or rows.y.nunique() < 2:
+            raise OrepanError("Only a target of two classes or more can be made wrong.")
+        codes, classes = pd.factorize(rows.y)
+        labelled = np.flatnonzero(codes >= 0)
+        changed = random.permutation(labelled)[: round(self.wrong * len(labelled))]
+        shifts = random.integers(1, len(classes), len(changed))  # never 0, so the class always changes
+        y = rows.y.copy()
+        y.iloc[changed] = classes[(codes[changed] + shifts) % len(classes)]
+        return y
 
 
 @dataclass(eq=False, repr=False)
@@ -78,12 +87,15 @@ class Split(RowStep):
     )
 
     def _resample(self, rows: StepTable, chosen: list[Column]) -> StepTable:
-        n = len(rows)
+        n_rows = len(rows)
         size = round(self.share * len(rows))
-        held = np.arange(n) >= n - size
+        held = np.arange(n_rows) >= n_rows - size
         if self.shuffle:
-            order = np.random.default_rng(self.random_state).permutation(n)
-            strata = np.zeros(n) if rows.y is None else classes_of(rows.y, rows.has_classes)
-            held[order[np.argsort(strata[order], kind="stable")]] = np.diff((np.arange(n + 1) * size + n // 2) // n) > 0
+            order = np.random.default_rng(self.random_state).permutation(n_rows)
+            strata = np.zeros(n_rows) if rows.y is None else classes_of(rows.y, rows.has_classes)
+            by_stratum = order[np.argsort(strata[order], kind="stable")]
+            # Along that order, a row is held out wherever the rounded running share steps up.
+            n_held_so_far = (np.arange(n_rows + 1) * size + n_rows // 2) // n_rows
+            held[by_stratum] = np.diff(n_held_so_far) > 0
         self.held_out_ = np.flatnonzero(held)
         return rows.take(np.flatnonzero(~held))

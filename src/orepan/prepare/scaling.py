@@ -51,10 +51,15 @@ class Scale(ColumnStep):
     @property
     def _interval(self) -> tuple[float, float]:
         low, high = (0.1, 0.9) if self.method == "sigmoid" else (0.0, 1.0)
-        return low if self.low is None else self.low, high if self.high is None else self.high
+        if self.low is not None:
+            low = self.low
+        if self.high is not None:
+            high = self.high
+        return low, high
 
     def _learn(self, rows: StepTable, chosen: list[Column]) -> dict[str, Any]:
-        if not self._interval[0] < self._interval[1]:
+        low, high = self._interval
+        if not low < high:
             raise OrepanError("The scale's low must be less than its high.")
         if self.method == "zscore" and (self.low, self.high) != (None, None):
             raise OrepanError("A z-score has no low or high. Use minmax or sigmoid.")
@@ -64,17 +69,25 @@ class Scale(ColumnStep):
             tame = ~np.isnan(halves) & ~wild_cells(halves)
             halves = halves[tame]
             weight = rows.weights[tame]
-            minmax = self.method == "minmax" and len(halves)
-            centre, spread = (halves.min(), np.ptp(halves)) if minmax else moments(halves, weight)
-            scales.append([column.name, float(centre), float(spread) or 0.5])
+            if self.method == "minmax" and len(halves):
+                centre = halves.min()
+                spread = np.ptp(halves)
+            else:
+                centre, spread = moments(halves, weight)
+            scales.append([column.name, float(centre), float(spread) or 0.5])  # A constant column is only shifted.
         return {"halves": scales}
 
     def _changes(self, X: pd.DataFrame) -> Changes:
-        changes, (low, high) = {}, self._interval
+        changes = {}
+        low, high = self._interval
         for name, centre, spread in self.learned_["halves"]:
             with np.errstate(over="ignore"):
                 values = ((self._encoded(X, name) / 2 - centre) / spread).clip(-LARGEST, LARGEST)
-            if self.method in ("softmax", "sigmoid"):
-                values = expit(values if self.method == "softmax" else self.steepness * (values - self.shift))
-            changes[name] = {name: values if self.method == "zscore" else low * (1 - values) + high * values}
+            if self.method == "softmax":
+                values = expit(values)
+            elif self.method == "sigmoid":
+                values = expit(self.steepness * (values - self.shift))
+            if self.method != "zscore":
+                values = low * (1 - values) + high * values  # In this form, both ends are exact.
+            changes[name] = {name: values}
         return changes

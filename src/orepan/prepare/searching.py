@@ -21,6 +21,9 @@ from orepan.trees import C45Classifier, CARTRegressor
 _FOLDS = 5
 _MOST_ROWS = 5_000
 _MOST_FITS = 50_000
+_USUAL_STEPS = 10  # of a forward search that stops by itself
+
+Scorer = Callable[[frozenset[str]], float]
 
 
 @dataclass(eq=False, repr=False)
@@ -55,38 +58,20 @@ class SearchColumns(Selection):
 
     def _choose(self, rows: StepTable, chosen: list[Column]) -> list[str]:
         names = [column.name for column in chosen]
-        forward = self.direction != "backward"
         size = None if self.keep is None else min(how_many(self.keep, len(names)), len(names))
-        n_steps = (size or 10) if forward else len(names) - (size or 1)
-        if n_steps * len(names) * _FOLDS / (1 if forward else 2) > _MOST_FITS:
+        if self._expected_fits(len(names), size) > _MOST_FITS:
             raise OrepanError(f"Searching {len(names):,} columns would take too long. Put rank-columns before it.")
         score = self._scorer(rows, names)
-        kept = set() if forward else set(names)
+        if self.direction == "backward":
+            return list(_search_backward(names, score, size))
+        return list(_search_forward(names, score, size, stepwise=self.direction == "stepwise"))
 
-        best: dict[int, float] = {}  # for each size: a step back must beat it, so the search cannot go in circles
+    def _expected_fits(self, n_columns: int, size: int | None) -> float:
+        if self.direction == "backward":  # On average, half of the columns are left to try.
+            return (n_columns - (size or 1)) * n_columns * _FOLDS / 2
+        return (size or _USUAL_STEPS) * n_columns * _FOLDS
 
-        def best_of(options: list[set[str]]) -> set[str]:
-            return max(options, key=lambda option: score(frozenset(option)))
-
-        def without_one() -> set[str]:
-            return best_of([kept - {name} for name in names if name in kept])
-
-        while len(kept) != (size or (len(names) if forward else 1)):
-            rival = best_of([kept | {name} for name in names if name not in kept]) if forward else without_one()
-            gain = score(frozenset(rival)) - score(frozenset(kept)) if kept else 1.0
-            if size is None and (gain <= 0 if forward else gain < 0):
-                break
-            kept = rival
-            best[len(kept)] = max(score(frozenset(kept)), best.get(len(kept), -np.inf))
-            while self.direction == "stepwise" and len(kept) > 2:
-                merit = score(frozenset(rival := without_one()))
-                if merit <= best[len(rival)] or (size is None and merit < score(frozenset(kept))):
-                    break
-                kept = rival
-                best[len(rival)] = merit
-        return list(kept)
-
-    def _scorer(self, rows: StepTable, names: list[str]) -> Callable[[frozenset[str]], float]:
+    def _scorer(self, rows: StepTable, names: list[str]) -> Scorer:
         """Minus the cross-validated loss of a set of columns, each found once."""
         sample = np.sort(np.random.default_rng(self.random_state).permutation(len(rows))[:_MOST_ROWS])
         data = rows.take(sample).dataset()
@@ -101,7 +86,46 @@ class SearchColumns(Selection):
                 return 0.0
             # Rows that are equal in a few columns are no duplicates, so the units stay those of all columns.
             fewer = replace(data.without(set(names) - kept), groups=pd.Series(data.units, data.X.index))
-            found = cross_validate(estimator, fewer, splitter, probabilities=False)
-            return -float(f"{weight[found.rows] @ losses(found):.10g}")  # Rounded, so that ties are ties.
+            predictions = cross_validate(estimator, fewer, splitter, probabilities=False)
+            loss = weight[predictions.rows] @ losses(predictions)
+            return -float(f"{loss:.10g}")  # Rounded, so that ties are ties.
 
         return score
+
+
+def _search_forward(names: list[str], score: Scorer, size: int | None, stepwise: bool) -> frozenset[str]:
+    """Add columns up to `size`, or without one for as long as the score rises."""
+    kept: frozenset[str] = frozenset()
+    best_at_size: dict[int, float] = {}  # A step back must beat it, so the search cannot go in circles.
+    while len(kept) != (size or len(names)):
+        larger = _best_addition(names, kept, score)
+        if size is None and kept and score(larger) - score(kept) <= 0:
+            break
+        kept = larger
+        best_at_size[len(kept)] = max(score(kept), best_at_size.get(len(kept), -np.inf))
+        while stepwise and len(kept) > 2:
+            smaller = _best_removal(names, kept, score)
+            if score(smaller) <= best_at_size[len(smaller)] or (size is None and score(smaller) < score(kept)):
+                break
+            kept = smaller
+            best_at_size[len(kept)] = score(kept)
+    return kept
+
+
+def _search_backward(names: list[str], score: Scorer, size: int | None) -> frozenset[str]:
+    """Remove columns down to `size`, or without one for as long as the score does not fall."""
+    kept = frozenset(names)
+    while len(kept) != (size or 1):
+        smaller = _best_removal(names, kept, score)
+        if size is None and score(smaller) < score(kept):
+            break
+        kept = smaller
+    return kept
+
+
+def _best_addition(names: list[str], kept: frozenset[str], score: Scorer) -> frozenset[str]:
+    return max((kept | {name} for name in names if name not in kept), key=score)
+
+
+def _best_removal(names: list[str], kept: frozenset[str], score: Scorer) -> frozenset[str]:
+    return max((kept - {name} for name in names if name in kept), key=score)

@@ -1,6 +1,6 @@
 """Keep some of the columns."""
 
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 import pandas as pd
@@ -75,9 +75,14 @@ class RankColumns(Selection):
 
     def _choose(self, rows: StepTable, chosen: list[Column]) -> list[str]:
         label = classes_of(rows.y, rows.has_classes)
-        found = {c.name: associate(self._encoded(rows.X, c.name), c.nominal, label, rows.weights) for c in chosen}
-        self.scores_ = {name: getattr(association, self.criterion) for name, association in found.items()}
-        return sorted(found, key=lambda name: -float(f"{self.scores_[name]:.10g}"))[: how_many(self.keep, len(found))]
+        scores = {}
+        for column in chosen:
+            association = associate(self._encoded(rows.X, column.name), column.nominal, label, rows.weights)
+            scores[column.name] = asdict(association)[self.criterion]
+        self.scores_ = scores
+        # Rounded, so that columns which are equal on paper keep their order.
+        best_first = sorted(scores, key=lambda name: -float(f"{scores[name]:.10g}"))
+        return best_first[: how_many(self.keep, len(scores))]
 
 
 @dataclass(eq=False, repr=False)

@@ -23,6 +23,8 @@ from orepan.io.source import MOST_CELLS
 from orepan.io.values import match
 
 FUNCTIONS = {"count": "count", "sum": "fsum", "mean": "favg", "median": "median", "min": "min", "max": "max"}
+_N_EXAMPLES = 3
+_IDENTIFIER_SAMPLE_ROWS = 5_000
 
 Names = str | Sequence[str]
 
@@ -39,28 +41,33 @@ class Combined:
     notes: list[str]  # on how the other file was read
 
 
-class _Other:
+class _OtherTable:
     """The other table as the view `other`, with columns c0, c1 and so on. Parquet is never loaded whole."""
 
     def __init__(self, source: pd.DataFrame | PathLike, **reading: Any) -> None:
         self.connection = connect()
-        self.notes = list[str]()
-        self.name = "the other table" if isinstance(source, pd.DataFrame) else Path(source).name
-        if not isinstance(source, pd.DataFrame) and is_parquet(path := existing_file(source)):
-            with naming(path):
-                self.names, relation = relation_of(self.connection, path)
+        self.notes: list[str] = []
+        if isinstance(source, pd.DataFrame):
+            self.name = "the other table"
+            self.names, relation = self._relation_of(source)
         else:
-            frame: Any = source
-            if not isinstance(source, pd.DataFrame):
-                table = load_table(source, ReadOptions(**reading))
-                frame = table.frame
-                self.notes = [f"In {self.name}: {note.text.rstrip(':.')}." for note in table.notes]
-            self.names = list(map(str, frame.columns))
-            relation = self.connection.from_df(
-                pd.DataFrame({f"c{j}": _plain(frame.iloc[:, j]) for j in range(frame.shape[1])})
-            )
+            self.name = Path(source).name
+            self.names, relation = self._read(source, **reading)
         relation.create_view("other")
         self.kinds = [kind_of(values) for values in fetch(relation.limit(0))]
+
+    def _read(self, source: PathLike, /, **reading: Any) -> tuple[list[str], Any]:
+        path = existing_file(source)
+        if is_parquet(path):
+            with naming(path):
+                return relation_of(self.connection, path)
+        table = load_table(source, ReadOptions(**reading))
+        self.notes = [f"In {self.name}: {note.text.rstrip(':.')}." for note in table.notes]
+        return self._relation_of(table.frame)
+
+    def _relation_of(self, frame: pd.DataFrame) -> tuple[list[str], Any]:
+        columns = {f"c{j}": _plain(frame.iloc[:, j]) for j in range(frame.shape[1])}
+        return list(map(str, frame.columns)), self.connection.from_df(pd.DataFrame(columns))
 
     def query(self, sql: str) -> list[pd.Series]:
         return fetch(self.connection.sql(sql))
@@ -71,6 +78,7 @@ class _Other:
 
 
 def _plain(values: pd.Series) -> Any:
+    """The values as floats, dates or categories of text, which DuckDB takes as they are."""
     exact = values.dtype.kind not in "iu" or not (values.abs() >= 2**53).any()  # Longer numbers are codes.
     if exact and kind_of(values) is not Kind.NOMINAL:
         return values.to_numpy(float, na_value=np.nan) if kind_of(values) is Kind.NUMERIC else values.array
@@ -82,76 +90,97 @@ def _listed(names: Names) -> list[str]:
     return [names] if isinstance(names, str) else list(names)
 
 
-def _keys(table: pd.DataFrame, other: _Other, on: Names) -> tuple[np.ndarray, list[str], set[int]]:
-    """Each row's key as a number, or -1; the table's key columns; and the other's. Adds `key` to the view `keyed`.
+def _without_leading_zeros(labels: Sequence[str]) -> list[str]:
+    return [(text.lstrip("0") or "0") if text.isdecimal() else text for text in labels]
+
+
+def _match_key_column(cells: pd.Series, other: _OtherTable, j: int, k: int) -> np.ndarray:
+    """Each cell's code, or -1. Registers `m{k}`, from the values of the other's column j to those codes, `k{k}`.
 
     Keys meet by their text. Letter case, spaces and leading zeros may differ where that is unambiguous.
     """
+    codes, labels = distinct(cells)
+    (other_values,) = other.query(f"SELECT DISTINCT c{j} FROM other WHERE c{j} IS NOT NULL")
+    other_codes, other_labels = distinct(other_values)
+    if (kind_of(other_values) is Kind.NUMERIC) != (kind_of(cells) is Kind.NUMERIC):  # A number has lost its zeros.
+        labels = _without_leading_zeros(labels)
+        other_labels = _without_leading_zeros(other_labels)
+    # The -1 at the end is what a missing cell's code, -1, picks.
+    matched = np.array([*match(other_labels, labels, exclusive=True), -1])[other_codes]
+    lookup = pd.DataFrame({"value": _plain(other_values), f"k{k}": matched})
+    other.connection.register(f"m{k}", lookup[matched >= 0])
+    return np.array([*match(labels, labels), -1])[codes]  # Labels that have become equal share a code.
+
+
+def _keys(table: pd.DataFrame, other: _OtherTable, on: Names) -> tuple[np.ndarray, list[str], set[int]]:
+    """Each row's key as a number, or -1; the table's key columns; and the other's. Adds `key` to the view `keyed`."""
     codes = {}
     joins = []
     names = []
     places = set()
     for k, item in enumerate(_listed(on)):
-        own, _, theirs = (item, "", "") if item in table.columns else item.partition("=")
-        names.append(find_column(own, list(table.columns)))
-        places.add(j := other.place(theirs or own))
-        codes[f"k{k}"], labels = distinct(table[names[-1]])
-        (values,) = other.query(f"SELECT DISTINCT c{j} FROM other WHERE c{j} IS NOT NULL")
-        their_codes, their_labels = distinct(values)
-        if (kind_of(values) is Kind.NUMERIC) != (kind_of(table[names[-1]]) is Kind.NUMERIC):
-            labels, their_labels = (
-                [t.lstrip("0") or "0" if t.isdecimal() else t for t in side] for side in (labels, their_labels)
-            )
-        met = np.array([*match(their_labels, labels, exclusive=True), -1])[their_codes]
-        codes[f"k{k}"] = np.array([*match(labels, labels), -1])[codes[f"k{k}"]]
-        other.connection.register(f"m{k}", pd.DataFrame({"value": _plain(values), f"k{k}": met})[met >= 0])
+        if item in table.columns:  # A column's name may hold "=" itself.
+            wanted = other_wanted = item
+        else:
+            wanted, _, other_wanted = item.partition("=")
+        name = find_column(wanted, list(table.columns))
+        j = other.place(other_wanted or wanted)
+        names.append(name)
+        places.add(j)
+        codes[f"k{k}"] = _match_key_column(table[name], other, j, k)
         cast = "::VARCHAR" if other.kinds[j] is Kind.NOMINAL else ""
         joins.append(f"LEFT JOIN m{k} ON c{j}{cast} = m{k}.value{cast}")
-    parts = pd.DataFrame(codes)
-    parts["key"] = np.where((parts < 0).any(axis=1), -1, parts.groupby(list(codes), sort=False).ngroup())
-    other.connection.register("keys", parts[parts["key"] >= 0].drop_duplicates())
-    numbered = "(SELECT *, row_number() OVER () AS line FROM other)"
+    keys = pd.DataFrame(codes)
+    incomplete = (keys < 0).any(axis=1)
+    keys["key"] = np.where(incomplete, -1, keys.groupby(list(codes), sort=False).ngroup())
+    other.connection.register("keys", keys[keys["key"] >= 0].drop_duplicates())
+    numbered = "(SELECT *, row_number() OVER () AS line FROM other)"  # A join keeps no order by itself.
     other.connection.execute(
         f"CREATE VIEW keyed AS SELECT * FROM {numbered} {' '.join(joins)} LEFT JOIN keys USING ({', '.join(codes)})"
     )
-    return parts["key"].to_numpy(), names, places
+    return keys["key"].to_numpy(), names, places
 
 
-def _meet(table: pd.DataFrame, other: _Other, on: Names) -> tuple[np.ndarray, np.ndarray, set[int], Combined]:
+def _match_rows(
+    table: pd.DataFrame, other: _OtherTable, on: Names
+) -> tuple[np.ndarray, np.ndarray, set[int], Combined]:
     """Each row's key, and how many rows of the other it meets; the other's key columns; and the report so far."""
     key, names, places = _keys(table, other, on)
-    found, counts = (
-        part.to_numpy(float) for part in other.query("SELECT coalesce(key, -1), count(*) FROM keyed GROUP BY ALL")
-    )
-    of_key = np.bincount(found.astype(np.int64) + 1, counts, key.max() + 2).astype(np.int64)
-    meets = np.where(key < 0, 0, of_key[key + 1])
+    other_keys, counts = other.query("SELECT coalesce(key, -1), count(*) FROM keyed GROUP BY ALL")
+    # Shifted by one, so that place 0 counts the other's rows whose key the table lacks.
+    shifted = other_keys.to_numpy(float).astype(np.int64) + 1
+    rows_per_key = np.bincount(shifted, counts.to_numpy(float), key.max() + 2).astype(np.int64)
+    n_matches = np.where(key < 0, 0, rows_per_key[key + 1])
     columns = ", ".join(f"c{j}" for j in sorted(places))
-    unused = other.query(f"SELECT DISTINCT {columns} FROM keyed WHERE key IS NULL ORDER BY ALL LIMIT 3")
+    unused = other.query(f"SELECT DISTINCT {columns} FROM keyed WHERE key IS NULL ORDER BY ALL LIMIT {_N_EXAMPLES}")
     examples = {
-        "unmatched": _shown(table.loc[meets == 0, names]),
+        "unmatched": _shown(table.loc[n_matches == 0, names]),
         "unused": _shown(pd.concat(unused, axis=1)),
-        "multiplied": _shown(table.loc[meets > 1, names]),
+        "multiplied": _shown(table.loc[n_matches > 1, names]),
     }
-    if not meets.any():
+    if not n_matches.any():
         raise OrepanError(
             f"No key matches: the table has {quote(examples['unmatched'][0])}, and {other.name} has "
             f"{quote(next(iter(examples['unused']), 'none'))}. Check the key columns."
         )
-    return (
-        key,
-        meets,
-        places,
-        Combined(table, int((meets == 0).sum()), int(of_key[0]), int((meets > 1).sum()), examples, other.notes),
+    report = Combined(
+        table,
+        unmatched=int((n_matches == 0).sum()),
+        unused=int(rows_per_key[0]),
+        multiplied=int((n_matches > 1).sum()),
+        examples=examples,
+        notes=other.notes,
     )
+    return key, n_matches, places, report
 
 
 def _shown(keys: pd.DataFrame) -> list[str]:
-    spelled = [spell(values, "(missing)") for _, values in keys.drop_duplicates().head(3).items()]
+    spelled = [spell(values, "(missing)") for _, values in keys.drop_duplicates().head(_N_EXAMPLES).items()]
     return [" ".join(parts) for parts in zip(*spelled, strict=True)]
 
 
-def _beside(table: pd.DataFrame, added: dict[str, pd.Series], stem: str) -> pd.DataFrame:
-    """A name that is taken gets the other file's."""
+def _with_columns(table: pd.DataFrame, added: dict[str, pd.Series], stem: str) -> pd.DataFrame:
+    """A name that is taken gets `stem` as a suffix."""
     table = table.copy()
     for name, values in added.items():
         while name in table.columns:
@@ -173,39 +202,46 @@ def join(table: pd.DataFrame, other: pd.DataFrame | PathLike, on: Names, how: st
     """
     if how not in ("left", "inner"):
         raise OrepanError(f"how must be left or inner, not {quote(how)}.")
-    source = _Other(other, **reading)
+    source = _OtherTable(other, **reading)
     with source.connection:
-        key, meets, places, report = _meet(table, source, on)
+        key, n_matches, places, report = _match_rows(table, source, on)
         wanted = [j for j, name in enumerate(source.names) if j not in places and name != WEIGHT_COLUMN]
-        if (n_rows := int(np.maximum(meets, how == "left").sum())) * (table.shape[1] + len(wanted)) > MOST_CELLS:
+        least_copies = 1 if how == "left" else 0
+        n_rows = int(np.maximum(n_matches, least_copies).sum())
+        if n_rows * (table.shape[1] + len(wanted)) > MOST_CELLS:
             raise OrepanError(f"The join would make {n_rows:,} rows. Aggregate {source.name} instead, or add a key.")
-        source.connection.register("own", pd.DataFrame({"place": np.arange(len(table)), "key": key}))
+        source.connection.register("given", pd.DataFrame({"place": np.arange(len(table)), "key": key}))
         columns = "".join(f", c{j}" for j in wanted)
         place, *values = source.query(
-            f"SELECT place{columns} FROM own {how} JOIN keyed USING (key) ORDER BY place, line"
+            f"SELECT place{columns} FROM given {how} JOIN keyed USING (key) ORDER BY place, line"
         )
     added = dict(zip((source.names[j] for j in wanted), values, strict=True))
-    joined = _beside(table.iloc[place.to_numpy(np.int64)], added, Path(source.name).stem.replace(" ", "_"))
+    joined = _with_columns(table.iloc[place.to_numpy(np.int64)], added, Path(source.name).stem.replace(" ", "_"))
     return replace(report, table=joined)
 
 
-def _aggregates(other: _Other, keys: set[int], functions: Names, columns: Names | None, stem: str) -> dict[str, str]:
+def _aggregates(
+    other: _OtherTable, keys: set[int], functions: Names, columns: Names | None, stem: str
+) -> dict[str, str]:
     """From each new column's name to its SQL."""
     functions = [name.strip().lower() for name in _listed(functions)]
-    for name in set(functions) - FUNCTIONS.keys():
-        raise OrepanError(f"There is no function {quote(name)}. {suggest(name, FUNCTIONS)}")
+    unknown = [name for name in functions if name not in FUNCTIONS]
+    if unknown:
+        raise OrepanError(f"There is no function {quote(unknown[0])}. {suggest(unknown[0], FUNCTIONS)}")
     if WEIGHT_COLUMN in other.names:
         raise OrepanError(f"Rows that are weighted by {quote(WEIGHT_COLUMN)} cannot be aggregated. Use the full table.")
-    start = other.query("SELECT * FROM other LIMIT 5000")
-    usual = [j for j, kind in enumerate(other.kinds) if kind is Kind.NUMERIC and j not in keys]
-    usual = [j for j in usual if not why_identifier(other.names[j], start[j])]
-    found = {f"{stem}count": "count(*)"} if "count" in functions else {}
-    for j in usual if columns is None else map(other.place, _listed(columns)):
-        for name in (name for name in functions if name != "count"):
+    sample = other.query(f"SELECT * FROM other LIMIT {_IDENTIFIER_SAMPLE_ROWS}")
+    numeric = [j for j, kind in enumerate(other.kinds) if kind is Kind.NUMERIC and j not in keys]
+    quantities = [j for j in numeric if not why_identifier(other.names[j], sample[j])]
+    places = quantities if columns is None else map(other.place, _listed(columns))
+    of_columns = [name for name in functions if name != "count"]
+    expressions = {f"{stem}count": "count(*)"} if "count" in functions else {}
+    for j in places:
+        for name in of_columns:
             if other.kinds[j] is Kind.NOMINAL or (other.kinds[j] is Kind.DATE and name in ("sum", "mean")):
                 raise OrepanError(f"{quote(other.names[j])} is {other.kinds[j]}, and has no {name}.")
-            found[f"{other.names[j]}_{name}"] = f"{FUNCTIONS[name]}(c{j})"
-    return found
+            expressions[f"{other.names[j]}_{name}"] = f"{FUNCTIONS[name]}(c{j})"
+    return expressions
 
 
 def aggregate(
@@ -220,21 +256,21 @@ def aggregate(
 
     By default they are of every numeric column but identifiers. A row with no detail rows has a count and sums of 0.
     """
-    source = _Other(detail, **reading)
+    source = _OtherTable(detail, **reading)
     stem = "detail" if isinstance(detail, pd.DataFrame) else Path(detail).stem
     with source.connection:
-        key, meets, places, report = _meet(table, source, on)
+        key, n_matches, places, report = _match_rows(table, source, on)
         wanted = _aggregates(source, places, functions, columns, f"{stem}_")
-        found, *values = source.query(
+        group_keys, *values = source.query(
             f"SELECT {', '.join(['key', *wanted.values()])} FROM keyed WHERE key >= 0 GROUP BY key"
         )
     added = {}
-    for (name, sql), own in zip(wanted.items(), values, strict=True):
-        added[name] = own.set_axis(found.to_numpy(np.int64)).reindex(key)
+    for (name, sql), summary in zip(wanted.items(), values, strict=True):
+        added[name] = summary.set_axis(group_keys.to_numpy(np.int64)).reindex(key)
         if sql.startswith(("count", "fsum")):
-            added[name] = added[name].mask(meets == 0, 0.0)
+            added[name] = added[name].mask(n_matches == 0, 0.0)
     return replace(
-        report, table=_beside(table, added, stem), multiplied=0, examples=report.examples | {"multiplied": []}
+        report, table=_with_columns(table, added, stem), multiplied=0, examples=report.examples | {"multiplied": []}
     )
 
 
@@ -248,7 +284,7 @@ def roll_up(
     0  Brno     5.0
     1  Cheb     2.0
     """
-    source = _Other(table)
+    source = _OtherTable(table)
     with source.connection:
         keys = list(dict.fromkeys(map(source.place, _listed(by))))
         wanted = _aggregates(source, set(keys), functions, columns, "")
@@ -257,5 +293,5 @@ def roll_up(
         values = source.query(
             f"SELECT {', '.join([*groups, *wanted.values()])} FROM other GROUP BY {listed} ORDER BY {listed}"
         )
-    grouped = pd.DataFrame({source.names[j]: own for j, own in zip(keys, values, strict=False)})
-    return _beside(grouped, dict(zip(wanted, values[len(keys) :], strict=True)), "all")
+    grouped = pd.DataFrame({source.names[j]: column for j, column in zip(keys, values, strict=False)})
+    return _with_columns(grouped, dict(zip(wanted, values[len(keys) :], strict=True)), "all")
