@@ -15,11 +15,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from orepan.workflows.recipes import read_recipe
 
 import orepan
 from orepan import OrepanError
 from orepan.datasets import load_penguins
-from orepan.workflows.recipes import read_recipe
 
 TESTS = Path(__file__).parent
 N_CASES = int(os.environ.get("OREPAN_FUZZ", "40"))

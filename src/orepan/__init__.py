@@ -6,16 +6,36 @@ from typing import Any
 from orepan.errors import OrepanError
 
 __version__ = "0.1.0"
-__all__ = ["Method", "OrepanError", "Setting", "load", "read_table", "run", "save", "write_table"]
+__all__ = [
+    "Method",
+    "Model",
+    "OrepanError",
+    "Setting",
+    "Size",
+    "TableSection",
+    "cluster",
+    "compare",
+    "load",
+    "mine",
+    "profile",
+    "read_table",
+    "reduce",
+    "run",
+    "save",
+    "write_table",
+]
 
 # Imported on first use: pandas and scikit-learn would add over a second to `orepan --help`.
 _NAMES = {
     "read_table": "io.reading",
     "write_table": "io.writing",
-    "save": "workflows.models",
-    "load": "workflows.models",
-    "run": "workflows.recipes",
-    "Method": "workflows.registry",
+    "save": "catalog.model_files",
+    "load": "catalog.model_files",
+    **dict.fromkeys(("mine", "reduce", "profile", "cluster", "compare", "run"), "commands.functions"),
+    "Method": "catalog.method",
+    "Model": "data.model",
+    "Size": "data.model",
+    "TableSection": "data.sections",
     "Setting": "_settings",
 }
 _PACKAGES = ("clustering", "datasets", "export", "neighbors", "networks", "prepare", "reduction", "stats", "trees")

@@ -16,25 +16,105 @@ from orepan.neighbors import KNNClassifier
 
 # Most aliases are Weka's names.
 _LEARNERS = [
-    Method("compact", "The smallest tree that scores as well as the best.", trees.CompactTreeClassifier(), trees.CARTRegressor(ccp_alpha="1se", min_samples_leaf=3), stored_as=("compact-tree", "cart-regressor")),
-    Method("c45", "C4.5, with the trees of Weka's J48.", trees.C45Classifier(), aliases=("c4.5", "j48"), stored_as=("c45",)),
-    Method("cart", "CART: binary tests, fully grown unless told otherwise.", trees.CARTClassifier(), trees.CARTRegressor(), aliases=("simplecart",), stored_as=("cart-classifier", "cart-regressor")),
+    Method(
+        "compact",
+        "The smallest tree that scores as well as the best.",
+        trees.CompactTreeClassifier(),
+        trees.CARTRegressor(ccp_alpha="1se", min_samples_leaf=3),
+        stored_as=("compact-tree", "cart-regressor"),
+    ),
+    Method(
+        "c45", "C4.5, with the trees of Weka's J48.", trees.C45Classifier(), aliases=("c4.5", "j48"), stored_as=("c45",)
+    ),
+    Method(
+        "cart",
+        "CART: binary tests, fully grown unless told otherwise.",
+        trees.CARTClassifier(),
+        trees.CARTRegressor(),
+        aliases=("simplecart",),
+        stored_as=("cart-classifier", "cart-regressor"),
+    ),
     Method("id3", "ID3: a branch for each category, and no pruning.", trees.ID3Classifier(), stored_as=("id3",)),
-    Method("rules", "A short list of rules, in which the first that fits decides.", trees.RuleListClassifier(), stored_as=("rule-list",)),
-    Method("forest", "A random forest: often more accurate, but not for reading.", trees.ForestClassifier(), aliases=("randomforest",), stored_as=("forest",)),
-    Method("knn", "The answer of the nearest rows. The model holds the table.", KNNClassifier(), UnweightedDenseRegressor(KNeighborsRegressor(1)), aliases=("ibk", "1nn"), stored_as=("knn",)),
-    Method("game", "An ensemble of evolved formulas, which says how far to trust it.", networks.GAMEClassifier(), networks.GAMERegressor(), stored_as=("game-classifier", "game-regressor")),
-    Method("gmdh", "A formula: layers of quadratics.", networks.GMDHClassifier(), networks.GMDHRegressor(), stored_as=("gmdh-classifier", "gmdh-regressor")),
-    Method("combi", "A formula: one short polynomial.", networks.GMDHClassifier("combi"), networks.GMDHRegressor("combi")),
+    Method(
+        "rules",
+        "A short list of rules, in which the first that fits decides.",
+        trees.RuleListClassifier(),
+        stored_as=("rule-list",),
+    ),
+    Method(
+        "forest",
+        "A random forest: often more accurate, but not for reading.",
+        trees.ForestClassifier(),
+        aliases=("randomforest",),
+        stored_as=("forest",),
+    ),
+    Method(
+        "knn",
+        "The answer of the nearest rows. The model holds the table.",
+        KNNClassifier(),
+        UnweightedDenseRegressor(KNeighborsRegressor(1)),
+        aliases=("ibk", "1nn"),
+        stored_as=("knn",),
+    ),
+    Method(
+        "game",
+        "An ensemble of evolved formulas, which says how far to trust it.",
+        networks.GAMEClassifier(),
+        networks.GAMERegressor(),
+        stored_as=("game-classifier", "game-regressor"),
+    ),
+    Method(
+        "gmdh",
+        "A formula: layers of quadratics.",
+        networks.GMDHClassifier(),
+        networks.GMDHRegressor(),
+        stored_as=("gmdh-classifier", "gmdh-regressor"),
+    ),
+    Method(
+        "combi", "A formula: one short polynomial.", networks.GMDHClassifier("combi"), networks.GMDHRegressor("combi")
+    ),
     Method("lvq", "A few prototype rows for each class.", networks.LVQClassifier(), stored_as=("lvq",)),
     Method("grlvq", "Prototypes, the relevance of each column, and rules.", networks.LVQClassifier("grlvq")),
-    Method("som", "A Kohonen map of the table, coloured by class.", networks.SOMClassifier(), stored_as=("som-classifier",)),
-    Method("rbf", "A network of radial basis functions.", networks.RBFClassifier(), aliases=("rbfnetwork",), stored_as=("rbf",)),
-    Method("backprop", "A multilayer perceptron.", networks.BackpropClassifier(), aliases=("multilayerperceptron",), stored_as=("backprop",)),
-    Method("linear", "scikit-learn's logistic or ridge regression.", DenseClassifier(LogisticRegression(max_iter=1_000)), DenseRegressor(Ridge()), aliases=("logistic", "logreg")),
-    Method("svm", "scikit-learn's support vector machine.", DenseClassifier(SVC()), DenseRegressor(SVR()), most_rows=100_000),
-    Method("random-forest", "scikit-learn's random forest.", DenseClassifier(RandomForestClassifier()), DenseRegressor(RandomForestRegressor())),
-    Method("mlp", "scikit-learn's multilayer perceptron.", DenseClassifier(MLPClassifier()), DenseRegressor(MLPRegressor())),
+    Method(
+        "som", "A Kohonen map of the table, coloured by class.", networks.SOMClassifier(), stored_as=("som-classifier",)
+    ),
+    Method(
+        "rbf",
+        "A network of radial basis functions.",
+        networks.RBFClassifier(),
+        aliases=("rbfnetwork",),
+        stored_as=("rbf",),
+    ),
+    Method(
+        "backprop",
+        "A multilayer perceptron.",
+        networks.BackpropClassifier(),
+        aliases=("multilayerperceptron",),
+        stored_as=("backprop",),
+    ),
+    Method(
+        "linear",
+        "scikit-learn's logistic or ridge regression.",
+        DenseClassifier(LogisticRegression(max_iter=1_000)),
+        DenseRegressor(Ridge()),
+        aliases=("logistic", "logreg"),
+    ),
+    Method(
+        "svm",
+        "scikit-learn's support vector machine.",
+        DenseClassifier(SVC()),
+        DenseRegressor(SVR()),
+        most_rows=100_000,
+    ),
+    Method(
+        "random-forest",
+        "scikit-learn's random forest.",
+        DenseClassifier(RandomForestClassifier()),
+        DenseRegressor(RandomForestRegressor()),
+    ),
+    Method(
+        "mlp", "scikit-learn's multilayer perceptron.", DenseClassifier(MLPClassifier()), DenseRegressor(MLPRegressor())
+    ),
 ]
 
 
@@ -44,8 +124,16 @@ def _clusterer(name: str, help: str, estimator: Any, stored_as: str, aliases: tu
 
 _CLUSTERERS = [
     _clusterer("kmeans", "Round clusters around centres.", clustering.KMeans(), "k-means"),
-    _clusterer("hierarchical", "A tree of ever larger clusters, cut at one level.", clustering.Hierarchical(), "hierarchical"),
-    _clusterer("fuzzy", "Fuzzy c-means: each row belongs to every cluster in part.", clustering.FuzzyCMeans(), "fuzzy-c-means", ("fcm", "fuzzycmeans", "cmeans")),
+    _clusterer(
+        "hierarchical", "A tree of ever larger clusters, cut at one level.", clustering.Hierarchical(), "hierarchical"
+    ),
+    _clusterer(
+        "fuzzy",
+        "Fuzzy c-means: each row belongs to every cluster in part.",
+        clustering.FuzzyCMeans(),
+        "fuzzy-c-means",
+        ("fcm", "fuzzycmeans", "cmeans"),
+    ),
     _clusterer("qt", "As many clusters as it takes for none to be too wide.", clustering.QTClustering(), "qt"),
     _clusterer("som", "Regions of a Kohonen map.", clustering.SOMClustering(), "som-clustering"),
 ]
@@ -60,7 +148,13 @@ _STEPS = [
     _step("clean", "drop-incomplete", "Drop rows with a missing cell.", prepare.DropIncomplete()),
     _step("clean", "drop-duplicates", "Keep the first of equal rows.", prepare.DropDuplicates()),
     _step("clean", "drop-extremes", "Drop rows with an extreme number.", prepare.DropExtremes()),
-    _step("clean", "recode", "Replace categories by a map: spellings, or town to region.", prepare.Recode(), needs=("mapping",)),
+    _step(
+        "clean",
+        "recode",
+        "Replace categories by a map: spellings, or town to region.",
+        prepare.Recode(),
+        needs=("mapping",),
+    ),
     _step("values", "fill", "Fill missing cells.", prepare.Fill(), aliases=("impute",)),
     _step("values", "scale", "Put numbers on a common scale.", prepare.Scale()),
     _step("values", "discretize", "Cut numbers into intervals.", prepare.Discretize(), aliases=("discretise",)),
@@ -69,7 +163,9 @@ _STEPS = [
     _step("columns", "wavelet", "Replace a row's numbers by its strongest wavelet coefficients.", prepare.Wavelet()),
     _step("columns", "drop-columns", "Drop the columns that you name.", prepare.DropColumns(), needs=("columns",)),
     _step("columns", "rank-columns", "Keep the columns that say most on their own.", prepare.RankColumns()),
-    _step("columns", "search-columns", "Keep the columns that help a tree in cross-validation.", prepare.SearchColumns()),
+    _step(
+        "columns", "search-columns", "Keep the columns that help a tree in cross-validation.", prepare.SearchColumns()
+    ),
     _step("columns", "tree-columns", "Keep the columns that a small tree uses.", prepare.TreeColumns()),
     _step("rows", "balance", "Give every class as many rows.", prepare.Balance()),
     _step("rows", "noise", "Add noise to numbers or classes.", prepare.AddNoise(), stored_as=("add-noise",)),
@@ -85,7 +181,9 @@ def _reducer(estimator: Any, *aliases: str, name: str = "", help: str = "") -> M
     """By default it goes by the name of its class, and the first line of its docstring."""
     kind = type(estimator).__name__.lower()
     help = help or str(estimator.__doc__).partition("\n")[0]
-    return Method(name or kind, help, estimator=estimator, role=Role.REDUCER, group="reducers", aliases=aliases, stored_as=(kind,))
+    return Method(
+        name or kind, help, estimator=estimator, role=Role.REDUCER, group="reducers", aliases=aliases, stored_as=(kind,)
+    )
 
 
 _REDUCERS = [
@@ -114,7 +212,11 @@ _REDUCERS = [
     _reducer(reduction.MergeAll()),
     _reducer(reduction.RandomSample(), "random", "sample"),
     _reducer(reduction.Summarize()),
-    _reducer(reduction.Summarize(real_rows=True), name="medoids", help="Summarize, but the real row nearest to each centroid."),
+    _reducer(
+        reduction.Summarize(real_rows=True),
+        name="medoids",
+        help="Summarize, but the real row nearest to each centroid.",
+    ),
 ]
 
 ENTRIES = [*_LEARNERS, *_CLUSTERERS, *_STEPS, *_REDUCERS]

@@ -64,5 +64,3 @@ class RollUp(TableStep):
 
     def combine(self, table: pd.DataFrame, reading: Mapping[str, Any]) -> pd.DataFrame:
         return prepare.roll_up(table, self.by, self.functions, self.columns)
-
-

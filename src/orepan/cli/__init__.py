@@ -1,6 +1,6 @@
-"""The command line: parse, call one workflow, show its summary.
+"""The command line: parse, call one command, show its result.
 
-Commands import their workflow when they run, so that `orepan --help` waits for no large library.
+Each imports its work only when it runs, so that `orepan --help` waits for no large library.
 """
 
 import gc

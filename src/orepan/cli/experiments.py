@@ -2,11 +2,23 @@
 
 import sys
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
-from orepan.cli.options import Jobs, Json, Scheduler, Seed, Settings, Steps, option, pairs, with_choices, with_reading
+from orepan.cli.options import (
+    Jobs,
+    Json,
+    Scheduler,
+    Seed,
+    Settings,
+    Steps,
+    Values,
+    option,
+    pairs,
+    with_choices,
+    with_reading,
+)
 from orepan.cli.running import perform, present, progress_bar
 from orepan.formatting import printable
 
@@ -17,8 +29,8 @@ _SPLITS = {"rich_help_panel": "Which rows are tested"}
 @with_choices
 def compare(
     files: Annotated[list[Path], typer.Argument(metavar="FILE...", help="One table or several.")],
-    reading: Any,
-    choices: Any,
+    reading: Values,
+    choices: Values,
     output: Annotated[Path | None, option("--output", "-o", metavar="DIR", help="Folder for the results.")] = None,
     methods: Annotated[
         list[str] | None, option("--method", "-m", metavar="NAME", help='Repeat it: c45,cart or "knn n_neighbors=3".')
@@ -43,21 +55,18 @@ def compare(
 ) -> None:
     """Compare methods and settings on the same folds, test the differences, and recommend one."""
     from orepan._settings import Setting
-    from orepan.workflows.candidates import Grid
-    from orepan.workflows.compare import Comparing, Resampling
 
-    share = hold_out and Setting("--hold-out", "", float, 0.01, 0.99).parse(hold_out)
-    arguments = {
-        "paths": files,
-        "reading": reading,
-        "choices": choices,
-        "grid": Grid(
-            methods or (), pairs(settings, "--set"), pairs(sweep, "--sweep"), preparations or (), reducers or ()
-        ),
-        "resampling": Resampling(folds, repeats, share or None, seed),
-        "comparing": Comparing(steps or (), measure=measure),
+    share = Setting("--hold-out", "", float, 0.01, 0.99).parse(hold_out) if hold_out else None
+    grid = {
+        "methods": methods,
+        "settings": pairs(settings, "--set"),
+        "sweep": pairs(sweep, "--sweep"),
+        "preparations": preparations,
+        "reducers": reducers,
     }
-    perform("compare", arguments, as_json, output=output, scheduler=scheduler, n_jobs=jobs)
+    resampling = {"folds": folds, "repeats": repeats, "hold_out": share, "seed": seed}
+    values = {"files": files, "reading": reading, **choices, **grid, **resampling, "steps": steps, "measure": measure}
+    perform("compare", values, as_json, output=output, scheduler=scheduler, n_jobs=jobs)
 
 
 def run(
@@ -70,10 +79,12 @@ def run(
 ) -> None:
     """Repeat the run that a recipe describes."""
     with progress_bar() as progress:
-        from orepan.workflows import recipes
+        from orepan.commands import recipes
+        from orepan.commands.shared.context import Context
 
         found = recipes.read_recipe(recipe, data)
-        summary = recipes.perform(found, progress, recipe, output=output, scheduler=scheduler, n_jobs=jobs)
-    for difference in recipes.differences(found):
+        context = Context(output=output, scheduler=scheduler, n_jobs=jobs, progress=progress)
+        result = recipes.perform(found, context, source=recipe)
+    for difference in found.differences():
         print(f"orepan: {printable(difference)}", file=sys.stderr)
-    present(summary, as_json)
+    present(result, as_json)

@@ -2,7 +2,6 @@
 
 import inspect
 from collections.abc import Callable
-from dataclasses import replace
 from enum import StrEnum
 from functools import wraps
 from pathlib import Path
@@ -12,6 +11,9 @@ import typer
 
 from orepan.errors import OrepanError
 from orepan.formatting import quote
+
+# Keys and values of a recipe.
+Values = dict[str, object]
 
 
 class Task(StrEnum):
@@ -71,11 +73,8 @@ def _reading(
     not_missing: Annotated[list[str] | None, option(metavar="TEXT", help="A usual mark that is a value.")] = None,
     types: Annotated[list[str] | None, option("--type", metavar="COL=TYPE", help="numeric, nominal or date.")] = None,
     keep_spellings: Annotated[bool, option("--keep-spellings", help="Do not join rare spellings.")] = False,
-) -> Any:
-    given: dict[str, Any] = locals() | {"types": pairs(types, "--type")}
-    from orepan.io.options import ReadOptions
-
-    return ReadOptions(**given)
+) -> Values:
+    return locals() | {"types": pairs(types, "--type")}  # The parameters have the names of the keys.
 
 
 def _choices(
@@ -85,8 +84,8 @@ def _choices(
     use: Use = None,
     group: Annotated[str | None, option(metavar="COL", help="Rows with one value belong together; or none.")] = None,
     time: Annotated[str | None, option(metavar="COL", help="Score later rows from earlier ones; or none.")] = None,
-) -> Any:
-    return replace(_loose_choices(target, task, ignore, use), group=group, time=time)
+) -> Values:
+    return _loose_choices(target, task, ignore, use) | {"group": group, "time": time}
 
 
 def _loose_choices(
@@ -95,20 +94,16 @@ def _loose_choices(
     ignore: Ignore = None,
     use: Use = None,
     no_target: Annotated[bool, option("--no-target", help="Treat the last column like the others.")] = False,
-) -> Any:
-    from orepan.data.roles import Choices
-
-    return Choices(target, task and task.value, ignore or (), use or (), no_target)
+) -> Values:
+    return {"target": target, "task": task and task.value, "ignore": ignore, "use": use, "no_target": no_target}
 
 
-def _learning(method: Method = "compact", settings: Settings = None, seed: Seed = 0, jobs: Jobs = None) -> Any:
-    from orepan.workflows.mine import Learning
-
-    return Learning(method, pairs(settings, "--set"), seed, jobs)
+def _learning(method: Method = "compact", settings: Settings = None, seed: Seed = 0) -> Values:
+    return {"method": method, "settings": pairs(settings, "--set"), "seed": seed}
 
 
 def _group(
-    name: str, build: Callable[..., Any], panel: str | None = None
+    name: str, build: Callable[..., Values], panel: str | None = None
 ) -> Callable[[Callable[..., None]], Callable[..., None]]:
     """A decorator that gives a command the options of `build`, and passes it the result as `name`."""
     members = inspect.signature(build).parameters

@@ -1,7 +1,7 @@
 """The command that shrinks a table."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from orepan.cli.options import (
     File,
@@ -12,6 +12,7 @@ from orepan.cli.options import (
     Settings,
     Steps,
     Test,
+    Values,
     option,
     pairs,
     with_choices,
@@ -24,8 +25,8 @@ from orepan.cli.running import perform
 @with_choices
 def reduce(
     file: File,
-    reading: Any,
-    choices: Any,
+    reading: Values,
+    choices: Values,
     output: Annotated[
         Path | None, option("--output", "-o", metavar="OUT", help="The reduced table. Its report goes beside it.")
     ] = None,
@@ -33,9 +34,7 @@ def reduce(
     max_loss: Annotated[
         float | None, option(metavar="POINTS", help="Find the smallest set that loses no more.", min=0, max=100)
     ] = None,
-    learner: Annotated[
-        str, option("--for", metavar="LEARNER", help="A method, or svm, random-forest, logistic or mlp.")
-    ] = "knn",
+    learner: Annotated[str, option("--for", metavar="LEARNER", help="Any method; see `orepan methods`.")] = "knn",
     method: Annotated[
         str | None, option("--method", "-m", metavar="NAME", help="Just this reducer or chain: enn+chen.")
     ] = None,
@@ -49,8 +48,7 @@ def reduce(
     as_json: Json = False,
 ) -> None:
     """Shrink a table, or a folder of Parquet files, to the few rows that carry the same knowledge."""
-    from orepan.workflows.reduce import Reducing
-
-    reducing = Reducing(keep, max_loss, method, learner, pairs(settings, "--set"), seed, jobs, steps or ())
-    arguments = {"path": file, "reading": reading, "choices": choices, "reducing": reducing, "test": test}
-    perform("reduce", arguments, as_json, output=output, model=model, scheduler=scheduler)
+    size = {"keep": keep, "max_loss": max_loss}
+    reducing = {"method": method, "for": learner, "settings": pairs(settings, "--set"), "steps": steps, "seed": seed}
+    values = {"file": file, "reading": reading, **choices, **size, **reducing, "test": test}
+    perform("reduce", values, as_json, output=output, model=model, scheduler=scheduler, n_jobs=jobs)

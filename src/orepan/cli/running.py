@@ -3,34 +3,21 @@
 import json
 import os
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import wraps
-from importlib import import_module
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import typer
 
 from orepan.errors import OUT_OF_MEMORY, OrepanError
 from orepan.formatting import printable
 
+if TYPE_CHECKING:
+    from orepan.commands.shared.result import Result
+
 REFUSED = 2
 INTERRUPTED = 130
-
-_PRINTERS = {
-    "mine": "terminal.show_mine",
-    "predict": "terminal.show_predict",
-    "methods": "terminal.show_methods",
-    "export": "terminal.show_export",
-    "reduce": "reduction_text.show_reduce",
-    "profile": "table_text.show_profile",
-    "prepare": "table_text.show_prepare",
-    "cluster": "table_text.show_cluster",
-    "compare": "comparison_text.show_compare",
-    "trace": "trace.show_trace",
-    "explain": "questions.show_explanation",
-    "edit": "questions.show_edit",
-}
 
 
 def refusing(command: Callable[..., None]) -> Callable[..., None]:
@@ -64,21 +51,23 @@ def progress_bar() -> Iterator[Callable[[str, int, int], None]]:
         yield lambda task, done, total: bar.update(line, description=task, completed=done, total=total)
 
 
-def perform(command: str, arguments: dict[str, Any], as_json: bool, **places: Any) -> None:
-    """Run a workflow, leave its recipe, and show its summary."""
-    present(summary_of(command, arguments, **places), as_json)
+def perform(command: str, values: Mapping[str, object], as_json: bool, **places: Any) -> None:
+    """Run a command, leave its recipe, and show its result. `places` are those of its context."""
+    present(result_of(command, values, **places), as_json)
 
 
-def summary_of(command: str, arguments: dict[str, Any], **places: Any) -> dict[str, Any]:
+def result_of(command: str, values: Mapping[str, object], **places: Any) -> "Result":
     with progress_bar() as progress:
-        from orepan.workflows import recipes
+        from orepan.commands import recipes
+        from orepan.commands.shared.context import Context
 
-        return recipes.perform(recipes.Recipe(command, arguments), progress, **places)
+        return recipes.perform(recipes.Recipe.of(command, values), Context(progress=progress, **places))
 
 
-def present(summary: dict[str, Any], as_json: bool, *options: Any) -> None:
+def present(result: "Result", as_json: bool) -> None:
+    from orepan.rendering.terminal import Printer
+
     if as_json:
-        print(json.dumps(summary, indent=2))
-        return
-    module, name = _PRINTERS[summary["command"]].split(".")
-    getattr(import_module(f"orepan.reports.{module}"), name)(summary, *options)
+        print(json.dumps(result.to_dict(), indent=2))
+    else:
+        result.show(Printer())

@@ -1,7 +1,7 @@
 """The commands that look at a table, prepare it, or cluster it."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from orepan.cli.options import (
     File,
@@ -12,6 +12,7 @@ from orepan.cli.options import (
     Settings,
     Steps,
     Use,
+    Values,
     option,
     pairs,
     with_loose_choices,
@@ -28,8 +29,8 @@ _FIT = {"rich_help_panel": "Fitting a distribution"}
 @with_loose_choices
 def profile(
     file: File,
-    reading: Any,
-    choices: Any,
+    reading: Values,
+    choices: Values,
     output: Annotated[Path | None, option("--output", "-o", metavar="DIR", help="A folder, or a .html file.")] = None,
     column: Annotated[str | None, option(metavar="COL", help="Fit distributions to this column.", **_FIT)] = None,
     at_least: Annotated[float | None, option(metavar="X", help="What share is at least this?", **_FIT)] = None,
@@ -45,20 +46,17 @@ def profile(
         numbers = edges and [float(edge) for edge in edges.split(",")]
     except ValueError:
         raise OrepanError(f"--edges takes numbers with commas between, not {quote(edges)}.") from None
-    from orepan.workflows.profile import Question
-
-    question = Question(column, at_least, at_most, family, numbers or None, width, bins)
-    perform(
-        "profile", {"path": file, "reading": reading, "choices": choices, "question": question}, as_json, output=output
-    )
+    question = {"column": column, "at_least": at_least, "at_most": at_most, "family": family}
+    binning = {"edges": numbers or None, "width": width, "bins": bins}
+    perform("profile", {"file": file, "reading": reading, **choices, **question, **binning}, as_json, output=output)
 
 
 @with_reading
 @with_loose_choices
 def prepare(
     file: File,
-    reading: Any,
-    choices: Any,
+    reading: Values,
+    choices: Values,
     steps: Steps = None,
     output: Annotated[Path | None, option("--output", "-o", metavar="OUT", help="The prepared table.")] = None,
     held_out: Annotated[Path | None, option(metavar="OUT", help="The rows that a split holds out.")] = None,
@@ -67,16 +65,14 @@ def prepare(
     as_json: Json = False,
 ) -> None:
     """Clean, fill, scale, cut, select, balance or join a table, and say what each step changed."""
-    from orepan.workflows.bench import Preparing
-
-    arguments = {"path": file, "reading": reading, "choices": choices, "preparing": Preparing(steps or (), seed, jobs)}
-    perform("prepare", arguments, as_json, output=output, held_out=held_out)
+    values = {"file": file, "reading": reading, **choices, "steps": steps, "seed": seed}
+    perform("prepare", values, as_json, output=output, held_out=held_out, n_jobs=jobs)
 
 
 @with_reading
 def cluster(
     file: File,
-    reading: Any,
+    reading: Values,
     output: Annotated[Path | None, option("--output", "-o", metavar="DIR", help="A folder, or a table.")] = None,
     method: Annotated[
         str, option("--method", "-m", metavar="NAME", help="kmeans, hierarchical, fuzzy, qt or som.")
@@ -95,13 +91,6 @@ def cluster(
     as_json: Json = False,
 ) -> None:
     """Find groups of similar rows, and describe each in words and rules."""
-    from orepan.data.roles import Choices
-    from orepan.workflows.cluster import Clustering
-
-    arguments = {
-        "path": file,
-        "reading": reading,
-        "choices": Choices(target, None, ignore or (), use or ()),
-        "clustering": Clustering(method, clusters, pairs(settings, "--set"), seed, jobs),
-    }
-    perform("cluster", arguments, as_json, output=output)
+    choices = {"target": target, "ignore": ignore, "use": use}
+    clustering = {"method": method, "clusters": clusters, "settings": pairs(settings, "--set"), "seed": seed}
+    perform("cluster", {"file": file, "reading": reading, **choices, **clustering}, as_json, output=output, n_jobs=jobs)

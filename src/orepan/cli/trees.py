@@ -1,10 +1,14 @@
 """The commands that watch, question, edit and export a tree."""
 
+from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, cast
 
-from orepan.cli.options import File, Json, Model, option, with_choices, with_learning, with_reading
-from orepan.cli.running import perform, present, summary_of
+from orepan.cli.options import File, Jobs, Json, Model, Values, option, with_choices, with_learning, with_reading
+from orepan.cli.running import perform, present, result_of
+
+if TYPE_CHECKING:
+    from orepan.commands.trace.result import TraceResult
 
 
 @with_reading
@@ -12,28 +16,29 @@ from orepan.cli.running import perform, present, summary_of
 @with_learning
 def trace(
     file: File,
-    reading: Any,
-    choices: Any,
-    learning: Any,
+    reading: Values,
+    choices: Values,
+    learning: Values,
     output: Annotated[Path | None, option("--output", "-o", metavar="OUT", help="An .html file, or a folder.")] = None,
     show: Annotated[int, option(metavar="N", help="How many steps to print.", min=0)] = 20,
+    jobs: Jobs = None,
     as_json: Json = False,
 ) -> None:
     """Replay, step by step, how a tree is grown and pruned."""
-    arguments = {"path": file, "reading": reading, "choices": choices, "learning": learning}
-    present(summary_of("trace", arguments, output=output), as_json, show)
+    result = result_of("trace", {"file": file, "reading": reading, **choices, **learning}, output=output, n_jobs=jobs)
+    present(replace(cast("TraceResult", result), steps_to_show=show), as_json)
 
 
 @with_reading
 def explain(
     model: Model,
     file: File,
-    reading: Any,
+    reading: Values,
     row: Annotated[int, option(metavar="N", help="The data row, counted from 1.")] = 1,
     as_json: Json = False,
 ) -> None:
     """Show why one row gets its answer, and what would change it."""
-    perform("explain", {"model_path": model, "path": file, "reading": reading, "row": row}, as_json)
+    perform("explain", {"model": model, "file": file, "reading": reading, "row": row}, as_json)
 
 
 @with_reading
@@ -41,19 +46,20 @@ def explain(
 @with_learning
 def edit(
     file: File,
-    reading: Any,
-    choices: Any,
-    learning: Any,
+    reading: Values,
+    choices: Values,
+    learning: Values,
     edits: Annotated[
         list[str] | None,
         option("--at", metavar="NODE:EDIT", help="3:cut, 3:regrow, 0:age, '0:age <= 30' or '2:town = Brno,Cheb'."),
     ] = None,
     output: Annotated[Path | None, option("--output", "-o", metavar="MODEL", help="Save the edited tree.")] = None,
+    jobs: Jobs = None,
     as_json: Json = False,
 ) -> None:
     """Force other tests on a tree or cut it, and score it on rows that were set aside first."""
-    arguments = {"path": file, "reading": reading, "choices": choices, "learning": learning, "edits": edits or ()}
-    perform("edit", arguments, as_json, output=output)
+    values = {"file": file, "reading": reading, **choices, **learning, "edits": edits}
+    perform("edit", values, as_json, output=output, n_jobs=jobs)
 
 
 def export(
@@ -72,5 +78,5 @@ def export(
     prefix: Annotated[str, option(metavar="TEXT", help="Put before the names of the SQL's new columns.")] = "",
 ) -> None:
     """Write a model as SQL, Python, PMML, a picture, rules or a formula."""
-    arguments = {"model_path": model, "form": form, "table": table, "dialect": dialect, "prefix": prefix}
-    perform("export", arguments, False, output=output)
+    values = {"model": model, "to": form, "table": table, "dialect": dialect, "prefix": prefix}
+    perform("export", values, False, output=output)

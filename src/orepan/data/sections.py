@@ -4,9 +4,9 @@ A section holds plain values in the user's own names and units. A class is given
 which also picks its colour.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import ClassVar, TypeVar
 
 from orepan._json import Custom, Json, fields_as_json, hidden, optional, to_json
 
@@ -14,6 +14,13 @@ from orepan._json import Custom, Json, fields_as_json, hidden, optional, to_json
 @dataclass(frozen=True)
 class Section(Custom):
     kind: ClassVar[str]  # names its template in `rendering`
+
+
+SectionT = TypeVar("SectionT", bound=Section)
+
+
+def first_of(kind: type[SectionT], sections: Sequence[Section]) -> SectionT | None:
+    return next((section for section in sections if isinstance(section, kind)), None)
 
 
 @dataclass(frozen=True)
@@ -102,7 +109,7 @@ class Share:
     share: float
 
 
-def ranked_shares(names: Sequence[str], shares: Sequence[float]) -> list[Share]:
+def ranked_shares(names: Sequence[str], shares: Iterable[float]) -> list[Share]:
     """The columns that have a share, the largest first."""
     found = [Share(name, float(share)) for name, share in zip(names, shares, strict=True) if share > 0]
     return sorted(found, key=lambda item: -item.share)

@@ -51,6 +51,8 @@ def unwrapped(model: Any, format_name: str, computes: bool = True, cuts: bool = 
     form = form_of(model)
     if not isinstance(form, TreesForm | RulesForm) or Obstacle.SKETCH in form.obstacles:
         hint = "Export its formula instead." if isinstance(form, FormulaForm) else "Its report shows what it learned."
+        if not isinstance(model, Model):
+            hint = "If it wraps one, export that: a search's best_estimator_, or the only step of a pipeline."
         raise OrepanError(
             f"Only trees, forests and rule lists export to {format_name}, not {type(model).__name__}. {hint}"
         )

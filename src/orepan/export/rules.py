@@ -14,7 +14,10 @@ from orepan.trees.inspection.rules import rules_of
 
 def to_rules(model: Any, as_csv: bool = False) -> str:
     """One rule to a line. A tree's cover the rows that lack no tested value; a rule list's apply in order."""
-    form = unwrapped(model, "rules", computes=False).form
+    return rules_text(unwrapped(model, "rules", computes=False).form, as_csv)
+
+
+def rules_text(form: TreesForm | RulesForm, as_csv: bool = False) -> str:
     if isinstance(form, TreesForm) and form.is_forest:
         raise OrepanError("A forest has no one set of rules. Mine with --method rules, or export it as sql or python.")
     rules = form.rules if isinstance(form, RulesForm) else rules_of(form.trees[0])

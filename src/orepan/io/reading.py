@@ -18,7 +18,7 @@ from orepan.io.cells.columns import type_columns
 from orepan.io.column import Column
 from orepan.io.formats.fakegame import gather_outputs
 from orepan.io.options import ReadOptions
-from orepan.io.source import MOST_BYTES, Note, Source
+from orepan.io.source import MOST_BYTES, Cells, CodedCells, Note, Source
 from orepan.io.values import match
 
 # A file's first bytes are trusted over its name: many an `.xls` is text.
@@ -97,6 +97,32 @@ def table_of(frame: pd.DataFrame) -> Table:
     columns = [values for _, values in frame.items()]
     source = Source(list(frame.columns), columns, exact_labels=True)
     return Table(frame, source, notes=[], dialect={}, lossy=set())
+
+
+def source_of(frame: pd.DataFrame) -> Source:
+    """A user's frame. Its text is typed as a file's would be, so that dates and prices are found.
+
+    An index with a name or of dates is data, such as the time, so it becomes a column.
+    """
+    if frame.empty:
+        raise OrepanError("it has no rows, or no columns.")
+    notes = []
+    index_is_data = any(frame.index.names) or isinstance(frame.index, pd.DatetimeIndex | pd.PeriodIndex)
+    if index_is_data and not frame.columns.isin(frame.index.names).any():
+        n_levels = frame.index.nlevels
+        frame = frame.reset_index(allow_duplicates=True)
+        notes.append(Note(f"The index is taken as a column: {some(map(quote, frame.columns[:n_levels]))}."))
+    columns = [_cells_or_series(values.reset_index(drop=True)) for _, values in frame.items()]
+    return _with_distinct_names(Source(list(map(str, frame.columns)), columns, notes=notes))
+
+
+def _cells_or_series(values: pd.Series) -> CodedCells | pd.Series:
+    if isinstance(values.dtype, pd.PeriodDtype):
+        return values.dt.to_timestamp()
+    if not pd.api.types.is_string_dtype(values.dtype):
+        return values
+    codes, distinct = pd.factorize(values, use_na_sentinel=False)
+    return CodedCells(codes, Cells.of_series(pd.Series(distinct)).text)
 
 
 def naming(path: PathLike) -> AbstractContextManager[None]:

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from markupsafe import Markup
 
-from orepan.formatting import printable
+from orepan.formatting import COLOURS, printable
 from orepan.io.column import DAY
 
 INK = "#7b8494"  # legible on light and dark
@@ -58,3 +58,14 @@ def date_axis(axis: Any) -> None:
     unit = "D" if np.ptp(axis.get_view_interval()) > 5 * DAY else "m"
     axis.get_major_locator().set_params(nbins=3)
     axis.set_major_formatter(lambda seconds, _: str(np.datetime64(int(seconds), "s").astype(f"M8[{unit}]")))
+
+
+def percent_axis(axis: Any) -> None:
+    from matplotlib.ticker import PercentFormatter
+
+    axis.set_major_formatter(PercentFormatter(1))
+
+
+def colour_of(number: int) -> str:
+    """Of a class or a cluster, as in the page's own swatches."""
+    return COLOURS[number % len(COLOURS)]

@@ -3,7 +3,16 @@
 from collections.abc import Iterable
 from itertools import accumulate
 
-from orepan.data.sections import FormulaSection, MapSection, PrototypesSection, RulesSection, Section, TableSection, TreeNode, TreeSection
+from orepan.data.sections import (
+    FormulaSection,
+    MapSection,
+    PrototypesSection,
+    RulesSection,
+    Section,
+    TableSection,
+    TreeNode,
+    TreeSection,
+)
 from orepan.formatting import count, percent, rounded
 from orepan.rendering.terminal import MOST_CLASSES, MOST_LINES, Printer
 

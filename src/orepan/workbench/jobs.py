@@ -8,6 +8,7 @@ import signal
 import tempfile
 import time
 from contextlib import suppress
+from dataclasses import asdict
 from importlib import import_module
 from pathlib import Path
 from threading import Thread
@@ -16,10 +17,12 @@ from typing import Any, Self
 import psutil
 
 from orepan._files import replacing
+from orepan._json import Json
+from orepan.commands import recipes
+from orepan.commands.shared.context import Context
 from orepan.errors import OUT_OF_MEMORY, OrepanError
-from orepan.reports.briefs import brief_of
 from orepan.workbench.project import RUNS, Project, write_json
-from orepan.workflows import recipes
+from orepan.workbench.wording import form_field
 
 STATUS = "run.json"
 MOST_AT_ONCE = 4
@@ -53,7 +56,7 @@ class Jobs:
         with self.project.lock:
             return number in self._running and self._running[number][0].is_alive()
 
-    def status(self, number: int) -> dict[str, Any]:
+    def status(self, number: int) -> Json:
         """Its `state` is running, done, failed or cancelled."""
         alive = self._is_running(number)
         if (status := self.project.read(f"{self.folder(number)}/{STATUS}")) is None:
@@ -129,7 +132,7 @@ def _start_process() -> tuple[Any, Any]:
 
 def _work(pipe: Any) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    import_module("orepan.workflows.mine")
+    import_module("orepan.commands.mine.work")
     try:
         recipe, project, folder, about = pipe.recv()
     except EOFError:
@@ -140,7 +143,7 @@ def _work(pipe: Any) -> None:
     write_json(folder / STATUS, about | _outcome(recipe, folder, about))
 
 
-def _outcome(recipe: recipes.Recipe, folder: Path, about: dict[str, str]) -> dict[str, Any]:
+def _outcome(recipe: recipes.Recipe, folder: Path, about: dict[str, str]) -> Json:
     told: dict[str, float] = {}
 
     def progress(task: str, done: int, total: int) -> None:
@@ -152,9 +155,10 @@ def _outcome(recipe: recipes.Recipe, folder: Path, about: dict[str, str]) -> dic
             told[task] = time.monotonic()
 
     try:
-        summary = recipe.run(progress, output=folder / "predictions.csv" if recipe.command == "predict" else folder)
-        files = {role: Path(path).name for role, path in summary["files"].items()}
-        return {"state": "done", "files": files, "seconds": summary["seconds"], **brief_of(summary)}
+        output = folder / "predictions.csv" if recipe.command == "predict" else folder
+        result = recipe.run(Context(output=output, progress=progress, face=form_field))
+        files = {role: path.name for role, path in result.files.items()}
+        return {"state": "done", "files": files, "seconds": result.seconds, **asdict(result.brief())}
     except (OrepanError, MemoryError) as error:
         return {"state": "failed", "message": str(error) or OUT_OF_MEMORY}
     except Exception as error:

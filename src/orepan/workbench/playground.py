@@ -8,14 +8,14 @@ import numpy as np
 import pandas as pd
 from sklearn.base import clone
 
+from orepan._json import Json
+from orepan.catalog.reducers import fit_to_reduction, make_plan, parse_keep
+from orepan.catalog.registry import build_learner, find
 from orepan.data.dataset import Dataset
+from orepan.data.model import size_of
 from orepan.datasets import SHAPES
 from orepan.errors import OrepanError, suggest
 from orepan.formatting import quote
-from orepan.trials.comparison import size_of
-from orepan.trials.reduction import fit_to_reduction
-from orepan.workflows.reducers import make_plan, parse_keep
-from orepan.workflows.registry import find_method
 
 MOST_POINTS = 3_000
 MOST_CLASSES = 6
@@ -49,7 +49,7 @@ def play(
     settings: Mapping[str, str],
     reducer: str | None,
     reducer_settings: Mapping[str, str],
-) -> dict[str, Any]:
+) -> Json:
     """`regions` has a digit for each cell of a grid, row by row from y = 0."""
     started = time.perf_counter()
     array = check_points(points)
@@ -57,7 +57,7 @@ def play(
         return {"regions": "", "kept": None, "side": SIDE}
     classes = pd.Series(array[:, 2].astype(np.int64), dtype="category")
     whole = Dataset(pd.DataFrame(array[:, :2], columns=["x", "y"]), classes, regression=False)
-    learner = find_method(method).build(False, settings, 0, None)
+    learner = build_learner(find(method), False, settings, 0, None)
     reduced = whole
     if reducer:
         keep = parse_keep(reducer_settings["keep"]) if "keep" in reducer_settings else None
@@ -65,13 +65,14 @@ def play(
     model = fit_to_reduction(clone(learner), whole, reduced) if reducer else learner.fit(whole.X, whole.y)
     middles = (np.arange(SIDE) + 0.5) / SIDE
     grid = pd.DataFrame({"x": np.tile(middles, SIDE), "y": middles.repeat(SIDE)})
-    answers, (size, parts) = model.predict(pd.concat([grid, whole.X])).astype(np.int64), size_of(model)
+    answers = model.predict(pd.concat([grid, whole.X])).astype(np.int64)
+    size = size_of(model)
     return {
         "regions": (answers[: len(grid)] + ord("0")).astype(np.uint8).tobytes().decode(),
         "side": SIDE,
         "kept": np.column_stack([reduced.X, reduced.y]).round(4).tolist() if reducer else None,
         "accuracy": float(np.mean(answers[len(grid) :] == array[:, 2])),
-        "size": size,
-        "parts": parts,
+        "size": size and size.count,
+        "parts": size.unit if size else "",
         "seconds": time.perf_counter() - started,
     }

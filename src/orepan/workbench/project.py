@@ -14,6 +14,7 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from orepan._files import at_home, replacing
+from orepan._json import Json
 from orepan.errors import OrepanError
 from orepan.formatting import quote
 
@@ -30,13 +31,13 @@ _RESERVED = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?", re.IGNORECASE)  
 class Work:
     """What has been decided about one table. `reading` and `choices` have a recipe's keys."""
 
-    reading: dict[str, Any] = field(default_factory=dict)
-    choices: dict[str, Any] = field(default_factory=dict)
+    reading: Json = field(default_factory=dict)
+    choices: Json = field(default_factory=dict)
     steps: list[str] = field(default_factory=list)
-    tree: dict[str, Any] = field(default_factory=lambda: {"method": "c45"})
+    tree: Json = field(default_factory=lambda: {"method": "c45"})
     edits: list[str] = field(default_factory=list)
-    edited_for: dict[str, Any] = field(default_factory=dict)  # the table that the edits' node numbers refer to
-    shelved: dict[str, Any] = field(default_factory=dict)  # the types and choices of columns that the reading lacks
+    edited_for: Json = field(default_factory=dict)  # the table that the edits' node numbers refer to
+    shelved: Json = field(default_factory=dict)  # the types and choices of columns that the reading lacks
 
 
 @dataclass(frozen=True)

@@ -17,13 +17,13 @@ from starlette.exceptions import HTTPException
 
 from orepan.errors import OUT_OF_MEMORY, OrepanError
 from orepan.formatting import printable
-from orepan.reports.html import shared_file
+from orepan.rendering.html import shared_file
 from orepan.workbench.guard import Guard
 from orepan.workbench.jobs import Jobs
 from orepan.workbench.pages import data, lab, model, playground, prepare, runs
+from orepan.workbench.playground import play, shape
 from orepan.workbench.project import Project
 from orepan.workbench.views import refusal
-from orepan.workflows.playground import play, shape
 
 
 def make_app(project: Project, jobs: Jobs, port: int, token: str) -> Guard:

@@ -1,6 +1,8 @@
-"""Workflows name the command line's options. Here the way out is a field of a form."""
+"""Refusals name the command line's options, and findings any `Option`. Here the way out is a field of a form."""
 
 import re
+
+from orepan.rendering.findings import Option, command_line
 
 _FIELDS = {
     "encoding": "Encoding",
@@ -21,6 +23,19 @@ _FIELDS = {
     "ignore": "Columns",
 }
 _OPTION = re.compile(rf"(?<= )--({'|'.join(_FIELDS)})(?![\w-])=?")
+
+
+def form_field(option: Option) -> str:
+    """The workbench's face."""
+    if option.name in _FIELDS:
+        return f"“{_FIELDS[option.name]}” on the Data page"
+    elsewhere = {
+        "method": f"the method {option.value}",
+        "set": f"the setting {option.value.removesuffix('=')}",
+        "step": f"the step {option.value} on the Prepare page",
+        "clusters": "the setting n_clusters",
+    }
+    return elsewhere.get(option.name, command_line(option))
 
 
 def without_options(text: str) -> str:

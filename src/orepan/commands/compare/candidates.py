@@ -6,14 +6,15 @@ from dataclasses import dataclass, field, replace
 from itertools import product
 from typing import Any
 
+from orepan.catalog.method import setting_name, settings_of
+from orepan.catalog.reducers import Plan, applies, make_plan, parse_keep, reducers_in
+from orepan.catalog.registry import build_learner, find
+from orepan.catalog.steps import build_step, settings_in
+from orepan.catalog.table_steps import TableStep
+from orepan.commands.compare.splits import Pipeline
 from orepan.errors import OrepanError
 from orepan.formatting import quote
 from orepan.prepare import Split
-from orepan.trials.comparison import Pipeline
-from orepan.workflows.learners import find_learner, settings_of_learner
-from orepan.workflows.reducers import applies, make_plan, parse_keep, parts_of
-from orepan.workflows.registry import setting_name
-from orepan.workflows.steps import TableStep, build_step, settings_in
 
 NONE = "none"
 MOST_CANDIDATES = 500
@@ -48,26 +49,34 @@ class Candidate:
             [" > ".join(part for part in (self.preparation, self.reducer, self.method) if part != NONE), *swept]
         )
 
-    def given(self, text: str, has: Any) -> tuple[str, dict[str, str]]:
-        """The name in `text`, and its settings: its own, and those that it `has` of the others."""
-        name, own = _name_and_settings(text)
-        return name, {key: value for key, value in (self.settings | self.swept).items() if has(name, key)} | own
-
     def pipeline(self, steps: list[Any], regression: bool, n_rows: int, seed: int) -> Pipeline:
-        name, settings = self.given(self.method, lambda name, key: key in settings_of_learner(name, regression))
-        learner = find_learner(name, regression, n_rows, seed, 1, settings)[1]
-        plan = None
+        """Every part has one thread, as the jobs share the cores."""
+        name, own = _name_and_settings(self.method)
+        shared = {key: value for key, value in self._for_all.items() if _learner_has(name, key, regression)}
+        learner = build_learner(find(name), regression, shared | own, seed, 1, n_rows)
+        return Pipeline([*steps, *self._preparation(regression, seed)], self._plan(regression, seed), learner)
+
+    @property
+    def _for_all(self) -> dict[str, str]:
+        return self.settings | self.swept
+
+    def _preparation(self, regression: bool, seed: int) -> list[Any]:
         texts = [] if self.preparation == NONE else re.split(r"\s+\+\s+", self.preparation)
-        own = [build_step(text, regression, seed, 1) for text in texts]
-        if any(isinstance(step, TableStep | Split) for step in own):
+        steps = [build_step(text, regression, seed, 1) for text in texts]
+        if any(isinstance(step, TableStep | Split) for step in steps):
             raise OrepanError(f"{quote(self.preparation)} makes another table, and cannot be one of the preparations.")
-        if self.reducer != NONE:
-            name, settings = self.given(self.reducer, _reducer_has)
-            for key in (key for key in settings if not _reducer_has(name, key)):
+        return steps
+
+    def _plan(self, regression: bool, seed: int) -> Plan | None:
+        if self.reducer == NONE:
+            return None
+        name, own = _name_and_settings(self.reducer)
+        for key in own:
+            if not _reducer_has(name, key):
                 raise OrepanError(f"There is no setting {quote(key)} in {name}. See `orepan methods`.")
-            keep = parse_keep(settings["keep"]) if "keep" in settings else None
-            plan = make_plan(name, settings, keep, regression, seed, 1)
-        return Pipeline([*steps, *own], plan, learner)
+        settings = {key: value for key, value in self._for_all.items() if _reducer_has(name, key)} | own
+        keep = parse_keep(settings["keep"]) if "keep" in settings else None
+        return make_plan(name, settings, keep, regression, seed, 1)
 
 
 def _name_and_settings(text: str) -> tuple[str, dict[str, str]]:
@@ -75,14 +84,16 @@ def _name_and_settings(text: str) -> tuple[str, dict[str, str]]:
     return re.sub(r"\s*([+|])\s*", r"\1", name), settings
 
 
+def _learner_has(name: str, key: str, regression: bool) -> bool:
+    return key in settings_of(find(name).for_task(regression))
+
+
 def _reducer_has(name: str, key: str) -> bool:
     if name == NONE:
         return False
-    return (
-        make_plan(name, {}, None, False, 0, 1).sized
-        if key == "keep"
-        else any(applies(key, part) for part in parts_of(name))
-    )
+    if key == "keep":
+        return make_plan(name, {}, None, False, 0, 1).sized
+    return any(applies(key, method) for method in reducers_in(name))
 
 
 def _listed(items: Sequence[str], usual: Sequence[str]) -> list[str]:
@@ -104,11 +115,12 @@ def candidates_of(grid: Grid, regression: bool) -> list[Candidate]:
         _listed(grid.reducers, [NONE]),
     )
     for method, preparation, reducer in product(*lists):
-        (learner, own), (chain, chain_own) = _name_and_settings(method), _name_and_settings(reducer)
+        learner, own = _name_and_settings(method)
+        chain, chain_own = _name_and_settings(reducer)
         has = {
             key
             for key in (*settings, *sweep)
-            if (key in settings_of_learner(learner, regression) and key not in own)
+            if (_learner_has(learner, key, regression) and key not in own)
             or (_reducer_has(chain, key) and key not in chain_own)
         }
         used |= has

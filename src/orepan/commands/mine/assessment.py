@@ -8,7 +8,9 @@ from typing import Any
 import numpy as np
 from sklearn.base import clone
 
+from orepan.commands.shared.progress import Progress, stepper
 from orepan.data.dataset import Dataset
+from orepan.data.model import Model, columns_used_by
 from orepan.errors import OrepanError
 from orepan.evaluation.fitting import fit_on
 from orepan.evaluation.importance import MOST_COLUMNS, Importance, PermutationImportance
@@ -17,10 +19,8 @@ from orepan.evaluation.splitters import Splitter, case_of, default_splitter, for
 from orepan.evaluation.validation import Predictions, cross_validate, predict_held_out
 from orepan.formatting import count, quote, some
 from orepan.io.values import label
-from orepan.prepare.chain import columns_used
 from orepan.screening.order import clocks
 from orepan.screening.problem import Problem
-from orepan.workflows.progress import Progress, stepper
 
 UNSEEN = "on rows it has not seen"
 
@@ -113,10 +113,10 @@ def assess_on_file(model: Any, problem: Problem, test: Dataset, file_name: str, 
 
 def _worth_shuffling(model: Any, data: Dataset) -> list[str]:
     """The columns that the model uses. Of too many, those that it relies on in training, if it says."""
-    used = columns_used(model, list(data.X.columns))
+    used = columns_used_by(model, list(data.X.columns))
     if len(used) <= MOST_COLUMNS:
         return used
-    shares = getattr(model, "feature_importances_", None)
+    shares = model.reliance() if isinstance(model, Model) else None
     return [] if shares is None else list(data.X.columns[np.argsort(-shares, kind="stable")])
 
 

@@ -9,6 +9,8 @@ import numpy as np
 import pandas as pd
 
 from orepan._files import at_home
+from orepan.catalog.reducers import parse_keep
+from orepan.commands.shared.progress import Progress, stepper
 from orepan.data.dataset import Dataset
 from orepan.data.identifiers import why_identifier
 from orepan.data.roles import IDENTIFIER, Choices, assign_roles
@@ -25,8 +27,6 @@ from orepan.parallel import Failure, Job, Workers
 from orepan.reduction.partitioned import Draw, Scaling, Survey, summarize_part, survey_part, union, whole_column
 from orepan.reduction.rows import WeightedRows
 from orepan.screening.problem import Problem, screen
-from orepan.workflows.progress import Progress, stepper
-from orepan.workflows.reducers import parse_keep
 
 SAMPLE_CELLS = 6_000_000
 _MOST_TESTED = 20_000

@@ -12,15 +12,15 @@ from sklearn.base import clone
 from sklearn.exceptions import ConvergenceWarning
 
 from orepan._threads import one_blas_thread, thread_map
+from orepan.catalog.reducers import Plan, fit_to_reduction
+from orepan.commands.shared.preparation import dataset_after
 from orepan.data.dataset import Dataset
-from orepan.errors import OrepanError
 from orepan.evaluation.metrics import losses
 from orepan.evaluation.splitters import one_part, stratified_folds
 from orepan.evaluation.uncertainty import standard_error
 from orepan.evaluation.validation import Predictions, placed, predict_held_out
 from orepan.prepare.base import StepTable
 from orepan.prepare.chain import apply_steps, fit_steps
-from orepan.reduction.reduced_classifier import fit_on_reduced
 
 _SMALL_TABLE = 3_000  # up to here every quarter is held out in turn
 _MOST_HELD_OUT = 20_000
@@ -30,39 +30,6 @@ _CURVE = (0.001, 0.005, 0.02, 0.05, 0.1, 0.2)
 _MOST_CURVE_ROWS = 2_000
 _NEAR = 1.5  # times
 _SHARES = np.array([0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.5, 0.7, 1, 1.5, 2, 3, 5, 7, 10, 15, 20, 30, 40, 50, 70]) / 100
-
-
-@dataclass(frozen=True, eq=False)
-class Plan:
-    """A reducer by name. With `keep`, its last step that takes a size gets that one."""
-
-    name: str
-    reducer: Any
-    keep: float | None = None
-
-    @property
-    def sized(self) -> bool:
-        return any(hasattr(step, "keep") for step in self.reducer.steps)
-
-    def at(self, keep: float | None) -> "Plan":
-        return Plan(self.name, self.reducer, keep)
-
-    def apply(self, data: Dataset) -> tuple[Dataset, np.ndarray | None]:
-        """The reduced rows, and their positions if they were selected."""
-        reducer = clone(self.reducer)
-        if self.keep is not None:
-            [step for step in reducer.steps if hasattr(step, "keep")][-1].set_params(keep=self.keep)
-        X, y = reducer.fit_resample(data.X, data.y, data.weight)
-        if not len(y):
-            raise OrepanError(f"With these settings, {self.name} keeps no rows. Leave keep_classes on.")
-        kept = getattr(reducer, "sample_indices_", None)
-        reduced = Dataset(X, y, data.regression) if kept is None else data.take(kept)
-        return replace(reduced, weight=reducer.sample_weight_), kept
-
-
-def fit_to_reduction(learner: Any, whole: Dataset, reduced: Dataset) -> Any:
-    parts = [(data.X, data.y, data.weight) for data in (whole, reduced)]
-    return fit_on_reduced(learner, parts[0], parts[1], reduced.groups)
 
 
 @dataclass(frozen=True, eq=False)
@@ -110,15 +77,6 @@ def prepare_rows(steps: Sequence[Any], data: Dataset) -> tuple[list[Any], Datase
         return [], data
     fitted, after = fit_steps(steps, StepTable.of(data))
     return fitted, dataset_after(after, data)
-
-
-def dataset_after(rows: StepTable, data: Dataset) -> Dataset:
-    """The `rows` that steps made of `data`. A new row belongs to no group, and is as early as the first."""
-    assert rows.y is not None
-    labels = rows.X.index
-    groups = None if data.groups is None else data.groups.reindex(labels)
-    times = None if data.time is None else data.time.reindex(labels).fillna(data.time.min())
-    return Dataset(rows.X, rows.y.astype(data.y.dtype), data.regression, rows.weight, groups, times)
 
 
 def hold_out(learner: Any, data: Dataset, seed: int, most_rows: int | None = None) -> list[Trial]:

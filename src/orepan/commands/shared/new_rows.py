@@ -3,11 +3,11 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from orepan.commands.shared.inputs import Input
 from orepan.data.dataset import Dataset
 from orepan.data.duplicates import number_duplicates
 from orepan.data.roles import refuse_infinite
@@ -17,32 +17,63 @@ from orepan.formatting import count, quote, some
 from orepan.io.column import Column, distinct
 from orepan.io.kinds import kind_of
 from orepan.io.options import ReadOptions
-from orepan.io.reading import Table, naming, open_source, type_source
+from orepan.io.reading import Table, naming, type_source
 from orepan.io.source import Note, Source
 from orepan.io.values import label, match
+
+_MOST_EXAMPLES = 3
+
+
+@dataclass(frozen=True)
+class UnseenCell:
+    value: str
+    row: int
+    place: str
+
+
+@dataclass(frozen=True)
+class Unseen:
+    """The cells of one column whose category the model has not seen."""
+
+    column: str
+    cells: int
+    examples: list[UnseenCell]
+
+    def joined(self, later: "Unseen") -> "Unseen":
+        return Unseen(self.column, self.cells + later.cells, (self.examples + later.examples)[:_MOST_EXAMPLES])
+
+    @property
+    def note(self) -> Note:
+        examples = ", ".join(f"{quote(cell.value)} in {cell.place}" for cell in self.examples)
+        places = ", ".join(cell.place for cell in self.examples)
+        end = ", and more." if self.cells > _MOST_EXAMPLES else "."
+        text = (
+            f"{quote(self.column)}: {count(self.cells, 'cell')} with a category unseen in training, taken as missing:"
+        )
+        return Note(text, examples + end, self.column, places + end)
 
 
 @dataclass(frozen=True, eq=False)
 class NewRows:
     source: Source  # the whole file
     table: Table  # the model's columns, under the model's names
-    unseen: list[dict[str, Any]]
+    unseen: list[Unseen]
 
     @property
     def notes(self) -> list[Note]:
-        return self.table.notes + [note_unseen(column) for column in self.unseen]
+        return self.table.notes + [column.note for column in self.unseen]
 
 
-def read_new_rows(path: Path, schema: Schema, options: ReadOptions, dialect: Mapping[str, str]) -> NewRows:
-    return type_new_rows(path, open_for(schema, path, options), schema, options, dialect)
+def read_new_rows(file: Input, schema: Schema, options: ReadOptions, dialect: Mapping[str, str]) -> NewRows:
+    return type_new_rows(file.path, open_for(schema, file, options), schema, options, dialect)
 
 
-def open_for(schema: Schema, path: Path, options: ReadOptions) -> Source:
+def open_for(schema: Schema, file: Input, options: ReadOptions) -> Source:
     """The model's column names show whether the file has a header."""
-    source = open_source(path, options)
+    source = file.open(options)
     if options.header is None and min(_places(schema, source)) < 0:
         try:
-            other = open_source(path, replace(options, header=source.headerless))
+            other = file.open(replace(options, header=source.headerless))
             source = other if min(_places(schema, other)) >= 0 else source
         except OrepanError:
             pass
@@ -52,7 +83,7 @@ def open_for(schema: Schema, path: Path, options: ReadOptions) -> Source:
 def type_new_rows(
     path: Path, source: Source, schema: Schema, options: ReadOptions, dialect: Mapping[str, str]
 ) -> NewRows:
-    """A few rows say little about their file, so the training file's types and habits are assumed."""
+    """A few rows say little about their file, so the training file's types and dialect are assumed."""
     places = _places(schema, source)
     with naming(path):
         if absent := [quote(name) for name, j in zip(schema.names, places, strict=True) if j < 0]:
@@ -73,33 +104,24 @@ def _places(schema: Schema, source: Source) -> list[int]:
     return match(schema.names, source.names, exclusive=True)
 
 
-def _unseen(column: Column, values: pd.Series, source: Source) -> dict[str, Any] | None:
-    if not len(rows := np.flatnonzero(column.unseen(values))):
-        return None
+def _unseen(column: Column, values: pd.Series, source: Source) -> Unseen | None:
+    rows = np.flatnonzero(column.unseen(values))
     examples = [
-        {"value": str(values[row]), "row": source.first_row + int(row) + 1, "place": source.place(row)}
-        for row in rows[:3]
+        UnseenCell(str(values[row]), source.first_row + int(row) + 1, source.place(row))
+        for row in rows[:_MOST_EXAMPLES]
     ]
-    return {"column": column.name, "cells": len(rows), "examples": examples}
+    return Unseen(column.name, len(rows), examples) if examples else None
 
 
-def note_unseen(unseen: dict[str, Any]) -> Note:
-    examples = ", ".join(f"{quote(example['value'])} in {example['place']}" for example in unseen["examples"])
-    places = ", ".join(example["place"] for example in unseen["examples"])
-    end = ", and more." if unseen["cells"] > 3 else "."
-    cells = count(unseen["cells"], "cell")
-    text = f"{quote(unseen['column'])}: {cells} with a category unseen in training, taken as missing:"
-    return Note(text, examples + end, unseen["column"], places + end)
-
-
-def read_test_rows(path: Path, data: Dataset, training: Table) -> tuple[Dataset, list[Note]]:
+def read_test_rows(file: Input, data: Dataset, training: Table) -> tuple[Dataset, list[Note]]:
     """The rows of a file that can score a model of `data`: those with a target, less duplicates of its own.
 
     They have groups if the file has that column too.
     """
+    path = file.path
     name = str(data.y.name)
     schema = Schema((*Schema.learn(data.X).columns, Column.learn(name, training.frame[name], False)), named=True)
-    source = open_for(schema, path, ReadOptions())
+    source = open_for(schema, file, ReadOptions())
     group = None if data.groups is None else str(data.groups.name)
     if group is not None and group not in schema.names and match([group], source.names)[0] >= 0:
         schema = Schema((*schema.columns, Column(group, kind_of(data.groups))), named=True)

@@ -2,14 +2,14 @@
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from itertools import count
 from pathlib import Path
 
-from orepan._files import refuse_to_overwrite
+from orepan._files import refuse_to_overwrite, replacing
 from orepan.errors import OrepanError
-from orepan.reports.html import is_report
+from orepan.rendering.html import is_report
 from orepan.storage.model_file import is_model_file
 
 RUNS = Path("orepan-out")
@@ -17,6 +17,21 @@ REPORT = "report.html"
 MODEL = "model.orepan"
 
 _IS_OURS = {".html": is_report, ".orepan": is_model_file}
+
+
+# It is given a temporary path to write to.
+Writer = Callable[[Path], object]
+
+
+def text_writer(text: str) -> Writer:
+    return lambda path: path.write_text(text, encoding="utf-8", newline="")
+
+
+def write_files(files: Mapping[str, Path], writers: Mapping[str, Writer]) -> None:
+    """Both are by role. The files appear together, or not at all."""
+    with replacing(*files.values()) as temporaries:
+        for role, temporary in zip(files, temporaries, strict=True):
+            writers[role](temporary)
 
 
 def beside(output: Path, name: str) -> Path:

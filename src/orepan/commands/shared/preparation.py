@@ -8,6 +8,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from orepan.catalog.steps import build_step
+from orepan.catalog.table_steps import Join, RollUp, TableStep
+from orepan.commands.shared.overview import StepChange
+from orepan.commands.shared.progress import Progress, silent, stepper
+from orepan.commands.shared.step_changes import describe_change, describe_keys
+from orepan.data.dataset import Dataset
 from orepan.data.identifiers import why_identifier
 from orepan.data.roles import Choices, survey
 from orepan.errors import OrepanError, prefixed
@@ -21,8 +27,6 @@ from orepan.prepare import AddNoise, Balance, DropDuplicates, Split
 from orepan.prepare.base import ColumnStep, Step, StepTable
 from orepan.prepare.chain import run_step
 from orepan.prepare.tables import Combined
-from orepan.reports.steps import describe_change, describe_keys
-from orepan.workflows.steps import Join, RollUp, TableStep, build_step
 
 
 @dataclass(frozen=True)
@@ -38,22 +42,26 @@ def in_step(text: str) -> AbstractContextManager[None]:
     return prefixed(f"in the step {quote(text, 40)}")
 
 
+def columns_named_by(step: Any) -> Sequence[str]:
+    return step.get_params(deep=False).get("columns") or ()
+
+
 @dataclass(eq=False)
-class Bench:
+class PreparedTable:
     """A whole table under preparation. A row's label is its place in the file, or negative if it is new."""
 
     frame: pd.DataFrame
     target: str | None
     has_classes: bool
     aside: set[str]  # columns that a step touches only if it names them
-    reading: dict[str, Any]  # the user's say on how to read other files
+    reading: dict[str, object]  # the user's say on how to read other files
     shows_keys: bool = True  # in what it says of a join
     altered: set[str] = field(default_factory=set)
     held_out: pd.DataFrame | None = None
-    changes: list[dict[str, Any]] = field(default_factory=list)
+    changes: list[StepChange] = field(default_factory=list)
 
     @classmethod
-    def of(cls, table: Table, choices: Choices) -> tuple["Bench", list[Note]]:
+    def of(cls, table: Table, choices: Choices) -> tuple["PreparedTable", list[Note]]:
         roles = survey(table, choices, guess_target=True)
         aside = roles.set_aside.keys() - roles.unvaried
         target = None if roles.y is None else str(roles.y.name)
@@ -65,7 +73,7 @@ class Bench:
         with in_step(text):
             said = self._combine(step) if isinstance(step, TableStep) else self._fit(step)
         rows, columns = self.frame.drop(columns=WEIGHT_COLUMN, errors="ignore").shape
-        self.changes.append({"step": text, "rows": rows, "columns": columns, "changes": said})
+        self.changes.append(StepChange(text, rows, columns, said))
 
     def _combine(self, step: TableStep) -> list[str]:
         before = self.frame
@@ -96,7 +104,7 @@ class Bench:
         return self.target in self._named(step)
 
     def _named(self, step: Any) -> set[str]:
-        wanted = getattr(step, "columns", None) or ()
+        wanted = columns_named_by(step)
         return {self.frame.columns[j] for j in match(wanted, self.frame.columns) if j >= 0}
 
     def _fit(self, step: Any) -> list[str]:
@@ -135,6 +143,27 @@ class Bench:
             self.target = self.target if self.target in result else None
             self.has_classes = self.target is not None and result[self.target].dtype.kind != "f"
         return describe_change(step, before, after)
+
+
+def prepared(
+    table: Table, choices: Choices, preparing: Preparing, progress: Progress = silent
+) -> tuple[PreparedTable, list[Note]]:
+    """The table after every step."""
+    result, notes = PreparedTable.of(table, choices)
+    step_done = stepper(progress, "Preparing", len(preparing.steps))
+    for text in preparing.steps:
+        result.run(text, preparing.seed, preparing.n_jobs)
+        step_done()
+    return result, notes
+
+
+def dataset_after(rows: StepTable, data: Dataset) -> Dataset:
+    """The `rows` that steps made of `data`. A new row belongs to no group, and is as early as the first."""
+    assert rows.y is not None
+    labels = rows.X.index
+    groups = None if data.groups is None else data.groups.reindex(labels)
+    times = None if data.time is None else data.time.reindex(labels).fillna(data.time.min())
+    return Dataset(rows.X, rows.y.astype(data.y.dtype), data.regression, rows.weight, groups, times)
 
 
 def _merged(frame: pd.DataFrame, old: pd.DataFrame, new: pd.DataFrame) -> pd.DataFrame:

@@ -1,4 +1,4 @@
-"""How a workflow tells a face how far it has come."""
+"""How a command tells a face how far it has come."""
 
 from collections.abc import Callable
 from threading import Lock

@@ -1,46 +1,30 @@
 """Add a table, see how it was read, and correct that."""
 
 from dataclasses import replace
-from typing import Any
 
 from fastapi import APIRouter, Request, Response
 from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import QueryParams
 
+from orepan._json import Json
+from orepan.commands.profile.result import ProfileResult
 from orepan.datasets import SAMPLES
 from orepan.errors import OrepanError
 from orepan.formatting import quote
 from orepan.io.options import ReadOptions
 from orepan.io.writing import write_as
 from orepan.workbench import tables
+from orepan.workbench.cells import rows_of
 from orepan.workbench.guard import UPLOADS
 from orepan.workbench.pages.runs import score_file
 from orepan.workbench.views import Asked, Visit
-from orepan.workflows.lab import cells_of
 
 router = APIRouter()
 
-PAGE_ROWS = 15
-MOST_COLUMNS = 100
 _TEXTS = ("encoding", "separator", "sheet", "table", "decimal", "date_order")
 
 
-def rows_of(frame: Any, page: int) -> dict[str, Any]:
-    last = max(1, -(-len(frame) // PAGE_ROWS))
-    first = (min(max(page, 1), last) - 1) * PAGE_ROWS
-    shown = frame.iloc[first : first + PAGE_ROWS, :MOST_COLUMNS]
-    return {
-        "names": list(shown.columns),
-        "numeric": [dtype.kind == "f" for dtype in shown.dtypes],
-        "cells": cells_of(shown),
-        "first": first + 1,
-        "page": first // PAGE_ROWS + 1,
-        "last": last,
-        "count": len(frame),
-    }
-
-
-def _profile(file: str, reading: dict[str, Any], choices: dict[str, Any]) -> tuple[dict[str, Any], str | None]:
+def _profile(file: str, reading: Json, choices: Json) -> tuple[ProfileResult, str | None]:
     """A target that cannot serve is left out, with the reason, so that another can be chosen."""
     try:
         return tables.profile(file, reading, choices, []), None
@@ -52,7 +36,7 @@ def _profile(file: str, reading: dict[str, Any], choices: dict[str, Any]) -> tup
 @router.get("/data")
 def data(visit: Asked) -> Response:
     state = visit.project.state
-    found = dict[str, Any](profile=None)
+    found = dict[str, object](profile=None)
     if state.table:
         try:
             asked = tables.question(visit.project, state)
@@ -108,7 +92,7 @@ def correct(visit: Asked) -> Response:
     """Decisions about columns are kept, also about those that this reading lacks, as it may be a wrong try."""
     state = visit.state()
     form = visit.form
-    reading: dict[str, Any] = {key: form[key] for key in _TEXTS if form.get(key)}
+    reading: Json = {key: form[key] for key in _TEXTS if form.get(key)}
     reading |= {"header": form["header"] == "yes"} if form.get("header") else {}
     reading |= {"missing": [part.strip() for part in form["missing"].split(",")]} if form.get("missing") else {}
     for key in (key for key in ("skip_rows", "skip_last") if form.get(key)):
@@ -124,15 +108,16 @@ def correct(visit: Asked) -> Response:
     decided = {key: shelved[key] for key in ("group", "time") if key in shelved} | decided
     decided |= {key: [*shelved.get(key, ()), *choices.get(key, ())] for key in ("ignore", "use")}
 
-    def about(present: bool) -> tuple[dict[str, str], dict[str, Any]]:
-        own: dict[str, Any] = {key: [n for n in decided[key] if (n in names) == present] for key in ("ignore", "use")}
+    def about(present: bool) -> tuple[dict[str, str], Json]:
+        own: Json = {key: [n for n in decided[key] if (n in names) == present] for key in ("ignore", "use")}
         if "target" in decided and (decided["target"] in names) == present:
             own |= {key: decided[key] for key in ("target", "task") if key in decided}
         parting = {key: decided[key] for key in ("group", "time") if key in decided}
         own |= {key: name for key, name in parting.items() if (name in names or name == "none") == present}
         return {name: kind for name, kind in types.items() if (name in names) == present}, own
 
-    (here, choices), (gone, shelved) = about(True), about(False)
+    here, choices = about(present=True)
+    gone, shelved = about(present=False)
     reading |= {"types": here} if here else {}
     visit.project.change(state.with_work(reading=reading, choices=choices, shelved=shelved | {"types": gone}))
     return visit.go("/data")
@@ -146,12 +131,12 @@ def assign(visit: Asked) -> Response:
     types = dict(reading.get("types", {}))
     choices = {key: list(old.get(key, ())) for key in ("ignore", "use")}
     target = form.get("target")
-    for j, column in enumerate(_profile(file, reading, old)[0]["columns"]):
-        name = column["name"]
+    for j, column in enumerate(_profile(file, reading, old)[0].columns):
+        name = column.name
         used = f"use.{j}" in form
-        if form.get(f"type.{j}", column["type"]) != column["type"]:
+        if form.get(f"type.{j}", column.type) != column.type:
             types[name] = form[f"type.{j}"]
-        if f"type.{j}" in form and (name == target or used != (column["role"] != "set aside")):
+        if f"type.{j}" in form and (name == target or used != (column.role != "set aside")):
             choices = {key: [own for own in names if own != name] for key, names in choices.items()}
             choices["use" if used else "ignore"] += [name] * (name != target)
     reading = reading | ({"types": types} if types else {})

@@ -1,61 +1,69 @@
 """Watch a tree grow, and edit it."""
 
 from copy import copy
+from pathlib import Path
 from typing import Any
 
 from fastapi import APIRouter, Response
 
-from orepan.data.roles import Choices
+from orepan._json import Json
+from orepan.catalog.model_files import write_to
+from orepan.commands.edit.edits import apply_edit
+from orepan.commands.edit.result import AfterEdit
+from orepan.commands.edit.work import after_edit, editor_for
+from orepan.commands.shared.one_tree import OneTree, one_tree
+from orepan.commands.shared.options import Learns, checked
+from orepan.commands.trace.work import traced
 from orepan.errors import OrepanError
 from orepan.formatting import quote
-from orepan.reports.html import render
 from orepan.screening.problem import Problem
 from orepan.trees import TreeEditor
 from orepan.trees.base import BaseTree
 from orepan.workbench import tables
+from orepan.workbench.forms import Offer, fields_of
 from orepan.workbench.pages.model import learners
 from orepan.workbench.project import Project, State, Work
-from orepan.workbench.views import Asked, download, fields_of, report
-from orepan.workflows.edit import apply_edit, editor_for, standing
-from orepan.workflows.lab import look_at
-from orepan.workflows.mine import Learning
-from orepan.workflows.models import write_to
-from orepan.workflows.trace import start, traced
+from orepan.workbench.tree_view import TreeView, look_at
+from orepan.workbench.views import Asked, download, report
 
 router = APIRouter(prefix="/lab")
 
-History = list[dict[str, Any]]
+History = list[AfterEdit]
+
+
+def _start(file: str, reading: Json, choices: Json, tree: Json) -> OneTree:
+    return one_tree(Path(file).name, tables.table(file, reading), checked(Learns, "edit", choices | tree))
 
 
 @tables.remembered(12)
 def _edited(
-    file: str, reading: dict[str, Any], choices: dict[str, Any], tree: dict[str, Any], edits: list[str]
+    file: str, reading: Json, choices: Json, tree: Json, edits: list[str]
 ) -> tuple[TreeEditor, Problem, History]:
     if edits:
         before, problem, history = _edited(file, reading, choices, tree, edits[:-1])
         apply_edit(editor := copy(before), edits[-1])
     else:
-        problem, learner, _ = start(tables.table(file, reading), file, Choices(**choices), Learning(**tree))
-        editor = editor_for(problem, learner, 0)
+        start = _start(file, reading, choices, tree)
+        problem = start.problem
+        editor = editor_for(start)
         history = []
-    return editor, problem, [*history, standing(editor, edits[-1] if edits else "as learned")]
+    return editor, problem, [*history, after_edit(editor, edits[-1] if edits else "as learned")]
 
 
 @tables.remembered(32)
-def _seen(asked: list[Any], edits: list[str], node: int) -> dict[str, Any]:
+def _seen(asked: list[Any], edits: list[str], node: int) -> TreeView:
     editor, problem, history = _edited(*asked, edits)
-    return look_at(editor, problem, node if 0 <= node < len(editor.model.tree_) else 0) | {"history": history}
+    return look_at(editor, problem, node if 0 <= node < len(editor.model.tree_) else 0, history)
 
 
 @tables.remembered(2)
-def _replay(file: str, reading: dict[str, Any], choices: dict[str, Any], tree: dict[str, Any]) -> str:
-    started = start(tables.table(file, reading), file, Choices(**choices), Learning(**tree))
-    return render("trace.html", traced(*started))
+def _replay(file: str, reading: Json, choices: Json, tree: Json) -> str:
+    return traced(_start(file, reading, choices, tree)).to_html()
 
 
-def _growers(project: Project, state: State) -> dict[str, tuple[str, Any]]:
+def _growers(project: Project, state: State) -> dict[str, Offer]:
     offers = learners(project, state.with_work(steps=[]))
-    return {name: offer for name, offer in offers.items() if isinstance(offer[1], BaseTree)}
+    return {name: offer for name, offer in offers.items() if isinstance(offer.template, BaseTree)}
 
 
 def _question(project: Project, state: State) -> tuple[Any, ...]:
@@ -65,7 +73,7 @@ def _question(project: Project, state: State) -> tuple[Any, ...]:
     return *tables.question(project, state), tree if tree["method"] in growers else {"method": next(iter(growers))}
 
 
-def _basis(asked: tuple[Any, ...]) -> dict[str, Any]:
+def _basis(asked: tuple[Any, ...]) -> Json:
     """All that the learned tree rests on, but for the method."""
     editor, problem, _ = _edited(*asked, [])
     parting = {"group": problem.data.groups, "time": problem.data.time}
@@ -94,15 +102,17 @@ def lab(visit: Asked, node: int = 0, view: str = "edit") -> Response:
         seen = _seen(asked, edits := _edits(asked, state.work), node)
     except OrepanError as error:
         return visit.page("lab.html", state=state, problem=str(error))
-    text, template = growers[method := asked[-1]["method"]]
-    form = {"offers": growers, "method": method, "help": text, "fields": fields_of(template, asked[-1].get("settings"))}
-    return visit.page("lab.html", state=state, problem=None, view=view, edits=edits, **form, **seen)
+    tree = asked[-1]
+    offer = growers[tree["method"]]
+    fields = fields_of(offer.template, tree.get("settings"))
+    form = {"offers": growers, "method": tree["method"], "help": offer.help, "fields": fields}
+    return visit.page("lab.html", state=state, problem=None, view=view, edits=edits, **form, **vars(seen))
 
 
 @router.get("/node")
 def node_panel(visit: Asked, node: int) -> Response:
     asked = _question(visit.project, state := visit.project.state)
-    return visit.page("node.html", state=state, **_seen(asked, _edits(asked, state.work), node))
+    return visit.page("node.html", state=state, **vars(_seen(asked, _edits(asked, state.work), node)))
 
 
 @router.get("/replay")
@@ -127,7 +137,7 @@ def choose(visit: Asked) -> Response:
     method = visit.form.get("method", "")
     if method not in (growers := _growers(visit.project, state)):
         raise OrepanError(f"The method {quote(method)} does not grow one tree.")
-    state = state.with_work(tree={"method": method, "settings": visit.settings(growers[method][1])}, edits=[])
+    state = state.with_work(tree={"method": method, "settings": visit.settings(growers[method].template)}, edits=[])
     _edited(*_question(visit.project, state), [])
     visit.project.change(state)
     return visit.go("/lab?view=replay" if visit.form.get("view") == "replay" else "/lab")

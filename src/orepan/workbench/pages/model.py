@@ -1,37 +1,37 @@
 """Start a model, a clustering or a comparison."""
 
 from pathlib import PurePosixPath
-from typing import Any
 
 from fastapi import APIRouter, Response
 
+from orepan._json import Json
+from orepan.catalog.method import Role, configure
 from orepan.errors import OrepanError
 from orepan.formatting import quote
 from orepan.workbench import tables
+from orepan.workbench.forms import Offer, fields_of, learner_offers, offers
 from orepan.workbench.project import Project, State
-from orepan.workbench.views import Asked, fields_of
-from orepan.workflows.registry import CLUSTERERS, configure, methods
+from orepan.workbench.views import Asked
 
 router = APIRouter()
 
 _USUAL = ("compact", "c45", "forest", "knn")
 
 
-def learners(project: Project, state: State) -> dict[str, tuple[str, Any]]:
-    """The help and the estimator of each method that suits the target."""
+def learners(project: Project, state: State) -> dict[str, Offer]:
+    """The methods that suit the target."""
     regression = tables.is_regression(*tables.question(project, state), tables.located(project, state.work.steps))
-    found = {name: (own.help, own.regressor if regression else own.classifier) for name, own in methods().items()}
-    return {name: offer for name, offer in found.items() if offer[1] is not None}
+    return learner_offers(regression)
 
 
-def _offers(project: Project, state: State, task: str) -> dict[str, tuple[str, Any]]:
-    return CLUSTERERS if task == "cluster" else learners(project, state)
+def _offers(project: Project, state: State, task: str) -> dict[str, Offer]:
+    return offers(Role.CLUSTERER) if task == "cluster" else learners(project, state)
 
 
-def _offer(project: Project, state: State, task: str, method: str) -> tuple[str, Any]:
-    if method not in (offers := _offers(project, state, task)):
+def _offer(project: Project, state: State, task: str, method: str) -> Offer:
+    if method not in (listed := _offers(project, state, task)):
         raise OrepanError(f"There is no method {quote(method)} for this table.")
-    return offers[method]
+    return listed[method]
 
 
 @router.get("/model")
@@ -43,19 +43,25 @@ def model(visit: Asked, task: str = "mine") -> Response:
     task = task if task in ("cluster", "compare") else "mine"
     runs = list(map(visit.jobs.status, visit.jobs.numbers()))
     try:
-        offers = _offers(project, state, task)
-        target = tables.bench(*tables.question(project, state), []).target
+        listed = _offers(project, state, task)
+        target = tables.prepared(*tables.question(project, state), []).target
     except OrepanError as error:
         return visit.page("model.html", state=state, task=task, runs=runs, problem=str(error))
-    text, template = next(iter(offers.values()))
-    values = {"offers": offers, "help": text, "fields": fields_of(template), "usual": _USUAL, "target": target}
+    first = next(iter(listed.values()))
+    values = {
+        "offers": listed,
+        "help": first.help,
+        "fields": fields_of(first.template),
+        "usual": _USUAL,
+        "target": target,
+    }
     return visit.page("model.html", state=state, task=task, runs=runs, problem=None, **values)
 
 
 @router.get("/model/form")
 def form(visit: Asked, task: str, method: str) -> Response:
-    text, template = _offer(visit.project, visit.project.state, task, method)
-    return visit.page("method.html", help=text, fields=fields_of(template))
+    offer = _offer(visit.project, visit.project.state, task, method)
+    return visit.page("method.html", help=offer.help, fields=fields_of(offer.template))
 
 
 @router.post("/model/{task}")
@@ -65,7 +71,7 @@ def start(visit: Asked, task: str) -> Response:
     method = visit.form.get("method", "")
     steps = tables.located(project, state.work.steps)
     seed = visit.form.get("seed", "0")
-    values: dict[str, Any] = {"seed": int(seed) if seed.isdecimal() and len(seed) < 11 else seed}
+    values: Json = {"seed": int(seed) if seed.isdecimal() and len(seed) < 11 else seed}
     if task == "compare":
         if len(chosen := visit.form.getlist("method")) < 2 or not set(chosen) <= learners(project, state).keys():
             raise OrepanError("Tick two methods or more.")
@@ -73,13 +79,13 @@ def start(visit: Asked, task: str) -> Response:
         values |= {"methods": chosen, "steps": steps, "repeats": int(repeats) if repeats in ("1", "3", "10") else 10}
         title = f"compare {', '.join(chosen)}"
     elif task in ("mine", "cluster"):
-        template = _offer(project, state, task, method)[1]
+        template = _offer(project, state, task, method).template
         configure(template, method, settings := visit.settings(template), 0, None)
         values |= {"method": method, "settings": settings}
         title = " ".join([method, *(f"{key}={value}" for key, value in settings.items())])
         if task == "mine":
             values["steps"] = steps
-        elif (target := tables.bench(*tables.question(project, state), []).target) and "apart" in visit.form:
+        elif (target := tables.prepared(*tables.question(project, state), []).target) and "apart" in visit.form:
             values["target"] = target
         else:
             state = state.with_work(

@@ -1,40 +1,50 @@
 """Draw points, and watch a reducer and a classifier work on them."""
 
 import json
-from typing import Any
+from dataclasses import dataclass
 
 from fastapi import APIRouter, Response
 from fastapi.responses import JSONResponse
 
+from orepan._json import Json
+from orepan.catalog.method import Role
 from orepan.datasets import SHAPES
 from orepan.errors import OrepanError
-from orepan.workbench.views import Asked, fields_of
-from orepan.workflows import playground
-from orepan.workflows.reducers import REDUCERS
-from orepan.workflows.registry import methods
+from orepan.workbench import playground
+from orepan.workbench.forms import Field, Offer, fields_of, learner_offers, offers
+from orepan.workbench.views import Asked
 
 router = APIRouter(prefix="/playground")
 
 STORED = "playground.json"
 
 
-def _offers(part: str) -> dict[str, tuple[str, Any]]:
+@dataclass(frozen=True)
+class _Form:
+    part: str  # "reducer" or "method"
+    name: str
+    offers: dict[str, Offer]
+    help: str
+    fields: list[Field]
+
+
+def _offers(part: str) -> dict[str, Offer]:
     if part == "reducer":
-        return {"": ("The classifier learns from all points.", None), **REDUCERS}
-    return {name: (own.help, own.classifier) for name, own in methods().items() if own.classifier is not None}
+        return {"": Offer("The classifier learns from all points.", None), **offers(Role.REDUCER)}
+    return learner_offers(regression=False)
 
 
-def _form(part: str, name: str, settings: dict[str, str] | None = None) -> dict[str, Any]:
-    offers = _offers(part)
-    name = name if name in offers else next(iter(offers))
-    fields = [own for own in fields_of(offers[name][1], settings) if own["name"] not in ("keep_classes", "scale")]
-    return {"part": part, "name": name, "offers": offers, "help": offers[name][0], "fields": fields}
+def _form(part: str, name: str, settings: dict[str, str] | None = None) -> _Form:
+    listed = _offers(part)
+    name = name if name in listed else next(iter(listed))
+    fields = [own for own in fields_of(listed[name].template, settings) if own.name not in ("keep_classes", "scale")]
+    return _Form(part, name, listed, listed[name].help, fields)
 
 
 @router.get("")
 def page(visit: Asked) -> Response:
     usual = {"points": playground.shape("whirl", 400, 0.05), "method": "knn", "reducer": ""}
-    stored: dict[str, Any] = usual | (visit.project.read(STORED) or {})
+    stored: Json = usual | (visit.project.read(STORED) or {})
     forms = [_form(part, stored[part], stored.get(f"{part}_settings")) for part in ("reducer", "method")]
     limits = {"most_points": playground.MOST_POINTS, "classes": playground.MOST_CLASSES}
     return visit.page(
@@ -56,12 +66,12 @@ def shape(name: str, points: int, noise: float) -> Response:
 @router.post("/update")
 def update(visit: Asked) -> Response:
     try:
-        stored: dict[str, Any] = {"points": playground.check_points(json.loads(visit.form.get("points", ""))).tolist()}
+        stored: Json = {"points": playground.check_points(json.loads(visit.form.get("points", ""))).tolist()}
     except (json.JSONDecodeError, RecursionError):
         raise OrepanError("The points did not arrive whole. Reload the page.") from None
     for part in ("method", "reducer"):
-        stored[part] = name = _form(part, visit.form.get(part, ""))["name"]
-        stored[f"{part}_settings"] = visit.settings(_offers(part)[name][1], f"{part}.")
+        stored[part] = name = _form(part, visit.form.get(part, "")).name
+        stored[f"{part}_settings"] = visit.settings(_offers(part)[name].template, f"{part}.")
     visit.project.write(STORED, stored)
     return JSONResponse(
         playground.play(

@@ -1,20 +1,22 @@
 """Follow a run, read its report, question its model, and take its results away."""
 
+from dataclasses import asdict
 from pathlib import Path, PurePosixPath
-from typing import Any
 
 from fastapi import APIRouter, Response
 
+from orepan.catalog.model_files import load
+from orepan.commands.explain.typed_row import ask
+from orepan.commands.export.formats import formats_for, suffix_of
+from orepan.commands.export.result import ExportResult
+from orepan.commands.recipes import Recipe
+from orepan.commands.shared.context import Context
+from orepan.commands.shared.outputs import MODEL, REPORT
+from orepan.data.model import Model
 from orepan.errors import OrepanError
 from orepan.formatting import quote
-from orepan.prepare.chain import needed_by
 from orepan.workbench.tables import remembered
 from orepan.workbench.views import Asked, Visit, download, report
-from orepan.workflows import exporting
-from orepan.workflows.explain import ask
-from orepan.workflows.models import load
-from orepan.workflows.outputs import MODEL, REPORT
-from orepan.workflows.recipes import Recipe
 
 router = APIRouter(prefix="/runs")
 
@@ -28,7 +30,7 @@ def _file(visit: Visit, number: int, name: str) -> Path:
 
 
 @remembered(4)
-def _model(path: str) -> Any:
+def _model(path: str) -> Model:
     return load(path)
 
 
@@ -51,7 +53,7 @@ def run(visit: Asked, number: int) -> Response:
     values = {}
     if "model" in status.get("files", {}):
         model = _model(str(_file(visit, number, MODEL)))
-        values = {"columns": needed_by(model).columns[:_MOST_FIELDS], "exports": exporting.formats_for(model)}
+        values = {"columns": model.columns_needed().columns[:_MOST_FIELDS], "exports": formats_for(model)}
     return visit.page("run.html", run=status, **values)
 
 
@@ -80,15 +82,16 @@ def export(visit: Asked, number: int, form: str) -> Response:
         return (
             download(recipe.text(None), "recipe.toml") if form == "recipe" else download(recipe.python(), "repeat.py")
         )
-    text = exporting.export(_file(visit, number, MODEL), None, form)["text"]
-    return download(text, f"model{exporting.suffix_of(form)}")
+    result = Recipe.of("export", {"model": _file(visit, number, MODEL), "to": form}).run(Context())
+    assert isinstance(result, ExportResult)
+    return download(result.text, f"model{suffix_of(form)}")
 
 
 @router.post("/{number}/try")
 def try_row(visit: Asked, number: int) -> Response:
     model = _model(str(_file(visit, number, MODEL)))
-    cells = [visit.form.get(f"cell.{j}", "") for j in range(len(needed_by(model).columns))]
-    return visit.page("answer.html", **ask(model, cells))
+    cells = [visit.form.get(f"cell.{j}", "") for j in range(len(model.columns_needed().columns))]
+    return visit.page("answer.html", **asdict(ask(model, cells)))
 
 
 def score_file(visit: Visit, number: int, stored: str) -> Response:

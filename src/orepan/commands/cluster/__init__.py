@@ -1,0 +1,1 @@
+"""Find groups of similar rows, and describe them."""

@@ -1,0 +1,1 @@
+"""Say why one row gets its answer."""

@@ -1,0 +1,1 @@
+"""Write a saved model for another program."""

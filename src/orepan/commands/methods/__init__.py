@@ -1,0 +1,1 @@
+"""List what the catalog holds."""

@@ -1,0 +1,1 @@
+"""From a table to a model, its honest score and its report."""

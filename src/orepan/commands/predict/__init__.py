@@ -1,0 +1,1 @@
+"""Score a file with a saved model."""

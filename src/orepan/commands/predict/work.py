@@ -1,0 +1,121 @@
+"""Write the file's columns and then the model's answers. Large text and Parquet tables pass a part at a time."""
+
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import nullcontext
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from sklearn.base import is_regressor
+
+from orepan._files import at_home, refuse_to_overwrite, replacing
+from orepan.catalog.model_files import load
+from orepan.commands.predict.result import PredictResult
+from orepan.commands.shared.context import Context
+from orepan.commands.shared.inputs import Input
+from orepan.commands.shared.new_rows import NewRows, Unseen, open_for, read_new_rows, type_new_rows
+from orepan.commands.shared.options import ReadsTables
+from orepan.commands.shared.outputs import RUNS, check_writable, results_folder
+from orepan.commands.shared.overview import note_lines
+from orepan.commands.shared.progress import Progress
+from orepan.data.model import Model
+from orepan.errors import OrepanError
+from orepan.io.options import ReadOptions
+from orepan.io.passing import cells_as_given, style_of, with_columns
+from orepan.io.source import Note
+from orepan.io.streaming import appending, is_large, parts_of
+from orepan.io.values import label
+from orepan.io.writing import format_for, write_as
+
+ACCEPTS = ("output",)
+
+_MOST_NOTES = 40
+
+
+class Options(ReadsTables, kw_only=True, frozen=True):
+    model: Path
+    file: Input
+
+
+@dataclass
+class _Totals:
+    """Over the parts so far."""
+
+    rows: int = 0
+    classes: Counter[str] = field(default_factory=Counter)
+    notes: dict[str, Note] = field(default_factory=dict)  # by their text, as parts repeat them
+    unseen: dict[str, Unseen] = field(default_factory=dict)
+
+    def add(self, part: NewRows, classes: np.ndarray | None, notes: list[Note]) -> None:
+        self.rows += len(part.table.frame)
+        if classes is not None:
+            self.classes.update({label(name): n for name, n in pd.Series(classes).value_counts().items()})
+        if len(self.notes) < _MOST_NOTES:
+            self.notes |= {str(note): note for note in part.table.notes + notes}
+        for unseen in part.unseen:
+            before = self.unseen.get(unseen.column)
+            self.unseen[unseen.column] = before.joined(unseen) if before else unseen
+
+
+def run(options: Options, context: Context) -> PredictResult:
+    model = load(options.model)
+    if not isinstance(model, Model):
+        raise OrepanError(f"{options.model.name} holds a preparation step, which predicts nothing. Name a model.")
+    file = options.file
+    output = context.output
+    output_format = format_for(output) if output else "delimited"
+    check_writable(output.parent if output else RUNS)
+    if output:
+        refuse_to_overwrite(output, [options.model, *file.files])
+
+    streams = bool(file.files) and is_large(at_home(file.path)) and output_format in ("delimited", "parquet")
+    parts = _parts(model, file, options.read_options, streams, context.progress)
+    totals = _Totals()
+    with results_folder(output and output.parent, file.path) as folder:
+        path = output or folder / "predictions.csv"
+        with replacing(path) as (temporary,):
+            at_once = nullcontext(lambda frame, style: write_as(frame, path, temporary, style))
+            with appending(path, temporary) if streams else at_once as write:
+                for part in parts:
+                    answers = model.answers(part.table.frame)
+                    frame, added, renamed = with_columns(_given_cells(part, model, output_format, streams), answers)
+                    write(frame, style_of(part.source, part.table.dialect))
+                    totals.add(part, None if is_regressor(model) else answers["prediction"], renamed)
+
+    notes = [*totals.notes.values(), *(unseen.note for unseen in totals.unseen.values())]
+    return PredictResult(
+        file=file.name,
+        rows=totals.rows,
+        target=model.target_name_,
+        added=added,
+        predicted=dict(totals.classes.most_common()),
+        unseen=list(totals.unseen.values()),
+        notes=note_lines(notes, model.columns_needed().names),
+        files={"predictions": path},
+    )
+
+
+def _parts(model: Model, file: Input, reading: ReadOptions, streams: bool, progress: Progress) -> Iterator[NewRows]:
+    schema = model.columns_needed()
+    dialect = dict(model.dialect_)
+    if not streams:
+        yield read_new_rows(file, schema, reading, dialect)
+        return
+    for source, share in parts_of(at_home(file.path), reading, lambda path, own: open_for(schema, Input(path), own)):
+        part = type_new_rows(file.path, source, schema, reading, dialect)
+        yield part
+        # What one part shows of the file's dialect holds for those after it.
+        dialect |= {key: value for key, value in part.table.dialect.items() if key in ("decimal", "date_order")}
+        progress("Predicting", round(100 * share), 100)
+
+
+def _given_cells(part: NewRows, model: Model, output_format: str, streams: bool) -> pd.DataFrame:
+    """Parts could be typed differently, so in a stream only the model's columns are typed."""
+    table = part.table
+    given = cells_as_given(part.source, table.frame, table.lossy, as_text=output_format == "delimited" or streams)
+    if not (streams and output_format == "parquet"):
+        return given
+    typed = [column.name for column in model.columns_needed().columns if not column.nominal]
+    return given.assign(**{name: table.frame[name] for name in typed if name in given and name not in table.lossy})

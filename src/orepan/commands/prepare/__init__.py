@@ -1,0 +1,1 @@
+"""Apply a chain of steps to a table."""

@@ -1,0 +1,1 @@
+"""Describe a table, and fit a distribution to one of its columns."""

@@ -1,0 +1,1 @@
+"""Shrink a table to the few rows that carry the same knowledge."""

@@ -1,0 +1,77 @@
+"""What a reader should know first about a reduction."""
+
+from collections.abc import Iterator
+
+from orepan.commands.reduce.measures import Scores
+from orepan.commands.reduce.result import ReduceResult
+from orepan.commands.shared.scores import MEASURE_NAMES
+from orepan.evaluation.metrics import ClassificationScore
+from orepan.formatting import count, percent, quote, some
+from orepan.rendering.findings import Finding, fact, warning
+
+_NOTABLE_LOSS = 0.01
+_NO_LOSS = 0.0005  # It would be shown as 0.0 points.
+_CLASS_LOSS = 0.2  # of recall
+_CHANCE_ROWS = 2.5  # In a small class, so many rows are lost by chance.
+
+
+def findings_of(result: ReduceResult) -> list[Finding]:
+    """The verdict comes first."""
+    leaks = [warning("likely_leak", text) for text in result.warnings]
+    return [_verdict(result), _comparison(result), *leaks, *_hurt_classes(result.measures.scores), *_drift(result)]
+
+
+def _verdict(result: ReduceResult) -> Finding:
+    """Harm is a loss of over a point, or over what was allowed."""
+    loss = result.measures.loss
+    allowed = result.max_loss
+    kept = result.rows_kept
+    rows = result.overview.rows
+    start = f"{kept:,} of {count(rows, 'row')} ({percent(kept / rows, 1)}), {result.learner} loses"
+    points = f"{100 * loss.value:.1f} points"
+    is_clear = loss.interval[0] > 0
+    if loss.value > (_NOTABLE_LOSS if allowed is None else allowed / 100) + 1e-9:
+        over = "" if allowed is None else ", more than you allowed"
+        text = f"This reduction {'does' if is_clear else 'may do'} harm: with {start} {points}{over}."
+        return warning("harm", text, loss=loss.value)
+    if kept == rows:
+        why = "" if allowed is None else ": every smaller set lost too much"
+        return fact("nothing_removed", f"Nothing was removed{why}.")
+    if loss.value < _NO_LOSS:
+        return fact("loss", f"With {start} nothing.", loss=loss.value)
+    return fact("loss", f"With {start} {points}{'' if is_clear else ', which may be chance'}.", loss=loss.value)
+
+
+def _comparison(result: ReduceResult) -> Finding:
+    scores = result.measures.scores
+    return fact(
+        "score",
+        f"On unseen rows its {MEASURE_NAMES[result.score.measure]} is {result.shown(result.score.value)}, ",
+        f"against {result.shown(scores.all.score.value)} from {result.whole} ",
+        f"and {result.shown(scores.random.score.value)} from a random sample of the same size.",
+        score=result.score.value,
+    )
+
+
+def _hurt_classes(scores: Scores) -> Iterator[Finding]:
+    before = scores.all.score
+    after = scores.reduced.score
+    if not (isinstance(before, ClassificationScore) and isinstance(after, ClassificationScore)):
+        return
+    recall_after = {own.name: own.recall or 0.0 for own in after.classes}
+    hurt = {
+        own.name: f"{quote(own.name)} ({percent(recall_after[own.name])}, down from {percent(own.recall)})"
+        for own in before.classes
+        if own.recall and own.recall - recall_after[own.name] > max(_CLASS_LOSS, _CHANCE_ROWS / own.rows)
+    }
+    if hurt:
+        yield warning("hurt_classes", f"It finds far fewer rows of {some(hurt.values(), 3)}.", classes=list(hurt))
+
+
+def _drift(result: ReduceResult) -> Iterator[Finding]:
+    drift = result.measures.drift
+    moved = ["means"] if any(own.means_moved for own in drift) else []
+    moved += ["variances"] if any(own.variances_moved for own in drift) else []
+    if moved and result.rows_kept < result.overview.rows:
+        text = f"The {' and '.join(moved)} of some columns moved, so do not take statistics from the reduced table."
+        yield fact("drift", text)

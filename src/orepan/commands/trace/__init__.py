@@ -1,0 +1,1 @@
+"""Replay how a tree is grown and pruned."""
