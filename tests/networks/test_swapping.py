@@ -38,7 +38,7 @@ def test_a_gain_is_what_making_the_change_shows(seed, metric):
     usual = min(measures(prototypes).min(axis=1).mean(), 1)
     space = Space.of(Metric.learn(name, schema, points, label, weight), points, 1)
     column_gains = dict(
-        gains(space.ruler, prototypes, labels, (points, label, weight), *space.index(prototypes).nearest(4, points))
+        gains(space.arrays, prototypes, labels, (points, label, weight), *space.index(prototypes).nearest(4, points))
     )
     assert list(column_gains) == [1, 2]
     for j, gain in column_gains.items():

@@ -78,7 +78,7 @@ def test_routing_equals_the_naive_one(table, model):
     tree = model.fit(X, y).tree_
     columns = model.schema_.encode(X)
     np.testing.assert_allclose(tree.answers(columns), [naive.answer(tree, row) for row in columns.T], atol=1e-12)
-    passed = tree.deposit(columns, np.arange(len(y)), np.ones((len(y), 1)))
+    passed = tree.accumulate(columns, np.arange(len(y)), np.ones((len(y), 1)))
     np.testing.assert_allclose(passed[:, 0], tree.nodes.weight, atol=1e-9)
 
 

@@ -43,12 +43,12 @@ class Pairwise(Clusterer):
     def _measures(self, rows: ClusterRows, square: bool) -> np.ndarray:
         """Between all rows; as SciPy's condensed list unless `square`."""
         n = len(rows)
-        ruler = self._metric.ruler
+        arrays = self._metric.arrays
         columns = np.ascontiguousarray(rows.points.T)
         out = np.empty(n * n if square else n * (n - 1) // 2)
 
         def measure_chunk(chunk: slice) -> None:
-            measure_rows(ruler, rows.points, columns, chunk.start, min(chunk.stop, n), out)
+            measure_rows(arrays, rows.points, columns, chunk.start, min(chunk.stop, n), out)
 
         in_chunks(measure_chunk, n, n_threads(self.n_jobs), _ROWS_PER_TASK)
         return out.reshape(n, n) if square else out

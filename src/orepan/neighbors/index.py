@@ -7,7 +7,7 @@ import numpy as np
 from orepan._threads import in_chunks
 from orepan.neighbors.kernels import search
 from orepan.neighbors.kernels.box_tree import BOX_DIMENSIONS, BoxTree, fill_blocks, switch_all
-from orepan.neighbors.kernels.distance import Ruler
+from orepan.neighbors.kernels.distance import MetricArrays
 from orepan.neighbors.kernels.kd_order import sort_kd
 from orepan.neighbors.kernels.projection import Projector, project_all
 from orepan.neighbors.kernels.simd import BLOCK_SIZE
@@ -26,26 +26,26 @@ class Space:
     """A metric, made ready for searches among rows like those it was given."""
 
     metric: Metric
-    ruler: Ruler
+    arrays: MetricArrays
     projector: Projector
     threads: int
 
     @classmethod
     def of(cls, metric: Metric, points: np.ndarray, threads: int) -> "Space":
-        ruler = metric.ruler
-        return cls(metric, ruler, fit_projector(ruler, points), threads)
+        arrays = metric.arrays
+        return cls(metric, arrays, fit_projector(arrays, points), threads)
 
     def on_one_thread(self) -> "Space":
         return replace(self, threads=1)
 
-    def shadows(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def project(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Each row's projection, and the penalty for its missing cells."""
         n_dimensions = len(self.projector.origin)
         projections = np.empty((len(points), n_dimensions), np.float32)
         penalty = np.empty(len(points))
 
         def project_chunk(rows: slice) -> None:
-            project_all(self.ruler, self.projector, points[rows], projections[rows], penalty[rows])
+            project_all(self.arrays, self.projector, points[rows], projections[rows], penalty[rows])
 
         rows_per_task = _PRODUCTS_PER_TASK // (points.shape[1] * n_dimensions) + 1
         in_chunks(project_chunk, len(points), self.threads, rows_per_task)
@@ -53,7 +53,7 @@ class Space:
 
     def index(self, points: np.ndarray, on: np.ndarray | bool = True) -> "Index":
         """An index of `points`, in which only those that are `on` are found."""
-        projections, penalty = self.shadows(points)
+        projections, penalty = self.project(points)
         n_rows, n_dimensions = projections.shape
         row_in_slot = np.arange(n_rows)
         sort_kd(projections, row_in_slot)
@@ -63,7 +63,7 @@ class Space:
         n_row_blocks, *n_box_blocks = _blocks_per_level(n_rows)
         corners_shape = (sum(n_box_blocks), min(n_dimensions, BOX_DIMENSIONS), BLOCK_SIZE)
         tree = BoxTree(
-            self.ruler,
+            self.arrays,
             self.projector,
             points,
             penalty,

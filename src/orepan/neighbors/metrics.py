@@ -9,7 +9,7 @@ from orepan._settings import Setting
 from orepan.data.schema import Schema
 from orepan.data.wild import tamed
 from orepan.errors import OrepanError
-from orepan.neighbors.kernels.distance import MAXIMUM, SQUARES, SUM, Ruler, measure_pairs
+from orepan.neighbors.kernels.distance import MAXIMUM, SQUARES, SUM, MetricArrays, measure_pairs
 from orepan.stats.association import MANY_CATEGORIES, explained_by
 
 _POWERS = {"heom": SQUARES, "hvdm": SQUARES, "euclidean": SQUARES, "manhattan": SUM, "chebyshev": MAXIMUM}
@@ -35,7 +35,7 @@ class Metric:
     schema: Schema
     # For a numeric column, its range or four standard deviations. Two categories are 1 / spread apart, or not at all.
     spread: np.ndarray
-    profile: np.ndarray  # see Ruler
+    profile: np.ndarray  # see MetricArrays
 
     @classmethod
     def learn(
@@ -75,7 +75,7 @@ class Metric:
         return self.schema.nominal & (self.spread == 0)
 
     @property
-    def ruler(self) -> Ruler:
+    def arrays(self) -> MetricArrays:
         nominal = self.schema.nominal
         scale = np.divide(1, self.spread, np.zeros(len(nominal)), where=self.spread > _TINY)
         to_missing = np.where(nominal, scale, 1.0)
@@ -83,7 +83,9 @@ class Metric:
             scale = np.where(nominal, scale, 1.0) / self.unit
             to_missing = np.where(nominal, scale, self.spread / self.unit)
         cap = np.where(nominal, scale, np.inf)
-        return Ruler(_POWERS[self.name], nominal, scale, cap, to_missing, _first_lines(self.schema), self.profile)
+        return MetricArrays(
+            _POWERS[self.name], nominal, scale, cap, to_missing, _first_lines(self.schema), self.profile
+        )
 
     def distance(self, measure: np.ndarray) -> np.ndarray:
         return (np.sqrt(measure) if _POWERS[self.name] == SQUARES else measure) * self.unit
@@ -96,7 +98,7 @@ class Metric:
     def between(self, points: np.ndarray, others: np.ndarray, partner: np.ndarray) -> np.ndarray:
         """The measure from each point to `others[partner]`."""
         measures = np.empty(len(points))
-        measure_pairs(self.ruler, points, others, partner, measures)
+        measure_pairs(self.arrays, points, others, partner, measures)
         return measures
 
     def to_state(self) -> dict[str, Any]:

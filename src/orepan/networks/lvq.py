@@ -168,7 +168,7 @@ class LVQClassifier(NetworkClassifier):
         # A rule's accuracy must be about the true classes, so the nodes are counted again with those.
         true_class = pd.Index(self._classes).get_indexer(y.astype(object))
         one_hot = true_class[:, None] == np.arange(len(self._classes))
-        class_counts = tree.tree_.deposit(tree._encode(table), np.arange(len(y)), one_hot * weight[:, None])
+        class_counts = tree.tree_.accumulate(tree._encode(table), np.arange(len(y)), one_hot * weight[:, None])
         counted = replace(tree.tree_, summary=class_counts)
         gains_nothing = counted.errors <= counted.over_leaves(counted.errors) + 1e-9
         tree.tree_ = counted.cut(gains_nothing)

@@ -62,21 +62,21 @@ def refine(
     points, label, weight = training
     prototypes = prototypes.copy()
     weight = weight / weight.mean()
-    ruler = space.ruler
+    arrays = space.arrays
     n_rivals = min(_RIVALS, len(prototypes))
     batch_size = min(len(points), max(_BATCH, len(prototypes)))
     epoch_size = min(len(points), max(_ROWS_PER_PROTOTYPE * len(prototypes), _AMPLE_ROWS))
 
-    n_swaps = int(n_epochs * _SWAPPING) if len(swappable(ruler, len(prototypes))) else 0
+    n_swaps = int(n_epochs * _SWAPPING) if len(swappable(arrays, len(prototypes))) else 0
     for _ in range(n_swaps):
         rows = random.choice(len(points), epoch_size, replace=False)
         batch = points[rows], label[rows], weight[rows]
         nearby, measures = space.index(prototypes).nearest(n_rivals, batch[0])
-        swap(prototypes, gains(ruler, prototypes, labels, batch, nearby, measures), random)
+        swap(prototypes, gains(arrays, prototypes, labels, batch, nearby, measures), random)
 
     steps_per_epoch = max(epoch_size // batch_size, _FEWEST_STEPS)
-    n_steps = 0 if ruler.nominal.all() else (n_epochs - n_swaps) * steps_per_epoch
-    descent = Descent(prototypes, labels, points, np.where(ruler.nominal, 0.0, ruler.scale), n_steps)
+    n_steps = 0 if arrays.nominal.all() else (n_epochs - n_swaps) * steps_per_epoch
+    descent = Descent(prototypes, labels, points, np.where(arrays.nominal, 0.0, arrays.scale), n_steps)
     typical_distance = 0.0
     for _ in range(n_steps):
         rows = random.integers(len(points), size=batch_size)
@@ -84,7 +84,7 @@ def refine(
         if not typical_distance:  # It is measured once, on the first batch in which it is not 0.
             typical_distance = float(np.median(space.metric.distance(measures[:, 0]))) / space.metric.unit
         add_gradient(
-            ruler, descent.learner, points[rows], label[rows], weight[rows], nearby, measures, descent.gradient
+            arrays, descent.learner, points[rows], label[rows], weight[rows], nearby, measures, descent.gradient
         )
         descent.step(_RATE * typical_distance)
     return prototypes

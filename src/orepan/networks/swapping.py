@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from orepan.neighbors.kernels.distance import MAXIMUM, Ruler
+from orepan.neighbors.kernels.distance import MAXIMUM, MetricArrays
 
 # These were set on 14 public tables other than those of the benchmark.
 _SHARPNESS = 10
@@ -12,16 +12,16 @@ _SHARE = 0.5  # of the prototypes change in a round: all at once would undo each
 _MOST_PAIRS = 2**24  # of a prototype and a category; a column with more stays as it is
 
 
-def swappable(ruler: Ruler, n_prototypes: int) -> np.ndarray:
+def swappable(arrays: MetricArrays, n_prototypes: int) -> np.ndarray:
     """The columns in which another category adds one fixed amount to a measure: not under HVDM or Chebyshev."""
-    adds_up = ruler.power != MAXIMUM and not ruler.profile.size
-    n_categories = np.diff(ruler.first)
+    adds_up = arrays.power != MAXIMUM and not arrays.profile.size
+    n_categories = np.diff(arrays.first_line)
     small_enough = n_categories * n_prototypes <= _MOST_PAIRS
-    return np.flatnonzero(ruler.nominal & adds_up & (n_categories > 1) & small_enough)
+    return np.flatnonzero(arrays.nominal & adds_up & (n_categories > 1) & small_enough)
 
 
 def gains(
-    ruler: Ruler,
+    arrays: MetricArrays,
     prototypes: np.ndarray,
     labels: np.ndarray,
     batch: tuple[np.ndarray, np.ndarray, np.ndarray],
@@ -34,8 +34,8 @@ def gains(
     with a power of the measure plus a typical one, so a row that equals a prototype still feels the others.
     """
     points, label, weight = batch
-    columns = swappable(ruler, len(prototypes))
-    mismatches = measures / ruler.cap[columns[0]] ** ruler.power  # in units of one differing category
+    columns = swappable(arrays, len(prototypes))
+    mismatches = measures / arrays.cap[columns[0]] ** arrays.power  # in units of one differing category
     same_class = labels[nearby] == label[:, None]
     typical = min(mismatches[:, 0].mean() or 1.0, 1.0)
 
@@ -56,7 +56,9 @@ def gains(
     loss_if_unmatched = current_score - score(affinities(1) - current)
     gain_if_matched = score(affinities(-1) - current) - current_score
     for j in columns:
-        n_codes = ruler.first[j + 1] - ruler.first[j] + 1  # The last code is for missing cells, which match nothing.
+        n_codes = (
+            arrays.first_line[j + 1] - arrays.first_line[j] + 1
+        )  # The last code is for missing cells, which match nothing.
         row_code = np.nan_to_num(points[:, j], nan=n_codes - 1).astype(np.int64)[:, None]
         prototype_code = np.nan_to_num(prototypes[:, j], nan=n_codes - 1).astype(np.int64)
         at_stake = np.where(prototype_code[nearby] == row_code, loss_if_unmatched, gain_if_matched)

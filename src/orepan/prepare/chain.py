@@ -202,7 +202,7 @@ class PreparedClassifier(ClassifierMixin, Prepared):
     Parameters
     ----------
     steps : list of steps from `orepan.prepare`, or reducers
-        Those that drop, add or blur rows act only in `fit`.
+        Those that drop rows, add rows or add noise act only in `fit`.
     estimator : classifier, default=CompactTreeClassifier()
 
     Attributes

@@ -99,12 +99,12 @@ def chi_square(counts: np.ndarray) -> np.ndarray:
     return ((counts - expected) ** 2 / np.maximum(expected, 1e-300)).sum(axis=(-2, -1))
 
 
-def between(distinct: np.ndarray, places: list[int]) -> list[float]:
-    """The midpoints at the `places`."""
-    return [short(distinct[i - 1] / 2 + distinct[i] / 2, distinct, digits=15) for i in places]
+def midpoints(distinct: np.ndarray, places: list[int]) -> list[float]:
+    """For each of the `places`, the cut halfway between the two values that it parts."""
+    return [shortest_cut(distinct[i - 1] / 2 + distinct[i] / 2, distinct, digits=15) for i in places]
 
 
-def short(cut: float, distinct: np.ndarray, digits: int) -> float:
+def shortest_cut(cut: float, distinct: np.ndarray, digits: int) -> float:
     """The cut with the fewest digits, from `digits` on, at which it parts the values alike."""
     side = np.searchsorted(distinct, cut, "right")
     candidates = (float(f"{cut:.{n}g}") for n in range(digits, 18))

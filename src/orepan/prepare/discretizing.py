@@ -133,7 +133,7 @@ class Discretize(ColumnStep):
             boundaries = _k_means_boundaries(distinct, counts.sum(axis=1), self.bins)
         else:
             boundaries = cuts.equal_frequency(counts.sum(axis=1), self.bins)
-        return cuts.between(distinct, boundaries)
+        return cuts.midpoints(distinct, boundaries)
 
     def _changes(self, X: pd.DataFrame) -> Changes:
         changes: Changes = {}
@@ -159,7 +159,7 @@ def _equal_width(distinct: np.ndarray, bins: int) -> list[float]:
     widths_from_zero = bins * np.abs(distinct).max() / 2 / (half_range or 1e-300)
     digits = min(3 + math.ceil(math.log10(widths_from_zero + 1)), _FLOAT_DIGITS)
     exact = [2 * (distinct[0] / 2 + half_range * (k / bins)) for k in range(1, bins)]
-    return [cuts.short(float(f"{cut:.{_FLOAT_DIGITS}g}"), distinct, digits) for cut in exact]
+    return [cuts.shortest_cut(float(f"{cut:.{_FLOAT_DIGITS}g}"), distinct, digits) for cut in exact]
 
 
 def _k_means_boundaries(distinct: np.ndarray, weight: np.ndarray, bins: int) -> list[int]:

@@ -17,7 +17,7 @@ from orepan.formatting import count, quote
 from orepan.neighbors.index import Space
 from orepan.neighbors.metrics import METRIC
 from orepan.reduction.restoring import generated_rows, like_input, selected_rows
-from orepan.reduction.rows import Job, WeightedRows
+from orepan.reduction.rows import ReductionContext, WeightedRows
 
 KEEP = Setting("keep", "A share of the rows if a float, or a count if an int.", float, 0)
 TASK = Setting("task", "Whether a target of numbers holds classes.", choices=("auto", "classification", "regression"))
@@ -54,17 +54,17 @@ class Reducer(TableEstimator):
     settings: ClassVar[tuple[Setting, ...]] = COMMON
     quadratic: ClassVar[bool] = False  # its time grows with the square of the rows
 
-    def _reduce(self, rows: WeightedRows, job: Job) -> WeightedRows:
+    def _reduce(self, rows: WeightedRows, context: ReductionContext) -> WeightedRows:
         raise NotImplementedError
 
-    def _space(self, rows: WeightedRows, job: Job) -> Space:
+    def _space(self, rows: WeightedRows, context: ReductionContext) -> Space:
         if self.quadratic and len(rows) > MOST_QUADRATIC_ROWS:
             raise OrepanError(
                 f"{type(self).__name__} would take too long on {len(rows):,} rows; "
                 f"its limit is {MOST_QUADRATIC_ROWS:,}. "
                 "Use cnn, summarize or distill, or put one of them before it."
             )
-        return job.space(self.metric)
+        return context.space(self.metric)
 
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         self.fit_resample(X, y, sample_weight)
@@ -85,7 +85,7 @@ class Reducer(TableEstimator):
             points = points[used]
         rows = _labelled_rows(points, weight[used], used, target)
         has_classes = target is not None and target.classes is not None
-        reduced = self._reduce(rows, Job(schema, rows, has_classes, n_threads(self.n_jobs)))
+        reduced = self._reduce(rows, ReductionContext(schema, rows, has_classes, n_threads(self.n_jobs)))
 
         self._set_schema(schema, "y" if target is None else target.name, None)
         self.sample_weight_ = reduced.weight
@@ -135,8 +135,8 @@ class Selector(Reducer):
         """True for each row to keep."""
         raise NotImplementedError
 
-    def _reduce(self, rows: WeightedRows, job: Job) -> WeightedRows:
-        space = self._space(rows, job)
+    def _reduce(self, rows: WeightedRows, context: ReductionContext) -> WeightedRows:
+        space = self._space(rows, context)
         kept = self._select(rows, space)
         kept[self._centres_of_lost_classes(rows, rows.label[kept], space)] = True
         # Nothing stands for the noise that an editor removes. And where rows were chosen for a vote of several
@@ -149,12 +149,12 @@ class Selector(Reducer):
 class Generator(Reducer):
     """Makes new rows: means in numeric columns, and modes in nominal ones."""
 
-    def _generate(self, rows: WeightedRows, space: Space, job: Job) -> WeightedRows:
+    def _generate(self, rows: WeightedRows, space: Space, context: ReductionContext) -> WeightedRows:
         raise NotImplementedError
 
-    def _reduce(self, rows: WeightedRows, job: Job) -> WeightedRows:
-        space = self._space(rows, job)
-        generated = self._generate(rows, space, job)
+    def _reduce(self, rows: WeightedRows, context: ReductionContext) -> WeightedRows:
+        space = self._space(rows, context)
+        generated = self._generate(rows, space, context)
         restored = self._centres_of_lost_classes(rows, generated.label, space)
         if not len(restored):
             return generated
@@ -196,7 +196,7 @@ def represented_weights(rows: WeightedRows, kept: np.ndarray, space: Space) -> n
     return weight[kept]
 
 
-def rows_wanted(keep: Any, rows: WeightedRows, job: Job) -> int:
+def rows_wanted(keep: Any, rows: WeightedRows, context: ReductionContext) -> int:
     """A share is of the whole input, and is rounded up to one row for each class."""
     n_classes = len(np.unique(rows.label))
     if isinstance(keep, Integral):
@@ -207,7 +207,7 @@ def rows_wanted(keep: Any, rows: WeightedRows, job: Job) -> int:
         return min(int(keep), len(rows))
     if not (isinstance(keep, Real) and 0 < float(keep) <= 1):
         raise OrepanError(f"keep must be a share up to 1.0 or a whole count, not {quote(keep)}.")
-    return min(max(round(float(keep) * len(job.rows)), n_classes), len(rows))
+    return min(max(round(float(keep) * len(context.rows)), n_classes), len(rows))
 
 
 def apportion(total: int, weights: np.ndarray, least: np.ndarray, most: np.ndarray) -> np.ndarray:

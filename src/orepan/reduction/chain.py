@@ -7,7 +7,7 @@ from sklearn.base import clone
 
 from orepan.errors import OrepanError
 from orepan.reduction.base import Reducer
-from orepan.reduction.rows import Job, WeightedRows
+from orepan.reduction.rows import ReductionContext, WeightedRows
 
 
 @dataclass(eq=False, repr=False)
@@ -40,11 +40,11 @@ class Chain(Reducer):
         tasks = {step._task for step in self._steps()}
         return tasks.pop() if len(tasks) == 1 else None
 
-    def _reduce(self, rows: WeightedRows, job: Job) -> WeightedRows:
+    def _reduce(self, rows: WeightedRows, context: ReductionContext) -> WeightedRows:
         for step in self._steps():
             step._check_settings()
             if len(rows):
-                rows = step._reduce(rows, job)
+                rows = step._reduce(rows, context)
         return rows
 
 

@@ -9,7 +9,7 @@ from orepan.neighbors.index import Space
 from orepan.reduction.base import COMMON, Generator
 from orepan.reduction.kernels.chang import ChangState, initialise, merge_pairs
 from orepan.reduction.neighborhoods import in_batches
-from orepan.reduction.rows import Job, WeightedRows, members_of
+from orepan.reduction.rows import ReductionContext, WeightedRows, members_of
 
 _PAIRS_PER_CALL = 2_000
 
@@ -27,7 +27,7 @@ class Chang(Generator):
 
     quadratic = True
 
-    def _generate(self, rows: WeightedRows, space: Space, job: Job) -> WeightedRows:
+    def _generate(self, rows: WeightedRows, space: Space, context: ReductionContext) -> WeightedRows:
         training = space.index(rows.points)
         prototypes = space.index(rows.points.copy()).tree  # Every row starts as a prototype.
         weight = rows.weight.copy()

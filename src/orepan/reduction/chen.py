@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from orepan.neighbors.index import Space
 from orepan.reduction.base import COMMON, KEEP, Generator, rows_wanted
-from orepan.reduction.rows import Job, WeightedRows
+from orepan.reduction.rows import ReductionContext, WeightedRows
 from orepan.reduction.splitting import mixed_and_wide, split_groups
 
 
@@ -19,6 +19,6 @@ class Chen(Generator):
 
     settings = (KEEP, *COMMON)
 
-    def _generate(self, rows: WeightedRows, space: Space, job: Job) -> WeightedRows:
-        group = split_groups(rows, space, rows_wanted(self.keep, rows, job), mixed_and_wide)
+    def _generate(self, rows: WeightedRows, space: Space, context: ReductionContext) -> WeightedRows:
+        group = split_groups(rows, space, rows_wanted(self.keep, rows, context), mixed_and_wide)
         return rows.merge(group, space)

@@ -11,7 +11,7 @@ from orepan.neighbors.knn import N_NEIGHBORS
 from orepan.reduction.base import RANDOMISED, Reducer
 from orepan.reduction.kernels.cnn import STORED, CNNState, store_misclassified
 from orepan.reduction.neighborhoods import in_batches
-from orepan.reduction.rows import Job, WeightedRows
+from orepan.reduction.rows import ReductionContext, WeightedRows
 
 _ROWS_PER_CALL = 5_000
 
@@ -21,7 +21,7 @@ def condense(
 ) -> tuple[np.ndarray, np.ndarray]:
     """True for each row that is kept, and for the others their nearest kept row when they were last seen."""
     n_rows = len(rows)
-    projections, penalty = space.shadows(rows.points)
+    projections, penalty = space.project(rows.points)
     n_blocks = blocks_for(n_rows)
     state = CNNState(
         rows.points,
@@ -39,7 +39,7 @@ def condense(
     while True:
         n_before = n_stored
         for batch in in_batches(order, _ROWS_PER_CALL):
-            n_stored = store_misclassified(space.ruler, state, batch, n_stored)
+            n_stored = store_misclassified(space.arrays, state, batch, n_stored)
         if once or n_stored == n_before:
             return state.n_compared == STORED, state.neighbours[:, 0]
 
@@ -53,10 +53,10 @@ class CNN(Reducer):
 
     settings = (N_NEIGHBORS, *RANDOMISED)
 
-    def _reduce(self, rows: WeightedRows, job: Job) -> WeightedRows:
+    def _reduce(self, rows: WeightedRows, context: ReductionContext) -> WeightedRows:
         # No class can vanish, as its rows would be misclassified.
         order = np.random.default_rng(self.random_state).permutation(len(rows))
-        kept, nearest = condense(rows, job.space(self.metric), order, self.n_neighbors)
+        kept, nearest = condense(rows, context.space(self.metric), order, self.n_neighbors)
         if self.n_neighbors > 1:  # Weights would change the vote for which the rows were chosen.
             return rows.take(kept)
         # After the last pass, each removed row's nearest kept row is known, and is of its class.

@@ -8,7 +8,7 @@ from orepan._settings import Setting
 from orepan.neighbors.index import Space
 from orepan.networks.refinement import refine
 from orepan.reduction.base import KEEP, RANDOMISED, Generator, rows_wanted
-from orepan.reduction.rows import Job, WeightedRows
+from orepan.reduction.rows import ReductionContext, WeightedRows
 from orepan.reduction.summarize import cluster_classes
 
 
@@ -26,8 +26,8 @@ class Distill(Generator):
 
     settings = (KEEP, Setting("n_epochs", "Passes over the rows.", int, 0, 10_000), *RANDOMISED)
 
-    def _generate(self, rows: WeightedRows, space: Space, job: Job) -> WeightedRows:
-        group = cluster_classes(rows, space, rows_wanted(self.keep, rows, job), self.random_state)
+    def _generate(self, rows: WeightedRows, space: Space, context: ReductionContext) -> WeightedRows:
+        group = cluster_classes(rows, space, rows_wanted(self.keep, rows, context), self.random_state)
         start = rows.merge(group, space)
         training = (rows.points, rows.label, rows.weight)
         random = np.random.default_rng(self.random_state)

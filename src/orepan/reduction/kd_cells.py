@@ -7,7 +7,7 @@ import numpy as np
 
 from orepan.neighbors.index import Space
 from orepan.reduction.base import COMMON, KEEP, Generator, rows_wanted
-from orepan.reduction.rows import Job, WeightedRows, groups_from
+from orepan.reduction.rows import ReductionContext, WeightedRows, groups_from
 
 
 @dataclass(eq=False, repr=False)
@@ -22,14 +22,14 @@ class KDCells(Generator):
 
     settings = (KEEP, *COMMON)
 
-    def _generate(self, rows: WeightedRows, space: Space, job: Job) -> WeightedRows:
+    def _generate(self, rows: WeightedRows, space: Space, context: ReductionContext) -> WeightedRows:
         def n_classes(members: np.ndarray) -> int:
             return int(np.count_nonzero(np.bincount(rows.label[members])))
 
         all_rows = np.arange(len(rows))
         done = []
         waiting = [(-len(rows), 0, all_rows)]  # a heap: the largest cell first, and then the lowest first row
-        room = rows_wanted(self.keep, rows, job) - n_classes(all_rows)
+        room = rows_wanted(self.keep, rows, context) - n_classes(all_rows)
         while waiting and room:
             _, _, members = heapq.heappop(waiting)
             lower = _lower_half(rows.points[members], space)
@@ -51,13 +51,13 @@ class KDCells(Generator):
 def _lower_half(points: np.ndarray, space: Space) -> np.ndarray:
     """None of the rows, if no column has two values."""
     ranges = np.fmax.reduce(points) - np.fmin.reduce(points)
-    widths = np.minimum(ranges * space.ruler.scale, space.ruler.cap)
+    widths = np.minimum(ranges * space.arrays.scale, space.arrays.cap)
     j = np.nan_to_num(widths).astype(np.float32).argmax()  # In float32, widths that are equal on paper are tied.
     values = points[:, j]
     if not widths[j] > 0:
         return np.zeros(len(points), bool)
     known = np.sort(values[~np.isnan(values)])
-    if space.ruler.nominal[j]:
+    if space.arrays.nominal[j]:
         return values == np.bincount(known.astype(np.int64)).argmax()
     median = known[(len(known) - 1) // 2]
     return values <= median if median < known[-1] else values < median  # The upper half must not be empty.

@@ -15,7 +15,7 @@ from orepan.reduction.drop import DROP3
 from orepan.reduction.enn import ENN
 from orepan.reduction.ib import IB3
 from orepan.reduction.rnn import RNN
-from orepan.reduction.rows import Job, WeightedRows
+from orepan.reduction.rows import ReductionContext, WeightedRows
 
 
 @dataclass(eq=False, repr=False)
@@ -42,12 +42,12 @@ class MergeAll(Reducer):
                     step.set_params(random_state=int(random.integers(2**32)))
         return members
 
-    def _reduce(self, rows: WeightedRows, job: Job) -> WeightedRows:
+    def _reduce(self, rows: WeightedRows, context: ReductionContext) -> WeightedRows:
         kept = np.zeros(len(rows), bool)
         numbered = replace(rows, origin=np.arange(len(rows)))
         for member in self._members():
-            chosen = Chain([member])._reduce(numbered, job).origin  # A chain checks its steps and their settings.
+            chosen = Chain([member])._reduce(numbered, context).origin  # A chain checks its steps and their settings.
             if chosen is None:
                 raise OrepanError(f"MergeAll takes only methods that select rows, and {member} makes new ones.")
             kept[chosen] = True
-        return rows.take(kept, represented_weights(rows, kept, job.space(self.metric)))
+        return rows.take(kept, represented_weights(rows, kept, context.space(self.metric)))

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from orepan.reduction.base import KEEP, RANDOMISED, TASK, Reducer, apportion, rows_wanted
-from orepan.reduction.rows import Job, WeightedRows
+from orepan.reduction.rows import ReductionContext, WeightedRows
 
 
 @dataclass(eq=False, repr=False)
@@ -21,12 +21,12 @@ class RandomSample(Reducer):
 
     settings = (KEEP, TASK, *RANDOMISED)
 
-    def _reduce(self, rows: WeightedRows, job: Job) -> WeightedRows:
+    def _reduce(self, rows: WeightedRows, context: ReductionContext) -> WeightedRows:
         random = np.random.default_rng(self.random_state)
         classes = rows.by_class()
         sizes = np.array(list(map(len, classes)))
         weight = np.zeros(len(rows))
-        quotas = apportion(rows_wanted(self.keep, rows, job), sizes, np.ones_like(sizes), sizes)
+        quotas = apportion(rows_wanted(self.keep, rows, context), sizes, np.ones_like(sizes), sizes)
         for members, n_chosen in zip(classes, quotas, strict=True):
             order = random.permutation(members)
             if rows.value is not None:

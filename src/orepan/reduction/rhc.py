@@ -5,14 +5,14 @@ import numpy as np
 from orepan.neighbors.index import Space
 from orepan.reduction.base import Generator
 from orepan.reduction.kernels.groups import k_means
-from orepan.reduction.rows import Job, WeightedRows, groups_from, members_of
+from orepan.reduction.rows import ReductionContext, WeightedRows, groups_from, members_of
 
 
 class RHC(Generator):
     """Run k-means from the class means, and again inside each mixed cluster, until all are pure; then give
     their centroids (Ougiaroglou and Evangelidis 2012). A cluster that will not split gives its majority."""
 
-    def _generate(self, rows: WeightedRows, space: Space, job: Job) -> WeightedRows:
+    def _generate(self, rows: WeightedRows, space: Space, context: ReductionContext) -> WeightedRows:
         done = []
         waiting = [np.arange(len(rows))]
         while waiting:
@@ -20,7 +20,7 @@ class RHC(Generator):
             label = rows.label[members]
             if (label != label[0]).any():
                 _, group = np.unique(label, return_inverse=True)
-                k_means(space.ruler, rows.points[members], rows.weight[members], group)
+                k_means(space.arrays, rows.points[members], rows.weight[members], group)
                 clusters = members_of(group)
                 if len(clusters) > 1:
                     waiting += [members[cluster] for cluster in clusters]

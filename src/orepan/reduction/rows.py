@@ -37,7 +37,7 @@ class WeightedRows:
     def merge(self, group: np.ndarray, space: Space) -> "WeightedRows":
         """One row for each group, numbered from 0: its centroid, with its heaviest class and its whole weight."""
         centres = np.empty((group.max() + 1, self.points.shape[1]))
-        centroids(space.ruler, self.points, self.weight, group, centres)
+        centroids(space.arrays, self.points, self.weight, group, centres)
         label = self._heaviest_classes(group)
         weight = np.bincount(group, self.weight)
         value = None if self.value is None else np.bincount(group, self.weight * self.value) / weight
@@ -88,7 +88,7 @@ def groups_from(members: list[np.ndarray]) -> np.ndarray:
 
 
 @dataclass(eq=False)
-class Job:
+class ReductionContext:
     """Every step of a chain measures, and counts shares, by the whole input."""
 
     schema: Schema

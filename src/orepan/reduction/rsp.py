@@ -8,7 +8,7 @@ from orepan._threads import thread_map
 from orepan.neighbors.index import Space
 from orepan.reduction.base import COMMON, KEEP, Generator, rows_wanted
 from orepan.reduction.kernels.groups import sum_distances
-from orepan.reduction.rows import Job, WeightedRows
+from orepan.reduction.rows import ReductionContext, WeightedRows
 from orepan.reduction.splitting import Group, mixed_and_wide, split_groups
 
 _ROWS_PER_TASK = 500
@@ -22,8 +22,8 @@ class RSP1(Generator):
 
     settings = (KEEP, *COMMON)
 
-    def _generate(self, rows: WeightedRows, space: Space, job: Job) -> WeightedRows:
-        group = split_groups(rows, space, rows_wanted(self.keep, rows, job), self._priority)
+    def _generate(self, rows: WeightedRows, space: Space, context: ReductionContext) -> WeightedRows:
+        group = split_groups(rows, space, rows_wanted(self.keep, rows, context), self._priority)
         return rows.merge_by_class(group, space)
 
     def _priority(self, group: Group) -> tuple[float, ...]:
@@ -56,7 +56,7 @@ def _overlap(group: Group) -> float:
     n_tasks = 1 + len(members) // _ROWS_PER_TASK
 
     def sums(task: int) -> tuple[float, float]:
-        return sum_distances(group.space.ruler, group.rows.points, members, class_end, task, n_tasks)
+        return sum_distances(group.space.arrays, group.rows.points, members, class_end, task, n_tasks)
 
     inside, between = np.sum(thread_map(sums, range(n_tasks), min(n_tasks, group.space.threads)), axis=0)
     n_between = int((n_rows - class_end).sum())
@@ -70,7 +70,7 @@ def _overlap(group: Group) -> float:
 class RSP3(Generator):
     """Split until every group has one class, or equal rows, and give its centroid (Sánchez 2004)."""
 
-    def _generate(self, rows: WeightedRows, space: Space, job: Job) -> WeightedRows:
+    def _generate(self, rows: WeightedRows, space: Space, context: ReductionContext) -> WeightedRows:
         return rows.merge(split_groups(rows, space, len(rows), _only_mixed), space)
 
 

@@ -32,15 +32,15 @@ class Group:
     @cached_property
     def bisection(self) -> Bisection:
         """Each row goes with the nearer of the two farthest rows."""
-        ruler = self.space.ruler
+        arrays = self.space.arrays
         points = self.rows.points
         radius = np.empty(len(self.members))
-        differ, margin = radii(ruler, points, self.rows.weight, self.members, radius)
+        differ, margin = radii(arrays, points, self.rows.weight, self.members, radius)
         if not differ:
             return Bisection(0.0, [])
         outermost_first = np.argsort(-radius)
         far = np.empty(len(self.members), bool)
-        diameter = split_widest(ruler, points, self.members[outermost_first], radius[outermost_first], margin, far)
+        diameter = split_widest(arrays, points, self.members[outermost_first], radius[outermost_first], margin, far)
         far[outermost_first] = far.copy()  # back to the order of `members`
         return Bisection(diameter, [self.members[~far], self.members[far]])
 

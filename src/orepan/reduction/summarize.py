@@ -9,7 +9,7 @@ from orepan._threads import one_blas_thread, one_openmp_thread, thread_map
 from orepan.neighbors.index import Space
 from orepan.neighbors.knn import distinct_rows
 from orepan.reduction.base import KEEP, RANDOMISED, TASK, Generator, apportion, rows_wanted
-from orepan.reduction.rows import Job, WeightedRows, groups_from, members_of
+from orepan.reduction.rows import ReductionContext, WeightedRows, groups_from, members_of
 from orepan.stats.kmeans import ROUGH_ITERATIONS, allowing_fewer_clusters, fit_k_means
 
 _MOST_CENTRES = 256  # for one run of k-means, whose time grows with rows times centres
@@ -46,8 +46,8 @@ class Summarize(Generator):
 
     settings = (KEEP, Setting("real_rows", "Keep the row nearest to each centroid.", bool), TASK, *RANDOMISED)
 
-    def _generate(self, rows: WeightedRows, space: Space, job: Job) -> WeightedRows:
-        group = cluster_classes(rows, space, rows_wanted(self.keep, rows, job), self.random_state)
+    def _generate(self, rows: WeightedRows, space: Space, context: ReductionContext) -> WeightedRows:
+        group = cluster_classes(rows, space, rows_wanted(self.keep, rows, context), self.random_state)
         if not self.real_rows:
             return rows.merge(group, space)
         central = rows.most_central(group, space)
@@ -79,7 +79,7 @@ def cluster_classes(rows: WeightedRows, space: Space, n_groups: int, seed: int |
 
 def _coordinates(rows: WeightedRows, space: Space) -> np.ndarray:
     """What k-means works on: the columns, and a numeric target."""
-    coordinates = space.shadows(rows.points)[0]
+    coordinates = space.project(rows.points)[0]
     if rows.value is None or not rows.value.std():
         return coordinates
     spread = float(np.sqrt(coordinates.var(axis=0).sum())) or 1.0  # The target counts as much as all columns.

@@ -4,20 +4,22 @@ import numpy as np
 
 from orepan._arrays import floats, indices
 from orepan._jit import kernel
-from orepan.neighbors.kernels.distance import Ruler, measures_from
+from orepan.neighbors.kernels.distance import MetricArrays, measures_from
 
 
 @kernel
-def measure_rows(ruler: Ruler, points: np.ndarray, columns: np.ndarray, start: int, stop: int, out: np.ndarray) -> None:
+def measure_rows(
+    arrays: MetricArrays, points: np.ndarray, columns: np.ndarray, start: int, stop: int, out: np.ndarray
+) -> None:
     """From each of some rows to all rows, or to the later ones if `out` is condensed as SciPy wants it."""
     n = len(points)
     for i in range(start, stop):
         if len(out) == n * n:
-            measures_from(ruler, points[i], columns, np.int64(0), out[i * n : (i + 1) * n])
+            measures_from(arrays, points[i], columns, np.int64(0), out[i * n : (i + 1) * n])
             out[i * n + i] = 0.0  # A missing cell would put a row at a distance from itself.
         else:
             first = i * n - i * (i + 1) // 2
-            measures_from(ruler, points[i], columns, i + 1, out[first : first + n - i - 1])
+            measures_from(arrays, points[i], columns, i + 1, out[first : first + n - i - 1])
 
 
 @kernel

@@ -6,7 +6,7 @@ import numpy as np
 
 from orepan._arrays import floats
 from orepan._jit import allocating, kernel, step
-from orepan.neighbors.kernels.distance import Ruler
+from orepan.neighbors.kernels.distance import MetricArrays
 from orepan.neighbors.kernels.projection import Projector, project
 from orepan.neighbors.kernels.simd import BLOCK_SIZE
 
@@ -16,7 +16,7 @@ BOX_DIMENSIONS = 24  # boxes bound only the first, widest ones
 class BoxTree(NamedTuple):
     """Level 0 is blocks of projections. Position `i % 64` of block `i // 64` on the next level bounds block `i`."""
 
-    ruler: Ruler
+    arrays: MetricArrays
     projector: Projector
     points: np.ndarray
     penalty: np.ndarray  # for each row
@@ -118,7 +118,7 @@ def move(tree: BoxTree, workspace: Workspace, row: int, point: np.ndarray) -> No
     """Give a row new values, and switch it on. It keeps its slot."""
     for j in range(len(point)):
         tree.points[row, j] = point[j]
-    tree.penalty[row] = project(tree.ruler, tree.projector, point, workspace.sums, workspace.projection)[0]
+    tree.penalty[row] = project(tree.arrays, tree.projector, point, workspace.sums, workspace.projection)[0]
     slot = tree.slot[row]
     for k in range(len(workspace.projection)):
         tree.projections[slot // BLOCK_SIZE, k, slot % BLOCK_SIZE] = workspace.projection[k]

@@ -19,7 +19,7 @@ MAXIMUM = 0
 _DROPPED_BITS = 16
 
 
-class Ruler(NamedTuple):
+class MetricArrays(NamedTuple):
     """A metric as arrays. Rows hold numbers and category codes, with NaN where a cell is missing."""
 
     power: int
@@ -27,7 +27,7 @@ class Ruler(NamedTuple):
     scale: np.ndarray  # the factor on the difference of two known values
     cap: np.ndarray  # the most that two known values can be apart; it makes all unequal categories equally far
     to_missing: np.ndarray  # how far a missing value is from any other
-    first: np.ndarray  # each column's first line in `profile`; a nominal one has a line for each category
+    first_line: np.ndarray  # where each column begins in `profile`; a nominal one has a line for each category
     profile: np.ndarray  # lines x classes: the class shares that HVDM compares, or no classes
 
 
@@ -40,8 +40,8 @@ def rounded(measure: float) -> float:
 
 
 @inline
-def root(ruler: Ruler, measure: float) -> float:
-    return math.sqrt(measure) if ruler.power == SQUARES else measure
+def root(arrays: MetricArrays, measure: float) -> float:
+    return math.sqrt(measure) if arrays.power == SQUARES else measure
 
 
 @inline
@@ -51,28 +51,28 @@ def _cell_distance(a: float, b: float, scale: float, cap: float, to_missing: flo
 
 
 @inline
-def _between_profiles(ruler: Ruler, column: int, a: float, b: float) -> float:
+def _between_profiles(arrays: MetricArrays, column: int, a: float, b: float) -> float:
     """The squared value difference of two categories, as HVDM has it."""
     if a != a or b != b:
-        return ruler.to_missing[column] ** 2
-    line_a = ruler.first[column] + np.int64(a)
-    line_b = ruler.first[column] + np.int64(b)
+        return arrays.to_missing[column] ** 2
+    line_a = arrays.first_line[column] + np.int64(a)
+    line_b = arrays.first_line[column] + np.int64(b)
     total = 0.0
-    for k in range(ruler.profile.shape[1]):
-        total += (ruler.profile[line_a, k] - ruler.profile[line_b, k]) ** 2
+    for k in range(arrays.profile.shape[1]):
+        total += (arrays.profile[line_a, k] - arrays.profile[line_b, k]) ** 2
     return total
 
 
 @inline
-def measure(ruler: Ruler, a: np.ndarray, b: np.ndarray) -> float:
+def measure(arrays: MetricArrays, a: np.ndarray, b: np.ndarray) -> float:
     total = 0.0
     for j in range(len(a)):
-        distance = _cell_distance(a[j], b[j], ruler.scale[j], ruler.cap[j], ruler.to_missing[j])
-        if ruler.profile.shape[1] and ruler.nominal[j]:
-            total += _between_profiles(ruler, j, a[j], b[j])
-        elif ruler.power == SQUARES:
+        distance = _cell_distance(a[j], b[j], arrays.scale[j], arrays.cap[j], arrays.to_missing[j])
+        if arrays.profile.shape[1] and arrays.nominal[j]:
+            total += _between_profiles(arrays, j, a[j], b[j])
+        elif arrays.power == SQUARES:
             total += distance * distance
-        elif ruler.power == SUM:
+        elif arrays.power == SUM:
             total += distance
         else:
             total = max(total, distance)
@@ -80,34 +80,36 @@ def measure(ruler: Ruler, a: np.ndarray, b: np.ndarray) -> float:
 
 
 @step
-def measures_from(ruler: Ruler, point: np.ndarray, columns: np.ndarray, start: int, out: np.ndarray) -> None:
+def measures_from(arrays: MetricArrays, point: np.ndarray, columns: np.ndarray, start: int, out: np.ndarray) -> None:
     """`measure` from one point to `len(out)` rows from `start`. Stored as columns x rows, they vectorise."""
     for i in range(len(out)):
         out[i] = 0.0
     for j in range(len(point)):
         values = columns[j, start:]
         value = point[j]
-        scale = ruler.scale[j]
-        cap = ruler.cap[j]
-        to_missing = ruler.to_missing[j]
+        scale = arrays.scale[j]
+        cap = arrays.cap[j]
+        to_missing = arrays.to_missing[j]
         # The choice is made outside the loops over the rows, which then have no branch.
-        if ruler.profile.shape[1] and ruler.nominal[j]:
+        if arrays.profile.shape[1] and arrays.nominal[j]:
             for i in range(len(out)):
-                out[i] += _between_profiles(ruler, j, value, values[i])
-        elif ruler.power == SQUARES:
+                out[i] += _between_profiles(arrays, j, value, values[i])
+        elif arrays.power == SQUARES:
             for i in range(len(out)):
                 distance = _cell_distance(value, values[i], scale, cap, to_missing)
                 out[i] += distance * distance
         else:
             for i in range(len(out)):
                 distance = _cell_distance(value, values[i], scale, cap, to_missing)
-                out[i] = out[i] + distance if ruler.power == SUM else max(out[i], distance)
+                out[i] = out[i] + distance if arrays.power == SUM else max(out[i], distance)
     for i in range(len(out)):
         out[i] = rounded(out[i])
 
 
 @kernel
-def measure_pairs(ruler: Ruler, points: np.ndarray, others: np.ndarray, partner: np.ndarray, out: np.ndarray) -> None:
+def measure_pairs(
+    arrays: MetricArrays, points: np.ndarray, others: np.ndarray, partner: np.ndarray, out: np.ndarray
+) -> None:
     """From each point to `others[partner]`."""
     for i in range(len(points)):
-        out[i] = measure(ruler, points[i], others[partner[i]])
+        out[i] = measure(arrays, points[i], others[partner[i]])

@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from orepan._jit import inline, kernel, step
-from orepan.neighbors.kernels.distance import SQUARES, Ruler, root
+from orepan.neighbors.kernels.distance import SQUARES, MetricArrays, root
 
 # Allowances for rounding: in the sums, in storing a projection as float32, and in computing it.
 _RELATIVE_SLACK = 1e-4
@@ -34,7 +34,7 @@ class Projector(NamedTuple):
 
 @step
 def project(
-    ruler: Ruler, projector: Projector, point: np.ndarray, sums: np.ndarray, projection: np.ndarray
+    arrays: MetricArrays, projector: Projector, point: np.ndarray, sums: np.ndarray, projection: np.ndarray
 ) -> tuple[float, float]:
     """Write the `projection`, and return the row's penalty and the projection's L1 norm. `sums` is scratch space."""
     penalty = 0.0
@@ -44,12 +44,12 @@ def project(
         if point[j] != point[j]:  # NaN
             penalty += projector.missing_penalty[j]
             continue
-        line = ruler.first[j]
+        line = arrays.first_line[j]
         amount = 1.0
-        if ruler.nominal[j]:
+        if arrays.nominal[j]:
             line += np.int64(point[j])
         else:
-            scaled = (point[j] - projector.middle[j]) * ruler.scale[j]
+            scaled = (point[j] - projector.middle[j]) * arrays.scale[j]
             amount = max(-projector.limit[j], min(projector.limit[j], scaled))
         direction = projector.basis[line]
         for k in range(len(sums)):
@@ -63,15 +63,15 @@ def project(
 
 @kernel
 def project_all(
-    ruler: Ruler, projector: Projector, points: np.ndarray, projections: np.ndarray, penalty: np.ndarray
+    arrays: MetricArrays, projector: Projector, points: np.ndarray, projections: np.ndarray, penalty: np.ndarray
 ) -> None:
     sums = projector.origin.copy()
     for i in range(len(points)):
-        penalty[i] = project(ruler, projector, points[i], sums, projections[i])[0]
+        penalty[i] = project(arrays, projector, points[i], sums, projections[i])[0]
 
 
 @inline
-def projected_bound(ruler: Ruler, measure: float, norm: float) -> float:
+def projected_bound(arrays: MetricArrays, measure: float, norm: float) -> float:
     """The most that two projections can seem apart, if their rows are within `measure` and one has this `norm`."""
-    distance = (root(ruler, measure) + _SLACK_PER_NORM * norm + _ABSOLUTE_SLACK) * (1 + _RELATIVE_SLACK)
-    return min(distance * distance if ruler.power == SQUARES else distance, _LARGEST_BOUND)
+    distance = (root(arrays, measure) + _SLACK_PER_NORM * norm + _ABSOLUTE_SLACK) * (1 + _RELATIVE_SLACK)
+    return min(distance * distance if arrays.power == SQUARES else distance, _LARGEST_BOUND)

@@ -54,13 +54,13 @@ def _search(
 
     It is branch and bound: depth first, and the nearest box first. The keys of each level serve as the stack.
     """
-    ruler = tree.ruler
+    arrays = tree.arrays
     projection = workspace.projection
     top = len(tree.level_start)
     k_nearest = radius == np.inf
-    penalty, norm = project(ruler, tree.projector, point, workspace.sums, projection)
+    penalty, norm = project(arrays, tree.projector, point, workspace.sums, projection)
     # No box or row whose key is above the limit can be within the radius.
-    limit = key_of(projected_bound(ruler, radius, norm) - penalty)
+    limit = key_of(projected_bound(arrays, radius, norm) - penalty)
     if k_nearest:
         for i in range(len(neighbours)):
             neighbours[i] = NO_ROW
@@ -74,9 +74,9 @@ def _search(
         # A block is scanned once, on the way down. On the way back up, its keys are still there.
         if descending and level:
             node = tree.level_start[level - 1] + block
-            scan_boxes(tree.low[node], tree.high[node], projection, keys, limit, ruler.power)
+            scan_boxes(tree.low[node], tree.high[node], projection, keys, limit, arrays.power)
         elif descending:
-            scan_projections(tree.projections[block], tree.offset[block], projection, keys, limit, ruler.power)
+            scan_projections(tree.projections[block], tree.offset[block], projection, keys, limit, arrays.power)
         key = least_key(keys)
         descending = key <= limit and level > 0
         if key > limit:  # Nothing that is left in this block is near enough.
@@ -91,12 +91,12 @@ def _search(
             continue
 
         row = tree.row[block * BLOCK_SIZE + position]
-        to_row = measure(ruler, point, tree.points[row]) if row != skip else np.nan  # NaN is within no radius.
+        to_row = measure(arrays, point, tree.points[row]) if row != skip else np.nan  # NaN is within no radius.
         if to_row <= radius and k_nearest:
             insert_neighbour(neighbours, measures, row, to_row)
             n_found = min(n_found + 1, len(neighbours))
             radius = measures[len(neighbours) - 1]  # infinite until the list is full
-            limit = key_of(projected_bound(ruler, radius, norm) - penalty)
+            limit = key_of(projected_bound(arrays, radius, norm) - penalty)
         elif to_row <= radius:
             neighbours[n_found] = row
             measures[n_found] = to_row

@@ -7,7 +7,7 @@ import numpy as np
 
 from orepan._arrays import floats
 from orepan._jit import kernel
-from orepan.neighbors.kernels.distance import Ruler, root
+from orepan.neighbors.kernels.distance import MetricArrays, root
 
 _SHARPNESS = 20  # the probability that a prototype wins a row falls with this power of its distance
 _BETA_1 = 0.9  # Adam's decay rates (Kingma and Ba 2015)
@@ -26,7 +26,7 @@ class Learner(NamedTuple):
 
 @kernel
 def add_gradient(
-    ruler: Ruler,
+    arrays: MetricArrays,
     learner: Learner,
     points: np.ndarray,
     label: np.ndarray,
@@ -47,7 +47,7 @@ def add_gradient(
         total = total_right = 0.0
         for k in range(len(affinity)):
             # Relative to the nearest prototype it is at most 1, so the high power cannot overflow.
-            affinity[k] = root(ruler, measures[i, 0] / measures[i, k]) ** _SHARPNESS
+            affinity[k] = root(arrays, measures[i, 0] / measures[i, k]) ** _SHARPNESS
             total += affinity[k]
             is_right = learner.label[nearby[i, k]] == label[i]
             total_right += affinity[k] * is_right  # A branch on the label would often be mispredicted.
@@ -58,9 +58,9 @@ def add_gradient(
             p = nearby[i, k]
             is_right = learner.label[p] == label[i]
             log_slope = is_right / total_right - 1 / total  # of the log probability, by this affinity
-            pull = row_weight * affinity[k] * log_slope / root(ruler, measures[i, k])
+            pull = row_weight * affinity[k] * log_slope / root(arrays, measures[i, k])
             for j in range(points.shape[1]):
-                toward = (points[i, j] - learner.prototypes[p, j]) * ruler.scale[j]
+                toward = (points[i, j] - learner.prototypes[p, j]) * arrays.scale[j]
                 gradient[p, j] += 0.0 if math.isnan(toward) else pull * toward  # A missing cell does not pull.
 
 

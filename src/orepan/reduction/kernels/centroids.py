@@ -4,12 +4,12 @@ import numpy as np
 
 from orepan._arrays import floats, integers
 from orepan._jit import kernel, step
-from orepan.neighbors.kernels.distance import Ruler
+from orepan.neighbors.kernels.distance import MetricArrays
 
 
 @step
 def centroid(
-    ruler: Ruler, points: np.ndarray, weight: np.ndarray, rows: np.ndarray, tally: np.ndarray, out: np.ndarray
+    arrays: MetricArrays, points: np.ndarray, weight: np.ndarray, rows: np.ndarray, tally: np.ndarray, out: np.ndarray
 ) -> None:
     """Weighted means of the known numbers, and modes with the first category on a tie.
 
@@ -23,7 +23,7 @@ def centroid(
             value = points[row, j]
             if value != value:  # NaN
                 continue
-            if ruler.nominal[j]:
+            if arrays.nominal[j]:
                 category = np.int64(value)
                 tally[category] += weight[row]
                 if tally[category] > total or (tally[category] == total and value < centre):
@@ -35,7 +35,7 @@ def centroid(
                 total += weight[row]
                 deviations += weight[row] * (value - centre)
         out[j] = centre + deviations / total if total else np.nan
-        if ruler.nominal[j]:
+        if arrays.nominal[j]:
             # A group often has fewer rows than the tally has places, so only those that were used are cleared.
             for row in rows:
                 if points[row, j] == points[row, j]:
@@ -43,11 +43,11 @@ def centroid(
 
 
 @kernel
-def centroids(ruler: Ruler, points: np.ndarray, weight: np.ndarray, group: np.ndarray, out: np.ndarray) -> None:
+def centroids(arrays: MetricArrays, points: np.ndarray, weight: np.ndarray, group: np.ndarray, out: np.ndarray) -> None:
     """Write each group's centroid. A group without rows keeps what it has in `out`."""
     start = integers(len(out) + 2)
     order = integers(len(group))
-    tally = floats(ruler.first[-1])
+    tally = floats(arrays.first_line[-1])
     # A counting sort. `start[g + 1]` is where group g is filled, so it ends as the start of group g + 1.
     for g in group:
         start[g + 2] += 1
@@ -59,4 +59,4 @@ def centroids(ruler: Ruler, points: np.ndarray, weight: np.ndarray, group: np.nd
 
     for g in range(len(out)):
         if start[g + 1] > start[g]:
-            centroid(ruler, points, weight, order[start[g] : start[g + 1]], tally, out[g])
+            centroid(arrays, points, weight, order[start[g] : start[g + 1]], tally, out[g])

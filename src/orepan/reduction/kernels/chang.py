@@ -37,7 +37,9 @@ def initialise(state: ChangState) -> None:
     workspace = new_workspace(state.training)
     tree = state.training
     for row in range(len(state.label)):
-        state.norm[row] = project(tree.ruler, tree.projector, tree.points[row], workspace.sums, workspace.projection)[1]
+        state.norm[row] = project(tree.arrays, tree.projector, tree.points[row], workspace.sums, workspace.projection)[
+            1
+        ]
         _set_owner(state, row, state.owner[row], state.to_owner[row])
 
 
@@ -47,7 +49,7 @@ def _set_owner(state: ChangState, row: int, owner: int, to_owner: float) -> None
     state.to_owner[row] = to_owner
     # Each row has a radius of its own. Taking it off the offset lets one scan test 64 rows against 0.
     slot = state.training.slot[row]
-    bound = projected_bound(state.training.ruler, to_owner, state.norm[row])
+    bound = projected_bound(state.training.arrays, to_owner, state.norm[row])
     state.training.offset[slot // BLOCK_SIZE, slot % BLOCK_SIZE] = state.training.penalty[row] - bound
 
 
@@ -58,9 +60,9 @@ def _rows_it_may_win(state: ChangState, workspace: Workspace, point: np.ndarray,
     keys = workspace.keys[0]
     projection = workspace.projection
     n_rows = 0
-    project(tree.ruler, tree.projector, point, workspace.sums, projection)
+    project(tree.arrays, tree.projector, point, workspace.sums, projection)
     for block in range(len(tree.projections)):
-        scan_projections(tree.projections[block], tree.offset[block], projection, keys, _KEY_OF_ZERO, tree.ruler.power)
+        scan_projections(tree.projections[block], tree.offset[block], projection, keys, _KEY_OF_ZERO, tree.arrays.power)
         key = least_key(keys)
         while key <= _KEY_OF_ZERO:
             position = key & POSITION_MASK
@@ -82,7 +84,7 @@ def merge_pairs(state: ChangState, pairs: np.ndarray, has_merged: np.ndarray) ->
     neighbours = integers(2)
     measures = floats(2)
     merged = floats(points.shape[1])
-    tally = floats(prototypes.ruler.first[-1])
+    tally = floats(prototypes.arrays.first_line[-1])
     n_merged = 0
     # The rows that the pair owns, and then those that it may win. A row can be in both parts.
     affected = integers(2 * n_rows)
@@ -93,7 +95,7 @@ def merge_pairs(state: ChangState, pairs: np.ndarray, has_merged: np.ndarray) ->
         b = pair[1]
         if has_merged[a] or has_merged[b]:
             continue
-        centroid(prototypes.ruler, prototypes.points, state.merge_weight, pair, tally, merged)
+        centroid(prototypes.arrays, prototypes.points, state.merge_weight, pair, tally, merged)
         n_owned = 0
         for row in range(n_rows):
             if state.owner[row] == a or state.owner[row] == b:
@@ -124,7 +126,7 @@ def merge_pairs(state: ChangState, pairs: np.ndarray, has_merged: np.ndarray) ->
                 elif rival in (a, b):  # The first part has settled this row, so it is passed over.
                     rival = NO_ROW
                     to_rival = -1.0
-                to_merged = measure(prototypes.ruler, points[row], merged)
+                to_merged = measure(prototypes.arrays, points[row], merged)
                 if (to_merged, a) < (to_rival, rival):
                     new_owner[i] = a
                     to_new_owner[i] = to_merged

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from orepan._jit import kernel
-from orepan.neighbors.kernels.distance import Ruler, measure
+from orepan.neighbors.kernels.distance import MetricArrays, measure
 from orepan.neighbors.kernels.projection import projected_bound
 from orepan.neighbors.kernels.search import NO_ROW, insert_neighbour
 from orepan.neighbors.kernels.simd import BLOCK_SIZE, POSITION_MASK, VISITED, key_of, least_key, scan_projections
@@ -31,7 +31,7 @@ class CNNState(NamedTuple):
 
 
 @kernel
-def store_misclassified(ruler: Ruler, state: CNNState, order: np.ndarray, n_stored: int) -> int:
+def store_misclassified(arrays: MetricArrays, state: CNNState, order: np.ndarray, n_stored: int) -> int:
     """Store each row of `order` that the store misclassifies, and return the store's new size."""
     keys = np.zeros(BLOCK_SIZE, np.int32)
     k = state.neighbours.shape[1]
@@ -48,10 +48,10 @@ def store_misclassified(ruler: Ruler, state: CNNState, order: np.ndarray, n_stor
         norm = 0.0
         for value in projection:
             norm += abs(value)
-        limit = key_of(projected_bound(ruler, measures[k - 1], norm) - state.penalty[row])
+        limit = key_of(projected_bound(arrays, measures[k - 1], norm) - state.penalty[row])
         for block in range(n_compared // BLOCK_SIZE, (n_stored + BLOCK_SIZE - 1) // BLOCK_SIZE):
             scan_projections(
-                state.store_projections[block], state.store_offset[block], projection, keys, limit, ruler.power
+                state.store_projections[block], state.store_offset[block], projection, keys, limit, arrays.power
             )
             key = least_key(keys)
             while key <= limit:
@@ -60,9 +60,9 @@ def store_misclassified(ruler: Ruler, state: CNNState, order: np.ndarray, n_stor
                 place = block * BLOCK_SIZE + position
                 if place >= n_compared:  # The first block may start with rows that it has met.
                     other = state.store[place]
-                    to_other = measure(ruler, state.points[row], state.points[other])
+                    to_other = measure(arrays, state.points[row], state.points[other])
                     insert_neighbour(neighbours, measures, other, to_other)
-                    limit = key_of(projected_bound(ruler, measures[k - 1], norm) - state.penalty[row])
+                    limit = key_of(projected_bound(arrays, measures[k - 1], norm) - state.penalty[row])
                 key = least_key(keys)
         state.n_compared[row] = n_stored
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from orepan._arrays import floats, integers
 from orepan._jit import allocating, inline, kernel, step
-from orepan.neighbors.kernels.distance import SQUARES, SUM, Ruler, measure, measures_from, root
+from orepan.neighbors.kernels.distance import SQUARES, SUM, MetricArrays, measure, measures_from, root
 from orepan.reduction.kernels.centroids import centroid, centroids
 
 _SLACK = 1 + 1e-9  # for rounding in the triangle inequality
@@ -26,7 +26,7 @@ def _columns(points: np.ndarray, rows: np.ndarray) -> np.ndarray:
 
 @kernel
 def radii(
-    ruler: Ruler, points: np.ndarray, weight: np.ndarray, rows: np.ndarray, out: np.ndarray
+    arrays: MetricArrays, points: np.ndarray, weight: np.ndarray, rows: np.ndarray, out: np.ndarray
 ) -> tuple[bool, float]:
     """Write each row's distance to the centroid. Returns whether any two rows differ, and a *margin*.
 
@@ -35,35 +35,35 @@ def radii(
     """
     centre = floats(points.shape[1])
     varies = integers(points.shape[1])
-    centroid(ruler, points, weight, rows, floats(ruler.first[-1]), centre)
+    centroid(arrays, points, weight, rows, floats(arrays.first_line[-1]), centre)
     for i in range(len(rows)):
         for j in range(len(centre)):
             first = points[rows[0], j]
             value = points[rows[i], j]
             varies[j] |= first != value and (first == first or value == value)  # Two missing cells are equal.
-            if ruler.nominal[j] and not ruler.profile.shape[1]:
+            if arrays.nominal[j] and not arrays.profile.shape[1]:
                 centre[j] = value  # A known category then adds nothing to the radius.
-        out[i] = root(ruler, measure(ruler, centre, points[rows[i]]))
+        out[i] = root(arrays, measure(arrays, centre, points[rows[i]]))
     differ = False
     margin = 0.0
     for j in range(len(centre)):
         differ |= varies[j] > 0
-        if varies[j] and ruler.nominal[j] and not ruler.profile.shape[1]:
-            margin = _extended(ruler, margin, ruler.cap[j])
+        if varies[j] and arrays.nominal[j] and not arrays.profile.shape[1]:
+            margin = _extended(arrays, margin, arrays.cap[j])
     return differ, margin
 
 
 @inline
-def _extended(ruler: Ruler, measured: float, distance: float) -> float:
+def _extended(arrays: MetricArrays, measured: float, distance: float) -> float:
     """A measure, extended by the distance in further columns."""
-    if ruler.power == SQUARES:
+    if arrays.power == SQUARES:
         return measured + distance * distance
-    return measured + distance if ruler.power == SUM else max(measured, distance)
+    return measured + distance if arrays.power == SUM else max(measured, distance)
 
 
 @kernel
 def split_widest(
-    ruler: Ruler, points: np.ndarray, rows: np.ndarray, radius: np.ndarray, margin: float, far: np.ndarray
+    arrays: MetricArrays, points: np.ndarray, rows: np.ndarray, radius: np.ndarray, margin: float, far: np.ndarray
 ) -> float:
     """The measure between the two farthest rows. Sets `far` for the rows nearer to the second of them.
 
@@ -78,11 +78,11 @@ def split_widest(
     stop = len(rows)
     for i in range(len(rows)):
         # Radii fall and the diameter grows, so a row that is ruled out as a partner stays so.
-        while stop > i + 1 and _extended(ruler, margin, radius[i] + radius[stop - 1]) * _SLACK < diameter:
+        while stop > i + 1 and _extended(arrays, margin, radius[i] + radius[stop - 1]) * _SLACK < diameter:
             stop -= 1
         if stop <= i + 1:
             break
-        measures_from(ruler, points[rows[i]], columns, i + 1, measures[: stop - i - 1])
+        measures_from(arrays, points[rows[i]], columns, i + 1, measures[: stop - i - 1])
         for j in range(i + 1, stop):
             measured = measures[j - i - 1]
             if measured >= diameter:
@@ -94,8 +94,8 @@ def split_widest(
                     second = high
 
     to_first = measures
-    measures_from(ruler, points[first], columns, np.int64(0), to_first)
-    measures_from(ruler, points[second], columns, np.int64(0), to_second)
+    measures_from(arrays, points[first], columns, np.int64(0), to_first)
+    measures_from(arrays, points[second], columns, np.int64(0), to_second)
     for i in range(len(rows)):
         # The two ends are placed by number: with missing cells, a row is not at distance 0 from itself.
         far[i] = rows[i] == second or (rows[i] != first and to_second[i] < to_first[i])
@@ -103,9 +103,9 @@ def split_widest(
 
 
 @step
-def _total_distance(ruler: Ruler, measures: np.ndarray) -> float:
+def _total_distance(arrays: MetricArrays, measures: np.ndarray) -> float:
     """It overwrites the measures."""
-    if ruler.power == SQUARES:  # The roots have a loop of their own, which vectorises where a sum in order cannot.
+    if arrays.power == SQUARES:  # The roots have a loop of their own, which vectorises where a sum in order cannot.
         for i in range(len(measures)):
             measures[i] = math.sqrt(measures[i])
     total = 0.0
@@ -116,7 +116,7 @@ def _total_distance(ruler: Ruler, measures: np.ndarray) -> float:
 
 @kernel
 def sum_distances(
-    ruler: Ruler, points: np.ndarray, rows: np.ndarray, class_end: np.ndarray, first: int, stride: int
+    arrays: MetricArrays, points: np.ndarray, rows: np.ndarray, class_end: np.ndarray, first: int, stride: int
 ) -> tuple[float, float]:
     """From every `stride`-th row to the later ones: the sums within its class, and between classes.
 
@@ -130,15 +130,15 @@ def sum_distances(
         stop = min(start + len(measures), len(rows))
         for i in range(first, stop - 1, stride):
             begin = max(start, i + 1)
-            measures_from(ruler, points[rows[i]], columns, begin, measures[: stop - begin])
+            measures_from(arrays, points[rows[i]], columns, begin, measures[: stop - begin])
             n_same_class = max(0, min(class_end[i], stop) - begin)
-            inside += _total_distance(ruler, measures[:n_same_class])
-            between += _total_distance(ruler, measures[n_same_class : stop - begin])
+            inside += _total_distance(arrays, measures[:n_same_class])
+            between += _total_distance(arrays, measures[n_same_class : stop - begin])
     return inside, between
 
 
 @kernel
-def k_means(ruler: Ruler, points: np.ndarray, weight: np.ndarray, group: np.ndarray) -> None:
+def k_means(arrays: MetricArrays, points: np.ndarray, weight: np.ndarray, group: np.ndarray) -> None:
     """k-means from the centroids of `group`, which it rewrites. A tie goes to the lower group."""
     centres = floats((group.max() + 1) * points.shape[1]).reshape(-1, points.shape[1])
     all_rows = integers(len(group))
@@ -149,9 +149,9 @@ def k_means(ruler: Ruler, points: np.ndarray, weight: np.ndarray, group: np.ndar
         all_rows[i] = i
     columns = _columns(points, all_rows)
     for _ in range(_MOST_ROUNDS):
-        centroids(ruler, points, weight, group, centres)
+        centroids(arrays, points, weight, group, centres)
         for g in range(len(centres)):
-            measures_from(ruler, centres[g], columns, np.int64(0), measures)
+            measures_from(arrays, centres[g], columns, np.int64(0), measures)
             for i in range(len(group)):
                 # Selects, not an `if`, so that the loop vectorises.
                 nearer = g == 0 or measures[i] < least[i]

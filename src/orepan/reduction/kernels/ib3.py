@@ -58,7 +58,7 @@ def ib3(
             # Classify by the nearest acceptable row, or by a random stored one if there is none.
             if not nearest(acceptable_tree, workspace, points[row], NO_ROW, neighbours[:1], measures[:1]):
                 neighbours[0] = stored[np.int64(inputs.draws[i] * n_stored)]
-                measures[0] = measure(stored_tree.ruler, points[row], points[neighbours[0]])
+                measures[0] = measure(stored_tree.arrays, points[row], points[neighbours[0]])
             misclassified = label[neighbours[0]] != label[row]
 
             # Update the record of every stored row that is at least as near, and drop the significantly poor.

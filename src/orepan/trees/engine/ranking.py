@@ -56,7 +56,7 @@ class Training:
         """Nodes x classes: the weight of `rows` that passes each node of `tree`."""
         load = np.zeros((len(rows), self.ranked.n_classes))
         load[np.arange(len(rows)), self.ranked.target[rows].astype(np.int64)] = self.rows.weight[rows]
-        return tree.deposit(self.columns, rows, load)
+        return tree.accumulate(self.columns, rows, load)
 
 
 def rank_table(

@@ -222,7 +222,7 @@ class Tree:
         in_chunks(predict_chunk, n_rows, threads, chunk_size)
         return out
 
-    def deposit(self, columns: np.ndarray, rows: np.ndarray, load: np.ndarray) -> np.ndarray:
+    def accumulate(self, columns: np.ndarray, rows: np.ndarray, load: np.ndarray) -> np.ndarray:
         """For each node, the sum of `load` (a line for each of `rows`) over the rows that pass it."""
         out = np.zeros((len(self), load.shape[1]))
         route.accumulate(self.nodes, self._packed_tests, columns, rows, load, out)
