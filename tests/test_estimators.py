@@ -37,11 +37,23 @@ def excused(estimator):
     return {"check_sample_weight_equivalence_on_dense_data": "randomised"} if randomised else {}
 
 
+def without_array_api(checks):
+    """scikit-learn's parametrization, less the checks that it skips unless SCIPY_ARRAY_API is set."""
+    names, cases = checks.args
+    kept = [case for case in cases if "array_api" not in check_of(case).func.__name__]
+    return pytest.mark.parametrize(names, kept, **checks.kwargs)
+
+
+def check_of(case):
+    """An excused case is a `pytest.param`, and any other a plain pair."""
+    _, check = getattr(case, "values", case)
+    return check
+
+
 @pytest.mark.filterwarnings("default")
-@parametrize_with_checks(ESTIMATORS + REDUCERS + STEPS, expected_failed_checks=excused)
+@without_array_api(parametrize_with_checks(ESTIMATORS + REDUCERS + STEPS, expected_failed_checks=excused))
 def test_scikit_learn_checks(estimator, check):
-    if "array_api" not in check.func.__name__:
-        check(estimator)
+    check(estimator)
 
 
 def penguins(estimator):
