@@ -71,8 +71,9 @@ def _text_parts(
             # Only the last part can have a footer.
             source = open_whole(scratch, options if is_last else replace(options, skip_last=0))
         except OrepanError as error:
-            advice = f" Add {lines_before:,} to that line's number." if lines_before else ""
-            raise OrepanError(f"{error}{advice}") from None
+            if lines_before and _names_a_line(error, scratch):
+                raise OrepanError(f"{error} Add {lines_before:,} to that line's number.") from None
+            raise
         assert source.lines is not None
 
         # What one part shows of the layout and the encoding holds for the later ones.
@@ -93,6 +94,11 @@ def _text_parts(
         yield replace(source, lines=source.lines + lines_before, first_row=rows_before, notes=notes), share_read
         lines_before += block.count("\n") or block.count("\r")
         rows_before += len(source.lines)
+
+
+def _names_a_line(error: OrepanError, path: Path) -> bool:
+    """The readers begin such a refusal with the line, after the file's name."""
+    return str(error).removeprefix(f"{path.name}: ").startswith("line ")
 
 
 def _blocks(file: TextIO) -> Iterator[tuple[str, bool]]:
