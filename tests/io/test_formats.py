@@ -6,6 +6,7 @@ from contextlib import closing
 import numpy as np
 import pandas as pd
 import pytest
+from python_calamine import CalamineWorkbook
 from xlsxwriter import Workbook
 
 from orepan import OrepanError, read_table, write_table
@@ -56,6 +57,16 @@ def test_no_spreadsheet_runs_the_text(tmp_path):
     write_table(awkward_table(), tmp_path / "t.xlsx")
     with zipfile.ZipFile(tmp_path / "t.xlsx") as book:
         assert b"<f>" not in book.read("xl/worksheets/sheet1.xml")
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_a_sheet_takes_as_text_the_integers_that_it_would_round(tmp_path, sign):
+    exact = sign * 2**53
+    too_long = sign * (2**53 + 1)
+    write_table(pd.DataFrame({"n": [exact, too_long]}), path := tmp_path / "t.xlsx")
+    with CalamineWorkbook.from_path(path) as book:
+        rows = book.get_sheet_by_index(0, load_merged_cells=False).to_python()
+    assert rows == [["n"], [exact], [str(too_long)]]
 
 
 def test_fake_game_text(tmp_path):

@@ -165,7 +165,8 @@ def _cells(values: pd.Series) -> list[str | float | datetime]:
 
 
 def _number_cell(text: str) -> float | str:
-    too_long = text.isdigit() and int(text) > LARGEST_EXACT_INTEGER
+    digits = text.removeprefix("-")
+    too_long = digits.isdigit() and int(digits) > LARGEST_EXACT_INTEGER
     return text if not text or "inf" in text or too_long else float(text)
 
 
