@@ -1,6 +1,5 @@
 """A table that a command is given: a file, a sample such as `sample:penguins`, or a frame."""
 
-from dataclasses import dataclass
 from pathlib import Path
 
 import pandas as pd
@@ -15,10 +14,12 @@ from orepan.io.source import Source
 SAMPLE_PREFIX = "sample:"
 
 
-@dataclass(frozen=True, eq=False)
 class Input:
-    path: Path  # for a frame, only what messages call it
-    frame: pd.DataFrame | None = None
+    """It is no dataclass, or msgspec would expect its fields in a recipe."""
+
+    def __init__(self, path: Path, frame: pd.DataFrame | None = None) -> None:
+        self.path = path  # for a frame, only what messages call it
+        self.frame = frame
 
     @classmethod
     def of(cls, table: "Input | pd.DataFrame") -> "Input":
