@@ -25,6 +25,9 @@ DATES = pd.Series(pd.date_range("2024-01-01", periods=400)).sample(frac=1, rando
         (CLASSES, DATES.where(LEFT)),
         (CLASSES, DATES.where(LEFT & (CLASSES.index % 5 > 0))),
         (CLASSES, CLASSES["x2"].mask(LEFT)),
+        (CLASSES, CLASSES["y"].where(CLASSES.index % 5 < 2)),
+        (CLASSES, DATES.where(LEFT & (CLASSES.index % 5 < 2))),
+        (NUMBERS, NUMBERS["y"].where(NUMBERS.index % 5 < 2)),
         (CLASSES, pd.Series("x", CLASSES.index).where(LEFT)),
         (NUMBERS, NUMBERS["y"] * 1.21),
         (NUMBERS, np.log(NUMBERS["y"]).round(3)),
@@ -85,3 +88,18 @@ def test_nothing_is_guessed_on_the_textbook_and_everyday_tables(shared):
         problem = pose(load_table(path, ReadOptions()), Choices())
         assert set(problem.set_aside.values()) <= {CONSTANT, EMPTY}, path
         assert (problem.data.groups, problem.data.time, problem.wild, problem.leaks) == (None, None, None, []), path
+
+
+@pytest.mark.parametrize(
+    ("table", "leak"),
+    [
+        (CLASSES, (LEFT ^ (CLASSES.index % 20 == 0)).map({True: "yes", False: "no"})),
+        (CLASSES, (LEFT ^ (CLASSES.index % 50 == 0)).map({True: "gone", False: "here"})),
+        (CLASSES, CLASSES["x2"].where(LEFT & (CLASSES.index % 5 < 2))),
+        (NUMBERS, NUMBERS["y"].where(NUMBERS.index % 10 > 0, 0)),
+    ],
+)
+def test_an_imperfect_leak_is_named_and_scored_both_ways(cli, table, leak):
+    summary = cli.mine(table.assign(told=leak), "-t", "y")
+    assert summary["leaks"] == ["told"]
+    assert summary["other_scores"][0]["case"] == "without 'told'"

@@ -11,6 +11,7 @@ from orepan.prepare import Discretize, Scale
 from orepan.table.wild import tamed, wild_cells
 from orepan.trees import CARTClassifier, CARTRegressor, CompactTreeClassifier, ForestClassifier
 from tests.tables import signal_table, split
+from tests.test_nothing_leaked import text_of_files
 
 RANDOM = np.random.default_rng(0)
 
@@ -105,3 +106,32 @@ def test_thousands_of_equal_rows_do_not_spoil_the_score(cli):
     table = signal_table(1_500).assign(y=lambda table: np.where(table["x0"] > 1, "found", "none"))
     table.loc[:600, ["x0", "x1", "x2", "x3", "y"]] = [0, 0, 0, 0, "found"]
     assert cli.mine(table, "-m", "cart")["score"]["value"] > 0.98
+
+
+@pytest.mark.parametrize(("n_rows", "n_wild", "code"), [(600, 15, 50_000), (600, 90, -9_999), (40, 1, 7_000)])
+def test_a_repeated_code_or_a_slip_in_a_small_table_is_a_wild_target(cli, n_rows, n_wild, code):
+    table = signal_table(n_rows, regression=True)
+    table.loc[: n_wild - 1, "y"] = code
+    summary = cli.mine(table)
+    assert summary["rows"] == n_rows - n_wild
+    assert "data row 1 (line 2)" in str(summary["notes"])
+
+
+def test_many_large_targets_that_differ_are_named_and_kept(cli):
+    table = signal_table(600, regression=True)
+    table.loc[:17, "y"] = np.linspace(500, 900, 18)
+    summary = cli.mine(table)
+    assert summary["rows"] == 600
+    assert "Kept 18 rows" in str(summary["notes"])
+
+
+def test_a_remark_in_the_target_is_no_class_and_a_stray_cell_is_no_category(cli):
+    table = signal_table(300)
+    table.insert(0, "colour", np.where(table["y"] == "yes", "red", "blue"))
+    table.loc[::7, "colour"] = "green"
+    table.loc[3, "colour"] = "QZ Smith"
+    table.loc[4, "y"] = "ask QZ about this one"
+    table.loc[5, "y"] = "maybe"
+    summary = cli.mine(table, "-m", "c45")
+    assert [own["name"] for own in summary["score"]["classes"]] == ["maybe", "no", "yes"]
+    assert "QZ" not in text_of_files("out")

@@ -25,6 +25,12 @@ _TOUCHING = 0.1  # of the target's standard deviation; classes that really diffe
 _MOST_SUMMED = 200  # columns
 _MOST_SUMMED_FOR_CLASSES = 8
 _MOST_SUSPECTS = 10
+_MOST_CLASSES = 1_000  # for a table of values by classes
+_FEWEST_FILLED = 30  # rows, in which a mostly blank column must restate the target
+_FEWEST_MINORITY = 10  # of them, that have another answer than the commonest
+_NOTICEABLE = 0.1  # of a class; a column that is filled for fewer is a rare remark
+_NOISY_RECODING = 0.05  # of the baseline's error
+_NOISY_COPY = 0.2  # likewise, for the target's own labels or numbers, which no honest column has by accident
 
 
 @dataclass(frozen=True)
@@ -56,8 +62,10 @@ def find_leaks(data: Dataset, seed: int) -> Leaks:
     for column, values in zip(schema.columns, schema.encode(frame) if schema.columns else (), strict=True):
         if how := _how_it_restates(column, values, sample):
             restating[column.name] = how
-        elif column.kind is not Kind.DATE and _predicts_alone(values, column.nominal, sample):
+        elif _almost_gives_target(column, values, sample):
             suspects.append(Suspect((column.name,), quote(column.name)))
+        elif not data.regression and _class_of_filled(_filled(column, values), sample) is not None:
+            suspects.append(Suspect((column.name,), f"{quote(column.name)}, where it is filled,"))
         elif column.kind is Kind.NUMERIC:
             numbers[column.name] = values
     if len(numbers) > 1 and len(sample) >= 2 * _FEWEST_ROWS:
@@ -81,10 +89,13 @@ def _how_it_restates(column: Column, values: np.ndarray, data: Dataset) -> str |
     target = data.target
     known = ~np.isnan(values)
     if not data.regression:
-        filled = values != column.categories.index(BLANK) if BLANK in column.categories else known
+        filled = _filled(column, values)
         if how := _how_blanks_restate(filled, data):
             return how
-    if 2 * known.sum() < len(values) or known.sum() < _FEWEST_ROWS:
+        # A symptom may be seen in one class only. A date that only one class has is that of the outcome.
+        if column.kind is Kind.DATE and (own := _class_of_filled(filled, data)) is not None:
+            return f"it is filled only where the target is {quote(label(data.classes[own]))}"
+    if not _is_filled_enough(known, target):
         return None
     values, target = values[known], target[known]
     if not np.ptp(target):
@@ -93,6 +104,68 @@ def _how_it_restates(column: Column, values: np.ndarray, data: Dataset) -> str |
     if data.regression and not recoded:
         recoded = _is_banded(values, target) or (column.kind is Kind.NUMERIC and _is_rescaled(values, target))
     return "it is a copy or a recoding of the target" if recoded else None
+
+
+def _filled(column: Column, values: np.ndarray) -> np.ndarray:
+    return values != column.categories.index(BLANK) if BLANK in column.categories else ~np.isnan(values)
+
+
+def _is_filled_enough(known: np.ndarray, target: np.ndarray) -> bool:
+    """Whether a column's agreement with the target in these rows would be more than luck."""
+    n_known = known.sum()
+    if 2 * n_known >= len(known):
+        return bool(n_known >= _FEWEST_ROWS)
+    return bool(n_known >= _FEWEST_FILLED and _baseline_errors(target[known]) >= _FEWEST_MINORITY)
+
+
+def _baseline_errors(target: np.ndarray) -> int:
+    """The rows that have another answer than the commonest."""
+    return int(len(target) - np.unique(target, return_counts=True)[1].max())
+
+
+def _class_of_filled(filled: np.ndarray, data: Dataset) -> int | None:
+    """The class that has nearly all filled cells of a column, if they are too many for chance."""
+    if filled.all() or not filled.any():
+        return None
+    sizes = np.bincount(data.target)
+    counts = np.bincount(data.target[filled], minlength=len(sizes))
+    own = int(counts.argmax())
+    exclusive = counts.sum() - counts[own] <= _SLIPS * min(counts[own], len(filled) - sizes[own])
+    by_chance = (sizes[own] / len(filled)) ** counts[own]
+    return own if exclusive and counts[own] >= _NOTICEABLE * sizes[own] and by_chance < 1e-9 else None
+
+
+def _almost_gives_target(column: Column, values: np.ndarray, data: Dataset) -> bool:
+    if column.kind is Kind.DATE:
+        return False
+    return _predicts_alone(values, column.nominal, data) or _is_noisy_copy(column, values, data)
+
+
+def _is_noisy_copy(column: Column, values: np.ndarray, data: Dataset) -> bool:
+    """Whether it restates the target but for more errors than slips. Last year's answer may do so honestly."""
+    known = ~np.isnan(values)
+    if known.sum() < _FEWEST_FILLED:
+        return False
+    values = values[known]
+    target = data.target[known]
+    baseline_errors = _baseline_errors(target)
+    if baseline_errors < _FEWEST_MINORITY:
+        return False
+    if data.regression:
+        return not column.nominal and bool(np.count_nonzero(values != target) <= _NOISY_COPY * baseline_errors)
+    codes, distinct = pd.factorize(values)
+    if len(distinct) > 2 * len(data.classes) or len(data.classes) > _MOST_CLASSES:
+        return False
+    # Even if each value stood for its commonest answer, most columns would be wrong too often.
+    pairs = np.bincount(codes * len(data.classes) + target, minlength=len(distinct) * len(data.classes))
+    if len(target) - pairs.reshape(len(distinct), -1).max(axis=1).sum() > _NOISY_COPY * baseline_errors:
+        return False
+    texts = [column.categories[int(value)] if column.nominal else label(value) for value in distinct]
+    answers = {label(answer): place for place, answer in enumerate(data.classes)}
+    as_answers = np.array([answers.get(text, -1) for text in texts])[codes]
+    if np.count_nonzero(as_answers != target) <= _NOISY_COPY * baseline_errors:
+        return True
+    return _is_one_to_one(values, target, _NOISY_RECODING)
 
 
 def _how_blanks_restate(filled: np.ndarray, data: Dataset) -> str | None:
@@ -117,14 +190,14 @@ def _how_blanks_restate(filled: np.ndarray, data: Dataset) -> str | None:
     return None
 
 
-def _is_one_to_one(values: np.ndarray, target: np.ndarray) -> bool:
+def _is_one_to_one(values: np.ndarray, target: np.ndarray, errors: float = _SLIPS) -> bool:
     """Whether each value has its own answer and each answer its own value, where both repeat."""
     codes, distinct = pd.factorize(values)
     answers = pd.factorize(target)[0]
     if 2 * len(distinct) > len(values):
         return False
     pairs, counts = np.unique(answers * len(distinct) + codes, return_counts=True)
-    allowed = _SLIPS * (len(values) - np.bincount(answers).max())
+    allowed = errors * (len(values) - np.bincount(answers).max())
     for side in np.divmod(pairs, len(distinct)):
         commonest_partner = np.zeros(side.max() + 1, np.int64)
         np.maximum.at(commonest_partner, side, counts)

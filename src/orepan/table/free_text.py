@@ -6,6 +6,7 @@ import pandas as pd
 
 _PROSE_WORDS = 4
 _PROSE_LENGTH = 30  # for scripts without spaces
+_UNSPACED = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]")  # Japanese and Chinese characters, about two to a word
 _CONTACT = re.compile(r"[^@\s]+@[^@\s]+\.\w|https?://|(?:\d[ ()/-]{0,2}){8}\d")
 
 _FEWEST_ROWS = 20  # in a smaller table, any label may be rare
@@ -38,4 +39,5 @@ def is_free_text(n_free: int, n_filled: int) -> bool:
 
 
 def _is_free(text: str) -> bool:
-    return len(text) >= _PROSE_LENGTH or len(text.split()) >= _PROSE_WORDS or _CONTACT.search(text) is not None
+    n_words = max(len(text.split()), len(_UNSPACED.findall(text)) // 2)
+    return len(text) >= _PROSE_LENGTH or n_words >= _PROSE_WORDS or _CONTACT.search(text) is not None

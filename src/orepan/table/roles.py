@@ -25,6 +25,9 @@ ORDERING = "it orders the rows"
 IDENTIFIER = "it is an identifier, as "
 
 _FEW_CLASSES = 12  # more whole numbers than this in a target are a quantity
+_FEWEST_FOR_STRAYS = 100  # rows
+_MOST_STRAYS = 0.01  # of the rows; with more values that occur once, those are ordinary
+_STRAY_LENGTH = 2  # times that of the longest label that repeats
 
 
 @dataclass(frozen=True)
@@ -163,7 +166,57 @@ def _target(table: Table, choices: Choices) -> tuple[pd.Series, list[Note]]:
             f"the target {quote(target)} has one value and blanks, so there is nothing to learn. "
             "A blank counts as unknown: if it means no, write that into the blank cells."
         )
-    return _as_target(table.frame[target].dropna(), choices, notes).reindex(table.frame.index), notes
+    y = table.frame[target].dropna()
+    if kind_of(y) is Kind.NOMINAL and target not in find_columns(choices.use, list(table.frame.columns)):
+        y = _without_remarks(y, table, notes)
+    return _as_target(y, choices, notes).reindex(table.frame.index), notes
+
+
+def _without_remarks(y: pd.Series, table: Table, notes: list[Note]) -> pd.Series:
+    """The target less the cells that hold free text, where the classes are short labels."""
+    y = y.astype("category")
+    if 1 not in _label_counts(y):
+        return y
+    remarks = y.cat.categories.difference(without_free_text(y).cat.categories)
+    # Where common classes are phrases too, a rare phrase is a rare class.
+    remarks = remarks.intersection(_unlike_the_rest(y))
+    is_remark = y.isin(remarks)
+    if not is_remark.any() or y[~is_remark].nunique() < 2:
+        return y
+    notes += _note_free_cells(str(y.name), y.index[is_remark], table)
+    return y[~is_remark].cat.remove_categories(remarks)
+
+
+def _unlike_the_rest(values: pd.Series) -> list[Any]:
+    """The labels that occur once, and are far longer than any that repeats, or have several words more."""
+    counts = values.value_counts()
+    repeating = [str(text) for text in counts.index[counts > 1]]
+    if not repeating:
+        return []
+    longest = max(map(len, repeating))
+    most_words = max(len(text.split()) for text in repeating)
+    return [
+        text
+        for text in counts.index[counts == 1]
+        if len(str(text)) > _STRAY_LENGTH * longest or len(str(text).split()) > most_words + 1
+    ]
+
+
+def _label_counts(values: pd.Series) -> np.ndarray:
+    """The rows of each category."""
+    # A missing cell has the code -1.
+    return np.bincount(values.array.codes + 1, minlength=len(values.dtype.categories) + 1)[1:]
+
+
+def _without_strays(values: pd.Series) -> pd.Series:
+    """A column of a few common words less the odd cell of several, such as a name among colours."""
+    counts = _label_counts(values)
+    if counts.sum() < _FEWEST_FOR_STRAYS or not 0 < (counts == 1).sum() <= _MOST_STRAYS * counts.sum():
+        return values
+    once = values.cat.categories[counts == 1]
+    has_phrases = any(" " in str(text) for text in values.cat.categories[counts > 1])
+    strays = [text for text in (_unlike_the_rest(values) if has_phrases else once) if " " in str(text)]
+    return values.cat.remove_categories(strays) if strays else values
 
 
 def _inputs(
@@ -186,7 +239,7 @@ def _inputs(
         elif reason := reserved.get(name) or _why_useless(name, frame[name], len(inputs) == 1):
             set_aside[name] = reason
         elif kind_of(frame[name]) is Kind.NOMINAL:
-            cleaned = without_free_text(frame[name])
+            cleaned = _without_strays(without_free_text(frame[name]))
             free = frame.index[cleaned.isna() & frame[name].notna()]
             if is_free_text(len(free), frame[name].count()):
                 set_aside[name] = FREE_TEXT

@@ -15,7 +15,7 @@ from orepan.evaluation.metrics import Score, score
 from orepan.evaluation.splitters import Splitter, case_of, default_splitter, for_new
 from orepan.evaluation.validation import Predictions, cross_validate, predict_held_out
 from orepan.prepare.chain import columns_used
-from orepan.screening.order import clocks
+from orepan.screening import order
 from orepan.screening.problem import Problem
 from orepan.table.dataset import Dataset
 from orepan.table.text import label
@@ -28,7 +28,7 @@ _LEANS_ON = 0.1  # of the importance
 
 @dataclass(frozen=True)
 class OtherScore:
-    """`kind` is "without_leaks", "later_rows", "random_folds", "with_wild_rows" or "new_groups"."""
+    """`kind` is "without_leaks", "later_rows", "random_folds", "with_wild_rows", "new_groups" or "other_grouping"."""
 
     kind: str
     case: str  # such as "without 'casual'"
@@ -76,6 +76,11 @@ def assess_by_folds(model: Any, problem: Problem, seed: int, guess_time: bool, p
             else:
                 others.append(other)
     others += _without_leaks(problem, lambda rows: score(validate(rows, splitter), splitter.description))
+    if problem.alternative:
+        with suppress(OrepanError):  # A step may name the column.
+            regrouped = default_splitter(problem.alternative.data, seed)
+            found = score(validate(problem.alternative.data, regrouped), regrouped.description)
+            others.append(OtherScore("other_grouping", problem.alternative.case, found))
     if problem.wild is not None:
         wild = predict_held_out(model, problem.wild, data)
         every = Predictions.joined([predictions, replace(wild, units=-1 - wild.units)])
@@ -118,8 +123,8 @@ def _worth_shuffling(model: Any, data: Dataset) -> list[str]:
 
 def _by_leaned_date(data: Dataset, importance: list[Importance]) -> Dataset | None:
     """The rows in the time of a date that the model leans on. Those that lack it only train."""
-    dates = clocks(data.X[[own.column for own in importance if own.share >= _LEANS_ON]])
-    return replace(data, time=data.X[dates[0]].fillna(data.X[dates[0]].min())) if dates else None
+    time = order.among([own.column for own in importance if own.share >= _LEANS_ON], data.X)
+    return None if time is None else replace(data, time=time.fillna(time.min()))
 
 
 def _without_leaks(problem: Problem, score_on: Callable[[Dataset], Score]) -> list[OtherScore]:
