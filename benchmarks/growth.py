@@ -13,12 +13,12 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from orepan.workflows.reducers import REDUCERS
+from orepan.workflows.registry import CLUSTERERS, methods
 from sklearn.base import clone
 
 from benchmarks.common import print_header, print_row, with_peers_at_their_best
 from orepan import trees
-from orepan.workflows.reducers import REDUCERS
-from orepan.workflows.registry import CLUSTERERS, methods
 
 ROWS, FEWER_ROWS = 4_000, {"hierarchical": 1_000, "qt": 300, "chang": 1_000, "game": 1_000}
 

@@ -11,6 +11,7 @@ from functools import partial
 from pathlib import Path
 
 import pandas as pd
+from orepan.workflows.profile import Question, profile
 from scipy.cluster.hierarchy import linkage
 from skfuzzy import cmeans
 from sklearn.datasets import make_blobs
@@ -19,7 +20,6 @@ from benchmarks.common import best_seconds, mixed_table, print_header, print_row
 from orepan.clustering import FuzzyCMeans, QTClustering
 from orepan.data.roles import Choices
 from orepan.io.options import ReadOptions
-from orepan.workflows.profile import Question, profile
 
 
 def fuzzy() -> None:

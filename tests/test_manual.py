@@ -10,8 +10,8 @@ from pathlib import Path
 import nbformat
 import pytest
 from nbclient import NotebookClient
-
 from orepan.workflows.registry import methods
+
 from tools import reference
 
 ROOT = Path(__file__).parents[1]

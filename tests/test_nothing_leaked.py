@@ -11,10 +11,10 @@ import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from orepan.workflows.registry import CLUSTERERS, methods
 
 import orepan
 from orepan.trees.base import BaseTree
-from orepan.workflows.registry import CLUSTERERS, methods
 from tests.conftest import Commands
 from tests.tables import signal_table
 

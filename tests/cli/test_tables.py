@@ -3,11 +3,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from orepan.workflows.recipes import differences, read_recipe
+from orepan.workflows.steps import STEPS, join_step, split_step
 
 import orepan
 from orepan.datasets import load_penguins, load_taxi
-from orepan.workflows.recipes import differences, read_recipe
-from orepan.workflows.steps import STEPS, join_step, split_step
 
 HOSTILE = "R&D <b>$5^$"
 

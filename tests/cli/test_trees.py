@@ -2,11 +2,11 @@ from importlib.metadata import EntryPoint
 from pathlib import Path
 
 import pytest
+from orepan.workflows import registry
 from sklearn.dummy import DummyClassifier
 
 import orepan
 from orepan.datasets import PENGUINS, load_weather, make_chessboard
-from orepan.workflows import registry
 from tests.conftest import need
 
 GUESS = orepan.Method("guess", "Always the commonest class.", DummyClassifier())

@@ -6,10 +6,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from orepan.workflows import reduce_folder
 
 import orepan
 from orepan.io import partitions, streaming
-from orepan.workflows import reduce_folder
 
 
 @pytest.fixture(autouse=True)

@@ -3,7 +3,6 @@ import shutil
 from pathlib import Path
 
 import pytest
-
 from orepan.workflows.recipes import read_recipe
 
 ROOT = Path(__file__).parents[2]
