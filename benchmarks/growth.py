@@ -13,12 +13,12 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from orepan.workflows.reducers import REDUCERS
-from orepan.workflows.registry import CLUSTERERS, methods
 from sklearn.base import clone
 
 from benchmarks.common import print_header, print_row, with_peers_at_their_best
 from orepan import trees
+from orepan.catalog.method import Role
+from orepan.catalog.registry import can_be_saved, methods
 
 ROWS, FEWER_ROWS = 4_000, {"hierarchical": 1_000, "qt": 300, "chang": 1_000, "game": 1_000}
 
@@ -59,11 +59,11 @@ def grown(model: object, small: tuple, large: tuple) -> list[str]:
 def main() -> None:
     with_peers_at_their_best()
     warnings.simplefilter("ignore")
-    models = {
-        name: own.classifier for name, own in methods().items() if type(own.classifier).__module__.startswith("orepan.")
+    models = {name: method.classifier for name, method in methods().items() if can_be_saved(method.classifier)}
+    models |= {
+        name if name != "som" else "som clusters": method.estimator for name, method in methods(Role.CLUSTERER).items()
     }
-    models |= {name if name != "som" else "som clusters": own for name, (_, own) in CLUSTERERS.items()}
-    models |= {name: own for name, (_, own) in REDUCERS.items()}
+    models |= {name: method.estimator for name, method in methods(Role.REDUCER).items()}
     print_header("ten times the rows", "usual rows", "seconds", "grow by", "MB")
     for name, model in models.items():
         n = FEWER_ROWS.get(name, ROWS)

@@ -11,15 +11,13 @@ from functools import partial
 from pathlib import Path
 
 import pandas as pd
-from orepan.workflows.profile import Question, profile
 from scipy.cluster.hierarchy import linkage
 from skfuzzy import cmeans
 from sklearn.datasets import make_blobs
 
+import orepan
 from benchmarks.common import best_seconds, mixed_table, print_header, print_row, with_peers_at_their_best
 from orepan.clustering import FuzzyCMeans, QTClustering
-from orepan.data.roles import Choices
-from orepan.io.options import ReadOptions
 
 
 def fuzzy() -> None:
@@ -46,7 +44,7 @@ def profiling() -> None:
     print_header("profile of 1,000,000 x 20", "seconds", "ratio to pandas.read_csv")
     with tempfile.TemporaryDirectory() as folder:
         mixed_table(1_000_000).to_csv(path := Path(folder) / "large.csv", index=False)
-        own = best_seconds(profile, path, Path(folder), ReadOptions(), Choices(), Question(), repeats=3)
+        own = best_seconds(orepan.run, "profile", {"file": path}, folder, repeats=3)
         print_row("in a running Python", f"{own:.1f}", f"{own / best_seconds(pd.read_csv, path, repeats=3):.1f}")
         run = partial(subprocess.run, check=True, capture_output=True)
         own = best_seconds(run, [sys.executable, "-m", "orepan", "profile", path, "-o", folder], repeats=3)

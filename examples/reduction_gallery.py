@@ -4,9 +4,9 @@ import sys
 from pathlib import Path
 
 from matplotlib.figure import Figure
-from orepan.reports.reduction_pictures import Flat, draw_boundary, draw_rows
 
 from orepan import datasets, reduction
+from orepan.commands.reduce.pictures import Flat, draw_boundary, draw_rows
 
 SHAPES = ["teeth", "letters", "whirl", "chessboard", "gaussians"]
 FAMILIES = {

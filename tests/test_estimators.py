@@ -4,7 +4,6 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
-from orepan.workflows.registry import MODEL_KINDS, REDUCER_KINDS, STEP_KINDS
 from sklearn.base import clone, is_classifier
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
@@ -12,6 +11,7 @@ import orepan
 from orepan import OrepanError
 from orepan.datasets import load_penguins
 from orepan.networks.base import Network
+from tests.kinds import MODEL_KINDS, REDUCER_KINDS, STEP_KINDS
 
 ESTIMATORS = [kind() for kind in MODEL_KINDS.values()]
 REDUCERS = [kind() for kind in REDUCER_KINDS.values()]

@@ -15,15 +15,15 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from orepan.workflows.recipes import read_recipe
 
 import orepan
 from orepan import OrepanError
+from orepan.commands.recipes import read_recipe
 from orepan.datasets import load_penguins
 
 TESTS = Path(__file__).parent
 N_CASES = int(os.environ.get("OREPAN_FUZZ", "40"))
-RECIPES = sorted(TESTS.glob("workflows/golden/*.toml"))
+RECIPES = sorted(TESTS.glob("commands/golden/*.toml"))
 MODELS = sorted(TESTS.glob("storage/golden/*.orepan"))
 
 # The shares of files that must still be read after one random edit. The seeds are fixed, so they do not vary.

@@ -10,8 +10,8 @@ from pathlib import Path
 import nbformat
 import pytest
 from nbclient import NotebookClient
-from orepan.workflows.registry import methods
 
+from orepan.catalog.registry import methods
 from tools import reference
 
 ROOT = Path(__file__).parents[1]
@@ -45,11 +45,7 @@ def test_links_lead_somewhere(page):
 
 
 def test_the_table_of_methods_is_the_registrys():
-    rows = [
-        f"| `{m.name}` | {', '.join(m.describe()['tasks'])} | {m.help} |"
-        for m in methods().values()
-        if m.name != "hellinger"
-    ]
+    rows = [f"| `{m.name}` | {', '.join(m.tasks)} | {m.help} |" for m in methods().values() if m.name != "hellinger"]
     assert "\n".join(rows) in (ROOT / "docs/mine.md").read_text("utf-8"), "\n".join(rows)
 
 

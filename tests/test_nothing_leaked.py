@@ -11,9 +11,10 @@ import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from orepan.workflows.registry import CLUSTERERS, methods
 
 import orepan
+from orepan.catalog.method import Role
+from orepan.catalog.registry import methods
 from orepan.trees.base import BaseTree
 from tests.conftest import Commands
 from tests.tables import signal_table
@@ -96,7 +97,7 @@ def test_no_method_leaks_into_any_file(name, seed, regression, steps):
         ["profile"],
         ["compare", "-m", "c45,knn", "--repeats", 1],
         ["reduce", "-m", "summarize", "--model", "out/small.orepan"],
-        *(["cluster", "-m", name] for name in CLUSTERERS),
+        *(["cluster", "-m", name] for name in methods(Role.CLUSTERER)),
     ],
     ids=str,
 )

@@ -3,10 +3,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from orepan.workflows.recipes import differences, read_recipe
-from orepan.workflows.steps import STEPS, join_step, split_step
 
 import orepan
+from orepan.catalog.method import Role
+from orepan.catalog.registry import methods
+from orepan.catalog.steps import join_step, split_step
+from orepan.commands.recipes import read_recipe
 from orepan.datasets import load_penguins, load_taxi
 
 HOSTILE = "R&D <b>$5^$"
@@ -82,12 +84,12 @@ def test_any_table_has_a_profile(cli, write, text):
 NEEDS = {"recode": " mapping=Biscoe=north", "drop-columns": " year", "roll-up": " island"}
 
 
-@pytest.mark.parametrize("name", [name for name in STEPS if name not in ("join", "aggregate")])
+@pytest.mark.parametrize("name", [name for name in methods(Role.STEP) if name not in ("join", "aggregate")])
 def test_every_step_runs_with_its_defaults(cli, penguins, name):
     found = cli.json("prepare", penguins, *steps(name + NEEDS.get(name, "")))
     table = orepan.read_table(found["files"]["table"])
     assert len(table) == found["rows"] == found["steps"][0]["rows"]
-    assert (table.columns[0] == "orepan_weight") == (STEPS[name].group == "reducers" or name == "balance")
+    assert (table.columns[0] == "orepan_weight") == (methods(Role.STEP)[name].group == "reducers" or name == "balance")
 
 
 def test_a_chain_keeps_identifiers_with_their_rows_and_says_what_changed(cli, penguins):
@@ -174,7 +176,7 @@ def test_a_wrong_step_is_named(cli, penguins, text, message):
 @pytest.mark.parametrize("value", ["a b", "O'Neil, x=1", '"a,b",c', "a=b, c d=e", ""])
 def test_a_steps_text_keeps_any_value(value):
     settings = {"columns": value, "method": "mean"}
-    assert split_step(join_step("fill", settings)) == ("fill", settings)
+    assert split_step(join_step("fill", settings)) == (methods(Role.STEP)["fill"], settings)
 
 
 @pytest.mark.parametrize(
@@ -288,7 +290,7 @@ def test_files_of_one_name_have_their_own_checksums(cli, penguins):
         orepan.write_table(orepan.read_table(penguins)[:n], f"{folder}/t.csv")
     cli("compare", "a/t.csv", "b/t.csv", "-m", "c45", "--repeats", 1, "--jobs", 1, "-o", "out")
     recipe = read_recipe(Path("out/recipe.toml"))
-    assert (len(recipe.checksums), differences(recipe)) == (2, [])
+    assert (len(recipe.checksums), recipe.differences()) == (2, [])
 
 
 @pytest.mark.parametrize(

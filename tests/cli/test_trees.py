@@ -2,10 +2,10 @@ from importlib.metadata import EntryPoint
 from pathlib import Path
 
 import pytest
-from orepan.workflows import registry
 from sklearn.dummy import DummyClassifier
 
 import orepan
+from orepan.catalog import registry
 from orepan.datasets import PENGUINS, load_weather, make_chessboard
 from tests.conftest import need
 
@@ -37,11 +37,11 @@ def test_a_plain_estimator_is_a_plug_in_and_a_broken_one_is_left_out(cli, monkey
         for name, value in [("bad", "absent:X"), ("guess", f"{__name__}:GUESS")]
     ]
     monkeypatch.setattr(registry, "entry_points", lambda group: offered)
-    registry.methods.cache_clear()
+    registry.catalog.cache_clear()
     try:
         summary = cli.json("mine", PENGUINS, "--method", "guess")
     finally:
-        registry.methods.cache_clear()
+        registry.catalog.cache_clear()
     assert (summary["score"]["value"], list(summary["files"])) == (summary["score"]["baseline"], ["report", "recipe"])
     assert "Left out the plug-in bad" in caplog.text
 

@@ -6,9 +6,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from orepan.workflows import reduce_folder
 
 import orepan
+from orepan.commands.reduce import folder as reduce_folder
 from orepan.io import partitions, streaming
 
 

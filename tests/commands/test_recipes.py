@@ -3,7 +3,8 @@ import shutil
 from pathlib import Path
 
 import pytest
-from orepan.workflows.recipes import read_recipe
+
+from orepan.commands.recipes import read_recipe
 
 ROOT = Path(__file__).parents[2]
 GOLDEN = Path(__file__).with_name("golden")

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 from hypothesis import given, settings
-from orepan.workflows.registry import REDUCER_KINDS
 
 from orepan.data.schema import Schema
+from tests.kinds import REDUCER_KINDS
 from tests.naive.reducers import Naive
 from tests.tables import encoded, metrics, tied_tables
 

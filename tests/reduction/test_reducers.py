@@ -3,7 +3,6 @@ import pandas as pd
 import polars as pl
 import pytest
 from imblearn.pipeline import make_pipeline
-from orepan.workflows.registry import REDUCER_KINDS
 from sklearn.base import clone
 from sklearn.model_selection import GridSearchCV, train_test_split
 from sklearn.svm import SVC
@@ -28,6 +27,7 @@ from orepan.reduction import (
 )  # fmt: skip
 from orepan.reduction.base import Selector
 from orepan.trees import C45Classifier
+from tests.kinds import REDUCER_KINDS
 from tests.tables import split
 
 every = pytest.mark.parametrize("kind", [kind for name, kind in REDUCER_KINDS.items() if name != "chain"])

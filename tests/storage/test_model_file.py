@@ -8,7 +8,6 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from orepan.workflows.registry import MODEL_KINDS
 from sklearn.tree import DecisionTreeClassifier
 
 import orepan
@@ -17,6 +16,7 @@ from orepan.datasets import load_penguins
 from orepan.prepare import Balance, DropColumns, Fill, PreparedClassifier, Scale
 from orepan.storage import model_file
 from orepan.trees import C45Classifier, CARTClassifier, ForestClassifier, RuleListClassifier
+from tests.kinds import MODEL_KINDS
 
 GOLDEN = Path(__file__).with_name("golden")
 with zipfile.ZipFile(GOLDEN / "compact-tree.orepan") as golden:

@@ -1,1 +1,1 @@
-"""The workbench: pages in the browser, over the same workflows as the command line."""
+"""The workbench: pages in the browser, over the same commands as the command line."""
