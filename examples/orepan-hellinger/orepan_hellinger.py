@@ -1,8 +1,9 @@
 """An example plug-in: trees that split by Hellinger distance, which a rare class does not skew."""
 
 import numpy as np
+import pandas as pd
 
-from orepan import Method, Setting
+from orepan import Method, Setting, TableSection
 from orepan.trees import TDIDTClassifier
 
 
@@ -24,6 +25,12 @@ class HellingerTree(TDIDTClassifier):
 
     def pruner(self, node: np.ndarray, leaves: np.ndarray) -> bool:
         return leaves.max(axis=1).sum() - node.max() <= self.least_saving * (len(leaves) - 1)
+
+    def describe(self, X: pd.DataFrame) -> list:
+        """The tree and its rules, and a section of our own."""
+        counts = self.tree_.summary[[rule.leaf for rule in self.rules()]]
+        distance = f"The leaves put the two most unlike classes {hellinger(counts):.2f} apart. The most is 1.41."
+        return [*super().describe(X), TableSection("Hellinger distance", distance)]
 
 
 METHOD = Method("hellinger", "A tree that splits by Hellinger distance.", classifier=HellingerTree())

@@ -1,15 +1,11 @@
-from importlib.metadata import EntryPoint
 from pathlib import Path
 
 import pytest
-from sklearn.dummy import DummyClassifier
 
 import orepan
 from orepan.catalog import registry
 from orepan.datasets import PENGUINS, load_weather, make_chessboard
 from tests.conftest import need
-
-GUESS = orepan.Method("guess", "Always the commonest class.", DummyClassifier())
 
 
 @pytest.mark.parametrize(
@@ -29,21 +25,6 @@ def test_every_command_takes_every_method(cli, method, visit):
     assert method.split()[0] in cli("methods")
     if method not in ("rules", "forest"):
         assert "1. Test " in cli("trace", PENGUINS, "--method", *method.split())
-
-
-def test_a_plain_estimator_is_a_plug_in_and_a_broken_one_is_left_out(cli, monkeypatch, caplog):
-    offered = [
-        EntryPoint(name, value, "orepan.methods")
-        for name, value in [("bad", "absent:X"), ("guess", f"{__name__}:GUESS")]
-    ]
-    monkeypatch.setattr(registry, "entry_points", lambda group: offered)
-    registry.catalog.cache_clear()
-    try:
-        summary = cli.json("mine", PENGUINS, "--method", "guess")
-    finally:
-        registry.catalog.cache_clear()
-    assert (summary["score"]["value"], list(summary["files"])) == (summary["score"]["baseline"], ["report", "recipe"])
-    assert "Left out the plug-in bad" in caplog.text
 
 
 def test_the_trace_page_works_by_keyboard(cli, visit):

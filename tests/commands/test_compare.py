@@ -109,7 +109,7 @@ def test_a_failing_cell_is_reported_and_the_rest_goes_on(cli, penguins):
         (["-m", "c45 confidence=7"], "confidence must be"),
         (["--reducer", "enn keep=5%"], "no setting 'keep'"),
         (["--time", "island"], "dates or numbers"),
-        (["--group", "sex"], "missing in 11 rows"),
+        (["--group", "sax"], "'sex'"),
         (["--measure", "r-squared"], "accuracy or"),
     ],
 )

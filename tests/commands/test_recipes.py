@@ -77,7 +77,8 @@ def test_a_recipe_repeats_its_run_from_anywhere(cli, inputs, timeless, monkeypat
 @pytest.mark.parametrize("command", RUNS)
 def test_recipes_of_format_1_mean_what_they_meant(cli, inputs, command):
     written = Path(cli.json(command, *RUNS[command])["files"]["recipe"])
-    assert read_recipe(GOLDEN / f"{command}.toml", Path()).values() == read_recipe(written, Path()).values()
+    stored = read_recipe(GOLDEN / f"{command}.toml", Path()).text(None)
+    assert stored == read_recipe(written, Path()).text(None).replace('"text"', '"nominal"')  # two names of one type
 
 
 def test_an_export_remembers_its_format(cli, inputs):

@@ -12,6 +12,7 @@ from orepan.commands.recipes import Recipe, perform
 from orepan.commands.shared.context import Context
 from orepan.commands.shared.inputs import Input
 from orepan.commands.shared.options import Reading
+from orepan.io.frames import is_frame
 from orepan.rendering.findings import python
 
 if TYPE_CHECKING:
@@ -63,11 +64,10 @@ def compare(
     """Compare `methods` on the same folds of one table or several, and recommend one. A dict names its frames."""
     tables: object = data
     if isinstance(data, Mapping):
-        tables = [Input(Path(name), frame) for name, frame in data.items()]
+        tables = [Input.of(frame, name) for name, frame in data.items()]
     elif isinstance(data, list | tuple):
         tables = [
-            Input(Path(f"table {number}"), table) if isinstance(table, pd.DataFrame) else table
-            for number, table in enumerate(data, 1)
+            Input.of(table, f"table {number}") if is_frame(table) else table for number, table in enumerate(data, 1)
         ]
     return cast("CompareResult", _call("compare", files=tables, target=target, **options))
 

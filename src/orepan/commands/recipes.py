@@ -131,12 +131,12 @@ class Recipe:
 
     def python(self) -> str:
         """A script that runs it."""
-        lines = ["import orepan", "", 'if __name__ == "__main__":', "    recipe = {"]
-        lines += [f"        {key!r}: {value!r}," for key, value in _plain(self.values()).items()]
-        lines += ["    }", f"    result = orepan.run({self.command!r}, recipe)"]
+        lines = ["import orepan", "", "recipe = {"]
+        lines += [f"    {key!r}: {value!r}," for key, value in _plain(self.values()).items()]
+        lines += ["}", f"result = orepan.run({self.command!r}, recipe)"]
         if self.command in ("mine", "cluster"):
-            lines.append('    model = orepan.load(result["files"]["model"])')
-        return "\n".join([*lines, '    print(result["files"])', ""])
+            lines.append('model = orepan.load(result["files"]["model"])')
+        return "\n".join([*lines, 'print(result["files"])', ""])
 
     def run(self, context: Context) -> Result:
         started = time.perf_counter()

@@ -11,6 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from orepan._settings import Setting
 from orepan.data.missing import Markers, without_markers
+from orepan.data.retyping import typed_as_in_training
 from orepan.data.schema import Schema
 from orepan.data.target import check_target, check_weights
 from orepan.errors import OrepanError
@@ -120,8 +121,11 @@ class TableEstimator(BaseEstimator):
         return self.schema_.encode(self._new_rows(X), type(self).__name__)
 
     def _new_rows(self, X: Any) -> pd.DataFrame:
-        """Without the values that the training file used for missing."""
-        return without_markers(as_frame(X), self.markers)
+        """Read as the training table was, if a command read that."""
+        frame = as_frame(X)
+        if self.dialect_ is TableEstimator.dialect_:
+            return frame
+        return typed_as_in_training(without_markers(frame, self.markers), self.schema_, self.dialect_)
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "schema_")

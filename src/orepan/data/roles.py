@@ -150,8 +150,10 @@ def _reserved(table: Table, choices: Choices) -> dict[str, str]:
     return {name: use for name, use in uses.items() if name is not None}
 
 
-def guessed_target(name: str) -> Note:
-    return Note(f"The target is the last column, {quote(name)} (--target).")
+def guessed_target(name: str, table: Table) -> Note:
+    last = table.frame.columns.drop(WEIGHT_COLUMN, errors="ignore")[-1]
+    which = "the last column" if name == last else "the last column that has no other role"
+    return Note(f"The target is {which}, {quote(name)} (--target).")
 
 
 def _target(table: Table, choices: Choices) -> tuple[pd.Series, list[Note]]:
@@ -161,7 +163,7 @@ def _target(table: Table, choices: Choices) -> tuple[pd.Series, list[Note]]:
     if choices.target and (target := find_column(choices.target, names)) in ignored:
         raise OrepanError(f"{quote(target)} is the target, so it cannot be set aside, or group or order the rows.")
     target = _choose_target(table.frame, choices.target, [name for name in names if name not in ignored])
-    notes = [] if choices.target else [guessed_target(target)]
+    notes = [] if choices.target else [guessed_target(target, table)]
     refuse_infinite(table, [target])
     if table.frame[target].nunique() == 1 and table.frame[target].hasnans:
         raise OrepanError(

@@ -11,6 +11,10 @@ from sklearn.utils import check_array
 from orepan.errors import OrepanError
 
 
+def is_frame(value: object) -> bool:
+    return isinstance(nw.from_native(value, eager_only=True, pass_through=True), nw.DataFrame)
+
+
 def as_frame(X: Any) -> pd.DataFrame:
     """A frame of any library that narwhals knows, or an array, whose columns are then numbered."""
     if isinstance(X, pd.DataFrame):

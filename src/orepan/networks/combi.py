@@ -132,7 +132,7 @@ def _best_of_each_size(gram: np.ndarray, moment: np.ndarray, variance: float, ma
 def _errors(gram: np.ndarray, moment: np.ndarray, variance: float, subset: Subset) -> tuple[float, np.ndarray]:
     """The subset's training error, and what it would be with each further term."""
     included = list(subset)
-    cholesky = np.linalg.cholesky(gram[np.ix_(included, included)] + 1e-13 * np.eye(len(included)))
+    cholesky = np.linalg.cholesky(_gram_of(gram, subset))
     # These are the coordinates of every term, and of the target, in an orthonormal basis of the subset.
     solved = np.linalg.solve(cholesky, np.column_stack([gram[included], moment[included]]))
     of_terms = solved[:, :-1]
@@ -143,8 +143,14 @@ def _errors(gram: np.ndarray, moment: np.ndarray, variance: float, subset: Subse
     return error, np.where(new_variance > _LEAST_NEW_VARIANCE, error - gain, np.inf)
 
 
+def _gram_of(gram: np.ndarray, subset: Subset) -> np.ndarray:
+    """With a trace of ridge: on few rows, rounding can let in a term that the others already make up."""
+    included = list(subset)
+    return gram[np.ix_(included, included)] + 1e-13 * np.eye(len(included))
+
+
 def _without_weakest(gram: np.ndarray, moment: np.ndarray, subset: Subset) -> Subset:
-    inverse = np.linalg.inv(gram[np.ix_(subset, subset)])
+    inverse = np.linalg.inv(_gram_of(gram, subset))
     coef = inverse @ moment[list(subset)]
     weakest = int(np.argmin(coef**2 / inverse.diagonal()))  # That is what dropping each term adds to the error.
     return subset[:weakest] + subset[weakest + 1 :]

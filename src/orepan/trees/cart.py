@@ -29,7 +29,7 @@ _SETTINGS = (
     MAX_LEAVES,
     Setting("min_samples_leaf", "Rows that each branch must have.", float, 1),
     Setting("nominal_split", "Test for any subset of categories, or for one.", choices=("subset", "one")),
-    Setting("ccp_alpha", "The price of a leaf, or how to choose it.", float, 0, choices=("cv", "1se")),
+    Setting("ccp_alpha", "The penalty for each leaf, or how to choose it.", float, 0, choices=("cv", "1se")),
     RANDOM_STATE,
     N_JOBS,
 )

@@ -24,11 +24,11 @@ class Options(Seeded, kw_only=True, frozen=True):
 
 
 def learner_for(data: Dataset, options: Options, context: Context) -> tuple[str, Any]:
-    """The name of the method that the rows are kept for, and its estimator."""
+    """The method that the rows are kept for, by the name that the user gave it, and its estimator."""
     method = find(options.learner)
     learner = build_learner(method, data.regression, {}, options.seed, context.n_jobs, len(data))
     if context.model and not can_be_saved(learner):
         raise OrepanError(
             f"Here {method.name} is scikit-learn's, and --model cannot save it. Try --for compact or cart."
         )
-    return method.name, learner
+    return options.learner.strip().lower(), learner

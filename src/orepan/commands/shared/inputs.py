@@ -7,6 +7,7 @@ import pandas as pd
 from orepan.datasets import SAMPLES
 from orepan.errors import OrepanError, suggest
 from orepan.formatting import quote
+from orepan.io.frames import as_frame
 from orepan.io.options import ReadOptions
 from orepan.io.reading import Table, naming, open_source, source_of, table_of, type_source
 from orepan.io.source import Source
@@ -22,8 +23,9 @@ class Input:
         self.frame = frame
 
     @classmethod
-    def of(cls, table: "Input | pd.DataFrame") -> "Input":
-        return table if isinstance(table, Input) else cls(Path("the table"), table)
+    def of(cls, table: object, name: str = "the table") -> "Input":
+        """Of a frame from any library that narwhals knows."""
+        return table if isinstance(table, Input) else cls(Path(name), as_frame(table))
 
     @property
     def name(self) -> str:

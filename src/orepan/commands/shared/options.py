@@ -15,6 +15,7 @@ from orepan.commands.shared.inputs import Input
 from orepan.data.roles import Choices
 from orepan.errors import OrepanError, suggest
 from orepan.formatting import quote
+from orepan.io.frames import is_frame
 from orepan.io.options import ReadOptions
 
 
@@ -160,10 +161,10 @@ def _convert(kind: type, value: Any) -> Any:
         if not isinstance(value, Mapping):
             raise TypeError("Expected `object`")
         return Settings({str(key): setting_text(item) for key, item in value.items()})
-    if kind is Input and isinstance(value, Input | pd.DataFrame):
+    if kind is Input and (isinstance(value, Input) or is_frame(value)):
         return Input.of(value)
     if not isinstance(value, str | PathLike) or "\0" in str(value):
-        raise TypeError("Expected `a file's name`")
+        raise TypeError("Expected `a file's name, or a frame`" if kind is Input else "Expected `a file's name`")
     return Input(Path(value)) if kind is Input else Path(value)
 
 

@@ -60,7 +60,7 @@ def set_up(table: Table, choices: Choices, preparing: Preparing, has_test_file: 
     earlier: list[StepChange] = []
     if preparing.steps:
         whole = replace(PreparedTable.of(table, choices)[0], shows_keys=False)
-        notes = [guessed_target(whole.target)] if whole.target and not choices.target else []
+        notes = [guessed_target(whole.target, table)] if whole.target and not choices.target else []
         waiting = _run_defining_steps(whole, preparing, has_test_file)
         earlier = whole.changes
         if earlier:
