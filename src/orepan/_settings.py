@@ -103,7 +103,8 @@ class Setting:
 
     def _parse_one(self, text: str) -> Any:
         if self.kind is dict:
-            return self._parse_pairs(text)
+            word = _WORDS.get(text.strip().lower(), text.strip().lower())
+            return word if word in self.choices else self._parse_pairs(text)
         if self.kind in _UNBOUNDED:
             return text.strip()
         word = text.strip().lower()

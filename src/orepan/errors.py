@@ -1,4 +1,4 @@
-"""The one exception that every refusal raises."""
+"""The one exception that every refusal raises, and the one warning."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -11,6 +11,10 @@ OUT_OF_MEMORY = "Out of memory. Take a sample of the rows."
 
 class OrepanError(ValueError):
     """A refusal. Its message names the file, row or column, and the way out."""
+
+
+class IdentifierWarning(UserWarning):
+    """An estimator has learned from a column that names rows."""
 
 
 def suggest(wrong: str, choices: Iterable[str]) -> str:

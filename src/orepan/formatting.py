@@ -33,6 +33,12 @@ def some(items: Iterable[str], most: int = 5) -> str:
     return ", ".join(listed[:most]) + more
 
 
+def all_of(conditions: Iterable[str]) -> str:
+    """Conditions with "and" between them, and brackets around one that has an "or"."""
+    texts = list(conditions)
+    return " and ".join(f"({text})" if len(texts) > 1 and text.endswith(" or missing") else text for text in texts)
+
+
 def count(number: float, noun: str, plural: str | None = None) -> str:
     """`1 row`, `2,000 rows`."""
     return f"{number:,.0f} {noun if round(number) == 1 else plural or noun + 's'}"

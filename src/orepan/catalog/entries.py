@@ -18,10 +18,10 @@ from orepan.neighbors import KNNClassifier
 _LEARNERS = [
     Method(
         "compact",
-        "The smallest tree that scores as well as the best.",
+        "A small tree, sized by the quality of its probabilities or numbers.",
         trees.CompactTreeClassifier(),
-        trees.CARTRegressor(ccp_alpha="1se", min_samples_leaf=3),
-        stored_as=("compact-tree", "cart-regressor"),
+        trees.CompactTreeRegressor(),
+        stored_as=("compact-tree", "compact-regressor"),
     ),
     Method(
         "c45", "C4.5, with the trees of Weka's J48.", trees.C45Classifier(), aliases=("c4.5", "j48"), stored_as=("c45",)

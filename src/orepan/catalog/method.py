@@ -8,6 +8,8 @@ from typing import Any
 from sklearn.base import clone
 
 from orepan._settings import Setting
+from orepan.data.classifier import Classifier
+from orepan.data.decision import CLASS_WEIGHT
 from orepan.errors import OrepanError, suggest
 from orepan.formatting import quote
 
@@ -69,7 +71,10 @@ class Method:
 
 def settings_of(estimator: Any) -> dict[str, Setting]:
     """A plug-in need not declare any."""
-    return {setting.name: setting for setting in getattr(estimator, "settings", ())}
+    settings = {setting.name: setting for setting in getattr(estimator, "settings", ())}
+    if isinstance(estimator, Classifier) and CLASS_WEIGHT.name in estimator.get_params(deep=False):
+        settings[CLASS_WEIGHT.name] = CLASS_WEIGHT
+    return settings
 
 
 def setting_name(typed: str) -> str:

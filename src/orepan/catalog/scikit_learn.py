@@ -6,15 +6,18 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.base import ClassifierMixin, RegressorMixin, clone
+from sklearn.base import RegressorMixin, clone
 from sklearn.dummy import DummyClassifier
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
 from sklearn.utils.metaestimators import available_if
 
+from orepan.data.classifier import Classifier
+from orepan.data.decision import Decision
 from orepan.data.dense import DenseEncoder
 from orepan.data.model import Model, Size, size_of
 from orepan.data.wild import tamed_frame
+from orepan.errors import OrepanError
 from orepan.io.frames import as_frame
 
 
@@ -45,15 +48,19 @@ class _OnDenseColumns(Model):
         return size_of(self.estimator_)
 
 
-class DenseClassifier(ClassifierMixin, _OnDenseColumns):
+@dataclass(eq=False, repr=False)
+class DenseClassifier(Classifier, _OnDenseColumns):
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        self.decision_ = Decision.of(pd.Series(np.asarray(y)), sample_weight, self.class_weight)
+        if self.decision_.costs and not hasattr(self, "predict_proba"):
+            raise OrepanError(f"{type(self.estimator).__name__} gives no probabilities, so it takes no class_weight.")
         classes, target = np.unique(np.asarray(y), return_inverse=True)
         # Most of scikit-learn's learners refuse a single class, which a fold of a small table may have.
         self._fit_estimator(self.estimator if len(classes) > 1 else DummyClassifier(), X, target, sample_weight)
         self._set_schema(self.dense_.schema, pd.Series(y).name or "y", classes)
         return self
 
-    def predict(self, X: Any) -> np.ndarray:
+    def _likeliest(self, X: Any) -> np.ndarray:
         return self.classes_[self.estimator_.predict(self._dense_rows(X))]
 
     @available_if(lambda self: hasattr(self.estimator, "predict_proba"))

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from orepan.data.duplicates import number_duplicates
+from orepan.io.values import label
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,6 +48,11 @@ class Dataset:
     def classes(self) -> pd.Index:
         """Empty in regression."""
         return pd.Index([]) if self.regression else self.y.cat.categories
+
+    @property
+    def labels(self) -> list[str]:
+        """The classes as text."""
+        return list(map(label, self.classes))
 
     @cached_property
     def target(self) -> np.ndarray:

@@ -12,9 +12,11 @@ import numpy as np
 import pandas as pd
 from sklearn.base import is_classifier
 
+from orepan.data.decision import Decision
 from orepan.data.estimator import TableEstimator
 from orepan.data.explanation import Explanation
 from orepan.data.missing import Markers
+from orepan.data.reasons import main_reasons
 from orepan.data.schema import Schema
 from orepan.data.sections import Section
 from orepan.errors import OrepanError
@@ -49,6 +51,7 @@ class ExportForm:
     classes: np.ndarray | None  # in the order that breaks ties
     markers: Markers
     obstacles: frozenset[Obstacle] = frozenset()
+    decision: Decision = Decision()  # noqa: RUF009
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -84,8 +87,21 @@ class Model(TableEstimator):
         """The columns that `orepan predict` adds."""
         answers = {"prediction": self.predict(X)}
         if is_classifier(self):
-            answers["confidence"] = self.predict_proba(X).max(axis=1).round(CONFIDENCE_DIGITS)
+            answered = pd.Index(self.classes_).get_indexer(answers["prediction"])
+            answers["confidence"] = self.predict_proba(X)[np.arange(len(answered)), answered].round(CONFIDENCE_DIGITS)
         return answers
+
+    def reasons(self, X: Any, positive: int | None = None) -> np.ndarray:
+        """A line of text for each row: what raises its number, or its probability of `classes_[positive]` or else of
+        its answer."""
+        needed = self.columns_needed()
+        rows = needed.select(self._new_rows(X)).set_axis(needed.names, axis=1)
+        if not is_classifier(self):
+            first = np.zeros(len(rows), np.int64)
+            return main_reasons(lambda rows: self.predict(rows)[:, None], rows, self.columns_used(), first)
+        answered = pd.Index(self.classes_).get_indexer(self.predict(rows))
+        of_class = answered if positive is None else np.full(len(rows), positive)
+        return main_reasons(self.predict_proba, rows, self.columns_used(), of_class)
 
     @property
     def explains(self) -> bool:

@@ -8,6 +8,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import ClassVar, TypeVar
 
+import numpy as np
+
 from orepan._json import Custom, Json, fields_as_json, hidden, optional, to_json
 
 
@@ -94,6 +96,38 @@ class RulesSection(Section):
 
     def to_json(self) -> Json:
         return {"rules": to_json(self.rules)}
+
+
+@dataclass(frozen=True)
+class Segment:
+    """`rate` is that of the positive class; without one, that of the `prediction`; for a number, the mean."""
+
+    node: int
+    conditions: list[str]
+    rows: float
+    coverage: float
+    prediction: str
+    rate: float
+    interval: tuple[float, float]
+    lift: float | None  # the rate over that of all rows
+    share: float | None  # of all rows of the class
+
+
+@dataclass(frozen=True, eq=False)
+class SegmentsSection(Section):
+    """A tree in a dozen `segments` at most. If it has more leaves and a positive class, `leaves` lists the widest."""
+
+    kind = "segments"
+
+    positive: str | None
+    overall: float  # the rate, or mean, of all rows
+    segments: list[Segment]
+    leaves: list[Segment]
+    n_leaves: int
+    of_row: np.ndarray = hidden()  # each training row's place among the segments
+
+    def to_json(self) -> Json:
+        return {"segments": to_json(self.segments)}
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """Fit any estimator so that weights and groups reach the learner, whatever it is wrapped in."""
 
 import inspect
+import warnings
 from typing import Any
 
 import numpy as np
@@ -9,11 +10,13 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import has_fit_parameter
 
 from orepan.data.dataset import Dataset
-from orepan.errors import OrepanError
+from orepan.errors import IdentifierWarning, OrepanError
 
 
 def fit_on(estimator: Any, data: Dataset) -> Any:
-    return fit_with(estimator, data.X, data.y, data.weight, data.groups)
+    """An identifier that is still among the columns of a `Dataset` is there at the user's wish."""
+    with warnings.catch_warnings(action="ignore", category=IdentifierWarning):
+        return fit_with(estimator, data.X, data.y, data.weight, data.groups)
 
 
 def fit_with(estimator: Any, X: Any, y: Any, weight: np.ndarray | None, groups: Any = None) -> Any:

@@ -169,11 +169,17 @@ def inner_folds(
     random: np.random.Generator,
 ) -> np.ndarray:
     """Each row's fold, as `stratified_folds` would give it, for a learner's own choices on its encoded rows."""
+    units = inner_units(points, target, regression, groups)
+    return assign_folds(target, regression, units, min(n_folds, units.max() + 1), random)
+
+
+def inner_units(points: np.ndarray, target: np.ndarray, regression: bool, groups: np.ndarray | None) -> np.ndarray:
+    """A number for each row, shared by the rows of a group, or by a row and its copies."""
     units = number_units(pd.DataFrame(points, copy=False), target, regression, groups)
     # One unit cannot be split, and a choice by single rows is better than none.
     if not units.any() or (groups is None and _mostly_repeats(units, target, regression)):
-        units = np.arange(len(target))
-    return assign_folds(target, regression, units, min(n_folds, units.max() + 1), random)
+        return np.arange(len(target))
+    return units
 
 
 def _mostly_repeats(units: np.ndarray, target: np.ndarray, regression: bool) -> bool:

@@ -18,7 +18,7 @@ def accuracy_interval(predictions: Predictions) -> tuple[float, float]:
     """Wilson's interval, on as many independent rows as would leave as much doubt (Korn and Graubard 1998)."""
     right = (predictions.actual == predictions.predicted).astype(float)
     accuracy = float(right.mean())
-    n_rows = _effective_rows(right, predictions.units)
+    n_rows = effective_rows(right, predictions.units)
     if predictions.refitted:
         n_rows /= _REFITTED
     low, high = wilson_interval(accuracy * n_rows, n_rows)
@@ -27,6 +27,21 @@ def accuracy_interval(predictions: Predictions) -> tuple[float, float]:
         low = max(0.0, min(low, accuracy - margin))
         high = min(1.0, max(high, accuracy + margin))
     return low, high
+
+
+def auc_interval(
+    auc: float, placements: np.ndarray, actual: np.ndarray, predictions: Predictions
+) -> tuple[float, float]:
+    """Wilson's interval for DeLong's variance, in which the rows of a unit count together (Obuchowski 1997)."""
+    influence = (placements - auc) / np.where(actual, actual.mean(), 1 - actual.mean())
+    variance = standard_error(influence, predictions.units) ** 2
+    # Where every row is placed alike, the variance says nothing, and the units of the smaller class are the evidence.
+    n_trials = float(min(len(np.unique(predictions.units[rows])) for rows in (actual, ~actual)))
+    if variance > 1e-15:
+        n_trials = auc * (1 - auc) / variance
+    if predictions.refitted:
+        n_trials /= _REFITTED
+    return wilson_interval(auc * n_trials, n_trials)
 
 
 def r_squared_interval(predictions: Predictions, value: float) -> tuple[float, float] | None:
@@ -63,7 +78,8 @@ def standard_error(values: np.ndarray, units: np.ndarray) -> float:
     return float(np.sqrt(totals @ totals * len(totals) / max(len(totals) - 1, 1)) / len(values))
 
 
-def _effective_rows(right: np.ndarray, units: np.ndarray) -> float:
+def effective_rows(right: np.ndarray, units: np.ndarray) -> float:
+    """As many independent rows as would leave as much doubt about the mean."""
     sizes = np.bincount(pd.factorize(units)[0])
     if len(sizes) == len(right):
         return len(right)

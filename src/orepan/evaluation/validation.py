@@ -34,6 +34,11 @@ class Predictions:
     def regression(self) -> bool:
         return self.classes.empty
 
+    def decided(self, weights: np.ndarray) -> "Predictions":
+        """With the class of the largest probability times weight as each answer."""
+        assert self.probabilities is not None
+        return replace(self, predicted=((self.probabilities + 1e-300) * weights).argmax(axis=1))
+
     @classmethod
     def joined(cls, parts: Sequence["Predictions"]) -> "Predictions":
         def whole(name: str) -> Any:

@@ -10,7 +10,7 @@ from sklearn.frozen import FrozenEstimator
 from sklearn.model_selection import FixedThresholdClassifier, TunedThresholdClassifierCV
 from sklearn.utils.validation import check_is_fitted
 
-from orepan.data.model import ExportForm, FormulaForm, Model, Obstacle, form_of
+from orepan.data.model import FormulaForm, Model, Obstacle, form_of
 from orepan.errors import OrepanError
 from orepan.trees.forms import RulesForm, TreesForm
 from orepan.trees.inspection.conditions import Condition
@@ -18,24 +18,17 @@ from orepan.trees.inspection.conditions import Condition
 _SUM_ROUNDING = 1e-12  # other programs add up the leaves in another order
 
 
-@dataclass(frozen=True)
-class Cutoff:
-    """Of two classes, the one at the place `positive` is the answer from this probability on."""
-
-    positive: int
-    probability: float
-
-
 @dataclass(frozen=True, eq=False)
 class Exported:
-    """A tree, forest or rule list, and the cut-off that a wrapper adds to it."""
+    """A tree, forest or rule list. With `costs`, the answer is the class with the largest probability times cost."""
 
     form: TreesForm | RulesForm
-    cutoff: Cutoff | None
+    costs: list[float] | None
+    positive: int | None  # the place of the class whose probability is reported
 
 
-def unwrapped(model: Any, format_name: str, computes: bool = True, cuts: bool = False) -> Exported:
-    """A format that `computes` needs the model's answers from raw rows. One that `cuts` can apply a cut-off.
+def unwrapped(model: Any, format_name: str, computes: bool = True) -> Exported:
+    """A format that `computes` needs the model's answers from raw rows.
 
     Of scikit-learn's wrappers only those that set a cut-off are opened, as any other may change the answers.
     """
@@ -62,9 +55,14 @@ def unwrapped(model: Any, format_name: str, computes: bool = True, cuts: bool = 
         )
     if computes and Obstacle.OWN_TESTS in form.obstacles:
         raise OrepanError(f"{format_name} cannot call your own tests. Add their outcomes as columns, and fit on those.")
-    if wrapper is not None and not cuts:
-        raise OrepanError(f"This model's cut-off cannot be kept in {format_name}. Export it to sql or python.")
-    return Exported(form, None if wrapper is None else _cutoff_of(wrapper, form))
+    if wrapper is not None:
+        if not computes:
+            raise OrepanError(f"This wrapper's cut-off cannot be kept in {format_name}. Set class_weight instead.")
+        return _with_cutoff(wrapper, form)
+    if form.classes is None:
+        return Exported(form, None, None)
+    costs = form.decision.weights(form.classes)
+    return Exported(form, None if costs is None else costs.tolist(), form.decision.place_of_positive(form.classes))
 
 
 def _require_fitted(model: Any) -> None:
@@ -74,7 +72,7 @@ def _require_fitted(model: Any) -> None:
         raise OrepanError(f"This {type(model).__name__} is not fitted. Call fit before exporting it.") from None
 
 
-def _cutoff_of(wrapper: Any, form: ExportForm) -> Cutoff:
+def _with_cutoff(wrapper: Any, form: TreesForm | RulesForm) -> Exported:
     """scikit-learn answers with the positive class at the threshold itself."""
     if isinstance(wrapper, TunedThresholdClassifierCV):
         threshold = wrapper.best_threshold_
@@ -86,7 +84,10 @@ def _cutoff_of(wrapper: Any, form: ExportForm) -> Cutoff:
     classes = [] if form.classes is None else form.classes.tolist()
     if len(classes) != 2:
         raise OrepanError(f"A cut-off needs two classes, and this model has {len(classes)}.")
-    return Cutoff(classes.index(max(classes) if positive is None else positive), threshold - _SUM_ROUNDING)
+    place = classes.index(max(classes) if positive is None else positive)
+    cutoff = float(threshold) - _SUM_ROUNDING
+    # p (1 - cutoff) > (1 - p) cutoff just where p > cutoff.
+    return Exported(form, [1 - cutoff if k == place else cutoff for k in range(2)], place)
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Sequence
 from typing import Any
-from xml.sax.saxutils import quoteattr
+from xml.sax.saxutils import escape, quoteattr
 
 import numpy as np
 
@@ -17,7 +17,7 @@ from orepan.formatting import quote
 from orepan.io.column import BLANK, Column
 from orepan.io.kinds import Kind
 from orepan.io.values import label
-from orepan.trees.engine.tree import most_likely
+from orepan.trees.engine.tree import decided
 from orepan.trees.forms import RulesForm, TreesForm
 from orepan.trees.inspection.conditions import Condition
 from orepan.trees.inspection.describe import Describer
@@ -32,7 +32,8 @@ def to_pmml(model: Any, as_tree: bool = False) -> str:
     With `as_tree`, a classification tree is a TreeModel, which viewers can draw. Scorers cannot be relied on to blend
     branches, so each test gets one more for a missing value.
     """
-    form = unwrapped(model, "PMML").form
+    exported = unwrapped(model, "PMML")
+    form = exported.form
     columns = form.columns
     dates = [column.name for column in columns if column.kind is Kind.DATE]
     if dates:
@@ -45,12 +46,14 @@ def to_pmml(model: Any, as_tree: bool = False) -> str:
     classes = None if form.classes is None else list(map(label, form.classes))
     fields = [_input_field(column, form.markers) for column in columns] + [_data_field(target, classes)]
     schema = _tag("MiningSchema", *map(_mining_field, columns), _tag("MiningField", name=target, usageType="target"))
+    if classes and exported.costs:
+        schema += "\n" + _decided_output(target, classes, exported.costs)
     if isinstance(form, RulesForm):
-        body = _rule_model(form, schema, classes or [])
+        body = _rule_model(form, schema, classes or [], exported.costs)
     elif not as_tree:
         body = _sum_model(form, schema, classes)
     elif classes and len(form.trees) == 1:
-        body = _tree_model(form.trees[0], schema, classes)
+        body = _tree_model(form.trees[0], schema, classes, exported.costs)
     else:
         raise OrepanError("A TreeModel cannot blend numbers, or hold a forest. Export it as plain pmml.")
     header = _tag("Header", _tag("Application", name="orepan", version=orepan.__version__))
@@ -96,6 +99,26 @@ def _mining_field(column: Column) -> str:
     return _tag("MiningField", name=column.name, invalidValueTreatment="asMissing", **blank)
 
 
+def _decided_output(target: str, classes: list[str], costs: list[float]) -> str:
+    """A model's own answer is the likeliest class, so the one that the costs choose is an output."""
+    double = {"optype": "continuous", "dataType": "double"}
+    fields = [
+        _tag("OutputField", name=f"probability_{name}", feature="probability", value=name, **double) for name in classes
+    ]
+    weighted = [
+        _apply("*", _tag("FieldRef", field=f"probability_{name}"), _constant(cost))
+        for name, cost in zip(classes, costs, strict=True)
+    ]
+    texts = [f'<Constant dataType="string">{escape(name)}</Constant>' for name in classes]
+    answer = texts[-1]
+    for k in reversed(range(len(classes) - 1)):
+        answer = _apply("if", _apply("greaterOrEqual", weighted[k], _apply("max", *weighted[k:])), texts[k], answer)
+    text = {"optype": "categorical", "dataType": "string"}
+    return _tag(
+        "Output", *fields, _tag("OutputField", answer, name=f"predicted_{target}", feature="transformedValue", **text)
+    )
+
+
 def _joined(operator: str, predicates: list[str]) -> str:
     return predicates[0] if len(predicates) == 1 else _tag("CompoundPredicate", *predicates, booleanOperator=operator)
 
@@ -106,6 +129,8 @@ def _predicate(condition: Condition) -> str:
 
     if condition.missing:
         return _tag("SimplePredicate", field=condition.column.name, operator="isMissing")
+    if condition.is_any_value:
+        return _tag("SimplePredicate", field=condition.column.name, operator="isNotMissing")
     if condition.column.nominal:  # An Array would need quoting that scorers read differently.
         tests = [
             compare("notEqual" if condition.negated else "equal", condition.column.categories[code])
@@ -116,7 +141,7 @@ def _predicate(condition: Condition) -> str:
     return _joined("and", [compare(operator, bound) for operator, bound in bounds if math.isfinite(bound)])
 
 
-def _node(predicate: str, shares: np.ndarray, weight: float, classes: list[str]) -> str:
+def _node(predicate: str, shares: np.ndarray, weight: float, classes: list[str], costs: list[float] | None) -> str:
     """Its opening, up to its children."""
     nudged = shares * (1 - _NUDGE * np.arange(len(classes)))
     distribution = (
@@ -125,32 +150,32 @@ def _node(predicate: str, shares: np.ndarray, weight: float, classes: list[str])
         )
         for name, share, probability in zip(classes, shares.tolist(), nudged.tolist(), strict=True)
     )
-    prediction = classes[most_likely(shares[None])[0]]
+    prediction = classes[decided(shares[None], None if costs is None else np.array(costs))[0]]
     opening = _opening("Node", score=prediction, recordCount=weight)
     return "\n".join([f"{opening}>", predicate, *distribution])
 
 
-def _tree_model(describer: Describer, schema: str, classes: list[str]) -> str:
+def _tree_model(describer: Describer, schema: str, classes: list[str], costs: list[float] | None) -> str:
     lines = []
     depth_before = -1
     for node in unblended(describer):
         predicate = _tag("True") if node.condition is None else _predicate(node.condition)
         # Close the nodes that are not this one's ancestors.
         lines += ["</Node>"] * (depth_before - node.depth + 1)
-        lines.append(_node(predicate, node.answer, node.weight, classes))
+        lines.append(_node(predicate, node.answer, node.weight, classes, costs))
         depth_before = node.depth
     lines += ["</Node>"] * (depth_before + 1)
     return _tag("TreeModel", schema, *lines, functionName="classification", missingValueStrategy="none")
 
 
-def _rule_model(form: RulesForm, schema: str, classes: list[str]) -> str:
+def _rule_model(form: RulesForm, schema: str, classes: list[str], costs: list[float] | None) -> str:
     """A root whose children are the rules: the first that is true wins, and a missing value is false."""
     weights = form.counts.sum(axis=1).tolist()
     rules = []
     for rule, shares, weight in zip(form.rules, form.answers, weights, strict=True):
         predicate = _joined("and", list(map(_predicate, rule.conditions))) if rule.conditions else _tag("True")
-        rules.append(_node(predicate, shares, weight, classes) + "</Node>")
-    root = _node(_tag("True"), form.counts.sum(axis=0) / sum(weights), sum(weights), classes)
+        rules.append(_node(predicate, shares, weight, classes, costs) + "</Node>")
+    root = _node(_tag("True"), form.counts.sum(axis=0) / sum(weights), sum(weights), classes, costs)
     return _tag(
         "TreeModel", schema, root, *rules, "</Node>", functionName="classification", missingValueStrategy="none"
     )

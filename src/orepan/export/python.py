@@ -24,7 +24,7 @@ Node = tuple[Any, ...]
 
 def to_python(model: Any) -> str:
     """Source code with the functions `predict(row)` and `predict_proba(row)`."""
-    exported = unwrapped(model, "Python", cuts=True)
+    exported = unwrapped(model, "Python")
     form = exported.form
     roots = []
     nodes: list[Node] = []
@@ -43,7 +43,7 @@ def to_python(model: Any) -> str:
         roots=roots,
         nodes="[\n" + "".join(f"    {node!a},\n" for node in nodes) + "]",
         tie=SMALL,
-        cutoff=exported.cutoff and (exported.cutoff.positive, float(exported.cutoff.probability)),
+        costs=exported.costs,
         missing=ascii([*map(plain_spelling, form.markers.texts), *form.markers.numbers]),
         no_numbers=ascii(sorted(AMONG_NUMBERS)),
     )

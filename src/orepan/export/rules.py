@@ -9,6 +9,7 @@ from orepan.export.parts import unwrapped
 from orepan.io.formats.delimited import guard
 from orepan.io.values import label
 from orepan.trees.forms import RulesForm, TreesForm
+from orepan.trees.inspection.conditions import joined
 from orepan.trees.inspection.rules import rules_of
 
 
@@ -27,7 +28,7 @@ def rules_text(form: TreesForm | RulesForm, as_csv: bool = False) -> str:
     writer = csv.writer(text, lineterminator="\n")
     writer.writerow(["if", "then", "rows", "coverage", "accuracy", "accuracy_low", "accuracy_high", "spread"])
     for rule in rules:
-        premise = " and ".join(map(str, rule.conditions)) or "otherwise"
+        premise = joined(rule.conditions) or "otherwise"
         low, high = rule.interval or (None, None)
         figures = rule.rows, rule.coverage, rule.accuracy, low, high, rule.spread
         cells = ["" if value is None else f"{value:.10g}" for value in figures]

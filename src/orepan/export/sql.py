@@ -26,7 +26,7 @@ _MOST_COLUMNS = 900
 
 
 def to_sql(model: Any, table: str = "data", dialect: str = "sqlite", prefix: str = "") -> str:
-    """A SELECT of the columns of `table`, then `prediction` and, for classes, `confidence`.
+    """A SELECT of the columns of `table`, then `prediction` and, for classes, `confidence` and `probability`.
 
     `dialect` is "sqlite", "duckdb" or "postgres". A dot in `table` ends the name of its schema. `prefix`
     goes before the new columns' names, for a table that has such columns already.
@@ -34,7 +34,7 @@ def to_sql(model: Any, table: str = "data", dialect: str = "sqlite", prefix: str
     name = dialect.lower().replace("postgresql", "postgres")
     if name not in DIALECTS:
         raise OrepanError(f"There is no dialect {quote(dialect)}. {suggest(name, DIALECTS)}")
-    return _Writer(unwrapped(model, "SQL", cuts=True), name).select(table, prefix)
+    return _Writer(unwrapped(model, "SQL"), name).select(table, prefix)
 
 
 def _identifier(text: str) -> str:
@@ -43,6 +43,10 @@ def _identifier(text: str) -> str:
 
 def _listed(outputs: dict[str, str]) -> str:
     return ", ".join(f"{value} AS {name}" for name, value in outputs.items())
+
+
+def _case(tests: list[str], values: list[str]) -> str:
+    return f"CASE {' '.join(f'{test} {value}' for test, value in zip(tests, values, strict=True))} END"
 
 
 def _balanced(terms: Sequence[str], join: Callable[[Sequence[str]], str]) -> str:
@@ -57,7 +61,8 @@ class _Writer:
     def __init__(self, exported: Exported, dialect: str) -> None:
         form = exported.form
         self.markers = form.markers
-        self.cutoff = exported.cutoff
+        self.costs = exported.costs
+        self.positive = exported.positive
         self.form = form
         self.name = dialect
         self.dialect = DIALECTS[dialect]
@@ -81,7 +86,7 @@ class _Writer:
         scores = ",\n".join(
             f"  {score} AS {name}" for score, name in zip(self._scores(), self.score_names, strict=True)
         )
-        best = _balanced(self.score_names, lambda group: f"{self.dialect.greatest}({', '.join(group)})")
+        best = _balanced(self._weighted_scores(), lambda group: f"{self.dialect.greatest}({', '.join(group)})")
         outputs = {_identifier(prefix + name): value for name, value in self._outputs().items()}
         if self.name == "duckdb":
             text = self._as_nested_selects(source, inputs, scores, best, outputs)
@@ -97,20 +102,19 @@ class _Writer:
         if not self.classes:
             return {"prediction": scores[0]}
         answers = [self._constant(value) for value in self.classes]
-        if self.cutoff:
-            yes = self.cutoff.positive
-            no = 1 - yes
-            choice = f"CASE WHEN {scores[yes]} >= {self._number(self.cutoff.probability)} THEN"
-            return {
-                "prediction": f"{choice} {answers[yes]} ELSE {answers[no]} END",
-                "confidence": f"{choice} {scores[yes]} ELSE {scores[no]} END",
-            }
-        # As `most_likely`: the first class within rounding of the best.
-        picks = [
-            f"WHEN {score} >= orepan_best - {SMALL} THEN {answer}"
-            for score, answer in zip(scores, answers, strict=True)
-        ]
-        return {"prediction": f"CASE {' '.join(picks)} END", "confidence": "orepan_best"}
+        if self.costs:
+            tests = [f"WHEN {weighted} >= orepan_best THEN" for weighted in self._weighted_scores()]
+            confidence = _case(tests, scores)
+        else:  # As `most_likely`: the first class within rounding of the best.
+            tests = [f"WHEN {score} >= orepan_best - {SMALL} THEN" for score in scores]
+            confidence = "orepan_best"
+        outputs = {"prediction": _case(tests, answers), "confidence": confidence}
+        return outputs if self.positive is None else outputs | {"probability": scores[self.positive]}
+
+    def _weighted_scores(self) -> list[str]:
+        if not self.costs:
+            return self.score_names
+        return [f"{score} * {self._number(cost)}" for score, cost in zip(self.score_names, self.costs, strict=True)]
 
     def _as_nested_selects(self, source: str, inputs: str, scores: str, best: str, outputs: dict[str, str]) -> str:
         """Each stage adds columns to the table, and DuckDB's EXCLUDE drops them at the end."""
@@ -193,6 +197,8 @@ class _Writer:
 
     def _holds(self, condition: Condition) -> str:
         value = self.alias[condition.column.name]
+        if condition.is_any_value:
+            return f"{value} IS NOT NULL"
         if condition.column.nominal:
             operator = "NOT IN" if condition.negated else "IN"
             return f"{value} {operator} ({', '.join(map(str, sorted(condition.codes)))})"

@@ -5,7 +5,7 @@ tests of all those branches are asked in turn.
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -54,14 +54,19 @@ def unblended(describer: Describer) -> Iterator[Node]:
 
 def _branches(describer: Describer, node: int, path: Path) -> list[Condition]:
     """The outcomes of a node's test that are still possible."""
-    known = [describer.condition(child) for child in _open_children(describer, node, path)]
+    known = [_on_known(describer, child) for child in _open_children(describer, node, path)]
     column = describer.schema.columns[describer.tree.nodes.column[node]]
     return known if column.name in path else [*known, Condition(column, missing=True)]
 
 
+def _on_known(describer: Describer, node: int) -> Condition:
+    """Here a missing value always has a branch of its own."""
+    return replace(describer.condition(node), or_missing=False)
+
+
 def _open_children(describer: Describer, node: int, path: Path) -> list[int]:
     """Those that a known value can still reach."""
-    conditions = {child: describer.condition(child) for child in describer.tree.children(node)}
+    conditions = {child: _on_known(describer, child) for child in describer.tree.children(node)}
     return [
         child
         for child, condition in conditions.items()

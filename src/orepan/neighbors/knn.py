@@ -5,11 +5,11 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.base import ClassifierMixin
 
 from orepan._settings import N_JOBS, Setting
 from orepan._threads import in_chunks, n_threads
-from orepan.data.model import Model, Size
+from orepan.data.classifier import Classifier
+from orepan.data.model import Size
 from orepan.data.schema import Schema
 from orepan.data.target import encode_classes
 from orepan.errors import OrepanError
@@ -23,7 +23,7 @@ _WINNER_LEAD = 1 + 1e-12  # so that the largest probability names the predicted 
 
 
 @dataclass(eq=False, repr=False)
-class KNNClassifier(ClassifierMixin, Model):
+class KNNClassifier(Classifier):
     """k nearest neighbours (Cover and Hart 1967), by exact search over mixed columns with missing cells.
 
     Every row tied at the k-th distance votes. A tied vote goes to the class with the nearest row, then to
@@ -58,7 +58,9 @@ class KNNClassifier(ClassifierMixin, Model):
     def fit_reduced(self, whole: tuple[Any, Any, Any], reduced: tuple[Any, Any, Any]) -> Self:
         """Learn the metric from the `whole` X, y and weights, but store only the `reduced` ones."""
         metric, *_ = self._learn_metric(*whole)
+        decision = self.decision_  # That of the whole.
         frame, y, weight = self._training_rows(*reduced)
+        self.decision_ = decision
         label = pd.Index(self._classes).get_indexer(y.astype(object))
         return self._store_rows(metric, self.schema_.points(frame), label, weight)
 
@@ -102,7 +104,7 @@ class KNNClassifier(ClassifierMixin, Model):
         in_chunks(vote_chunk, len(queries), n_threads(self.n_jobs), QUERIES_PER_TASK)
         return votes, winner
 
-    def predict(self, X: Any) -> np.ndarray:
+    def _likeliest(self, X: Any) -> np.ndarray:
         _, winner = self._vote(X)
         return self._classes[self._by_rank[winner]]
 
@@ -112,6 +114,10 @@ class KNNClassifier(ClassifierMixin, Model):
         votes[np.arange(len(votes)), winner] = votes.max(axis=1) * _WINNER_LEAD
         shares = votes / votes.sum(axis=1, keepdims=True)
         return shares[:, np.argsort(self._classes[self._by_rank])]
+
+    def _for_decision(self, X: Any) -> np.ndarray:
+        """A few neighbours rule no class out, so a very costly one can win without a vote."""
+        return self.predict_proba(X) + 1 / (len(self._points) + 1) ** 2
 
     def kneighbors(self, X: Any = None, n_neighbors: int | None = None) -> tuple[np.ndarray, np.ndarray]:
         """The distances to the nearest training rows, and their numbers. Without X, each training row's others."""

@@ -8,10 +8,11 @@ import numpy as np
 import pandas as pd
 from scipy.optimize import minimize_scalar
 from scipy.special import log_softmax, softmax
-from sklearn.base import ClassifierMixin, is_classifier, is_regressor
+from sklearn.base import is_classifier, is_regressor
 
 from orepan._settings import RANDOM_STATE, Setting
 from orepan._threads import one_blas_thread
+from orepan.data.classifier import Classifier
 from orepan.data.dense import DenseEncoder
 from orepan.data.estimator import TakesGroups
 from orepan.data.model import Model
@@ -133,7 +134,7 @@ class Network(TakesGroups, Model):
         return self
 
 
-class NetworkClassifier(ClassifierMixin, Network):
+class NetworkClassifier(Classifier, Network):
     def _scores(self, points: np.ndarray) -> np.ndarray:
         """Rows x classes: their log probabilities, up to a constant."""
         raise NotImplementedError
@@ -141,7 +142,7 @@ class NetworkClassifier(ClassifierMixin, Network):
     def _probabilities(self, points: np.ndarray) -> np.ndarray:
         return softmax(self._scores(points), axis=1)
 
-    def predict(self, X: Any) -> np.ndarray:
+    def _likeliest(self, X: Any) -> np.ndarray:
         winner = self._in_batches(X, lambda points: self._probabilities(points).argmax(axis=1))
         return self._classes[winner]
 

@@ -204,6 +204,7 @@ def _input_pool(layer: Layer) -> np.ndarray:
     return np.concatenate([columns, np.resize(earlier, _UNIT_ENTRIES), np.resize(layer.survivors, _UNIT_ENTRIES)])
 
 
+@dataclass(eq=False, repr=False)
 class GAMEClassifier(InductiveClassifier, _GAME):
     """`GAMERegressor` for classes: each has a model of its log odds, and the largest wins."""
 

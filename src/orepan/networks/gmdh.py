@@ -94,6 +94,7 @@ class _GMDH(Inductive):
         return units, np.argsort(units.error, kind="stable")[: self.n_survivors].tolist()
 
 
+@dataclass(eq=False, repr=False)
 class GMDHClassifier(InductiveClassifier, _GMDH):
     """`GMDHRegressor` for classes: each has a model of its log odds, and the largest wins."""
 

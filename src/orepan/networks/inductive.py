@@ -11,6 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from orepan._settings import Setting
 from orepan._threads import n_threads, thread_map
+from orepan.data.classifier import decision_of
 from orepan.data.dense import LARGEST, DenseEncoder, moments
 from orepan.data.missing import Markers
 from orepan.data.model import FormulaForm, Size
@@ -166,10 +167,14 @@ class Inductive(Network):
         if self._classes is not None:
             classes = [repr(label(c)) for c in self._classes]
             scores = writer.names()[1]
+            costs = decision_of(self).weights(self._classes)
+            bonus = [0] * len(classes) if costs is None else np.log(costs).tolist()  # The scores are logarithms.
             if len(classes) > 2:
                 remark = f"The largest score wins. In order, they stand for {', '.join(classes)}."
+                remark += "" if costs is None else f" For the costs, first add {', '.join(map(repr, bonus))}."
             else:
-                remark = f"The answer is {classes[-1]} if {scores[0]} > 0, and otherwise {classes[0]}."
+                cutoff = bonus[0] - bonus[-1]
+                remark = f"The answer is {classes[-1]} if {scores[0]} > {cutoff!r}, and otherwise {classes[0]}."
         return writer.text(self.networks_ if model is None else [self.networks_[model]], remark)
 
     def describe(self, X: pd.DataFrame) -> list[Section]:

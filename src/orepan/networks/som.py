@@ -284,6 +284,7 @@ class SOM(TransformerMixin, Map):
         return np.column_stack(np.divmod(self.winners(X), self.grid_.columns)).astype(float)
 
 
+@dataclass(eq=False, repr=False)
 class SOMClassifier(NetworkClassifier, Map):
     """A `SOM` that is trained without the classes. Each unit then answers as the rows that it wins."""
 

@@ -1,16 +1,19 @@
 """Steps one after another, alone or before a model."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import takewhile
-from typing import Any, Self
+from types import MappingProxyType
+from typing import Any, Self, cast
 
 import numpy as np
 import pandas as pd
-from sklearn.base import ClassifierMixin, RegressorMixin, clone, is_classifier
+from sklearn.base import RegressorMixin, clone, is_classifier
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
+from orepan.data.classifier import Classifier, decision_of
+from orepan.data.decision import Decision, class_rows
 from orepan.data.estimator import TableEstimator, TakesGroups
 from orepan.data.explanation import Explanation
 from orepan.data.model import ExportForm, Model, Obstacle, Size, columns_used_by, form_of, sections_of, size_of
@@ -21,7 +24,8 @@ from orepan.errors import OrepanError
 from orepan.evaluation.fitting import fit_with, weight_parameter
 from orepan.io.column import WEIGHT_COLUMN
 from orepan.io.frames import as_frame, has_names
-from orepan.io.values import fold
+from orepan.io.values import fold, label
+from orepan.prepare.balancing import Balance
 from orepan.prepare.base import ColumnStep, Step, StepTable, new_row_labels, only
 from orepan.prepare.selecting import Selection
 from orepan.trees import CARTRegressor, CompactTreeClassifier
@@ -96,7 +100,12 @@ class Prepared(TakesGroups, Model):
         fitted, rows = fit_steps(self.steps or (), given)
         usual = CompactTreeClassifier() if classifies else CARTRegressor()
         learner = fit_learner(clone(usual if self.estimator is None else self.estimator), rows, weighted)
-        return self.assemble(schema, target.name, target.classes, fitted, learner)
+        self.assemble(schema, target.name, target.classes, fitted, learner)
+        self._after_fit(given, rows)
+        return self
+
+    def _after_fit(self, given: StepTable, learned_from: StepTable) -> None:
+        pass
 
     def assemble_around(self, learner: Model, fitted: Sequence[Any], schema: Schema) -> Self:
         """The model from one of ours and the steps before it, all fitted already, on a table of this `schema`."""
@@ -143,6 +152,11 @@ class Prepared(TakesGroups, Model):
     def predict(self, X: Any) -> np.ndarray:
         prepared = self.prepare(X)
         return self.learner_.predict(prepared)
+
+    def reasons(self, X: Any, positive: int | None = None) -> np.ndarray:
+        if self.explains:
+            return self.learner_.reasons(self.prepare(X), positive)
+        return super().reasons(X, positive)
 
     @property
     def changes_values(self) -> bool:
@@ -196,13 +210,15 @@ class Prepared(TakesGroups, Model):
         return self
 
 
-class PreparedClassifier(ClassifierMixin, Prepared):
+@dataclass(eq=False, repr=False)
+class PreparedClassifier(Classifier, Prepared):
     """Fit preparation steps and then a classifier, as one model that can be cross-validated and saved.
 
     Parameters
     ----------
     steps : list of steps from `orepan.prepare`, or reducers
-        Those that drop rows, add rows or add noise act only in `fit`.
+        Those that drop rows, add rows or add noise act only in `fit`. After `Balance`, the answers favour the rare
+        classes, but counts and probabilities are those of the real rows.
     estimator : classifier, default=CompactTreeClassifier()
 
     Attributes
@@ -212,13 +228,65 @@ class PreparedClassifier(ClassifierMixin, Prepared):
     needed_ : the columns that new rows must have: all but those that a step drops
     """
 
+    # By class, how much likelier the learner finds it than it is, after balancing. Empty if the learner knows better.
+    _bias = cast("Mapping[str, float]", MappingProxyType({}))
+
+    def _after_fit(self, given: StepTable, learned_from: StepTable) -> None:
+        costs = self.decision_.costs or decision_of(self.learner_).costs
+        self._bias = {}
+        if any(isinstance(step, Balance) for step in self.steps or ()):
+            real = class_rows(given.y, given.weight)
+            bias = {name: rows / real[name] for name, rows in class_rows(learned_from.y, learned_from.weight).items()}
+            costs = {name: factor * (costs or {}).get(name, 1.0) for name, factor in bias.items()}
+            real_rows = apply_steps(self.steps_, given.X), given.y, given.weights
+            if not (isinstance(self.learner_, Classifier) and self.learner_.recount(*real_rows)):
+                self._bias = bias
+        self.decide(replace(self.decision_, costs=costs))
+
+    def assemble_around(self, learner: Model, fitted: Sequence[Any], schema: Schema) -> Self:
+        self.decision_ = decision_of(learner)
+        return super().assemble_around(learner, fitted, schema)
+
+    def decide(self, decision: Decision) -> Self:
+        if isinstance(self.learner_, Classifier):
+            costs = dict(decision.costs or {})
+            costs |= {name: costs.get(name, 1.0) / bias for name, bias in self._bias.items()}
+            self.learner_.decide(replace(decision, costs=costs or None))
+        return super().decide(decision)
+
+    def predict(self, X: Any) -> np.ndarray:
+        check_is_fitted(self)
+        decides_itself = isinstance(self.learner_, Classifier) or (self.decision_.costs or {}) == self._bias
+        return self._likeliest(X) if decides_itself else super().predict(X)
+
+    def _likeliest(self, X: Any) -> np.ndarray:
+        return Prepared.predict(self, X)
+
+    def answers(self, X: Any) -> dict[str, np.ndarray]:
+        answers = super().answers(X)
+        return answers | Model.answers(self, X) if self._bias else answers
+
+    def to_state(self) -> dict[str, Any]:
+        return super().to_state() | {"bias": Decision(costs=self._bias).to_state()}
+
+    def from_state(self, stored: dict[str, Any]) -> Self:
+        if "bias" in stored:
+            self._bias = Decision.from_state(stored["bias"]).costs or {}
+        super().from_state(stored)
+        if "decision" not in stored:  # Format 1 has none.
+            self.decision_ = decision_of(self.learner_)
+        return self
+
     @available_if(lambda self: self.estimator is None or hasattr(self.estimator, "predict_proba"))
     def predict_proba(self, X: Any) -> np.ndarray:
-        """A class that the steps left no rows of has the chance 0."""
+        """A class that the steps left no rows of has the probability 0."""
         prepared = self.prepare(X)
         probabilities = np.zeros((len(prepared), len(self.classes_)))
         probabilities[:, np.searchsorted(self.classes_, self.learner_.classes_)] = self.learner_.predict_proba(prepared)
-        return probabilities
+        if not self._bias:
+            return probabilities
+        probabilities /= [self._bias.get(label(name), 1.0) for name in self.classes_]  # Bayes' rule
+        return probabilities / probabilities.sum(axis=1, keepdims=True)
 
 
 class PreparedRegressor(RegressorMixin, Prepared):

@@ -6,10 +6,12 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.base import ClassifierMixin, clone
+from sklearn.base import clone
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
+from orepan.data.classifier import Classifier, decision_of
+from orepan.data.decision import Decision
 from orepan.data.estimator import TableEstimator, TakesGroups
 from orepan.data.explanation import Explanation
 from orepan.data.model import ExportForm, Model, Size, form_of, sections_of, size_of
@@ -48,7 +50,7 @@ def _last_metric(reducer: Reducer) -> str:
 
 
 @dataclass(eq=False, repr=False)
-class ReducedClassifier(ClassifierMixin, TakesGroups, Model):
+class ReducedClassifier(Classifier, TakesGroups):
     """Reduce the training rows, then fit `estimator` on them, with their weights if it takes any.
 
     Parameters
@@ -86,13 +88,23 @@ class ReducedClassifier(ClassifierMixin, TakesGroups, Model):
         self.n_rows_ = len(y_kept)
         schema = self.estimator_.schema_ if isinstance(self.estimator_, TableEstimator) else reducer.schema_
         self._set_schema(schema, target.name, self.estimator_.classes_)
-        return self
+        costs = self.decision_.costs or decision_of(self.estimator_).costs
+        return self.decide(replace(self.decision_, costs=costs))
+
+    def decide(self, decision: Decision) -> Self:
+        if isinstance(self.estimator_, Classifier):
+            self.estimator_.decide(decision)
+        return super().decide(decision)
 
     def _columns(self, X: Any) -> Any:
         check_is_fitted(self)
         return self.schema_.select(self._new_rows(X), type(self).__name__)
 
     def predict(self, X: Any) -> np.ndarray:
+        check_is_fitted(self)
+        return self._likeliest(X) if isinstance(self.estimator_, Classifier) else super().predict(X)
+
+    def _likeliest(self, X: Any) -> np.ndarray:
         columns = self._columns(X)
         return self.estimator_.predict(columns)
 
@@ -115,6 +127,11 @@ class ReducedClassifier(ClassifierMixin, TakesGroups, Model):
     def answers(self, X: Any) -> dict[str, np.ndarray]:
         return self.estimator_.answers(self._columns(X)) if isinstance(self.estimator_, Model) else super().answers(X)
 
+    def reasons(self, X: Any, positive: int | None = None) -> np.ndarray:
+        if isinstance(self.estimator_, Model):
+            return self.estimator_.reasons(self._columns(X), positive)
+        return super().reasons(X, positive)
+
     @property
     def explains(self) -> bool:
         return isinstance(self.estimator_, Model) and self.estimator_.explains
@@ -132,5 +149,6 @@ class ReducedClassifier(ClassifierMixin, TakesGroups, Model):
     def from_state(self, stored: dict[str, Any]) -> Self:
         self.estimator_ = stored["estimator"]
         self.n_rows_ = int(stored["rows"])
+        self.decision_ = decision_of(self.estimator_)
         self._set_schema(self.estimator_.schema_, self.estimator_.target_name_, self.estimator_.classes_)
         return self

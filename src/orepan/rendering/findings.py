@@ -25,11 +25,13 @@ def python(option: Option) -> str:
     """As a keyword of `orepan.mine` and its like."""
     if option.name == "set":
         key, _, value = option.value.partition("=")
-        return f'settings={{"{key}": {value or "..."}}}'
+        return f'settings={{"{key}": {value if value.isdecimal() else repr(value) if value else "..."}}}'
     if option.name == "step":
         return f'steps=["{option.value}"]'
-    is_literal = option.value and not option.value.isupper()  # FILE is only a placeholder.
-    return f'{option.name}="{option.value}"' if is_literal else f"the keyword {option.name}"
+    keyword = option.name.replace("-", "_")
+    if not option.value or option.value.isupper():  # FILE is only a placeholder.
+        return f"the keyword {keyword}"
+    return f"{keyword}={option.value}" if option.value.isdecimal() else f'{keyword}="{option.value}"'
 
 
 @dataclass(frozen=True)

@@ -9,11 +9,13 @@ from orepan.data.sections import (
     PrototypesSection,
     RulesSection,
     Section,
+    SegmentsSection,
     TableSection,
     TreeNode,
     TreeSection,
 )
-from orepan.formatting import count, percent, rounded
+from orepan.formatting import all_of, count, percent, rounded
+from orepan.rendering.charts import clipped
 from orepan.rendering.terminal import MOST_CLASSES, MOST_LINES, Printer
 
 _LONGEST_BRANCH = 200
@@ -28,6 +30,8 @@ def show_sections(out: Printer, sections: Iterable[Section], target: str, method
                 show_tree(out, section, target, method)
             case RulesSection() if section.origin != "tree":  # A tree's rules would only repeat it.
                 _show_rules(out, section, target)
+            case SegmentsSection() if section.positive is not None and len(section.segments) > 1:
+                _show_segments(out, section)
             case FormulaSection():
                 _show_formula(out, section, target)
             case PrototypesSection():
@@ -50,6 +54,19 @@ def show_tree(out: Printer, tree: TreeSection, target: str, method: str) -> None
             out.line(indent, branch, ("" if node.unfolded else f" ... {node.leaves:,} leaves", "dim"))
     if len(visible) > MOST_LINES:
         out.aside(f"... and {count(len(visible) - MOST_LINES, 'more branch', 'more branches')}")
+
+
+def _show_segments(out: Printer, section: SegmentsSection) -> None:
+    digits = 1 if section.overall < 0.1 else 0
+    out.heading(
+        "Segments", f"by their rate of {section.positive}, which is {percent(section.overall, digits)} in all rows"
+    )
+    out.aside(f"{'rate':>6} {'95% interval':>15} {'lift':>5} {'share':>6} {'rows':>8}")
+    for segment in section.segments:
+        interval = " to ".join(percent(bound, digits) for bound in segment.interval)
+        figures = f" {interval:>15} {segment.lift or 0:5.1f} {percent(segment.share or 0):>6} {segment.rows:8,.0f}  "
+        who = all_of(clipped(condition, _LONGEST_BRANCH) for condition in segment.conditions)
+        out.line((f"  {percent(segment.rate, digits):>6}", "bold"), figures, who)
 
 
 def _unfolded(nodes: list[TreeNode]) -> list[TreeNode]:

@@ -18,7 +18,8 @@ from orepan.errors import OrepanError
 from orepan.formatting import quote
 from orepan.io.values import label, plain
 
-FORMAT = 1
+FORMAT = 2
+_READ_FORMATS = (1, 2)
 MOST_BYTES = 2**30  # unpacked
 MOST_JSON_BYTES = 2**26
 MANIFEST = "model.json"
@@ -111,7 +112,7 @@ def read_model(path: Path, kinds: Kinds) -> tuple[Any, dict[str, str]]:
             if problem:
                 raise OrepanError(f"it is too large for a model: {problem}.")
             manifest = json.loads(_read_member(archive, MANIFEST))
-            if manifest["format"] != FORMAT:
+            if manifest["format"] not in _READ_FORMATS:
                 raise OrepanError(f"it is in model format {quote(manifest['format'])}. Upgrade orepan to read it.")
             if not manifest["model"]["state"]:
                 raise ValueError("no fitted model")

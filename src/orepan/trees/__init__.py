@@ -2,7 +2,7 @@
 
 from orepan.trees.c45 import C45Classifier
 from orepan.trees.cart import CARTClassifier, CARTRegressor
-from orepan.trees.compact import CompactTreeClassifier
+from orepan.trees.compact import CompactTreeClassifier, CompactTreeRegressor
 from orepan.trees.forest import ForestClassifier
 from orepan.trees.id3 import ID3Classifier
 from orepan.trees.inspection.editing import TreeEditor
@@ -14,6 +14,7 @@ __all__ = [
     "CARTClassifier",
     "CARTRegressor",
     "CompactTreeClassifier",
+    "CompactTreeRegressor",
     "ForestClassifier",
     "ID3Classifier",
     "RuleListClassifier",

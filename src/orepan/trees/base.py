@@ -1,5 +1,6 @@
 """What every tree estimator shares: checking the input, predicting, and describing itself."""
 
+import warnings
 from collections.abc import Collection
 from dataclasses import replace
 from typing import Any, ClassVar, Self
@@ -10,22 +11,30 @@ from sklearn.base import ClassifierMixin, RegressorMixin, clone
 from sklearn.utils.validation import check_is_fitted
 
 from orepan._threads import n_threads
+from orepan.data.classifier import Classifier, decision_of
+from orepan.data.decision import Decision
 from orepan.data.estimator import TakesGroups
 from orepan.data.explanation import Explanation
+from orepan.data.identifiers import why_identifier
 from orepan.data.model import Model, Size
+from orepan.data.names import Name
 from orepan.data.schema import Schema
 from orepan.data.sections import Section
 from orepan.data.target import Target, encode_classes, encode_numbers
+from orepan.errors import IdentifierWarning
+from orepan.formatting import quote
 from orepan.trees.engine import state
 from orepan.trees.engine.ranking import Training, rank_table
-from orepan.trees.engine.tree import Tree
+from orepan.trees.engine.tree import Tree, recounted
 from orepan.trees.forms import TreesForm
+from orepan.trees.inspection.conditions import joined
 from orepan.trees.inspection.describe import Describer
 from orepan.trees.inspection.explaining import explain_tree
 from orepan.trees.inspection.log import Log
 from orepan.trees.inspection.pictures import svg_of
 from orepan.trees.inspection.rules import RuleList, rules_of
 from orepan.trees.inspection.sections import leaf_rules_section, tree_section
+from orepan.trees.inspection.segments import segments_section
 from orepan.trees.inspection.tracing import Trace, make_trace
 
 
@@ -77,9 +86,13 @@ class BaseTree(TakesGroups, Model):
             Rows with one label, such as a patient's, share their fold where the learner chooses its size.
         """
         training, target = self._prepare(X, y, sample_weight, groups)
-        self.tree_ = self._build(training, target, n_threads(self.n_jobs), Log())
+        self.tree_ = self._learn(training, target, Log())
         self._set_schema(training.schema, target.name, target.classes)
+        _warn_of_identifiers(training, self.tree_)
         return self
+
+    def _learn(self, training: Training, target: Target, log: Log) -> Tree:
+        return self._build(training, target, n_threads(self.n_jobs), log)
 
     def get_n_leaves(self) -> int:
         """The number of leaves, those that no training row reaches included."""
@@ -122,7 +135,7 @@ class BaseTree(TakesGroups, Model):
         log = Log(recording=True)
         training, target = copy._prepare(X, y, sample_weight, groups)
         training = replace(training, schema=training.schema.hiding(hidden))
-        tree = copy._build(training, target, n_threads(self.n_jobs), log)
+        tree = copy._learn(training, target, log)
         return make_trace(log, Describer(tree, training.schema, target.name, target.classes))
 
     def _tested(self, X: Any) -> pd.DataFrame:
@@ -141,7 +154,16 @@ class BaseTree(TakesGroups, Model):
 
     def describe(self, X: pd.DataFrame) -> list[Section]:
         describer = self.describer()
-        return [tree_section(describer), leaf_rules_section(describer)]
+        positive = None if self._classes is None else decision_of(self).place_of_positive(self._classes)
+        segments = segments_section(describer, positive, self._encode(X))
+        return [tree_section(describer), segments, leaf_rules_section(describer)]
+
+    def reasons(self, X: Any, positive: int | None = None) -> np.ndarray:
+        """The conditions of each row's leaf."""
+        texts = np.empty(len(self.tree_), object)
+        for node, _, path in self.describer().walk():
+            texts[node] = joined(path.values()) or "all rows"
+        return texts[self.tree_.leaves(self._encode(X))]
 
     def size(self) -> Size:
         return Size(self.get_n_leaves(), "leaves")
@@ -166,17 +188,55 @@ class BaseTree(TakesGroups, Model):
         return self
 
 
-class TreeClassifier(ClassifierMixin, BaseTree):
+def _warn_of_identifiers(training: Training, tree: Tree) -> None:
+    for j in tree.tested:
+        column = training.schema.columns[j]
+        # Only the name is looked at first, as most columns need no more.
+        is_suspect = Name.of(column.name).says_id and why_identifier(column.name, pd.Series(training.columns[j]))
+        if column.identifies or is_suspect:
+            text = f"The tree tests {quote(column.name)}, which looks like an identifier. Leave it out of X."
+            warnings.warn(text, IdentifierWarning, stacklevel=3)
+
+
+class TreeClassifier(Classifier, BaseTree):
+    _grows_on_class_weights: ClassVar[bool] = True
+
     def _encode_target(self, y: Any) -> Target:
         return encode_classes(y)
 
-    def predict(self, X: Any) -> np.ndarray:
-        """Each row's most likely class. Columns are matched by name; unseen categories count as missing."""
+    def _learn(self, training: Training, target: Target, log: Log) -> Tree:
+        assert target.classes is not None
+        costs = self.decision_.weights(target.classes)
+        if costs is None or not self._grows_on_class_weights:
+            return super()._learn(training, target, log)
+        # Otherwise pruning would remove the tests that find the costly class.
+        return recounted(
+            super()._learn(training.reweighted(costs), target, log),
+            training.columns,
+            target.values,
+            training.rows.weight,
+        )
+
+    def recount(self, X: Any, y: Any, weight: np.ndarray) -> bool:
+        self.tree_ = recounted(self.tree_, self._encode(X), pd.Index(self._classes).get_indexer(y), weight)
+        return True
+
+    def describer(self) -> Describer:
+        describer = super().describer()
+        return replace(describer, tree=replace(self.tree_, costs=self._costs)) if self.decision_.costs else describer
+
+    def from_state(self, stored: dict[str, Any]) -> Self:
+        super().from_state(stored)
+        if "decision" not in stored:  # Format 1 has none, but its counts say which class is the rarer.
+            self.decision_ = Decision.of(pd.Series(self._classes), self.tree_.summary[0])
+        return self
+
+    def _likeliest(self, X: Any) -> np.ndarray:
         columns = self._encode(X)
         return np.take(self._classes, self.tree_.labels(columns, n_threads(self.n_jobs)))
 
     def predict_proba(self, X: Any) -> np.ndarray:
-        """Each row's class shares, in the order of `classes_`."""
+        """Each row's probabilities, in the order of `classes_`."""
         columns = self._encode(X)
         return self.tree_.answers(columns, n_threads(self.n_jobs))[:, np.argsort(self._classes)]
 

@@ -1,18 +1,18 @@
 """Random forests."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from threading import Lock
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.base import ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
 from orepan._settings import N_JOBS, RANDOM_STATE, Setting
 from orepan._threads import in_chunks, n_threads, thread_map
+from orepan.data.classifier import Classifier
 from orepan.data.explanation import Explanation
-from orepan.data.model import Model, Size
+from orepan.data.model import Size
 from orepan.data.schema import Schema
 from orepan.data.sections import OutOfBagSection, Section
 from orepan.data.target import encode_classes
@@ -21,7 +21,7 @@ from orepan.trees.engine import state
 from orepan.trees.engine.growing import grow_tree
 from orepan.trees.engine.ranking import rank_table
 from orepan.trees.engine.thresholds import near_midpoint
-from orepan.trees.engine.tree import Tree, most_likely
+from orepan.trees.engine.tree import Tree, most_likely, recounted
 from orepan.trees.forms import TreesForm
 from orepan.trees.inspection.describe import Describer
 from orepan.trees.inspection.explaining import explain_forest
@@ -31,7 +31,7 @@ _EXACT_IN_FLOAT32 = 2**24
 
 
 @dataclass(eq=False, repr=False)
-class ForestClassifier(ClassifierMixin, Model):
+class ForestClassifier(Classifier):
     """Bagged CART trees that search a few random columns at each node (Breiman 2001, *Random Forests*).
 
     Parameters
@@ -109,7 +109,7 @@ class ForestClassifier(ClassifierMixin, Model):
 
         return np.vstack(in_chunks(mean_answer, max(columns.shape[1], 1), n_threads(self.n_jobs), _ROWS_PER_TASK))
 
-    def predict(self, X: Any) -> np.ndarray:
+    def _likeliest(self, X: Any) -> np.ndarray:
         shares = self._shares(self._encode(X))
         return self._classes[most_likely(shares)]
 
@@ -125,7 +125,20 @@ class ForestClassifier(ClassifierMixin, Model):
 
     def describers(self) -> list[Describer]:
         check_is_fitted(self)
-        return [Describer(tree, self.schema_, self.target_name_, self._classes) for tree in self.trees_]
+        costs = self._costs
+        return [
+            Describer(replace(tree, costs=costs), self.schema_, self.target_name_, self._classes)
+            for tree in self.trees_
+        ]
+
+    def recount(self, X: Any, y: Any, weight: np.ndarray) -> bool:
+        columns = self._encode(X)
+        label = pd.Index(self._classes).get_indexer(y)
+        self.trees_ = thread_map(
+            lambda tree: recounted(tree, columns, label, weight), self.trees_, n_threads(self.n_jobs)
+        )
+        self.oob_score_ = np.nan  # It was of other rows.
+        return True
 
     def explain(self, X: Any) -> list[Explanation]:
         """For each row: the trees' votes, and a small change that alters the answer."""

@@ -6,21 +6,21 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.base import ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
 from orepan._threads import n_threads
+from orepan.data.classifier import Classifier
 from orepan.data.explanation import Explanation
-from orepan.data.model import Model, Size
+from orepan.data.model import Size
 from orepan.data.schema import Schema
 from orepan.data.sections import Section
 from orepan.formatting import percent, rows_text
 from orepan.io.values import label, plain
 from orepan.stats import wilson_interval
 from orepan.trees.c45 import C45Classifier
-from orepan.trees.engine.tree import most_likely
+from orepan.trees.engine.tree import decided, most_likely
 from orepan.trees.forms import RulesForm
-from orepan.trees.inspection.conditions import Condition
+from orepan.trees.inspection.conditions import Condition, joined
 from orepan.trees.inspection.describe import Describer
 from orepan.trees.inspection.explaining import explain_rules
 from orepan.trees.inspection.log import Log
@@ -28,11 +28,11 @@ from orepan.trees.inspection.rules import Rule, RuleList
 from orepan.trees.inspection.sections import rules_section
 from orepan.trees.pruning.simplifying import Clause, covered, simplify
 
-_NO_ROWS = 1e-9  # gives a default rule that no training row reaches its class
+_NO_ROWS = 1e-9  # gives a rule that no training row reaches its class
 
 
 @dataclass(eq=False, repr=False)
-class RuleListClassifier(ClassifierMixin, Model):
+class RuleListClassifier(Classifier):
     """C4.5's rules, simplified into a short list in which the first that fits decides (Quinlan 1993).
 
     Each rule of the unpruned tree drops the conditions that it can spare. The rules are ordered by
@@ -62,19 +62,36 @@ class RuleListClassifier(ClassifierMixin, Model):
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         self._check_settings()
-        grower = C45Classifier(min_samples_leaf=self.min_samples_leaf, prune=False, n_jobs=self.n_jobs)
+        grower = C45Classifier(
+            min_samples_leaf=self.min_samples_leaf, prune=False, n_jobs=self.n_jobs, class_weight=self.class_weight
+        )
         training, target = grower._prepare(X, y, sample_weight)
-        tree = grower._build(training, target, n_threads(self.n_jobs), Log())
+        self.decision_ = grower.decision_
+        assert target.classes is not None
+        costs = self.decision_.weights(target.classes)
+        weighted = training if costs is None else training.reweighted(costs)
+        tree = grower._build(weighted, target, n_threads(self.n_jobs), Log())
         describer = Describer(tree, training.schema, target.name, target.classes)
         classes = target.values.astype(np.int64)
-        weight = training.rows.weight
-        self.clauses_ = simplify(describer, training.columns, classes, weight, self.confidence)
+        self.clauses_ = simplify(describer, training.columns, classes, weighted.rows.weight, self.confidence)
         self._set_schema(training.schema, target.name, target.classes)
-        self.counts_ = np.zeros((len(self.clauses_), training.ranked.n_classes))
-        np.add.at(self.counts_, (self._first_fitting(training.columns), classes), weight)
-        if not self.counts_[-1].any():
-            self.counts_[-1, self.clauses_[-1].label] = _NO_ROWS
+        self._count(training.columns, classes, training.rows.weight)
         return self
+
+    def _count(self, columns: np.ndarray, classes: np.ndarray, weight: np.ndarray) -> None:
+        self.counts_ = np.zeros((len(self.clauses_), len(self._classes)))
+        np.add.at(self.counts_, (self._first_fitting(columns), classes), np.where(classes < 0, 0.0, weight))
+        for place in np.flatnonzero(~self.counts_.any(axis=1)):
+            self.counts_[place, self.clauses_[place].label] = _NO_ROWS
+
+    def recount(self, X: Any, y: Any, weight: np.ndarray) -> bool:
+        self._count(self._encode(X), pd.Index(self._classes).get_indexer(y), weight)
+        return True
+
+    def reasons(self, X: Any, positive: int | None = None) -> np.ndarray:
+        """The conditions of the rule that decides."""
+        texts = np.array([joined(clause.conditions) or "no rule fits" for clause in self.clauses_], object)
+        return texts[self._first_fitting(self._encode(X))]
 
     def _first_fitting(self, columns: np.ndarray) -> np.ndarray:
         named = dict(zip(self.schema_.names, columns, strict=True))
@@ -92,7 +109,7 @@ class RuleListClassifier(ClassifierMixin, Model):
     def _shares(self, columns: np.ndarray) -> np.ndarray:
         return self.answers_[self._first_fitting(columns)]
 
-    def predict(self, X: Any) -> np.ndarray:
+    def _likeliest(self, X: Any) -> np.ndarray:
         shares = self._shares(self._encode(X))
         return self._classes[most_likely(shares)]
 
@@ -102,7 +119,7 @@ class RuleListClassifier(ClassifierMixin, Model):
     def rules(self) -> RuleList:
         """In the order in which they are tried. The figures count the training rows that each decides."""
         check_is_fitted(self)
-        labels = most_likely(self.answers_)
+        labels = decided(self.answers_, self._costs)
         return RuleList(self._rule(place, class_) for place, class_ in enumerate(labels))
 
     def _rule(self, place: int, class_: int) -> Rule:
@@ -128,7 +145,7 @@ class RuleListClassifier(ClassifierMixin, Model):
         columns = self._encode(X)
         frame = self.schema_.select(self._new_rows(X))
         return explain_rules(
-            self.rules(), self._first_fitting, self.answers_, self._classes, self.schema_, frame, columns
+            self.rules(), self._first_fitting, self.answers_, self._classes, self.schema_, frame, columns, self._costs
         )
 
     def describe(self, X: pd.DataFrame) -> list[Section]:

@@ -33,6 +33,7 @@ def form_field(option: Option) -> str:
         "method": f"the method {option.value}",
         "set": f"the setting {option.value.removesuffix('=')}",
         "step": f"the step {option.value} on the Prepare page",
+        "miss-cost": "the setting class_weight",
         "clusters": "the setting n_clusters",
     }
     return elsewhere.get(option.name, command_line(option))

@@ -221,10 +221,16 @@ def _is_on_front(candidate: Ranked, others: list[Ranked]) -> bool:
     return not any(point != (size, score) and point[0] <= size and point[1] >= score for point in points)
 
 
-def recommended(candidates: list[Ranked]) -> Ranked:
-    """The smallest of those that are close to the best."""
-    close = [own for own in candidates if own.close] or candidates
-    return min(close, key=lambda own: own.means.size or np.inf)
+def recommended(candidates: list[Ranked], alone: list[OnTable], measure: str, baseline: float) -> Ranked | None:
+    """The smallest of those that are close to the best, and beat the baseline.
+
+    On one table, whose results are `alone`, the whole interval must be above it.
+    """
+    intervals = {own.name: estimate.interval for own in alone if (estimate := own.estimate(measure))}
+    lowest = {own.name: (intervals.get(own.name) or (own.score or 0.0,))[0] for own in candidates}
+    useful = [own for own in candidates if lowest[own.name] > baseline + _TIE]
+    close = [own for own in useful if own.close] or useful[:1]
+    return min(close, key=lambda own: own.means.size or np.inf, default=None)
 
 
 def sweeps_of(candidates: list[Ranked]) -> list[Sweep]:

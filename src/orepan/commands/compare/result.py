@@ -23,6 +23,7 @@ class ComparedTable:
     overlap: float  # test rows for each training row, which the corrected t-test allows for
     results: list[OnTable]
     baseline: float | None  # in the task's first measure
+    measure_baseline: float | None = hidden()  # in the measure that ranks
 
     def result_of(self, name: str) -> OnTable:
         return next(result for result in self.results if result.name == name)
@@ -63,9 +64,8 @@ class CompareResult(Reported):
 
     @property
     def baseline(self) -> float | None:
-        """If there is one table, and the measure has a baseline."""
-        table, *others = self.tables
-        return table.baseline if not others and self.measure == MEASURES[table.overview.task][0] else None
+        """If there is one table."""
+        return self.tables[0].measure_baseline if len(self.tables) == 1 else None
 
     def shown(self, value: float | None) -> str:
         return measure_text(self.measure, value)
@@ -100,7 +100,7 @@ class CompareResult(Reported):
         ]
 
     def brief(self) -> Brief:
-        return Brief(f"{self.recommended} is recommended", f"of {len(self.candidates)}")
+        return Brief(f"{self.recommended or 'nothing'} is recommended", f"of {len(self.candidates)}")
 
     def _page_values(self) -> dict[str, object]:
         scored = self.scored

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import msgspec
+import numpy as np
 import pandas as pd
 
 from orepan.commands.compare.candidates import Grid, candidates_of
@@ -32,6 +33,7 @@ from orepan.commands.shared.overview import Overview, overview_of_problem
 from orepan.commands.shared.preparation import Preparing
 from orepan.commands.shared.progress import stepper
 from orepan.commands.shared.setup import set_up
+from orepan.data.decision import has_rare_class
 from orepan.data.roles import named_column
 from orepan.errors import OrepanError
 from orepan.formatting import quote
@@ -76,8 +78,8 @@ def run(options: Options, context: Context) -> CompareResult:
     posed = _pose_all(options, context)
     task = _shared_task(posed)
     regression = task == "regression"
-    measure = (options.measure or MEASURES[task][0]).lower().replace("-", "_")
-    if measure not in MEASURES[task]:
+    measure = (options.measure or "").lower().replace("-", "_")
+    if measure and measure not in MEASURES[task]:
         raise OrepanError(f"The measure must be {' or '.join(MEASURES[task])}, not {quote(measure)}.")
     grid = Grid(options.methods, options.settings, options.sweep, options.preparations, options.reducers)
     candidates = candidates_of(grid, regression)
@@ -95,6 +97,7 @@ def run(options: Options, context: Context) -> CompareResult:
     store = (output or RUNS) / FINISHED if context.writes else None
     outcomes, n_resumed = run_all([table.task for table in posed], pipelines, store, context)
 
+    measure = measure or _usual_measure(posed, outcomes)
     names = [candidate.name() for candidate in candidates]
     tables = [_compared(table, names, own, measure) for table, own in zip(posed, outcomes, strict=True)]
     overall = [
@@ -102,6 +105,8 @@ def run(options: Options, context: Context) -> CompareResult:
         for k, candidate in enumerate(candidates)
     ]
     in_order, friedman = ranked(overall)
+    baseline = float(np.mean([table.measure_baseline or 0.0 for table in tables]))
+    pick = recommended(in_order, tables[0].results if len(tables) == 1 else [], measure, baseline)
     result = CompareResult(
         measure=measure,
         seed=options.seed,
@@ -110,7 +115,7 @@ def run(options: Options, context: Context) -> CompareResult:
         friedman=friedman,
         sweeps=sweeps_of(overall),
         best=in_order[0].name if in_order else None,
-        recommended=recommended(in_order).name if in_order else None,
+        recommended=pick.name if pick else None,
         resumed=n_resumed,
         splits=_every_split(posed, names, outcomes),
         face=context.face,
@@ -157,7 +162,7 @@ def _pose(file: Input, name: str, options: Options) -> _PosedTable:
         splitter = resampling.splitter(data, named_column(options.time, setup.table) is not None)
     notes = []
     if len(splitter.fold) == 1 and not options.repeats and len(data) > ROWS_FOR_ONE_REPEAT and data.time is None:
-        notes.append(Note("The table is large, so the folds are dealt once (--repeats)."))
+        notes.append(Note("The table is large, so it is split into folds once (--repeats)."))
     overview = overview_of_problem(name, setup.table, setup.problem, more_notes=notes)
     warnings = [finding.text for finding in suspected_leaks(setup.problem)]
     return _PosedTable(overview, warnings, Task(data, splitter), setup.steps)
@@ -173,9 +178,21 @@ def _shared_task(posed: list[_PosedTable]) -> str:
     return posed[0].overview.task
 
 
+def _usual_measure(posed: list[_PosedTable], outcomes: list[list[Outcome]]) -> str:
+    """Where a class is rare, accuracy cannot tell a model from one that never finds it."""
+    if posed[0].task.data.regression:
+        return "r_squared"
+    if not all(has_rare_class(np.bincount(table.task.data.target)) for table in posed):
+        return "accuracy"
+    finished = [outcome for table in outcomes for outcome in table if not isinstance(outcome, Failure)]
+    all_rank = all(any(split.auc is not None for split in splits) for splits in finished)
+    return "auc" if all_rank else "balanced_accuracy"
+
+
 def _compared(table: _PosedTable, names: list[str], outcomes: list[Outcome], measure: str) -> ComparedTable:
     splitter = table.task.splitter
     results, baseline = on_table(names, outcomes, table.overview.task, measure, splitter.overlap)
+    by_chance = {"auc": 0.5, "balanced_accuracy": 1 / max(len(table.task.data.classes), 1)}
     return ComparedTable(
         overview=table.overview,
         design=splitter.description,
@@ -183,6 +200,7 @@ def _compared(table: _PosedTable, names: list[str], outcomes: list[Outcome], mea
         overlap=splitter.overlap,
         results=results,
         baseline=baseline,
+        measure_baseline=by_chance.get(measure, baseline),
     )
 
 

@@ -6,17 +6,20 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from sklearn.base import clone
 
 from orepan.commands.shared.progress import Progress, stepper
 from orepan.data.dataset import Dataset
+from orepan.data.decision import Decision
 from orepan.data.model import Model, columns_used_by
 from orepan.errors import OrepanError
 from orepan.evaluation.fitting import fit_on
 from orepan.evaluation.importance import MOST_COLUMNS, Importance, PermutationImportance
 from orepan.evaluation.metrics import Score, score
+from orepan.evaluation.ranking import Ranking, ranking_of
 from orepan.evaluation.splitters import Splitter, case_of, default_splitter, for_new
-from orepan.evaluation.validation import Predictions, cross_validate, predict_held_out
+from orepan.evaluation.validation import Predictions, class_probabilities, cross_validate, predict_held_out
 from orepan.formatting import count, quote, some
 from orepan.io.values import label
 from orepan.screening import order
@@ -42,10 +45,47 @@ class Assessment:
     case: str  # what the score stands for, such as "for new patients"
     others: list[OtherScore]
     importance: list[Importance]
+    ranking: Ranking | None = None
 
 
-def assess_by_folds(model: Any, problem: Problem, seed: int, guess_time: bool, progress: Progress) -> Assessment:
-    """`model` is fitted on all rows, and its copies on parts of them."""
+@dataclass(frozen=True, eq=False)
+class Saved:
+    """The model that was fitted on all rows. Its copies in the folds must answer as it does."""
+
+    model: Any
+    decision: Decision
+    has_own_cost: bool  # whether the decision was set after the fit, so that a copy lacks it
+    answers: frozenset[str] | None  # the classes that it ever answers, where that is known
+
+    @classmethod
+    def of(cls, model: Any, decision: Decision, has_own_cost: bool, data: Dataset) -> "Saved":
+        # The answers of trees and rules on their own rows are all that they have.
+        is_known = isinstance(model, Model) and model.explains and not data.regression
+        answers = frozenset(map(label, pd.unique(model.predict(data.X)))) if is_known else None
+        return cls(model, decision, has_own_cost, answers)
+
+    def with_its_decision(self, predictions: Predictions) -> Predictions:
+        weights = self.decision.weights(predictions.classes) if self.has_own_cost else None
+        return predictions if weights is None else predictions.decided(weights)
+
+    def like_it(self, predictions: Predictions, data: Dataset) -> Predictions:
+        """A copy earns no credit for an answer, or an order of the rows, that the saved model cannot give."""
+        predictions = self.with_its_decision(predictions)
+        if self.answers is None or predictions.probabilities is None:
+            return predictions
+        given = np.isin(list(map(label, predictions.classes)), list(self.answers))
+        second_best = predictions.decided(given.astype(float)).predicted
+        predicted = np.where(given[predictions.predicted], predictions.predicted, second_best)
+        predictions = replace(predictions, predicted=predicted)
+        if self.model.columns_used():
+            return predictions
+        shares = class_probabilities(self.model, data.X.iloc[:1], predictions.classes)
+        return replace(predictions, probabilities=np.repeat(shares, len(predictions), axis=0))
+
+
+def assess_by_folds(saved: Saved, problem: Problem, seed: int, guess_time: bool, progress: Progress) -> Assessment:
+    """Copies of the model are fitted on parts of the rows."""
+    model = saved.model
     data = problem.data
     splitter = default_splitter(data, seed)
     importance = PermutationImportance(data, _worth_shuffling(model, data), splitter.get_n_splits(), seed)
@@ -58,7 +98,8 @@ def assess_by_folds(model: Any, problem: Problem, seed: int, guess_time: bool, p
                 also(fitted, test)
             step()
 
-        return cross_validate(model, rows, splits, after_fit=after_fit)
+        predictions = cross_validate(model, rows, splits, after_fit=after_fit)
+        return saved.like_it(predictions, data) if rows is data else saved.with_its_decision(predictions)
 
     predictions = validate(data, splitter, importance.add)
     main = score(predictions, splitter.description)
@@ -90,16 +131,17 @@ def assess_by_folds(model: Any, problem: Problem, seed: int, guess_time: bool, p
         every = Predictions.joined([predictions, replace(wild, units=-1 - wild.units)])
         wild_rows = f"with the {count(len(wild), 'row')} whose target is far beyond all others"
         others.append(OtherScore("with_wild_rows", wild_rows, score(every, splitter.description)))
-    return Assessment(main, case, others, ranked)
+    return Assessment(main, case, others, ranked, ranking_of(predictions, saved.decision))
 
 
-def assess_on_file(model: Any, problem: Problem, test: Dataset, file_name: str, seed: int) -> Assessment:
+def assess_on_file(saved: Saved, problem: Problem, test: Dataset, file_name: str, seed: int) -> Assessment:
+    model = saved.model
     data = problem.data
     source = f"the file {file_name}"
 
     def refitted(rows: Dataset) -> Score:
         fewer = replace(test, X=test.X[rows.X.columns])
-        return score(predict_held_out(fit_on(clone(model), rows), fewer, rows), source)
+        return score(saved.with_its_decision(predict_held_out(fit_on(clone(model), rows), fewer, rows)), source)
 
     importance = PermutationImportance(test, _worth_shuffling(model, data), 1, seed)
     importance.add(model, test)
@@ -111,9 +153,11 @@ def assess_on_file(model: Any, problem: Problem, test: Dataset, file_name: str, 
         if not known.any():
             case = for_new(data.groups)
         elif not known.all():
-            new = score(predict_held_out(model, test.take(~known), data), source)
+            new = score(saved.with_its_decision(predict_held_out(model, test.take(~known), data)), source)
             others.append(OtherScore("new_groups", for_new(data.groups), new))
-    return Assessment(score(predict_held_out(model, test, data), source), case, others, importance.result())
+    predictions = saved.with_its_decision(predict_held_out(model, test, data))
+    ranking = ranking_of(predictions, saved.decision)
+    return Assessment(score(predictions, source), case, others, importance.result(), ranking)
 
 
 def _worth_shuffling(model: Any, data: Dataset) -> list[str]:

@@ -3,13 +3,15 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from orepan.commands.mine.assessment import Saved
 from orepan.commands.mine.result import MineResult
+from orepan.commands.mine.risk import answer_in_a_sentence, ranking_findings
 from orepan.commands.shared.leaks import leaks_set_aside, suspected_leaks
-from orepan.commands.shared.scores import baseline_answer, interval_text, score_text
+from orepan.commands.shared.scores import baseline_answer, interval_text
 from orepan.evaluation.metrics import ClassificationScore, ClassResult, RegressionScore, Score
-from orepan.formatting import capitalised, count, percent, quote, rounded, some
+from orepan.formatting import all_of, capitalised, count, percent, quote, rounded, some
 from orepan.io.values import label
-from orepan.rendering.findings import Finding, Option, fact, warning
+from orepan.rendering.findings import Finding, Option, fact, warning, warnings_first
 from orepan.screening.problem import Problem
 from orepan.stats.intervals import wilson_interval
 
@@ -29,18 +31,24 @@ _WHY_ANOTHER_SCORE = {
 }
 
 
-def findings_of(result: MineResult, problem: Problem) -> list[Finding]:
+def findings_of(result: MineResult, problem: Problem, saved: Saved) -> list[Finding]:
     """Warnings come first."""
     findings = [*_leaks(result, problem), *_other_scores(result)]
     if result.score is None:
         text = "No score: cross-validation misleads on a reduced table. Give rows it has not seen with "
         findings.append(warning("no_score", text, Option("test", "FILE"), "."))
+    elif result.ranking and result.ranks_first:
+        has_costs = saved.decision.costs is not None
+        flags_nobody = (
+            result.ranking.cutoff.flagged == 0 if saved.answers is None else result.positive not in saved.answers
+        )
+        findings += ranking_findings(result.ranking, result.case, has_costs, flags_nobody)
+        findings += _few_rows(result.score)
     else:
-        is_balanced = any(step.step.lower().startswith("balance") for step in result.steps)
-        findings += _weaknesses(result.score, is_balanced)
+        findings += _weaknesses(result.score, is_balanced=saved.decision.costs is not None)
         findings += _untested_classes(result.score, problem)
         findings += _verdict(result.score, result.case)
-    return [*findings, *_knowledge(result)]
+    return warnings_first([*findings, *_knowledge(result)])
 
 
 def _leaks(result: MineResult, problem: Problem) -> list[Finding]:
@@ -48,7 +56,7 @@ def _leaks(result: MineResult, problem: Problem) -> list[Finding]:
     if suspected:
         advice = " If that is not known beforehand, the score is too good: leave it out with ", Option("ignore"), "."
         scores = [
-            f" The score {other.case}: {score_text(other.score)}."
+            f" The score {other.case}: {result.text_of(other.score)}."
             for other in result.other_scores
             if other.kind == "without_leaks"
         ]
@@ -59,7 +67,7 @@ def _leaks(result: MineResult, problem: Problem) -> list[Finding]:
 def _other_scores(result: MineResult) -> Iterator[Finding]:
     for other in result.other_scores:
         if reason := _WHY_ANOTHER_SCORE.get(other.kind):
-            text = f"{reason} The score {other.case}: {score_text(other.score)}."
+            text = f"{reason} The score {other.case}: {result.text_of(other.score)}."
             yield warning(other.kind, text, score=other.score.value)
 
 
@@ -70,17 +78,21 @@ def _weaknesses(score: Score, is_balanced: bool) -> Iterator[Finding]:
         yield warning(
             "near_baseline", f"The model is not clearly better than always answering {baseline_answer(score)}."
         )
-    if score.rows < _FEW_ROWS:
-        text = f"With only {count(score.rows, 'tested row')}, the score is a rough guess."
-        yield warning("few_rows", text, rows=score.rows)
+    yield from _few_rows(score)
 
     missed = [own for own in _tested_classes(score) if (own.recall or 0) < _MOSTLY_MISSED]
     if missed:
         listed = some((f"{quote(own.name)} ({percent(own.recall or 0)} of {own.rows:,} found)" for own in missed), 3)
         parts: list[str | Option] = [f"It misses most rows of {listed}."]
         if _is_uneven(score) and not is_balanced:
-            parts += [" To find more of them, try ", Option("step", "balance"), "."]
+            parts += [" To find more of them, try ", Option("set", "class_weight=balanced"), "."]
         yield warning("missed_classes", *parts, classes=[own.name for own in missed])
+
+
+def _few_rows(score: Score) -> Iterator[Finding]:
+    if score.rows < _FEW_ROWS:
+        text = f"With only {count(score.rows, 'tested row')}, the score is a rough guess."
+        yield warning("few_rows", text, rows=score.rows)
 
 
 def _untested_classes(score: Score, problem: Problem) -> Iterator[Finding]:
@@ -151,8 +163,11 @@ def _knowledge(result: MineResult) -> Iterator[Finding]:
     if tree is None or result.rules is None:
         return
     widest = result.rules.rules[0]
-    conditions = " and ".join(widest.conditions)
-    if len(conditions) <= _READABLE_CONDITIONS:
+    conditions = all_of(widest.conditions)
+    if result.ranks_first and result.segments:
+        if sentence := answer_in_a_sentence(result.segments, str(result.overview.target), regression=False):
+            yield fact("top_segment", sentence)
+    elif len(conditions) <= _READABLE_CONDITIONS:
         yield fact(
             "widest_rule",
             f"The widest of {tree.leaves:,} rules covers {percent(widest.coverage)} of the rows: ",

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from orepan._json import hidden, inline
+from orepan.commands.mine import risk
 from orepan.commands.mine.assessment import OtherScore
 from orepan.commands.mine.overfitting import Overfitting
 from orepan.commands.shared.overview import MethodUsed, Overview, StepChange, show_steps
@@ -17,13 +18,17 @@ from orepan.commands.shared.scores import (
     score_text,
     show_score,
 )
-from orepan.data.sections import OutOfBagSection, RulesSection, Section, TreeSection, first_of
+from orepan.data.sections import OutOfBagSection, RulesSection, Section, SegmentsSection, TreeSection, first_of
 from orepan.evaluation.importance import Importance
-from orepan.evaluation.metrics import Score
+from orepan.evaluation.metrics import ClassificationScore, Score
+from orepan.evaluation.ranking import Ranking
 from orepan.formatting import capitalised, count, percent
 from orepan.rendering.findings import Finding
 from orepan.rendering.section_text import show_sections
 from orepan.rendering.terminal import Printer
+
+_VERDICTS = ("ranking", "cutoff", "score")
+_MOST_FIRST_WARNINGS = 3
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -36,6 +41,8 @@ class MineResult(Reported):
         Fitted on all rows.
     score : Score or None
         On unseen rows, with its `measure`, `value`, `interval` and `baseline`. Weighted rows have none.
+    ranking : Ranking or None
+        How well the probabilities find the `positive` class: `auc`, `average_precision`, `gains` and `cutoff`.
     case : str
         What the score stands for, such as "for new patients".
     findings : list
@@ -50,6 +57,9 @@ class MineResult(Reported):
     method: MethodUsed
     steps: list[StepChange]
     score: Score | None
+    ranking: Ranking | None
+    positive: str | None
+    miss_cost: float | None
     case: str
     other_scores: list[OtherScore]
     used: list[str]
@@ -65,6 +75,15 @@ class MineResult(Reported):
         return first_of(TreeSection, self.sections)
 
     @property
+    def segments(self) -> SegmentsSection | None:
+        return first_of(SegmentsSection, self.sections)
+
+    @property
+    def ranks_first(self) -> bool:
+        """Whether the scores of ranking say more than accuracy."""
+        return self.ranking is not None and (self.ranking.is_rare or self.miss_cost is not None)
+
+    @property
     def rules(self) -> RulesSection | None:
         return first_of(RulesSection, self.sections)
 
@@ -76,26 +95,55 @@ class MineResult(Reported):
         self.overview.show(out)
         show_steps(out, self.steps)
         show_sections(out, self.sections, str(self.overview.target), self.method.name)
+        if self.score and self.ranking and self.ranks_first:
+            risk.show_ranking(out, self.ranking, self.score.source)
         if self.score:
             show_score(out, self.score)
         for other in self.other_scores:
-            out.line(f"  {capitalised(other.case)}: {score_text(other.score)}")
+            out.line(f"  {capitalised(other.case)}: {self.text_of(other.score)}")
         if self.out_of_bag:
             out.line(f"  Out-of-bag accuracy {percent(self.out_of_bag.oob_score, 1)}")
+        if self.score and self.ranking and not self.ranks_first:
+            risk.show_ranking(out, self.ranking, self.score.source)
         out.findings(self.findings)
         out.files(self.files)
+
+    def text_of(self, score: Score) -> str:
+        if self.ranks_first and isinstance(score, ClassificationScore) and score.auc is not None:
+            return f"AUC {score.auc:.3f}, {score_text(score)}"
+        return score_text(score)
 
     def brief(self) -> Brief:
         score = self.score
         if score is None:
             return Brief("no score", "the rows are weighted")
         size = f", {count(self.tree.leaves, 'leaf', 'leaves')}" if self.tree else ""
+        if self.ranking and self.ranks_first:
+            low, high = self.ranking.auc_interval
+            return Brief(f"AUC {self.ranking.auc:.3f}", f"{low:.3f} to {high:.3f}{size}")
         headline = f"{MEASURE_NAMES[score.measure]} {measure_text(score.measure, score.value)}"
         return Brief(headline, (interval_text(score) or "too few rows") + size)
 
+    def _answer(self, regression: bool) -> str:
+        """The whole result in a sentence."""
+        target = str(self.overview.target)
+        said = {finding.code: finding.text for finding in self.findings}
+        if "near_baseline" in said:
+            return f"No pattern was found that clearly predicts {target}."
+        by_segment = self.segments and risk.answer_in_a_sentence(self.segments, target, regression)
+        return by_segment or said.get("leading_columns") or said.get("score") or f"This is a model of {target}."
+
     def _page_values(self) -> dict[str, object]:
         regression = self.overview.task == "regression"
+        # The first sheet has room for the gravest warnings, and for the sentences that give the scores.
+        verdicts = [finding for finding in self.findings if finding.code in _VERDICTS]
+        trust = [finding for finding in self.findings if finding.warning][:_MOST_FIRST_WARNINGS] + verdicts[:2]
         return vars(self.overview) | {
+            "answer": self._answer(regression),
+            "trust": trust,
+            "gain_chart": self.ranking and risk.gain_chart(self.ranking),
+            "calibration_chart": self.ranking and risk.calibration_chart(self.ranking),
+            "cost_chart": self.ranking and risk.cost_chart(self.ranking),
             "overfitting_chart": self.overfitting
             and self.tree
             and self.overfitting.chart(self.tree.leaves, regression),

@@ -16,6 +16,8 @@ class PredictResult(Result):
     file: str
     rows: int
     target: str
+    positive: str | None  # the class that `probability` is of
+    top: int | None  # how many rows were written, if not all
     added: dict[str, str]  # the name in the file of each new column
     predicted: dict[str, int]  # rows by class, the commonest first
     unseen: list[Unseen]
@@ -23,6 +25,10 @@ class PredictResult(Result):
 
     def show(self, out: Printer) -> None:
         out.line((self.file, "bold"), f": predicted {quote(self.target)} for {count(self.rows, 'row')}")
+        if self.positive is not None:
+            out.aside(f"{quote(self.added['probability'])} is that of {quote(self.positive)} (--positive).")
+        if self.top is not None:
+            out.aside(f"Wrote the {count(self.top, 'row')} for which it is highest.")
         show_notes(out, self.notes)
         if self.predicted:
             rows = [[name, f"{n:,}"] for name, n in self.predicted.items()]

@@ -17,10 +17,15 @@ from orepan.errors import OrepanError, suggest
 from orepan.formatting import quote
 from orepan.io.frames import is_frame
 from orepan.io.options import ReadOptions
+from orepan.io.values import label
 
 
 class Text(str):
     """Text, which a number may stand for: a column can be named 2024."""
+
+
+class ClassName(str):
+    """A class as text, which a number or a truth value may stand for."""
 
 
 class Texts(tuple[str, ...]):
@@ -153,6 +158,8 @@ def _convert(kind: type, value: Any) -> Any:
         return Texts(str(_convert(Text, item)) for item in items)
     if kind is Inputs:
         return Inputs(_convert(Input, item) for item in items)
+    if kind is ClassName:
+        return ClassName(label(value))
     if kind is Text:
         if isinstance(value, bool) or not isinstance(value, str | int | float):
             raise TypeError("Expected `text`")

@@ -1,6 +1,6 @@
 """Turn an encoded table into ranks, once, for any number of trees."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -9,11 +9,11 @@ import numpy as np
 from orepan._threads import thread_map
 from orepan.data.schema import Schema
 from orepan.errors import OrepanError
-from orepan.evaluation.splitters import inner_folds
+from orepan.evaluation.splitters import inner_folds, inner_units
 from orepan.io.column import Column
 from orepan.io.kinds import Kind
 from orepan.trees.engine.kernels import rank
-from orepan.trees.engine.kernels.layout import NodeRows, Ranked
+from orepan.trees.engine.kernels.layout import SMALL, NodeRows, Ranked
 from orepan.trees.engine.tree import Tree
 
 MOST_COUNTED_VALUES = 128  # above this, carrying a sorted list costs less than scanning a histogram
@@ -44,6 +44,15 @@ class Training:
         random = np.random.default_rng(seed)
         return inner_folds(self.columns.T, self.ranked.target, regression, self.groups, n_folds, random)
 
+    def units(self) -> np.ndarray:
+        """A number for each row, shared by those that are held out together."""
+        return inner_units(self.columns.T, self.ranked.target, not self.ranked.n_classes, self.groups)
+
+    def reweighted(self, costs: np.ndarray) -> "Training":
+        """With each class's rows weighted by its cost, and the same weight in all."""
+        weight = self.rows.weight * costs[self.ranked.target.astype(np.int64)]
+        return replace(self, rows=self.rows._replace(weight=weight * self.rows.weight.sum() / weight.sum()))
+
     def subset(self, chosen: np.ndarray) -> NodeRows:
         """The rows where `chosen` is true, still sorted."""
         entries = np.empty((len(self.rows.entries), int(chosen.sum()) + 1), np.int64)
@@ -51,6 +60,17 @@ class Training:
             new_place = np.where(chosen, np.cumsum(chosen) - 1, -1)
             rank.select_entries(self.rows.entries, new_place, entries)
         return NodeRows(self.rows.index.compress(chosen), self.rows.weight.compress(chosen), entries, depth=0, seed=0)
+
+    def recounted(self, tree: Tree) -> Tree:
+        """The same tests, with the summaries of these rows."""
+        if not tree.regression:
+            return tree.with_counts(self.class_counts(tree, np.arange(len(self.rows.index))))
+        centre = tree.summary[0, 0]  # Large targets would cancel in a sum of squares.
+        powers = (self.ranked.target[:, None] - centre) ** np.arange(3) * self.rows.weight[:, None]
+        weight, total, squares = tree.accumulate(self.columns, np.arange(len(powers)), powers).T
+        mean = total / np.maximum(weight, SMALL)
+        summary = np.column_stack([centre + mean, np.maximum(squares - mean * total, 0.0)])
+        return replace(tree, nodes=tree.nodes._replace(weight=weight.copy()), summary=summary)
 
     def class_counts(self, tree: Tree, rows: np.ndarray) -> np.ndarray:
         """Nodes x classes: the weight of `rows` that passes each node of `tree`."""

@@ -53,11 +53,17 @@ class Split:
         """A branch past the last is that of missing values."""
         if branch == self.n_branches(column):
             return Condition(column, missing=True)
+        if self.asks_if_missing(column):
+            return Condition(column, missing=True) if branch else Condition(column, negated=column.nominal)
         if self.threshold is not None:
             return Condition(column, low=self.threshold) if branch else Condition(column, high=self.threshold)
         if self.members:
             return Condition(column, codes=frozenset(self.members), negated=bool(branch))
         return Condition(column, codes=frozenset([branch]))
+
+    def asks_if_missing(self, column: Column) -> bool:
+        """Then every known value takes the first branch."""
+        return self.threshold == np.inf or 0 < len(column.categories) == len(self.members)
 
     def conditions(self, column: Column) -> list[Condition]:
         return [self.condition(column, branch) for branch in range(self.n_branches(column))]
@@ -133,4 +139,4 @@ def graft(tree: Tree, node: int, branch: Tree) -> Tree:
     # The branch's root takes the node's place. The last field, `members`, is not indexed by node.
     for array in (*nodes[:-1], summary):
         array[node] = array[len(tree)]
-    return Tree.reachable(nodes, summary, tree.regression)
+    return Tree.reachable(nodes, summary, tree.regression).answering_like(tree)

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from orepan._json import Json
 from orepan.data.schema import Schema
 from orepan.io.kinds import Kind
 from orepan.trees.engine.kernels.layout import BLEND, EACH, LEAF, SUBSET, THRESHOLD, Nodes
@@ -14,11 +15,13 @@ _REAL = ("threshold", "weight")
 _LAST_SECOND = 9e12  # microseconds since 1970 must fit in 64 bits
 
 
-def arrays_of(tree: Tree) -> dict[str, np.ndarray]:
-    return {name: getattr(tree.nodes, name) for name in _WHOLE + _REAL} | {"summary": np.asarray(tree.summary, float)}
+def arrays_of(tree: Tree) -> Json:
+    arrays = {name: getattr(tree.nodes, name) for name in _WHOLE + _REAL}
+    summary = np.asarray(tree.summary, float)
+    return arrays | {"summary": summary, "shrinkage": tree.shrinkage, "routes_missing": tree.routes_missing}
 
 
-def restore(arrays: dict[str, np.ndarray], schema: Schema, classes: np.ndarray | None) -> Tree:
+def restore(arrays: Json, schema: Schema, classes: np.ndarray | None) -> Tree:
     """Raises ValueError, TypeError or LookupError on anything that `arrays_of` could not have returned."""
     regression = classes is None
     fields = {name: arrays[name].astype(np.int64, casting="safe") for name in _WHOLE}
@@ -32,14 +35,19 @@ def restore(arrays: dict[str, np.ndarray], schema: Schema, classes: np.ndarray |
     )
     _require(summary.shape[1:] == (2 if classes is None else len(classes),), "the leaves")
     _check(nodes, summary, schema, regression)
-    return Tree(nodes, summary, regression)
+    shrinkage = float(arrays.get("shrinkage", 0.0))  # Format 1 has neither.
+    _require(0 <= shrinkage < np.inf, "the numbers")
+    return Tree(nodes, summary, regression, shrinkage=shrinkage, routes_missing=bool(arrays.get("routes_missing")))
 
 
 def _check(nodes: Nodes, summary: np.ndarray, schema: Schema, regression: bool) -> None:
     """The kernels check no index, so nothing may point outside its array, or back up the tree."""
     n_nodes = len(summary)
     _require(n_nodes > 0 and all(field.shape == (n_nodes,) for field in nodes[:-1]), "the arrays")
-    _require(all(np.isfinite(real).all() for real in (nodes.threshold, nodes.weight, summary)), "the numbers")
+    # The test "is missing" sends every known value to the first branch, and a missing one to the second.
+    may_ask_missing = (nodes.on_missing == 1) & (nodes.n_children == 2)
+    threshold = np.where(may_ask_missing & (nodes.threshold == np.inf), 0.0, nodes.threshold)
+    _require(all(np.isfinite(real).all() for real in (threshold, nodes.weight, summary)), "the numbers")
     _require(((nodes.column >= 0) & (nodes.column < len(schema.columns))).all(), "the columns")
     nominal = schema.nominal[nodes.column]
     dated = np.array([column.kind is Kind.DATE for column in schema.columns])[nodes.column]
@@ -54,9 +62,9 @@ def _check(nodes: Nodes, summary: np.ndarray, schema: Schema, regression: bool) 
         [is_leaf, nodes.test == THRESHOLD, nodes.test == EACH, is_subset],
         [
             nodes.n_children == 0,
-            (n_branches == 2) & ~nominal & (~dated | (np.abs(nodes.threshold) < _LAST_SECOND)),
+            (n_branches == 2) & ~nominal & (~dated | (np.abs(threshold) < _LAST_SECOND)),
             (n_branches == n_categories) & (n_categories > 0) & nominal,
-            (n_branches == 2) & nominal & (nodes.n_members > 0) & (nodes.n_members < n_categories),
+            (n_branches == 2) & nominal & (nodes.n_members > 0) & (nodes.n_members < n_categories + may_ask_missing),
         ],
         default=False,
     )

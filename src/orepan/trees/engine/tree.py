@@ -27,6 +27,9 @@ class Tree:
     summary: np.ndarray
     regression: bool
     source: np.ndarray | None = None  # after pruning, each node's number in the tree as it was grown
+    shrinkage: float = 0.0  # the rows' worth of its parent's answer that is mixed into each node's
+    routes_missing: bool = False  # whether `on_missing` says where the training rows went, and so is part of a test
+    costs: np.ndarray | None = None  # a factor on each class's share, for the choice of a node's class
 
     @classmethod
     def reachable(cls, nodes: Nodes, summary: np.ndarray, regression: bool, source: np.ndarray | None = None) -> "Tree":
@@ -58,7 +61,27 @@ class Tree:
         nodes = self.nodes._replace(
             test=np.where(at, LEAF, self.nodes.test), n_children=np.where(at, 0, self.nodes.n_children)
         )
-        return Tree.reachable(nodes, self.summary, self.regression, self.numbers)
+        return Tree.reachable(nodes, self.summary, self.regression, self.numbers).answering_like(self)
+
+    def without_empty_branches(self) -> "Tree":
+        """Where all rows take one branch of a test, that branch takes the test's place."""
+        weight = self.nodes.weight
+        place = np.arange(len(self))
+        for child in np.flatnonzero(weight[1:] > weight[self.parent[1:]] - SMALL)[::-1] + 1:
+            place[self.parent[child]] = place[child]
+        return self.rearranged(place)
+
+    def rearranged(self, place: np.ndarray) -> "Tree":
+        """The tree in which each node, with all that is below it, is the one that was at its `place`."""
+        nodes = Nodes._make([*(field[place] for field in self.nodes[:-1]), self.nodes.members])
+        return Tree.reachable(nodes, self.summary[place], self.regression, self.numbers[place]).answering_like(self)
+
+    def answering_like(self, other: "Tree") -> "Tree":
+        return replace(self, shrinkage=other.shrinkage, routes_missing=other.routes_missing, costs=other.costs)
+
+    def with_counts(self, counts: np.ndarray) -> "Tree":
+        """The same tests, with other weights of the classes at each node."""
+        return replace(self, nodes=self.nodes._replace(weight=counts.sum(axis=1)), summary=counts)
 
     def __len__(self) -> int:
         return len(self.summary)
@@ -138,16 +161,30 @@ class Tree:
         return depth
 
     @cached_property
-    def answer(self) -> np.ndarray:
-        """What each node predicts: class shares, or a mean. An empty leaf answers as its parent does."""
+    def observed(self) -> np.ndarray:
+        """Each node's class shares, or mean, in training. An empty leaf has its parent's."""
         source = np.where(self.nodes.weight > SMALL, np.arange(len(self)), np.maximum(self.parent, 0))
         if self.regression:
             return self.summary[source, :1]
         return self.summary[source] / np.maximum(self.nodes.weight[source, None], SMALL)
 
     @cached_property
+    def answer(self) -> np.ndarray:
+        """What each node predicts: probabilities, or a number."""
+        return self.shrunk(self.shrinkage)
+
+    def shrunk(self, rows: float) -> np.ndarray:
+        if not rows:
+            return self.observed
+        answer = np.array(self.observed, float, order="C")
+        shape.shrink(self.parent, self.nodes.weight, rows, answer)
+        return answer
+
+    @cached_property
     def label(self) -> np.ndarray:
         """The class that each node predicts."""
+        if self.shrinkage or self.costs is not None:
+            return decided(self.answer, self.costs)
         label = np.empty(len(self), np.int64)
         shape.likeliest(self.summary, self.nodes.weight, self.parent, label)
         return label
@@ -195,8 +232,24 @@ class Tree:
         return self._predict(columns, threads, self.answer, np.asarray)
 
     def labels(self, columns: np.ndarray, threads: int = 1) -> np.ndarray:
-        """Each row's most likely class."""
-        return self._predict(columns, threads, self.label, most_likely)
+        """Each row's class."""
+        return self._predict(columns, threads, self.label, lambda shares: decided(shares, self.costs))
+
+    def leaves(self, columns: np.ndarray) -> np.ndarray:
+        """Each row's leaf. A value that would be blended takes the heaviest branch."""
+        leaf = np.zeros(columns.shape[1], np.int64)
+        route.find_leaves(self.nodes, self._packed_tests, columns, 0, leaf)
+        lacking = np.flatnonzero(leaf == route.BLENDED)
+        if len(lacking):
+            blends = self.nodes.on_missing == BLEND
+            on_missing = np.where(blends, self.toward_heaviest().nodes.on_missing, self.nodes.on_missing)
+            found = np.zeros((len(lacking), 1))
+            numbers = np.arange(len(self), dtype=float)[:, None]
+            route.blend(
+                self.nodes._replace(on_missing=on_missing), self._packed_tests, columns, lacking, numbers, found
+            )
+            leaf[lacking] = found[:, 0]
+        return leaf
 
     def _predict(
         self, columns: np.ndarray, threads: int, at_leaf: np.ndarray, of_blend: Callable[[np.ndarray], np.ndarray]
@@ -227,6 +280,19 @@ class Tree:
         out = np.zeros((len(self), load.shape[1]))
         route.accumulate(self.nodes, self._packed_tests, columns, rows, load, out)
         return out
+
+
+def recounted(tree: Tree, columns: np.ndarray, label: np.ndarray, weight: np.ndarray) -> Tree:
+    """The tree with the counts of these rows, less the tests that none of them reaches. A label of -1 is left out."""
+    rows = np.flatnonzero(label >= 0)
+    load = np.zeros((len(rows), tree.summary.shape[1]))
+    load[np.arange(len(rows)), label[rows].astype(np.int64)] = weight[rows]
+    counted = tree.with_counts(tree.accumulate(columns, rows, load))
+    return counted.cut(counted.nodes.weight <= SMALL)
+
+
+def decided(shares: np.ndarray, costs: np.ndarray | None) -> np.ndarray:
+    return most_likely(shares) if costs is None else (shares * costs).argmax(axis=1)
 
 
 def most_likely(shares: np.ndarray) -> np.ndarray:

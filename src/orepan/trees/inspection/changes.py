@@ -1,6 +1,7 @@
 """The smallest change to a row that alters a model's answer."""
 
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from math import inf, isnan
 from typing import NamedTuple
 
@@ -100,6 +101,8 @@ class ChangeFinder:
         """None if the value meets the condition. A change of category, or to or from missing, has distance 1."""
         if condition.missing:
             return None if isnan(value) else _Move(np.nan, 1.0)
+        if condition.or_missing and isnan(value):
+            return None
         if condition.low >= condition.high:
             return _IMPOSSIBLE
         if condition.column.nominal:
@@ -107,6 +110,8 @@ class ChangeFinder:
         if condition.low < value <= condition.high:
             return None
         bounds = self.bounds[self._column_of(condition)]
+        if condition.is_any_value:  # Only a missing value gets here, and any known one will do.
+            return _Move(float(bounds[0]) if len(bounds) else 0.0, 1.0)
         bound = condition.low if value <= condition.low or condition.high == inf else condition.high
         span = bounds[-1] - bounds[0] or abs(bound) or 1.0
         # The upper bound is inside the interval, and the lower is not.
@@ -117,7 +122,8 @@ class ChangeFinder:
         column = condition.column
         if isnan(value):
             return Change(column.name, str(condition), None, "missing")
-        if not column.nominal:  # Only the bound that is crossed is news.
+        condition = replace(condition, or_missing=False)
+        if not column.nominal and not condition.is_any_value:  # Only the bound that is crossed is news.
             condition = (
                 Condition(column, high=value) if value == condition.high else Condition(column, low=condition.low)
             )

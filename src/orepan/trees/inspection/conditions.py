@@ -1,10 +1,12 @@
 """A condition on one column: an interval or a set of categories."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from math import inf
 
 import numpy as np
 
+from orepan.formatting import all_of
 from orepan.io.column import Column
 
 
@@ -18,10 +20,16 @@ class Condition:
     codes: frozenset[int] = frozenset()
     negated: bool = False
     missing: bool = False  # only a missing value meets it
+    or_missing: bool = False  # a missing value meets it too
 
     def __and__(self, other: "Condition") -> "Condition":
+        admit_missing = (self.missing or self.or_missing) and (other.missing or other.or_missing)
         if self.missing or other.missing:  # Below a known value, no row can lack it.
-            return self if self.missing == other.missing else Condition(self.column, low=inf)
+            return Condition(self.column, missing=True) if admit_missing else Condition(self.column, low=inf)
+        both = replace(self._on_known(other), or_missing=admit_missing)
+        return Condition(self.column, missing=True) if admit_missing and not both.can_hold else both
+
+    def _on_known(self, other: "Condition") -> "Condition":
         if not self.column.nominal:
             return replace(self, low=max(self.low, other.low), high=min(self.high, other.high))
         if self.negated and other.negated:
@@ -45,16 +53,30 @@ class Condition:
         if self.missing:
             return np.isnan(values)
         if self.column.nominal:
-            return (np.isin(values, list(self.codes)) != self.negated) & ~np.isnan(values)
-        return (self.low < values) & (values <= self.high)
+            meets = np.isin(values, list(self.codes)) != self.negated
+        else:
+            meets = (self.low < values) & (values <= self.high)
+        return np.where(np.isnan(values), self.or_missing, meets)
+
+    @property
+    def is_any_value(self) -> bool:
+        """Whether it asks only that the value is known."""
+        if self.missing or self.low > -inf:
+            return False
+        return self.negated and not self.codes if self.column.nominal else self.high == inf
 
     def __str__(self) -> str:
+        return f"{self._known_text()} or missing" if self.or_missing else self._known_text()
+
+    def _known_text(self) -> str:
         name = self.column.name
         show = self.column.show
         if self.missing:
             return f"{name} is missing"
         if self.low == inf:
             return f"{name} is both known and missing"
+        if self.is_any_value:
+            return f"{name} is known"
         if self.column.nominal:
             return self._set_text()
         if self.low == -inf:
@@ -76,3 +98,7 @@ class Condition:
             return f"{self.column.name} {'!=' if by_exclusion else '='} {alone}"
         listed = ", ".join(f'"{text}"' if "," in text else text for text in labels)
         return f"{self.column.name} {'not in' if by_exclusion else 'in'} {{{listed}}}"
+
+
+def joined(conditions: Iterable[Condition]) -> str:
+    return all_of(map(str, conditions))

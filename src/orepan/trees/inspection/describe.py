@@ -1,7 +1,7 @@
 """A tree's branches and answers in the user's own names and units."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -26,7 +26,9 @@ class Describer:
         parent = self.tree.parent[node]
         column = self.schema.columns[nodes.column[parent]]
         branch = int(node - nodes.first_child[parent])
-        return split_at(self.tree, parent).condition(column, branch)
+        condition = split_at(self.tree, parent).condition(column, branch)
+        takes_missing = self.tree.routes_missing and nodes.on_missing[parent] == branch
+        return replace(condition, or_missing=True) if takes_missing and not condition.missing else condition
 
     def walk(self, open_at: np.ndarray | None = None) -> Iterator[tuple[int, int, dict[str, Condition]]]:
         """Each node depth first, with its depth and the conditions on its path, merged by column.
@@ -48,12 +50,18 @@ class Describer:
         """The branch into `node`, without the categories that earlier tests have ruled out."""
         condition = self.condition(node)
         merged = path[condition.column.name]
-        return str(merged if condition.column.nominal and merged.codes else condition)
+        if merged.missing or (condition.column.nominal and merged.codes):
+            return str(merged)
+        return str(replace(condition, or_missing=merged.or_missing))
 
     def prediction(self, node: int) -> object:
         if self.classes is None:
             return float(self.tree.answer[node, 0])
         return plain(self.classes[self.tree.label[node]])
+
+    def accuracy(self, node: int) -> float:
+        """The share of the node's training rows that are of the class it predicts."""
+        return float(self.tree.observed[node, self.tree.label[node]])
 
     def spread(self, node: int) -> float:
         """In regression, the standard deviation of the node's training rows."""
@@ -71,7 +79,7 @@ class Describer:
             return "no rows"
         if self.classes is None:
             return f"{rows_text(weight)}, ±{rounded(self.spread(node), self.spread(0))}"
-        return f"{rows_text(weight)}, {percent(self.tree.answer[node].max())} right"
+        return f"{rows_text(weight)}, {percent(self.accuracy(node))} right"
 
     def to_text(self, numbered: bool = False) -> str:
         lines = []

@@ -178,7 +178,7 @@ class TreeEditor:
             path.append(tree.parent[path[-1]])
         rows = WeightedRows(training.rows.index, training.rows.weight)
         # With "heaviest", `on_missing` holds only at prediction: in training such rows were blended.
-        has_missing_branches = self.model._missing_policy == "branch"
+        has_missing_branches = self.model._missing_policy == "branch" or tree.routes_missing
         for parent, child in pairwise(reversed(path)):
             values = training.columns[tree.nodes.column[parent], rows.index]
             on_missing = tree.nodes.on_missing[parent] if has_missing_branches else BLEND

@@ -14,7 +14,7 @@ from orepan.io.column import Column
 from orepan.io.values import label, plain
 from orepan.trees.engine.kernels.layout import BLEND
 from orepan.trees.engine.splits import split_at
-from orepan.trees.engine.tree import most_likely
+from orepan.trees.engine.tree import decided
 from orepan.trees.inspection.changes import Box, ChangeFinder
 from orepan.trees.inspection.conditions import Condition
 from orepan.trees.inspection.describe import Describer
@@ -34,9 +34,10 @@ def _explain(
     boxes: Iterator[Box],
     paths: Paths,
     columns: np.ndarray,
+    costs: np.ndarray | None,
 ) -> list[Explanation]:
     def answers(rows: np.ndarray) -> np.ndarray:
-        return shares_of(rows)[:, 0] if classes is None else most_likely(shares_of(rows))
+        return shares_of(rows)[:, 0] if classes is None else decided(shares_of(rows), costs)
 
     def text(answer: float) -> str:
         return rounded(answer, answer / 100) if classes is None else label(classes[int(answer)])
@@ -77,7 +78,10 @@ def explain_tree(describer: Describer, frame: pd.DataFrame, columns: np.ndarray)
     def path(i: int, row: np.ndarray) -> list[Passage]:
         return list(_passages(describer, frame, i, row))
 
-    return _explain(describer.schema, describer.classes, describer.tree.answers, _leaf_boxes(describer), path, columns)
+    tree = describer.tree
+    return _explain(
+        describer.schema, describer.classes, tree.answers, _leaf_boxes(describer), path, columns, tree.costs
+    )
 
 
 def _passages(describer: Describer, frame: pd.DataFrame, i: int, row: np.ndarray) -> Iterator[Passage]:
@@ -99,7 +103,7 @@ def _passages(describer: Describer, frame: pd.DataFrame, i: int, row: np.ndarray
         branch = split_at(tree, node).branches(row[[j]], tree.nodes.on_missing[node])[0]
         if branch != BLEND:
             child = tree.children(node)[branch]
-            if np.isnan(row[j]) and not describer.condition(child).missing:
+            if np.isnan(row[j]) and not (tree.routes_missing or describer.condition(child).missing):
                 because += ", so it takes the heaviest branch"
             waiting.append((child, depth + 1, because, share))
             continue
@@ -134,7 +138,7 @@ def explain_forest(
         ]
 
     boxes = islice(chain.from_iterable(map(_leaf_boxes, trees)), _MOST_BOXES // 4)
-    return _explain(trees[0].schema, classes, shares_of, boxes, path, columns)
+    return _explain(trees[0].schema, classes, shares_of, boxes, path, columns, trees[0].tree.costs)
 
 
 def explain_rules(
@@ -145,6 +149,7 @@ def explain_rules(
     schema: Schema,
     frame: pd.DataFrame,
     columns: np.ndarray,
+    costs: np.ndarray | None,
 ) -> list[Explanation]:
     def path(i: int, row: np.ndarray) -> list[Passage]:
         rule = rules[first_fitting(row[:, None])[0]]
@@ -159,7 +164,7 @@ def explain_rules(
     # The answer can change by leaving a rule, as well as by entering one.
     escapes = ((other,) for rule in rules for condition in rule.conditions for other in _opposites(condition))
     boxes = chain((rule.conditions for rule in rules), escapes)
-    return _explain(schema, classes, lambda rows: answers[first_fitting(rows)], boxes, path, columns)
+    return _explain(schema, classes, lambda rows: answers[first_fitting(rows)], boxes, path, columns, costs)
 
 
 def _opposites(condition: Condition) -> list[Condition]:

@@ -9,7 +9,7 @@ from orepan.trees.engine.kernels import grow as kernel
 from orepan.trees.engine.kernels.choose import AVERAGE_SLACK, CHARGE, GAIN, HIGH, LOW, RATIO, TRIED
 from orepan.trees.engine.kernels.layout import EACH, SMALL, NodeRows, Policy
 from orepan.trees.engine.ranking import Training
-from orepan.trees.engine.splits import Split, WeightedRows
+from orepan.trees.engine.splits import Split, WeightedRows, split_at
 from orepan.trees.engine.tree import Tree
 from orepan.trees.inspection import criteria
 from orepan.trees.inspection.log import Candidate, Search
@@ -122,6 +122,38 @@ class Replay:
         if scores[GAIN] < average - AVERAGE_SLACK:
             return replace(candidate, remark="gain below average")
         return replace(candidate, score=float(scores[RATIO if policy.gain_ratio else GAIN]))
+
+
+@dataclass(frozen=True, eq=False)
+class Review(Replay):
+    """For a tree whose tests were chosen on something else: how each compares with the others on these rows."""
+
+    reason: str = ""
+
+    def __call__(self, tree: Tree, opened: np.ndarray) -> dict[int, Search]:
+        training = self.training
+        searches = {}
+        waiting = [(0, np.ones(len(training.rows.index), bool))]
+        while waiting:
+            node, reached = waiting.pop()
+            searches[node] = self._review(tree, node, training.subset(reached))
+            if opened[node]:
+                split = split_at(tree, node)
+                branch = split.branches(training.columns[split.column], tree.nodes.on_missing[node])
+                waiting += [(child, reached & (branch == b)) for b, child in enumerate(tree.children(node))]
+        return searches
+
+    def _review(self, tree: Tree, node: int, rows: NodeRows) -> Search:
+        if tree.is_leaf[node]:
+            reason = self._why_unsearched(tree, node, rows) or "No test is left that would gain anything."
+            return Search(self._criterion, [], None, reason)
+        *_, (scores, members) = kernel.grow(self.training.ranked, rows, self.policy, xlogx_table(), 0, 0)
+        candidates = [self._candidate(j, rows, scores[j], members, np.nan) for j in range(len(scores))]
+        split = split_at(tree, node)
+        chosen = describe_split(self.training, split, WeightedRows(rows.index, rows.weight))
+        gain = tree.saved(tree.impurity(entropy=True))[node] / tree.nodes.weight[node]
+        candidates[split.column] = replace(chosen, score=float(gain))
+        return Search(self._criterion, candidates, split.column, self.reason)
 
 
 def why_it_won(criterion: str, candidates: list[Candidate], winner: int, among: str = "") -> str:

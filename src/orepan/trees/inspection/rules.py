@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from orepan.stats import wilson_interval
-from orepan.trees.inspection.conditions import Condition
+from orepan.trees.inspection.conditions import Condition, joined
 from orepan.trees.inspection.describe import Describer
 
 
@@ -31,7 +31,7 @@ class Rule:
     bare: str = "always"  # the word for a rule without conditions
 
     def __str__(self) -> str:
-        premise = f"if {' and '.join(map(str, self.conditions))} then" if self.conditions else self.bare
+        premise = f"if {joined(self.conditions)} then" if self.conditions else self.bare
         return f"{premise} {self.target} = {self.answer} ({self.evidence})"
 
 
@@ -57,7 +57,7 @@ def rules_of(describer: Describer, most: int | None = None) -> RuleList:
 def _rule(describer: Describer, leaf: int, conditions: tuple[Condition, ...]) -> Rule:
     tree = describer.tree
     rows = float(tree.nodes.weight[leaf])
-    accuracy = None if tree.regression or not rows else float(tree.answer[leaf].max())
+    accuracy = None if tree.regression or not rows else describer.accuracy(leaf)
     return Rule(
         conditions=conditions,
         prediction=describer.prediction(leaf),

@@ -29,7 +29,7 @@ def tree_section(describer: Describer) -> TreeSection:
             prediction=describer.prediction_text(node),
             evidence=describer.evidence_text(node),
             rows=float(tree.nodes.weight[node]),
-            shares=[] if tree.regression else _largest_shares(tree.answer[node]),
+            shares=[] if tree.regression else _largest_shares(tree.observed[node]),
             class_=None if tree.regression else int(tree.label[node]),
             leaves=int(leaves[node]),
             is_leaf=bool(tree.is_leaf[node]),

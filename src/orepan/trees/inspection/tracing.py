@@ -7,6 +7,7 @@ import numpy as np
 from orepan.io.values import label
 from orepan.trees.engine.tree import Tree, most_likely
 from orepan.trees.inspection import criteria
+from orepan.trees.inspection.conditions import joined
 from orepan.trees.inspection.describe import Describer
 from orepan.trees.inspection.log import Candidate, Log, Search, Verdict
 
@@ -66,7 +67,7 @@ def make_trace(log: Log, final: Describer) -> Trace:
     steps: list[Step] = []
     for node, _, path in grown.walk(opened):
         if len(steps) <= MOST_NODES:
-            paths[node] = " and ".join(map(str, path.values())) or "all rows"
+            paths[node] = joined(path.values()) or "all rows"
             empty = Search("", [], None, "No row comes here, so it answers as its parent does.")
             steps.append(_growing(grown, node, paths[node], searches.get(node, empty)))
     steps += [_pruning(grown, paths[verdict.node], verdict) for verdict in log.verdicts if verdict.node in paths]

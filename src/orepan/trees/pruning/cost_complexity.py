@@ -26,9 +26,13 @@ class PruningPath:
     def of(cls, tree: Tree, cost: np.ndarray) -> "PruningPath":
         """The path for `cost`, which is what each node would cost as a leaf."""
         gain = tree.saved(cost)
-        gain[gain < _ROUNDING * cost] = 0.0
+        return cls.of_gains(tree, np.where(gain < _ROUNDING * cost, 0.0, gain))
+
+    @classmethod
+    def of_gains(cls, tree: Tree, gain: np.ndarray) -> "PruningPath":
+        """The path for `gain`, which is what each test saves."""
         alpha = np.full(len(tree), np.nan)
-        weakest_links(tree.parent, gain, tree.nodes.n_children - 1.0, alpha)
+        weakest_links(tree.parent, np.maximum(gain, 0.0), tree.nodes.n_children - 1.0, alpha)
         return cls(tree, np.where(tree.is_leaf, 0.0, alpha) / tree.nodes.weight[0])
 
     @property
@@ -54,8 +58,8 @@ class PruningPath:
             weak = self.effective_alpha[node] <= alpha * _PAST_ROUNDING
             figures = {"cost that each of its leaves saves, for each training row": self.effective_alpha[node]}
             if alpha < np.inf:
-                figures["the price of a leaf"] = alpha
-            reason = f"It is the weakest link, and its leaves save {'no more' if weak else 'more'} than their price."
+                figures["alpha, which a leaf must save"] = alpha
+            reason = f"It is the weakest link, and its leaves save {'no more' if weak else 'more'} than alpha."
             action = "cut" if weak else "keep"
             log.verdicts.append(Verdict(int(tree.numbers[node]), action, tree.summary[node], figures, reason))
             if not weak:
@@ -68,17 +72,6 @@ class PruningPath:
         saved = np.cumulative_sum(self.tree.saved(values)[strongest_first], axis=0, include_initial=True)
         n_remaining = np.searchsorted(-self.effective_alpha[strongest_first], -alphas * _PAST_ROUNDING)
         return values[0] - saved[n_remaining]
-
-    def total_by_class(self, values: np.ndarray, alphas: np.ndarray) -> np.ndarray:
-        """Rising alphas x classes: the sum of `values` over the remaining leaves that predict the class."""
-        tree = self.tree
-        sums = np.zeros((len(alphas) + 1, self.tree.summary.shape[1]))
-        # A node is a leaf from the alpha that cuts it up to the alpha that cuts its parent. Its value is added at the
-        # one and taken back at the other, so a running sum gives the totals.
-        cut_from = np.searchsorted(alphas * _PAST_ROUNDING, self.effective_alpha)
-        np.add.at(sums, (cut_from, tree.label), values)
-        np.subtract.at(sums, (cut_from[tree.parent[1:]], tree.label[1:]), values[1:])
-        return sums.cumsum(axis=0)[:-1]
 
     def n_leaves(self, alphas: np.ndarray) -> np.ndarray:
         return self.total(np.ones(len(self.tree)), alphas)

@@ -40,3 +40,12 @@ def likeliest(summary: np.ndarray, weight: np.ndarray, parent: np.ndarray, label
         while summary[node, first_best] < most - SMALL * weight[node]:
             first_best += 1
         label[node] = first_best if weight[node] > SMALL or not node else label[parent[node]]
+
+
+@kernel
+def shrink(parent: np.ndarray, weight: np.ndarray, rows: float, answer: np.ndarray) -> None:
+    """Mix into each node's answer as much of its parent's, shrunk already, as that many more rows would."""
+    for node in range(1, len(parent)):
+        pull = rows / (weight[node] + rows)
+        for k in range(answer.shape[1]):
+            answer[node, k] += pull * (answer[parent[node], k] - answer[node, k])
