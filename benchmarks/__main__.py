@@ -21,6 +21,7 @@ NAMES = (
     "tree_speed",
     "forest",
     "compact_accuracy",
+    "risk",
     "start_and_memory",
     "commands",
     "neighbor_speed",

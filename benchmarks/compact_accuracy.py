@@ -1,7 +1,7 @@
 """The compact tree
 
 Ten stratified folds, the same for both, beside J48 of Weka 3.9.7. The last ratio is a geometric mean. The method's
-constants were set on 36 other tables. [A study](studies/compact-tree.md) on more tables finds the two level.
+constants were set on 40 other tables. [A study](studies/compact-tree.md) has more tables.
 """
 
 import json

@@ -4,6 +4,8 @@ from orepan.catalog.method import Role
 from orepan.catalog.registry import methods, stored_kinds
 from orepan.reduction.base import Reducer
 
+UNRELEASED = {"compact-regressor"}  # They get their golden files from the next release.
+
 _OURS = {name: kind for name, kind in stored_kinds().items() if not name.startswith("plug-in")}
 _STEPS = {type(method.estimator) for method in methods(Role.STEP).values()}
 

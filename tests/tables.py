@@ -74,3 +74,15 @@ def encoded(X, y):
     """Points, which columns are nominal, and class codes."""
     schema = Schema.learn(X)
     return schema.points(X), [column.nominal for column in schema.columns], np.unique(y, return_inverse=True)[1]
+
+
+def smokers():
+    """Ill are 30% of 200 smokers, and 2% of 800 others. Age and town say nothing, by design."""
+    random = np.random.default_rng(0)
+    ill = np.repeat(["yes", "no", "yes", "no"], [60, 140, 16, 784])
+    age = np.concatenate([random.permutation(np.linspace(20, 80, n_rows)) for n_rows in (60, 140, 16, 784)])
+    town = np.resize(["Brno", "Cheb", "Zlin"], 1_000)
+    table = pd.DataFrame(
+        {"smoker": np.repeat(["yes", "no"], [200, 800]), "age": age.round(2), "town": town, "ill": ill}
+    )
+    return table.sample(frac=1, random_state=0, ignore_index=True)

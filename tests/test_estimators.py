@@ -18,6 +18,7 @@ REDUCERS = [kind() for kind in REDUCER_KINDS.values()]
 STEPS = [kind() for kind in STEP_KINDS.values()]
 RANDOMISED = (
     "CompactTreeClassifier",
+    "CompactTreeRegressor",
     "ForestClassifier",
     "ReducedClassifier",
     "PreparedClassifier",

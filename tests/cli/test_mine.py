@@ -91,7 +91,7 @@ def test_noise_scores_at_chance_even_with_copied_rows(cli, copies):
 def test_a_weighted_table_is_scored_only_on_a_test_file(cli):
     table = load_penguins()
     orepan.write_table(table[::4].assign(orepan_weight=4), "t.csv")
-    orepan.write_table(table[1::4], "test.xlsx")
+    orepan.write_table(table[2::4], "test.xlsx")
     summary = cli.json("mine", "t.csv")
     assert (summary["score"], summary["target"], summary["tree"]["nodes"][0]["rows"]) == (None, "species", 344)
     score = cli.json("mine", "t.csv", "--test", "test.xlsx")["score"]
@@ -162,11 +162,11 @@ def test_a_mostly_empty_last_column_is_not_taken_for_the_target(cli, write):
     assert "only for numbers" in cli.refuses("mine", path, "-t", "left", "--use", "fee", "--set", "max_depth=2")
 
 
-def test_balancing_keeps_the_tree_small_and_is_judged_class_by_class(cli):
+def test_balancing_keeps_the_tree_small_and_is_judged_by_whom_it_flags(cli):
     random = np.random.default_rng(0)
     table = pd.DataFrame(random.normal(size=(800, 4))).add_prefix("x")
     orepan.write_table(table.assign(y=np.where(table.x0 + random.normal(size=800) > 1.4, "rare", "usual")), "t.csv")
     found = cli.json("mine", "t.csv", "--step", "balance")
     assert found["tree"]["leaves"] < 10
     assert not any(own["warning"] for own in found["findings"])
-    assert any("every class counting alike" in own["text"] for own in found["findings"])
+    assert any("the model flags" in own["text"] for own in found["findings"])

@@ -25,8 +25,8 @@ def test_five_rows_score_as_they_did_in_training(cli, write, model):
     """Alone, their zip codes look like numbers, their dates have no clear order, and hId is rare."""
     summary = cli.json("predict", model, write(HEADER + "".join(ROWS[1:6])), "-o", "p.csv")
     lines = Path("p.csv").read_text().splitlines()
-    assert lines[0] == HEADER.strip() + ";prediction;confidence"
-    assert lines[1:] == [f"{row.strip()};{row[-2]};1" for row in ROWS[1:6]]
+    assert lines[0] == HEADER.strip() + ";prediction;confidence;probability"
+    assert [line.rsplit(";", 2)[0] for line in lines[1:]] == [f"{row.strip()};{row[-2]}" for row in ROWS[1:6]]
     assert summary["unseen"] == []
 
 
@@ -39,15 +39,15 @@ def test_codes_and_numbers_survive_in_every_format(cli, model, name):
 def test_no_column_is_overwritten(cli, model):
     first = cli.json("predict", model, "train.csv")["files"]["predictions"]
     cli("predict", model, first, "-o", "again.csv")
-    assert list(orepan.read_table("again.csv"))[-4:] == ["prediction", "confidence", "prediction_2", "confidence_2"]
+    assert list(orepan.read_table("again.csv"))[-4:] == ["probability", "prediction_2", "confidence_2", "probability_2"]
 
 
 def test_an_unseen_category_is_reported(cli, write):
-    cli("mine", write("colour,y\n" + "red,a\n" * 3 + "blue,b\n" * 2), "-o", ".")
+    cli("mine", write("colour,y\n" + "red,a\n" * 3 + "blue,b\n" * 2), "-o", ".", "-m", "cart")
     text = cli("predict", "model.orepan", write("Colour\nBLUE\ngreen\n"), "-o", "p.csv")
     assert "1 cell with a category unseen in training" in text
     assert "'green' in data row 2 (line 3)" in text
-    assert Path("p.csv").read_text().splitlines()[1:] == ["BLUE,b,1", "green,a,0.6"]
+    assert Path("p.csv").read_text().splitlines()[1:] == ["BLUE,b,1,1", "green,a,0.6,0.4"]
 
 
 def test_a_model_fitted_on_an_array_takes_columns_in_order(cli, write):

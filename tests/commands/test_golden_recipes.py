@@ -23,7 +23,8 @@ RUNS = {
     "trace": ("trace/trace.recipe.toml", "out", None),
 }
 # Since that release, intervals are wider, importance is measured anew, and a note that quotes a cell is private.
-CHANGED_KEYS = {"interval", "importance", "private"}
+# A method is recommended only if it clearly beats the baseline.
+CHANGED_KEYS = {"interval", "importance", "private", "recommended"}
 
 
 @pytest.fixture(autouse=True)

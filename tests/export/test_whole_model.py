@@ -6,6 +6,7 @@ import subprocess
 import sys
 from contextlib import closing
 from decimal import Decimal
+from functools import partial
 
 import duckdb
 import numpy as np
@@ -16,7 +17,7 @@ from sklearn.model_selection import FixedThresholdClassifier, TunedThresholdClas
 
 import orepan
 from orepan import OrepanError, export
-from orepan.trees import C45Classifier, CARTClassifier, ForestClassifier
+from orepan.trees import C45Classifier, CARTClassifier, CompactTreeClassifier, ForestClassifier, RuleListClassifier
 from tests.export.conftest import run_pmml, run_python
 from tests.tables import signal_table, split
 
@@ -64,12 +65,10 @@ def test_a_cut_off_is_kept_or_refused(scorer, model):
     y = np.where(Y == "yes", np.where(X["x2"] > 0.5, "yes", "no"), "no")
     model.fit(X, y)
     assert (model.predict(X) != model.estimator_.predict(X)).any()
-    if scorer is run_pmml:
-        for function in (export.to_pmml, export.to_rules, export.to_svg):
-            with pytest.raises(OrepanError, match="cut-off"):
-                function(model)
-    else:
-        assert scorer(model, X)[0] == list(model.predict(X))
+    assert scorer(model, X)[0] == list(model.predict(X))
+    for function in (export.to_rules, export.to_svg):
+        with pytest.raises(OrepanError, match="cut-off"):
+            function(model)
 
 
 def test_an_unknown_wrapper_is_refused():
@@ -139,3 +138,18 @@ def test_a_tree_model_that_cannot_hold_every_missing_value_is_refused():
     noise = np.random.default_rng(0).random((1_000, 12))
     with pytest.raises(OrepanError, match="plain pmml"):
         export.to_pmml(CARTClassifier().fit(noise, np.arange(1_000) % 2), as_tree=True)
+
+
+@pytest.mark.parametrize("kind", [CompactTreeClassifier, RuleListClassifier, partial(ForestClassifier, 5)])
+@pytest.mark.parametrize("class_weight", [None, {"b": 6}, {"a": 2, "c": 9}])
+def test_costs_and_tests_for_missing_values_are_kept(scorer, kind, class_weight):
+    random = np.random.default_rng(0)
+    X = pd.DataFrame(random.normal(size=(500, 3)).round(2)).add_prefix("x").assign(town=random.choice(list("pqr"), 500))
+    X = X.mask(random.random(X.shape) < 0.25).astype({"town": object})
+    signal = 2 * X["x0"].isna() + 2 * X["town"].isna() + X["x1"].fillna(2) + random.normal(size=500) / 2
+    y = np.array(list("abc"))[np.digitize(signal, [2.5] if class_weight == {"b": 6} else [1, 3])]
+    model = kind(class_weight=class_weight).fit(X, y)
+    assert kind is not CompactTreeClassifier or "is missing" in model.to_text()
+    assert scorer(model, X[:120])[0] == model.predict(X[:120]).tolist()
+    if scorer is run_pmml and kind is CompactTreeClassifier:
+        assert run_pmml(model, X[:120], as_tree=True)[0] == model.predict(X[:120]).tolist()

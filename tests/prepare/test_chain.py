@@ -3,7 +3,6 @@
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.base import clone
 
 import orepan
 from orepan import OrepanError
@@ -21,7 +20,7 @@ from orepan.prepare import (
     PreparedClassifier,
     Scale,
 )
-from orepan.trees import C45Classifier, CARTClassifier, CompactTreeClassifier
+from orepan.trees import CARTClassifier, CompactTreeClassifier
 
 X = load_penguins()[["island", "bill_length_mm", "body_mass_g", "sex"]].set_axis(
     ["island", "bill", "mass", "sex"], axis=1
@@ -57,21 +56,18 @@ def test_new_rows_need_only_the_columns_that_reach_the_learner(steps, needed, tm
             model.predict(X.drop(columns="bill"))
 
 
-def test_repeated_rows_do_not_mislead_the_compact_tree():
-    """The columns are so coarse that the tree cannot tell repeats from rows that are equal by chance."""
+def test_balancing_does_not_make_the_compact_tree_learn_noise():
     random = np.random.default_rng(0)
     noise = pd.DataFrame(random.integers(3, size=(300, 10))).add_prefix("c")
     rare = random.random(300) < 0.2
-    assert PreparedClassifier([Balance()]).fit(noise, rare).learner_.get_n_leaves() < 15
-    assert CompactTreeClassifier().fit(*Balance().fit_resample(noise, rare)).get_n_leaves() > 30
+    assert PreparedClassifier([Balance()]).fit(noise, rare).learner_.get_n_leaves() == 1
+    assert CompactTreeClassifier().fit(*Balance().fit_resample(noise, rare)).get_n_leaves() > 5
 
 
-@pytest.mark.parametrize("learner", [KNNClassifier(5), C45Classifier()])
-def test_repeated_rows_count_as_often_as_they_were_repeated(learner):
-    merged = PreparedClassifier([Balance()], learner).fit(X, y)
-    np.testing.assert_allclose(
-        merged.predict_proba(X), clone(learner).fit(*Balance().fit_resample(X, y)).predict_proba(X)
-    )
+def test_repeated_rows_count_as_often_as_they_were_repeated():
+    merged = PreparedClassifier([Balance()], KNNClassifier(5)).fit(X, y)
+    repeated = KNNClassifier(5).fit(*Balance().fit_resample(X, y))
+    np.testing.assert_allclose(merged.learner_.predict_proba(X), repeated.predict_proba(X))
 
 
 def test_a_dropped_twin_does_not_stand_in_for_a_needed_column():

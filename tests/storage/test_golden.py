@@ -10,6 +10,7 @@ import pytest
 
 import orepan
 from orepan.catalog.registry import stored_kinds
+from tests.kinds import UNRELEASED
 
 GOLDEN = Path(__file__).with_name("golden")
 ORCHARD = GOLDEN / "orchard"
@@ -31,7 +32,7 @@ def new_rows():
 def test_every_stored_kind_has_a_golden_file():
     ours = {kind for kind in stored_kinds() if not kind.startswith("plug-in ")}
     held = {kind for path in GOLDEN.rglob("*.orepan") for kind in kinds_in(path)}
-    assert ours == held
+    assert ours - UNRELEASED == held
 
 
 def test_every_model_has_its_answers():

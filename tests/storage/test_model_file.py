@@ -16,14 +16,14 @@ from orepan.datasets import load_penguins
 from orepan.prepare import Balance, DropColumns, Fill, PreparedClassifier, Scale
 from orepan.storage import model_file
 from orepan.trees import C45Classifier, CARTClassifier, ForestClassifier, RuleListClassifier
-from tests.kinds import MODEL_KINDS
+from tests.kinds import MODEL_KINDS, UNRELEASED
 
 GOLDEN = Path(__file__).with_name("golden")
 with zipfile.ZipFile(GOLDEN / "compact-tree.orepan") as golden:
     PARTS = {name: golden.read(name) for name in golden.namelist()}
 
 
-@pytest.mark.parametrize("kind", MODEL_KINDS)
+@pytest.mark.parametrize("kind", sorted(MODEL_KINDS.keys() - UNRELEASED))
 def test_stored_models_still_open(kind):
     """Each was fitted on the penguins, and `expected.json` holds its answers for every 20th."""
     model, expected = (orepan.load(GOLDEN / f"{kind}.orepan"), json.loads((GOLDEN / "expected.json").read_text())[kind])
@@ -116,5 +116,6 @@ def test_an_identifier_that_nothing_reads_is_not_stored(model, tmp_path):
 
 def test_an_identifier_that_a_tree_tests_is_stored(tmp_path):
     X, y = pd.DataFrame({"owner": [f"person {n}" for n in range(30)]}), ["a", "b", "b"] * 10
-    orepan.save(CARTClassifier().fit(X, y), path := tmp_path / "m.orepan")
+    with pytest.warns(UserWarning, match="'owner', which looks like an identifier"):
+        orepan.save(CARTClassifier().fit(X, y), path := tmp_path / "m.orepan")
     assert orepan.load(path).predict(X).tolist() == y

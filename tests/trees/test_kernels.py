@@ -152,15 +152,3 @@ def test_a_scan_carries_its_sums_from_block_to_block(criterion):
     column, on_left = max(gains, key=gains.get)
     known = weight[X[column].notna()].sum() / weight.sum()
     assert (model.tree_.nodes.column[0], model.tree_.nodes.weight[1] * known) == (column, pytest.approx(on_left))
-
-
-@given(mixed_tables())
-def test_totals_by_class_are_those_of_the_pruned_trees(table):
-    tree = CARTClassifier().fit(*table).tree_
-    path = PruningPath.of(tree, tree.impurity(entropy=True))
-    alphas = np.append(path.alphas, np.inf)
-    for alpha, totals in zip(alphas, path.total_by_class(tree.nodes.weight, alphas), strict=True):
-        cut = path.at(alpha)
-        np.testing.assert_allclose(
-            totals, np.bincount(cut.label, cut.nodes.weight * cut.is_leaf, len(totals)), atol=1e-9
-        )

@@ -50,7 +50,7 @@ def test_replaying_the_steps_gives_the_fitted_tree(table, learner):
     trace = learner.trace(*table)
     children = {step.node: list(trace.grown.tree.children(step.node)) for step in trace.steps}
     for step in trace.steps:
-        if step.action == "split":
+        if step.action == "split" and not isinstance(learner, CompactTreeClassifier):  # Its teacher chooses.
             assert step.candidates[0].score >= max(c.score for c in step.candidates if c.score is not None) - 2e-6
         if step.action in ("cut", "raise"):
             children[step.node] = children[step.child] if step.action == "raise" else []

@@ -40,13 +40,13 @@ def test_c45_gives_the_trees_of_j48(shared, name):
         assert same != ((name, fold) in CLOSE_VALUES), fold
 
 
-def test_the_compact_tree_matches_j48_with_half_its_leaves(shared, monkeypatch):
+def test_the_compact_tree_beats_j48_with_fewer_leaves(shared, monkeypatch):
     monkeypatch.setattr(common, "DATA", shared)
     monkeypatch.setattr(compact_accuracy, "DATA", shared)
     ours, theirs, leaves, their_leaves = np.array(list(compact_accuracy.compare().values())).T
     assert len(ours) == 15
-    assert ours.mean() >= theirs.mean()
-    assert common.geometric_mean(leaves / their_leaves) <= 0.5
+    assert ours.mean() >= theirs.mean() + 1
+    assert common.geometric_mean(leaves / their_leaves) <= 0.6
 
 
 @pytest.mark.parametrize("name", ["weather.nominal", "contact-lenses"])

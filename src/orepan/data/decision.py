@@ -60,7 +60,7 @@ class Decision:
 
     def to_state(self) -> Json:
         # Pairs, as a class may have any name.
-        return {"positive": self.positive, "costs": self.costs and list(self.costs.items())}
+        return {"positive": self.positive, "costs": list(self.costs.items()) if self.costs else None}
 
     @classmethod
     def from_state(cls, stored: Json) -> "Decision":

@@ -7,7 +7,7 @@ import pandas as pd
 from scipy.stats import rankdata
 from sklearn.metrics import average_precision_score
 
-from orepan.data.decision import Decision, has_rare_class
+from orepan.data.decision import RARE_BELOW, Decision
 from orepan.evaluation.metrics import mean_auc
 from orepan.evaluation.uncertainty import auc_interval
 from orepan.evaluation.validation import Predictions
@@ -84,7 +84,7 @@ def ranking_of(predictions: Predictions, decision: Decision) -> Ranking | None:
     return Ranking(
         positive=label(predictions.classes[positive]),
         rate=float(actual.mean()),
-        is_rare=actual.mean() < 0.5 and has_rare_class(np.bincount(actual)),
+        is_rare=bool(actual.mean() < RARE_BELOW),
         auc=auc,
         auc_interval=auc_interval(auc, _placements(probability, actual), actual, predictions),
         average_precision=float(average_precision_score(actual, probability)),

@@ -63,6 +63,14 @@ def fit_steps(steps: Sequence[Any], rows: StepTable) -> tuple[list[Any], StepTab
     return fitted, rows
 
 
+def without_needless_balance(steps: Sequence[Any], learner: Any) -> tuple[list[Any], Any]:
+    """The compact tree finds a rare class anyway, and would only learn the copies' noise. It weights its answers."""
+    others = [step for step in steps if not isinstance(step, Balance)]
+    if len(others) == len(steps) or not isinstance(learner, CompactTreeClassifier):
+        return list(steps), learner
+    return others, clone(learner).set_params(class_weight=learner.class_weight or "balanced")
+
+
 def fit_learner(learner: Any, rows: StepTable, weighted: bool) -> Any:
     """`weighted` says that the weights are the user's, and not only a reducer's, so the learner must take them."""
     if isinstance(learner, TableEstimator):  # Only our own are sure to take a weight for as many rows.
@@ -97,14 +105,15 @@ class Prepared(TakesGroups, Model):
         frame = frame.set_axis(schema.names, axis=1).reset_index(drop=True)
         groups = None if groups is None else pd.Series(self._training_groups(X, sample_weight, groups))
         given = StepTable(frame, y.rename(target.name), weight if weighted else None, input_groups=groups)
-        fitted, rows = fit_steps(self.steps or (), given)
         usual = CompactTreeClassifier() if classifies else CARTRegressor()
-        learner = fit_learner(clone(usual if self.estimator is None else self.estimator), rows, weighted)
+        steps, learner = without_needless_balance(self.steps or (), usual if self.estimator is None else self.estimator)
+        fitted, rows = fit_steps(steps, given)
+        learner = fit_learner(clone(learner), rows, weighted)
         self.assemble(schema, target.name, target.classes, fitted, learner)
-        self._after_fit(given, rows)
+        self._after_fit(given, rows if any(isinstance(step, Balance) for step in steps) else None)
         return self
 
-    def _after_fit(self, given: StepTable, learned_from: StepTable) -> None:
+    def _after_fit(self, given: StepTable, balanced: StepTable | None) -> None:
         pass
 
     def assemble_around(self, learner: Model, fitted: Sequence[Any], schema: Schema) -> Self:
@@ -231,12 +240,12 @@ class PreparedClassifier(Classifier, Prepared):
     # By class, how much likelier the learner finds it than it is, after balancing. Empty if the learner knows better.
     _bias = cast("Mapping[str, float]", MappingProxyType({}))
 
-    def _after_fit(self, given: StepTable, learned_from: StepTable) -> None:
+    def _after_fit(self, given: StepTable, balanced: StepTable | None) -> None:
         costs = self.decision_.costs or decision_of(self.learner_).costs
         self._bias = {}
-        if any(isinstance(step, Balance) for step in self.steps or ()):
+        if balanced is not None:
             real = class_rows(given.y, given.weight)
-            bias = {name: rows / real[name] for name, rows in class_rows(learned_from.y, learned_from.weight).items()}
+            bias = {name: rows / real[name] for name, rows in class_rows(balanced.y, balanced.weight).items()}
             costs = {name: factor * (costs or {}).get(name, 1.0) for name, factor in bias.items()}
             real_rows = apply_steps(self.steps_, given.X), given.y, given.weights
             if not (isinstance(self.learner_, Classifier) and self.learner_.recount(*real_rows)):

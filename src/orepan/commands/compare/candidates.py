@@ -15,6 +15,7 @@ from orepan.commands.compare.splits import Pipeline
 from orepan.errors import OrepanError
 from orepan.formatting import quote
 from orepan.prepare import Split
+from orepan.prepare.chain import without_needless_balance
 
 NONE = "none"
 MOST_CANDIDATES = 500
@@ -54,7 +55,8 @@ class Candidate:
         name, own = _name_and_settings(self.method)
         shared = {key: value for key, value in self._for_all.items() if _learner_has(name, key, regression)}
         learner = build_learner(find(name), regression, shared | own, seed, 1, n_rows)
-        return Pipeline([*steps, *self._preparation(regression, seed)], self._plan(regression, seed), learner)
+        steps, learner = without_needless_balance([*steps, *self._preparation(regression, seed)], learner)
+        return Pipeline(steps, self._plan(regression, seed), learner)
 
     @property
     def _for_all(self) -> dict[str, str]:

@@ -2,7 +2,10 @@
 
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from orepan._settings import N_JOBS, RANDOM_STATE
+from orepan.data.decision import has_rare_class
 from orepan.data.target import Target
 from orepan.trees.base import BaseTree, TreeClassifier
 from orepan.trees.cart import CART_POLICY, MAX_LEAVES, CARTRegressor
@@ -19,6 +22,7 @@ from orepan.trees.pruning.cost_complexity import PruningPath
 
 # A larger table gains little from a teacher, and cross-validation can size its tree.
 _MOST_TAUGHT_ROWS = 10_000
+_FACTOR_FOR_RARE = 3  # A rare class has few rows even in a large table.
 _MOST_TAUGHT_PROBABILITIES = 200_000  # rows times classes
 
 
@@ -87,7 +91,9 @@ class CompactTreeClassifier(TreeClassifier, _CompactTree):
 
     def _grown(self, training: Training, threads: int) -> sizing.Grown:
         n_rows = len(training.rows.index)
-        is_taught = n_rows <= _MOST_TAUGHT_ROWS and n_rows * training.ranked.n_classes <= _MOST_TAUGHT_PROBABILITIES
+        is_rare = has_rare_class(np.bincount(training.ranked.target.astype(np.int64)))
+        most_rows = _MOST_TAUGHT_ROWS * (_FACTOR_FOR_RARE if is_rare else 1)
+        is_taught = n_rows <= most_rows and n_rows * training.ranked.n_classes <= _MOST_TAUGHT_PROBABILITIES
         grow = sizing.by_teacher if is_taught else sizing.by_cross_validation
         return grow(training, self._policy, self.random_state, threads)
 

@@ -13,6 +13,7 @@ from orepan.trees.engine.ranking import Training, rank_table
 from orepan.trees.engine.tree import Tree
 
 _FARTHEST = np.finfo(float).max
+_FEWEST_MISSING = 5  # rows
 _FEW_KNOWN = 0.1  # of the missing rows that they share a branch with
 
 
@@ -61,11 +62,12 @@ class Filled:
             is_subset = nodes.test[node] == SUBSET
             goes_right = filler[node] not in members[node] if is_subset else filler[node] > 0
             members[node] = members[node][members[node] != filler[node]]
-            if n_missing < SMALL:
-                continue  # Nothing was learned of missing values here, so they are blended as in other trees.
-            fields.on_missing[node] = goes_right
             left, right = tree.children(node)
             n_known = nodes.weight[right if goes_right else left] - n_missing
+            if n_known >= _FEW_KNOWN * n_missing and n_missing < _FEWEST_MISSING:
+                moves_rows |= n_missing > SMALL  # So few say little, and are blended as in other trees.
+                continue
+            fields.on_missing[node] = goes_right
             if n_known < _FEW_KNOWN * n_missing:
                 # Hardly a known value goes with them: this is the test "is missing", whose second branch they take.
                 moves_rows |= n_known > SMALL

@@ -5,6 +5,7 @@ the real rows and for made-up ones between them.
 """
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,11 +17,14 @@ from orepan.trees.engine.ranking import CELLS_WORTH_THREADS, Training, rank_tabl
 from orepan.trees.engine.thresholds import near_midpoint
 from orepan.trees.engine.tree import Tree
 
-_N_TREES = 48
+_MOST_TREES = 48
+_FEWEST_TREES = 24
+_ROWS_IN_ALL_TREES = 150_000  # On more rows, fewer trees are as steady.
+_LEAST_LEAF_SHARE = 0.0005  # of the rows
 # The forest is calibrated by the pair of these that is best out of bag. At a sharpness of 0 it knows nothing.
 _SHRINKAGES = (0.0, 3.0, 10.0, 30.0, 100.0)  # rows
 _SHARPNESSES = (0.0, 0.25, 0.5, 0.7, 1.0, 1.3, 1.7, 2.2, 3.0)
-_CLEAR = 1.3  # standard errors
+_CLEAR = 1.5  # standard errors
 
 _WANTED_ROWS = 6_000  # real and made up
 _MOST_MADE_UP_PER_ROW = 60
@@ -39,6 +43,12 @@ class Lesson:
     is_clear: bool  # whether the forest beats the classes' overall shares by more than luck
 
 
+class _Bagged(NamedTuple):
+    tree: Tree
+    out_of_bag: np.ndarray  # the rows that it did not draw
+    leaves: np.ndarray  # of those rows
+
+
 @dataclass(frozen=True, eq=False)
 class _Calibration:
     prior: np.ndarray
@@ -48,7 +58,7 @@ class _Calibration:
     def __call__(self, shares: np.ndarray) -> np.ndarray:
         """Stretch the distance from the prior, on the scale of logarithms."""
         stretched = self.prior * (shares / np.maximum(self.prior, 1e-300) + 1e-9) ** self.sharpness
-        return stretched / stretched.sum(axis=1, keepdims=True)
+        return stretched / np.einsum("ij->i", stretched)[:, None]  # `sum` is slow along a short axis.
 
 
 def teach(training: Training, seed: int | None, threads: int) -> Lesson:
@@ -60,19 +70,20 @@ def teach(training: Training, seed: int | None, threads: int) -> Lesson:
     prior = np.average(truth, axis=0, weights=weight)
 
     def squared_errors(probabilities: np.ndarray) -> np.ndarray:
-        return weight * ((probabilities - truth) ** 2).sum(axis=1)
+        errors = probabilities - truth
+        return weight * np.einsum("ij,ij->i", errors, errors)
 
     def brier_score(probabilities: np.ndarray) -> float:
         return float(squared_errors(probabilities).sum() / weight.sum())
 
     units = training.units()
-    trees, out_of_bag = _bagged_trees(training, units, random, threads)
-    leaves = [tree.leaves(training.columns)[rows] for tree, rows in zip(trees, out_of_bag, strict=True)]
+    forest = _bagged_trees(training, units, random, threads)
+    trees = [bagged.tree for bagged in forest]
     tried = {}
     for shrinkage in _SHRINKAGES:
         votes = np.tile(1e-9 * prior, (len(weight), 1))  # A row that every tree drew gets the prior.
-        for tree, rows, leaf in zip(trees, out_of_bag, leaves, strict=True):
-            votes[rows] += tree.shrunk(shrinkage)[leaf]
+        for tree, rows, leaves in forest:
+            votes[rows] = votes.take(rows, axis=0) + tree.shrunk(shrinkage).take(leaves, axis=0)
         shares = votes / votes.sum(axis=1, keepdims=True)
         for sharpness in _SHARPNESSES:
             calibration = _Calibration(prior, shrinkage, sharpness)
@@ -86,7 +97,7 @@ def teach(training: Training, seed: int | None, threads: int) -> Lesson:
     for_real = trust * truth + (1 - trust) * calibration(shares)
 
     base, made_up = _made_up_rows(training, trees, random)
-    votes = sum((tree.shrunk(calibration.shrinkage)[tree.leaves(made_up)] for tree in trees), np.zeros(1))
+    votes = sum((tree.shrunk(calibration.shrinkage).take(tree.leaves(made_up), axis=0) for tree in trees), np.zeros(1))
     examples = np.hstack([training.columns, made_up])
     probabilities = np.vstack([for_real, calibration(votes / len(trees))])
     lesson = _weighted_copies(training, examples, probabilities, np.append(weight, weight[base]), threads)
@@ -96,21 +107,25 @@ def teach(training: Training, seed: int | None, threads: int) -> Lesson:
     return Lesson(lesson, bool(saved.mean() > _CLEAR * error))
 
 
-def _bagged_trees(
-    training: Training, units: np.ndarray, random: np.random.Generator, threads: int
-) -> tuple[list[Tree], list[np.ndarray]]:
-    """The trees, and the rows that each did not draw. A patient's rows, or a row's copies, are drawn together."""
+def _bagged_trees(training: Training, units: np.ndarray, random: np.random.Generator, threads: int) -> list[_Bagged]:
+    """The rows of a unit, such as a patient's, are drawn together."""
     n_units = units.max() + 1
-    policy = CART_POLICY._replace(entropy=True, max_features=round(len(training.columns) ** 0.5))
+    n_trees = int(np.clip(_ROWS_IN_ALL_TREES // len(units), _FEWEST_TREES, _MOST_TREES))
+    policy = CART_POLICY._replace(
+        entropy=True,
+        max_features=round(len(training.columns) ** 0.5),
+        min_leaf=max(1.0, _LEAST_LEAF_SHARE * len(units)),
+    )
 
-    def grow(seed: int) -> tuple[Tree, np.ndarray]:
+    def grow(seed: int) -> _Bagged:
         n_draws = np.bincount(np.random.default_rng(seed).integers(n_units, size=n_units), minlength=n_units)[units]
         rows = training.subset(n_draws > 0)
         rows = rows._replace(weight=rows.weight * n_draws[rows.index], seed=seed)
-        return grow_tree(training, rows, policy, near_midpoint, 1), np.flatnonzero(n_draws == 0)
+        tree = grow_tree(training, rows, policy, near_midpoint, 1)
+        out_of_bag = np.flatnonzero(n_draws == 0)
+        return _Bagged(tree, out_of_bag, tree.leaves(training.columns.take(out_of_bag, axis=1)))
 
-    grown = thread_map(grow, random.integers(2**62, size=_N_TREES).tolist(), threads)
-    return [tree for tree, _ in grown], [rows for _, rows in grown]
+    return thread_map(grow, random.integers(2**62, size=n_trees).tolist(), threads)
 
 
 def _made_up_rows(training: Training, trees: list[Tree], random: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
@@ -118,6 +133,8 @@ def _made_up_rows(training: Training, trees: list[Tree], random: np.random.Gener
     n_columns, n_rows = training.columns.shape
     n_wanted = min(max(_WANTED_ROWS - n_rows, 0), _MOST_MADE_UP_PER_ROW * n_rows, _MOST_MADE_UP_CELLS // n_columns)
     base = random.permutation(np.resize(random.permutation(n_rows), n_wanted))
+    if not n_wanted:
+        return base, np.empty((n_columns, 0))
     neighbour = np.empty_like(base)
     # Rows in one small node are alike in the columns that matter, which a distance over all columns cannot say.
     for tree, part in zip(trees, np.array_split(np.arange(n_wanted), _N_NEIGHBOURHOOD_TREES), strict=False):

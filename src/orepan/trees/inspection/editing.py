@@ -70,7 +70,7 @@ class TreeEditor:
         self._places = np.flatnonzero(~aside)
         self.labels = frame.index
         groups = None if groups is None else np.asarray(groups)[~aside]
-        self._training, self._target = learner._prepare(frame[~aside], y[~aside], None, groups)
+        self._training, self._target = clone(learner)._prepare(frame[~aside], y[~aside], None, groups)
         self._history = [fit_with(clone(learner), frame[~aside], y[~aside], None, groups)]
 
     @property

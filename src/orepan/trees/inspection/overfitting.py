@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
+from sklearn.base import clone
 
 from orepan._threads import n_threads
 from orepan.data.dataset import Dataset
@@ -21,6 +22,7 @@ def overfitting_curve(learner: BaseTree, data: Dataset, splitter: Splitter) -> d
     The learner's unpruned tree is cut back along its cost-complexity path. The error is the share
     misclassified, or the root mean squared error.
     """
+    learner = clone(learner)
     whole, target = learner._prepare(data.X, data.y, None)
     threads = n_threads(learner.n_jobs)
     leaves_by_split = []
