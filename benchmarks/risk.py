@@ -5,7 +5,7 @@ The compact tree on everyday tables, with five shuffled folds (stratified for cl
 The mean of the leaves is geometric.
 
 Then seeded tables of 300 to 5,000 rows. On pure noise the tree should be one leaf. With a true risk, each segment's
-95% interval should hold its rate on 100,000 fresh rows.
+95% interval should hold its rate on 30,000 fresh rows.
 """
 
 import numpy as np
@@ -58,7 +58,7 @@ def covered(n_rows: int, offset: float, seed: int) -> list[bool]:
         return expit(offset + X[["x0", "x1", "x2"]].to_numpy() @ slopes + (X["x3"] > 1).to_numpy())
 
     X = inputs(n_rows, random)
-    fresh = inputs(100_000, random)
+    fresh = inputs(30_000, random)
     model = CompactTreeClassifier().fit(X, random.random(n_rows) < risk(X))
     _, section, _ = model.describe(fresh)
     true_rate = pd.Series(risk(fresh) if section.positive == "True" else 1 - risk(fresh)).groupby(section.of_row).mean()

@@ -15,7 +15,6 @@ from orepan.formatting import all_of, capitalised, percent, quote, rounded
 from orepan.rendering.charts import INK, chart, colour_of, percent_axis
 from orepan.rendering.findings import Finding, Option, fact, warning
 from orepan.rendering.terminal import Printer
-from orepan.stats.intervals import wilson_interval
 
 
 def with_honest_intervals(section: Section, data: Dataset) -> Section:
@@ -31,10 +30,8 @@ def with_honest_intervals(section: Section, data: Dataset) -> Section:
             data.target if data.regression else data.target == data.labels.index(section.positive or segment.prediction)
         )
         share = effective_rows(values[rows].astype(float), data.units[rows]) / rows.sum()
-        if not data.regression:
-            return replace(segment, interval=wilson_interval(segment.rate * segment.rows * share, segment.rows * share))
-        margin = (segment.interval[1] - segment.rate) / share**0.5
-        return replace(segment, interval=(segment.rate - margin, segment.rate + margin))
+        low, high = (segment.rate + (bound - segment.rate) / share**0.5 for bound in segment.interval)
+        return replace(segment, interval=(low, high) if data.regression else (max(low, 0.0), min(high, 1.0)))
 
     # Only the segments know their rows, so the finer leaves are left to the rules.
     return replace(section, segments=[widened(*pair) for pair in enumerate(section.segments)], leaves=[])

@@ -14,6 +14,7 @@ from orepan.trees.inspection.sections import MOST_RULES
 from orepan.trees.pruning.cost_complexity import PruningPath
 
 MOST_SEGMENTS = 12
+_STRETCH = 1.5  # `benchmarks/risk.py` measures the coverage.
 
 
 def segments_section(describer: Describer, positive: int | None, columns: np.ndarray) -> SegmentsSection:
@@ -58,18 +59,27 @@ def _segments(describer: Describer, positive: int | None) -> list[Segment]:
 
 
 def _segment(tree: Tree, rule: Rule, positive: int | None) -> Segment:
+    parent = max(tree.parent[rule.leaf], 0)
     lift = None
     share = None
     if rule.spread is not None:
         rate = float(tree.observed[rule.leaf, 0])
         margin = z_score() * rule.spread / max(rule.rows - 1, 1) ** 0.5
-        interval = rate - margin, rate + margin
+        interval = _toward(float(tree.observed[parent, 0]), rate, (rate - margin, rate + margin))
     else:
         counted = tree.label[rule.leaf] if positive is None else positive
         rate = float(tree.observed[rule.leaf, counted])
-        interval = wilson_interval(rate * rule.rows, rule.rows)
+        interval = _toward(float(tree.observed[parent, counted]), rate, wilson_interval(rate * rule.rows, rule.rows))
         if in_all := float(tree.summary[0, counted]):
             lift = rate / float(tree.observed[0, counted])
             share = rate * rule.rows / in_all
     conditions = list(map(str, rule.conditions))
     return Segment(rule.leaf, conditions, rule.rows, rule.coverage, rule.answer, rate, interval, lift, share)
+
+
+def _toward(parents_rate: float, rate: float, interval: tuple[float, float]) -> tuple[float, float]:
+    """A segment was chosen for standing out, partly by luck. So its interval reaches farther toward its parent's rate."""
+    low, high = interval
+    if parents_rate < rate:
+        return max(rate - _STRETCH * (rate - low), min(low, parents_rate)), high
+    return low, min(rate + _STRETCH * (high - rate), max(high, parents_rate))
