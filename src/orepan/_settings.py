@@ -27,7 +27,7 @@ _TYPES: dict[type, Any] = {
 _UNBOUNDED: dict[type | None, str] = {
     str: "text",
     object: "a number or text",
-    dict: "pairs such as old=new,other=new",
+    dict: "pairs such as name=value,other=value",
 }
 _WORDS = {"true": True, "yes": True, "false": False, "no": False, "none": None}
 _PERCENTAGE = re.compile(r"[\d.]+ ?%")  # 12.5%
@@ -142,6 +142,9 @@ def _items(text: str) -> list[str]:
 
 def setting_text(value: Any) -> str:
     """A value as a user would type it."""
+    if isinstance(value, dict):
+        pairs = (f"{key}={item}".replace('"', '""') for key, item in value.items())
+        return ",".join(f'"{pair}"' if "," in pair or '"' in pair else pair for pair in pairs)
     if isinstance(value, list | tuple):
         return ",".join(map(setting_text, value))
     return value if isinstance(value, str) else str(value).lower()

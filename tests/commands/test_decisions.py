@@ -155,3 +155,17 @@ def test_the_first_sheet_is_one_printed_page_with_a_dozen_segments_at_most(cli, 
         len(re.findall(rb"/Type /Page\b", page.pdf(format="Letter", margin=dict.fromkeys(("top", "bottom"), "1cm"))))
         == 1
     )
+
+
+def test_a_miss_cost_or_class_weight_keeps_c45_from_pruning_the_rare_class_away(cli):
+    table = smokers()[["smoker", "ill"]]
+    assert cli.mine(table, "-m", "c45")["tree"]["leaves"] == 1
+    for options in (["--miss-cost", 8], ["--set", "class_weight=yes=8"]):
+        assert cli.mine(table, "-m", "c45", *options)["ranking"]["cutoff"]["flagged"] == 0.2
+    assert orepan.mine(table, method="c45", settings={"class_weight": {"yes": 8}}).ranking.cutoff.flagged == 0.2
+
+
+def test_reasons_say_when_a_row_lacks_the_value_that_they_name():
+    model = orepan.mine(smokers()[["smoker", "ill"]]).model
+    known, lacking = model.reasons(pd.DataFrame({"smoker": ["no", None]}))
+    assert (known, lacking.startswith("smoker = no (a tested value is missing")) == ("smoker = no", True)

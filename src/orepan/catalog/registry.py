@@ -90,7 +90,7 @@ def build_learner(
 
 
 def can_be_saved(estimator: Any) -> bool:
-    return type(estimator) in stored_kinds().values()
+    return type(estimator) in stored_kinds().values() and estimator.can_be_saved
 
 
 def stored_kinds() -> dict[str, type]:

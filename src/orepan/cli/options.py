@@ -56,7 +56,9 @@ def pairs(items: list[str] | None, option_name: str) -> dict[str, str]:
     for item in items or ():
         if "=" not in item:
             raise OrepanError(f"{option_name} takes a name and a value with = between them, not {quote(item)}.")
-    return dict(item.rsplit("=", 1) for item in items or ())
+    # A column's name may hold the sign, and so may a setting's value.
+    split = str.rsplit if option_name == "--type" else str.split
+    return dict(split(item, "=", 1) for item in items or ())
 
 
 def _reading(

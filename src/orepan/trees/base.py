@@ -163,7 +163,10 @@ class BaseTree(TakesGroups, Model):
         texts = np.empty(len(self.tree_), object)
         for node, _, path in self.describer().walk():
             texts[node] = joined(path.values()) or "all rows"
-        return texts[self.tree_.leaves(self._encode(X))]
+        columns = self._encode(X)
+        reasons = texts[self.tree_.leaves(columns)]
+        reasons[self.tree_.blends(columns)] += " (a tested value is missing, so this is only its likeliest leaf)"
+        return reasons
 
     def size(self) -> Size:
         return Size(self.get_n_leaves(), "leaves")

@@ -96,7 +96,7 @@ def ranking_findings(ranking: Ranking, case: str, was_told_cost: bool, flags_nob
 
 
 def show_ranking(out: Printer, ranking: Ranking, source: str) -> None:
-    out.heading(f"Finding {ranking.positive}", f"from {source}")
+    out.heading(f"Ranking for {quote(ranking.positive)}", f"from {source}")
     low, high = ranking.auc_interval
     out.line("  AUC ", (f"{ranking.auc:.3f}", "bold"), f" (95% interval {low:.3f} to {high:.3f}); chance 0.5")
     out.line(f"  Average precision {ranking.average_precision:.3f}; chance {ranking.rate:.3f}")

@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from orepan.catalog.method import parsed_settings
+from orepan.catalog.method import parsed_settings, settings_of
 from orepan.catalog.model_files import write_to
 from orepan.catalog.registry import build_learner, can_be_saved, find
 from orepan.commands.mine.assessment import UNSEEN, Assessment, Saved, assess_by_folds, assess_on_file
@@ -33,7 +33,7 @@ from orepan.commands.shared.preparation import Preparing
 from orepan.commands.shared.setup import set_up
 from orepan.data.classifier import Classifier, decision_of, gives_probabilities
 from orepan.data.dataset import Dataset
-from orepan.data.decision import Decision
+from orepan.data.decision import CLASS_WEIGHT, Decision
 from orepan.data.estimator import TableEstimator
 from orepan.data.model import columns_used_by, sections_of
 from orepan.errors import OrepanError
@@ -63,7 +63,6 @@ def run(options: Options, context: Context) -> MineResult:
     with naming(file.path):
         preparing = Preparing(options.steps, options.seed, context.n_jobs)
         setup = set_up(table, options.choices, preparing, has_test_file=options.test is not None)
-        steps = setup.changes()
     table = setup.table
     problem = setup.problem
     data = problem.data
@@ -71,6 +70,11 @@ def run(options: Options, context: Context) -> MineResult:
     # Whatever can be refused is refused before the fit, which may be long.
     learner = build_learner(method, data.regression, options.settings, options.seed, context.n_jobs, len(data))
     asked = _asked_decision(options, learner, data)
+    if asked.costs and CLASS_WEIGHT.name in settings_of(learner):
+        # A tree that is pruned by its errors must know the costs as it grows.
+        learner.set_params(class_weight=dict.fromkeys(data.labels, 1.0) | dict(asked.costs))
+    with naming(file.path):
+        steps = setup.changes(learner)
     names = {"report": REPORT, "model": MODEL} if can_be_saved(learner) else {"report": REPORT}
     if context.output:
         check_unnamed([context.output / name for name in names.values()], file.files)

@@ -17,7 +17,7 @@ from orepan.io.reading import Table
 from orepan.io.source import Note
 from orepan.prepare import Discretize, PreparedClassifier, PreparedRegressor, Recode, Split
 from orepan.prepare.base import StepTable
-from orepan.prepare.chain import run_step
+from orepan.prepare.chain import run_step, without_needless_balance
 from orepan.screening.problem import Problem, pose
 
 
@@ -36,11 +36,15 @@ class Setup:
         kind = PreparedRegressor if self.problem.data.regression else PreparedClassifier
         return kind(self.steps, estimator) if self.steps else estimator
 
-    def changes(self) -> list[StepChange]:
-        """What each step does to all rows."""
+    def changes(self, learner: Any = None) -> list[StepChange]:
+        """What each step does to all rows, before this learner."""
         changes = list(self.earlier)
         before = StepTable.of(self.problem.data)
         for text, step in zip(self.texts, map(clone, self.steps), strict=True):
+            if not without_needless_balance([step], learner)[0]:
+                said = ["The compact tree needs no copies of rows, so its answers are weighted instead."]
+                changes.append(StepChange(text, len(before), before.X.shape[1] + 1, said))
+                continue
             with in_step(text):
                 after = replace(run_step(step, before), input_groups=before.input_groups)
             said = describe_change(step, before, after)

@@ -46,7 +46,7 @@ class _CompactTree(BaseTree):
         if log.recording:
             whole = filled.restore(grown.tree)
             path = PruningPath(replace(whole, source=None), path.effective_alpha[whole.numbers])
-            reason = f"It is the best test on {grown.chosen_on}. The figures here are those of the real rows."
+            reason = f"It was chosen on {grown.chosen_on}, so it need not lead in these figures."
             log.grew(path.tree, Review(training, self._policy, near_midpoint, reason=reason))
             return replace(path.at(alpha, log), shrinkage=sizing.SHRINKAGE)
         return replace(filled.restore(path.at(alpha)), shrinkage=sizing.SHRINKAGE)

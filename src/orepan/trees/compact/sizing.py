@@ -38,7 +38,7 @@ class Grown:
     tree: Tree
     gain: np.ndarray
     alpha: float
-    chosen_on: str = "the rows, with missing values on either side"
+    chosen_on: str = "all rows, with missing values tried on either side"
 
 
 def by_teacher(training: Training, policy: Policy, seed: int | None, threads: int) -> Grown:
@@ -52,7 +52,7 @@ def by_teacher(training: Training, policy: Policy, seed: int | None, threads: in
     # Among many classes, each leaf has less to gain.
     alpha = _TAUGHT_ALPHA * _gini(real) / np.sqrt(max(training.ranked.n_classes - 1, 1))
     alpha = alpha / real.nodes.weight[0] if lesson.is_clear else np.inf
-    return Grown(replace(real, source=None), gain, alpha, "a forest's probabilities")
+    return Grown(replace(real, source=None), gain, alpha, "the probabilities that a forest gives the rows")
 
 
 def by_cross_validation(

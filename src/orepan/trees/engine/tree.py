@@ -235,6 +235,17 @@ class Tree:
         """Each row's class."""
         return self._predict(columns, threads, self.label, lambda shares: decided(shares, self.costs))
 
+    def blends(self, columns: np.ndarray) -> np.ndarray:
+        """Which rows reach several leaves."""
+        rows = np.flatnonzero(np.isnan(columns[self.tested]).any(axis=0))
+        # Each leaf answers with its number and the square. A mix of several numbers then has a variance.
+        number = np.arange(len(self), dtype=float)
+        moments = np.zeros((len(rows), 2))
+        route.blend(self.nodes, self._packed_tests, columns, rows, np.column_stack([number, number**2]), moments)
+        blended = np.zeros(columns.shape[1], bool)
+        blended[rows] = moments[:, 1] > moments[:, 0] ** 2
+        return blended
+
     def leaves(self, columns: np.ndarray) -> np.ndarray:
         """Each row's leaf. A value that would be blended takes the heaviest branch."""
         leaf = np.zeros(columns.shape[1], np.int64)

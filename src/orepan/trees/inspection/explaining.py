@@ -56,6 +56,8 @@ def _explain(
             prediction = plain(classes[answer])
             probabilities = dict(zip(map(label, classes), shares.tolist(), strict=True))
             headline = f"The answer is {text(answer)}, with {percent(shares[answer])}."
+            if costs is not None and shares[answer] < shares.max():
+                headline += " It is not the likeliest, but missing it costs more."
         explanations.append(Explanation(prediction, headline, probabilities, paths(i, row), changes, otherwise))
     return explanations
 

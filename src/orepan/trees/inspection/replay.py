@@ -12,6 +12,7 @@ from orepan.trees.engine.ranking import Training
 from orepan.trees.engine.splits import Split, WeightedRows, split_at
 from orepan.trees.engine.tree import Tree
 from orepan.trees.inspection import criteria
+from orepan.trees.inspection.describe import Describer
 from orepan.trees.inspection.log import Candidate, Search
 
 
@@ -150,10 +151,23 @@ class Review(Replay):
         *_, (scores, members) = kernel.grow(self.training.ranked, rows, self.policy, xlogx_table(), 0, 0)
         candidates = [self._candidate(j, rows, scores[j], members, np.nan) for j in range(len(scores))]
         split = split_at(tree, node)
-        chosen = describe_split(self.training, split, WeightedRows(rows.index, rows.weight))
-        gain = tree.saved(tree.impurity(entropy=True))[node] / tree.nodes.weight[node]
-        candidates[split.column] = replace(chosen, score=float(gain))
+        candidates[split.column] = self._as_it_stands(tree, node)
         return Search(self._criterion, candidates, split.column, self.reason)
+
+    def _as_it_stands(self, tree: Tree, node: int) -> Candidate:
+        """The node's own test, with the missing values where it sends them."""
+        describer = Describer(tree, self.training.schema, "", None)
+        children = list(tree.children(node))
+        conditions = list(map(describer.condition, children))
+        counts = tree.summary[children]
+        lines = np.column_stack([tree.nodes.weight[children], counts[:, 0]]) if tree.regression else counts
+        return Candidate(
+            column=conditions[0].column.name,
+            test=str(conditions[0]),
+            branches=dict(zip(map(str, conditions), lines.tolist(), strict=True)),
+            score=float(tree.saved(tree.impurity(entropy=True))[node] / tree.nodes.weight[node]),
+            **({} if tree.regression else criteria.figures(counts, 0.0)),  # type: ignore[arg-type]
+        )
 
 
 def why_it_won(criterion: str, candidates: list[Candidate], winner: int, among: str = "") -> str:
