@@ -78,7 +78,7 @@ def _segment(tree: Tree, rule: Rule, positive: int | None) -> Segment:
 
 
 def _toward(parents_rate: float, rate: float, interval: tuple[float, float]) -> tuple[float, float]:
-    """A segment was chosen for standing out, partly by luck. So its interval reaches farther toward its parent's rate."""
+    """A segment was chosen for standing out, partly by luck. So its interval reaches toward its parent's rate."""
     low, high = interval
     if parents_rate < rate:
         return max(rate - _STRETCH * (rate - low), min(low, parents_rate)), high
