@@ -13,6 +13,8 @@ from orepan.datasets import load_penguins
 from orepan.networks.base import Network
 from tests.kinds import MODEL_KINDS, REDUCER_KINDS, STEP_KINDS
 
+pytestmark = pytest.mark.no_cover  # These repeat the same lines many times, and tracing them is slow.
+
 ESTIMATORS = [kind() for kind in MODEL_KINDS.values()]
 REDUCERS = [kind() for kind in REDUCER_KINDS.values()]
 STEPS = [kind() for kind in STEP_KINDS.values()]

@@ -21,6 +21,8 @@ from orepan import OrepanError
 from orepan.commands.recipes import read_recipe
 from orepan.datasets import load_penguins
 
+pytestmark = pytest.mark.no_cover  # These repeat the same lines many times, and tracing them is slow.
+
 TESTS = Path(__file__).parent
 N_CASES = int(os.environ.get("OREPAN_FUZZ", "40"))
 RECIPES = sorted(TESTS.glob("commands/golden/*.toml"))

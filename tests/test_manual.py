@@ -14,6 +14,8 @@ from nbclient import NotebookClient
 from orepan.catalog.registry import methods
 from tools import reference
 
+pytestmark = pytest.mark.no_cover  # These repeat the same lines many times, and tracing them is slow.
+
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
 

@@ -19,6 +19,8 @@ from orepan.trees.base import BaseTree
 from tests.conftest import Commands
 from tests.tables import signal_table
 
+pytestmark = pytest.mark.no_cover  # These repeat the same lines many times, and tracing them is slow.
+
 FORMATS = ("sql", "python", "pmml", "pmml-tree", "dot", "svg", "rules", "csv", "formula")
 QUICK = {"game": ["--set", "n_models=1", "--set", "max_layers=2"], "forest": ["--set", "n_estimators=5"]}
 

@@ -7,6 +7,8 @@ import pytest
 from tests.tables import signal_table, visits
 from tests.test_nothing_leaked import text_of_files
 
+pytestmark = pytest.mark.no_cover  # These repeat the same lines many times, and tracing them is slow.
+
 
 def other_grouping(summary):
     (other,) = [other for other in summary["other_scores"] if other["kind"] == "other_grouping"]

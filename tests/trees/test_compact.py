@@ -8,7 +8,7 @@ from hypothesis import given, settings
 import orepan
 from orepan.errors import IdentifierWarning
 from orepan.trees import CARTClassifier, CompactTreeClassifier, CompactTreeRegressor
-from orepan.trees.compact import estimators
+from orepan.trees.compact import estimators, teacher
 from tests.tables import mixed_tables, smokers, split
 
 
@@ -41,6 +41,12 @@ def test_noise_leaves_one_leaf(rate, either_sizing):
         return CompactTreeClassifier().fit(X, random.random(400) < rate).get_n_leaves()
 
     assert sum(n_leaves(seed) == 1 for seed in range(30)) >= 27
+
+
+def test_a_teacher_that_knows_nothing_leaves_nothing_to_prune(monkeypatch):
+    monkeypatch.setattr(teacher, "_SHARPNESSES", (0.0,))
+    random = np.random.default_rng(0)
+    assert len(CompactTreeClassifier().trace(random.normal(size=(500, 3)), random.random(500) < 0.5).grown.tree) == 1
 
 
 @pytest.mark.parametrize("kind", [CompactTreeClassifier, CompactTreeRegressor])

@@ -11,6 +11,8 @@ from orepan.trees import C45Classifier, ID3Classifier
 from tests.conftest import DATA
 from tests.tables import split
 
+pytestmark = pytest.mark.no_cover  # These repeat the same lines many times, and tracing them is slow.
+
 # J48 never cuts between values closer than 1e-5. That changes glass, and fold 1 of segment.
 NAMES = sorted({path.stem for path in DATA.glob("reference/trees/*.json")} - {"glass"}) or ["iris"]
 CLOSE_VALUES = {("segment", 1)}

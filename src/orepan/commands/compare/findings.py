@@ -58,7 +58,7 @@ def _described(own: Ranked, result: CompareResult) -> str:
 def _recommendation(best: Ranked, result: CompareResult) -> Finding:
     pick = next((own for own in result.scored if own.name == result.recommended), None)
     if pick is None:
-        return warning("nothing_recommended", "Nothing is recommended, as no method clearly beats the baseline.")
+        return fact("nothing_recommended", "Nothing is recommended, as no method clearly beats the baseline.")
     if not pick.close and pick is not best:
         why = ", the best of those that clearly beat the baseline."
     elif pick is best:

@@ -43,7 +43,9 @@ class Grown:
 
 def by_teacher(training: Training, policy: Policy, seed: int | None, threads: int) -> Grown:
     lesson = teach(training, seed, threads)
-    taught = grow_tree(lesson.training, lesson.training.rows, policy._replace(min_errors=0.3), near_midpoint, threads)
+    # Probabilities never leave a node pure. Without a charge, tests that gain nothing would peel off one row at a time.
+    policy = policy._replace(min_errors=0.3, search_cost=1e-6)
+    taught = grow_tree(lesson.training, lesson.training.rows, policy, near_midpoint, threads)
     # A test must part the real rows, and pay on them too.
     real = training.recounted(taught).without_empty_branches()
     real_gain = real.saved(_cost(real)) - _gain_by_chance(real, training)
