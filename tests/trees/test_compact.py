@@ -97,3 +97,15 @@ def test_a_tree_that_tests_an_identifier_warns_of_it():
     X = pd.DataFrame({"customerID": np.arange(1_000, 1_100)})
     with pytest.warns(IdentifierWarning, match="customerID"):
         CARTClassifier().fit(X, np.arange(100) % 3 == 0)
+
+
+def test_a_few_patients_show_a_real_slope_but_not_their_own_luck():
+    def n_leaves(seed, slope):
+        random = np.random.default_rng(seed)
+        patient = np.repeat(np.arange(20), 40)
+        X = pd.DataFrame({"dose": random.normal(size=800), "age": random.normal(size=20)[patient]})
+        y = slope * X["dose"] + random.normal(size=20)[patient] + random.normal(size=800)
+        return CompactTreeRegressor().fit(X, y, groups=patient).get_n_leaves()
+
+    assert sum(n_leaves(seed, 0) == 1 for seed in range(20)) >= 16
+    assert all(n_leaves(seed, 2) > 1 for seed in range(20))

@@ -28,6 +28,7 @@ _FOLDS = 5
 _MOST_ROWS_FOR_ALL_FOLDS = 100_000
 _ALPHAS = np.append(10 ** np.arange(-7, 0, 0.05), np.inf)  # shares of the root's cost
 _MOST_LOST_GAIN = 0.01  # of what the best tree gains on a single leaf
+_CLEAR_IN_FOLDS = 2.0  # standard errors
 _LEAST_GAIN = 6.0  # times the loss of one row; luck gains less
 
 
@@ -77,7 +78,13 @@ def by_cross_validation(
         loss = _held_out_losses(replace(part, shrinkage=SHRINKAGE), training, np.flatnonzero(fold == held_out))
         return PruningPath.of(part, _cost(part)).total(loss, alphas)
 
-    loss, smooth_loss = np.sum(thread_map(losses, range(n_tested), threads), axis=0).T
+    by_fold = np.array(thread_map(losses, range(n_tested), threads))
+    loss, smooth_loss = by_fold.sum(axis=0).T
+    if training.groups is not None and n_tested > 2:
+        # Luck goes by the patients and not by their rows, so only the folds' agreement can rule it out.
+        gains = by_fold[:, -1, 1] - by_fold[:, smooth_loss.argmin(), 1]
+        if gains.mean() <= _CLEAR_IN_FOLDS * gains.std(ddof=1) / np.sqrt(n_tested):
+            return Grown(tree, tree.saved(cost), np.inf)
     if not tree.regression and has_rare_class(tree.summary[0]):
         loss = smooth_loss  # There it is the order of the rows that matters.
     n_rows = weight[fold < n_tested].sum()
