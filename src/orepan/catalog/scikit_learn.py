@@ -12,7 +12,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
 from sklearn.utils.metaestimators import available_if
 
-from orepan.data.classifier import Classifier
+from orepan.data.classifier import Classifier, gives_probabilities
 from orepan.data.decision import Decision
 from orepan.data.dense import DenseEncoder
 from orepan.data.model import Model, Size, size_of
@@ -52,7 +52,7 @@ class _OnDenseColumns(Model):
 class DenseClassifier(Classifier, _OnDenseColumns):
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         self.decision_ = Decision.of(pd.Series(np.asarray(y)), sample_weight, self.class_weight)
-        if self.decision_.costs and not hasattr(self, "predict_proba"):
+        if self.decision_.costs and not gives_probabilities(self):
             raise OrepanError(f"{type(self.estimator).__name__} gives no probabilities, so it takes no class_weight.")
         classes, target = np.unique(np.asarray(y), return_inverse=True)
         # Most of scikit-learn's learners refuse a single class, which a fold of a small table may have.
@@ -63,7 +63,7 @@ class DenseClassifier(Classifier, _OnDenseColumns):
     def _likeliest(self, X: Any) -> np.ndarray:
         return self.classes_[self.estimator_.predict(self._dense_rows(X))]
 
-    @available_if(lambda self: hasattr(self.estimator, "predict_proba"))
+    @available_if(lambda self: gives_probabilities(self.estimator))
     def predict_proba(self, X: Any) -> np.ndarray:
         return self.estimator_.predict_proba(self._dense_rows(X))
 

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from orepan.data.classifier import gives_probabilities
 from orepan.data.dataset import Dataset
 from orepan.evaluation.validation import class_probabilities
 
@@ -77,7 +78,7 @@ def _with_part(values: pd.Series, start: int, part: pd.Series) -> pd.Series:
 def _squared_errors(fitted: Any, X: pd.DataFrame, target: np.ndarray, test: Dataset) -> np.ndarray:
     if test.regression:
         return (fitted.predict(X) - target) ** 2
-    if not hasattr(fitted, "predict_proba"):
+    if not gives_probabilities(fitted):
         return 2.0 * (test.classes.get_indexer(fitted.predict(X)) != target)
     errors = class_probabilities(fitted, X, test.classes)
     errors[np.arange(len(X)), target] -= 1

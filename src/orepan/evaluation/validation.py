@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from sklearn.base import clone
 
+from orepan.data.classifier import gives_probabilities
 from orepan.data.dataset import Dataset
 from orepan.evaluation.fitting import fit_on
 from orepan.evaluation.splitters import Splitter
@@ -82,7 +83,7 @@ def predict_held_out(fitted: Any, test: Dataset, train: Dataset, probabilities: 
     shares = None
     if not test.regression:
         predicted = test.classes.get_indexer(predicted)
-        if probabilities and hasattr(fitted, "predict_proba"):
+        if probabilities and gives_probabilities(fitted):
             shares = class_probabilities(fitted, test.X, test.classes)
     rows = np.arange(len(test))
     units = rows if test.groups is None else test.units

@@ -12,7 +12,7 @@ from sklearn.base import RegressorMixin, clone, is_classifier
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
-from orepan.data.classifier import Classifier, decision_of
+from orepan.data.classifier import Classifier, decision_of, gives_probabilities
 from orepan.data.decision import Decision, class_rows
 from orepan.data.estimator import TableEstimator, TakesGroups
 from orepan.data.explanation import Explanation
@@ -286,7 +286,7 @@ class PreparedClassifier(Classifier, Prepared):
             self.decision_ = decision_of(self.learner_)
         return self
 
-    @available_if(lambda self: self.estimator is None or hasattr(self.estimator, "predict_proba"))
+    @available_if(lambda self: self.estimator is None or gives_probabilities(self.estimator))
     def predict_proba(self, X: Any) -> np.ndarray:
         """A class that the steps left no rows of has the probability 0."""
         prepared = self.prepare(X)

@@ -10,7 +10,7 @@ from sklearn.base import clone
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
-from orepan.data.classifier import Classifier, decision_of
+from orepan.data.classifier import Classifier, decision_of, gives_probabilities
 from orepan.data.decision import Decision
 from orepan.data.estimator import TableEstimator, TakesGroups
 from orepan.data.explanation import Explanation
@@ -108,7 +108,7 @@ class ReducedClassifier(Classifier, TakesGroups):
         columns = self._columns(X)
         return self.estimator_.predict(columns)
 
-    @available_if(lambda self: self.estimator is None or hasattr(self.estimator, "predict_proba"))
+    @available_if(lambda self: self.estimator is None or gives_probabilities(self.estimator))
     def predict_proba(self, X: Any) -> np.ndarray:
         columns = self._columns(X)
         return self.estimator_.predict_proba(columns)

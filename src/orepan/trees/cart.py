@@ -139,8 +139,7 @@ def held_out_loss(tree: Tree, training: Training, rows: np.ndarray) -> np.ndarra
     # A node's squared error follows from its rows' weight, sum and sum of squares. They are taken about the root's
     # mean, so that large targets do not cancel.
     centre = tree.answer[0, 0]
-    powers = (training.ranked.target[rows, None] - centre) ** np.arange(3)
-    weight, total, squares = tree.accumulate(training.columns, rows, powers * training.rows.weight[rows, None]).T
+    weight, total, squares = training.moments(tree, rows, centre)
     prediction = tree.answer[:, 0] - centre
     return squares - 2 * prediction * total + prediction * prediction * weight
 

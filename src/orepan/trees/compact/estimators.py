@@ -42,7 +42,7 @@ class _CompactTree(BaseTree):
         path = PruningPath.of_gains(grown.tree, grown.gain)
         alpha = grown.alpha
         if self.max_leaves is not None:
-            alpha = max(alpha, path.alphas[path.n_leaves(path.alphas) <= self.max_leaves][0])
+            alpha = max(alpha, path.least_alpha(self.max_leaves))
         if log.recording:
             whole = filled.restore(grown.tree)
             path = PruningPath(replace(whole, source=None), path.effective_alpha[whole.numbers])

@@ -63,20 +63,23 @@ class Training:
 
     def recounted(self, tree: Tree) -> Tree:
         """The same tests, with the summaries of these rows."""
+        every_row = np.arange(len(self.rows.index))
         if not tree.regression:
-            return tree.with_counts(self.class_counts(tree, np.arange(len(self.rows.index))))
+            return tree.with_counts(self.class_counts(tree, every_row))
         centre = tree.summary[0, 0]  # Large targets would cancel in a sum of squares.
-        powers = (self.ranked.target[:, None] - centre) ** np.arange(3) * self.rows.weight[:, None]
-        weight, total, squares = tree.accumulate(self.columns, np.arange(len(powers)), powers).T
+        weight, total, squares = self.moments(tree, every_row, centre)
         mean = total / np.maximum(weight, SMALL)
         summary = np.column_stack([centre + mean, np.maximum(squares - mean * total, 0.0)])
         return replace(tree, nodes=tree.nodes._replace(weight=weight.copy()), summary=summary)
 
     def class_counts(self, tree: Tree, rows: np.ndarray) -> np.ndarray:
         """Nodes x classes: the weight of `rows` that passes each node of `tree`."""
-        load = np.zeros((len(rows), self.ranked.n_classes))
-        load[np.arange(len(rows)), self.ranked.target[rows].astype(np.int64)] = self.rows.weight[rows]
-        return tree.accumulate(self.columns, rows, load)
+        return tree.class_counts(self.columns, rows, self.ranked.target, self.rows.weight)
+
+    def moments(self, tree: Tree, rows: np.ndarray, centre: float) -> np.ndarray:
+        """Three lines by node: the weight of `rows` there, and their targets' sum and sum of squares about `centre`."""
+        powers = (self.ranked.target[rows, None] - centre) ** np.arange(3)
+        return tree.accumulate(self.columns, rows, powers * self.rows.weight[rows, None]).T
 
 
 def rank_table(

@@ -286,6 +286,12 @@ class Tree:
         in_chunks(predict_chunk, n_rows, threads, chunk_size)
         return out
 
+    def class_counts(self, columns: np.ndarray, rows: np.ndarray, label: np.ndarray, weight: np.ndarray) -> np.ndarray:
+        """Nodes x classes: the weight of `rows` that passes each node."""
+        load = np.zeros((len(rows), self.summary.shape[1]))
+        load[np.arange(len(rows)), label[rows].astype(np.int64)] = weight[rows]
+        return self.accumulate(columns, rows, load)
+
     def accumulate(self, columns: np.ndarray, rows: np.ndarray, load: np.ndarray) -> np.ndarray:
         """For each node, the sum of `load` (a line for each of `rows`) over the rows that pass it."""
         out = np.zeros((len(self), load.shape[1]))
@@ -296,9 +302,7 @@ class Tree:
 def recounted(tree: Tree, columns: np.ndarray, label: np.ndarray, weight: np.ndarray) -> Tree:
     """The tree with the counts of these rows, less the tests that none of them reaches. A label of -1 is left out."""
     rows = np.flatnonzero(label >= 0)
-    load = np.zeros((len(rows), tree.summary.shape[1]))
-    load[np.arange(len(rows)), label[rows].astype(np.int64)] = weight[rows]
-    counted = tree.with_counts(tree.accumulate(columns, rows, load))
+    counted = tree.with_counts(tree.class_counts(columns, rows, label, weight))
     return counted.cut(counted.nodes.weight <= SMALL)
 
 

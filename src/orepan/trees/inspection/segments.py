@@ -47,7 +47,7 @@ def _with_few_leaves(tree: Tree, positive: int | None) -> Tree:
         of_positive = tree.summary[:, positive]
         judged = tree.with_counts(np.column_stack([of_positive, np.maximum(tree.nodes.weight - of_positive, 0.0)]))
     path = PruningPath.of(tree, judged.impurity(entropy=True))
-    return path.at(path.alphas[path.n_leaves(path.alphas) <= MOST_SEGMENTS][0])
+    return path.at(path.least_alpha(MOST_SEGMENTS))
 
 
 def _segments(describer: Describer, positive: int | None) -> list[Segment]:

@@ -76,6 +76,11 @@ class PruningPath:
     def n_leaves(self, alphas: np.ndarray) -> np.ndarray:
         return self.total(np.ones(len(self.tree)), alphas)
 
+    def least_alpha(self, max_leaves: int) -> float:
+        """The lowest alpha whose tree is small enough."""
+        alphas = self.alphas
+        return float(alphas[self.n_leaves(alphas) <= max_leaves][0])
+
     def candidates(self, max_leaves: int | None) -> np.ndarray:
         """An alpha in the middle of each step of the path whose tree is small enough, rising.
 
