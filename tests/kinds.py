@@ -4,7 +4,11 @@ from orepan.catalog.method import Role
 from orepan.catalog.registry import methods, stored_kinds
 from orepan.reduction.base import Reducer
 
-UNRELEASED = {"compact-regressor"}  # They get their golden files from the next release.
+# They get their golden files from the next release.
+UNRELEASED = {
+    *(f"{name}-classifier" for name in ("scorecard", "linear", "boost")),
+    *(f"{name}-regressor" for name in ("compact", "scorecard", "linear", "boost", "forest", "knn", "rbf", "backprop")),
+}
 
 _OURS = {name: kind for name, kind in stored_kinds().items() if not name.startswith("plug-in")}
 _STEPS = {type(method.estimator) for method in methods(Role.STEP).values()}

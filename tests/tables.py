@@ -86,3 +86,39 @@ def smokers():
         {"smoker": np.repeat(["yes", "no"], [200, 800]), "age": age.round(2), "town": town, "ill": ill}
     )
     return table.sample(frac=1, random_state=0, ignore_index=True)
+
+
+def customers(n_rows, seed=0):
+    """A mixed table with gaps, and a sum of a step, a set, a slope, a gap, a weekday and a product."""
+    random = np.random.default_rng(seed)
+    X = pd.DataFrame(
+        {
+            "age": random.integers(18, 90, n_rows).astype(float),
+            "income": random.lognormal(10, 0.5, n_rows).round(),
+            "plan": random.choice(["basic", "plus", "pro", "team"], n_rows),
+            "debt": np.where(random.random(n_rows) < 0.15, np.nan, random.normal(size=n_rows).round(3)),
+            "joined": pd.Timestamp("1968-06-01") + pd.to_timedelta(random.integers(0, 25_000, n_rows), "h"),
+            "noise": random.normal(size=n_rows),
+        }
+    )
+    total = (
+        1.5 * (X["age"] > 67)
+        + X["plan"].isin(["basic", "pro"])
+        + (X["income"].clip(20_000, 50_000) - 20_000) / 15_000
+        - 1.2 * X["debt"].isna()
+        + 1.1 * (X["joined"].dt.day_of_week >= 5)
+        + 2 * (X["age"] <= 30) * (X["plan"] == "team")
+    )
+    return X, total.to_numpy(float)
+
+
+def customer_target(total, kind, seed=0):
+    random = np.random.default_rng(seed)
+    noise = random.normal(size=len(total))
+    targets = {
+        "sum": 10 * total + 2 * noise,
+        "product": 50 * np.exp(0.7 * total + 0.1 * noise),
+        "two": np.where(total + noise > 2.5, "gone", "stays"),
+        "three": np.array(["low", "mid", "top"])[np.digitize(total + 0.5 * noise, [1, 2.5])],
+    }
+    return pd.Series(targets[kind], name="y")

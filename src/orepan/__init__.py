@@ -15,6 +15,7 @@ __all__ = [
     "TableSection",
     "cluster",
     "compare",
+    "fit_intervals",
     "load",
     "mine",
     "profile",
@@ -32,13 +33,25 @@ _NAMES = {
     "save": "catalog.model_files",
     "load": "catalog.model_files",
     **dict.fromkeys(("mine", "reduce", "profile", "cluster", "compare", "run"), "commands.functions"),
+    "fit_intervals": "conformal",
     "Method": "catalog.method",
     "Model": "data.model",
     "Size": "data.model",
     "TableSection": "data.sections",
     "Setting": "_settings",
 }
-_PACKAGES = ("clustering", "datasets", "export", "neighbors", "networks", "prepare", "reduction", "stats", "trees")
+_PACKAGES = (
+    "additive",
+    "clustering",
+    "datasets",
+    "export",
+    "neighbors",
+    "networks",
+    "prepare",
+    "reduction",
+    "stats",
+    "trees",
+)
 
 
 def __getattr__(name: str) -> Any:

@@ -80,4 +80,8 @@ def one_blas_thread() -> Iterator[None]:
 
 def one_openmp_thread() -> AbstractContextManager[object]:
     """Limit OpenMP in the calling thread. Each thread has its own limit, so every task of a pool needs this."""
-    return _native_pools().select(user_api="openmp").limit(limits=1)
+    return openmp_threads(1)
+
+
+def openmp_threads(threads: int) -> AbstractContextManager[object]:
+    return _native_pools().select(user_api="openmp").limit(limits=threads)

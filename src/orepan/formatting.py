@@ -93,3 +93,10 @@ def duration(seconds: float) -> str:
     if seconds >= 1:
         return f"{seconds:,.1f} s"
     return f"{1000 * seconds:.1f} ms" if seconds < 0.01 else f"{1000 * seconds:.0f} ms"
+
+
+def signed(value: float, digits: int = 15) -> str:
+    """Points, such as `+12` or `-0.35`, with so many significant digits. Whole digits are never rounded away."""
+    value = float(value)
+    short = round(value) + 0.0 if 10**digits <= abs(value) < 1e15 else float(f"{value:.{digits}g}")
+    return f"+{number_text(short)}" if short > 0 else number_text(short + 0.0)

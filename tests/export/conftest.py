@@ -1,4 +1,4 @@
-"""Each scorer takes a model and a frame, and returns predictions and confidences from an export."""
+"""Each scorer takes a model and a frame, and returns predictions, and confidences or intervals, from an export."""
 
 import os
 import shutil
@@ -32,6 +32,8 @@ def run_sql(connection, dialect, model, X):
     result = connection.execute(export.to_sql(model, "my table", dialect))
     assert [column[0] for column in result.description][: X.shape[1] + 1] == [*X, "prediction"]
     answers = list(zip(*result.fetchall(), strict=True))[X.shape[1] :]
+    if len(answers) == 3 and result.description[-1][0] == "upper":
+        return list(answers[0]), list(zip(*answers[1:], strict=True))
     return list(answers[0]), answers[1:] and list(answers[1])
 
 
@@ -68,7 +70,7 @@ def run_python(model, X):
     exec(compile(export.to_python(model), "scorer", "exec"), module)
     rows = X.to_dict("records")
     shares = [max(module["predict_proba"](row).values()) for row in rows if module["CLASSES"]]
-    return list(map(module["predict"], rows)), shares
+    return list(map(module["predict"], rows)), shares or list(map(module["predict_interval"], rows))
 
 
 def run_pmml(model, X, as_tree=False):
@@ -79,6 +81,8 @@ def run_pmml(model, X, as_tree=False):
         dict(scorer.predict({name: value for name, value in row.items() if value is not None})) for row in records(X)
     ]
     predicted = [next(value for name, value in result.items() if name.startswith("predicted")) for result in results]
+    if "lower_y" in results[0]:
+        return predicted, [(result["lower_y"], result["upper_y"]) for result in results]
     return predicted, [result["probability"] for result in results if "probability" in result]
 
 

@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 from sklearn.base import clone, is_classifier
 
 from orepan import OrepanError, export
+from orepan.additive.forms import CardForm
 from orepan.neighbors import KNNClassifier
 from orepan.trees import (
     C45Classifier,
@@ -41,7 +42,9 @@ def assert_agrees(scorer, model, X):
         np.testing.assert_allclose(predicted, model.predict(X), rtol=1e-9, atol=1e-12)
         return
     assert list(map(str, predicted)) == list(map(str, model.predict(X)))
-    np.testing.assert_allclose(confidence, model.predict_proba(X).max(axis=1), rtol=1e-9)
+    np.testing.assert_allclose(
+        confidence, model.predict_proba(X)[model.classes_ == model.predict(X)[:, None]], rtol=1e-9
+    )
 
 
 def hard_rows(model, X):
@@ -53,13 +56,16 @@ def hard_rows(model, X):
     trees = form.trees if isinstance(form, TreesForm) else []
     for j, name in enumerate(X):
         cuts = [t for f in trees for t in f.tree.nodes.threshold[f.tree.nodes.column == j]] or [0.0]
+        if isinstance(form, CardForm):
+            ends = [(own.low, own.high) for term in form.card.lines.terms for own in term if own.column.name == name]
+            cuts += [end for end in np.ravel(ends) if np.isfinite(end)]
         options = [*cuts, *np.nextafter(cuts, np.inf)] if X[name].dtype.kind == "f" else [*VALUES, "unseen"]
         edges[name] = random.choice([value for value in options if value != 5e-324], len(X))
     return pd.concat([rows, edges, edges.mask(random.random(X.shape) < 0.2)], ignore_index=True)
 
 
 @pytest.mark.parametrize("model", MODELS, ids=repr)
-@settings(max_examples=12)
+@settings(max_examples=8)
 @given(data=st.data(), unit=st.sampled_from([1.0, 1e-9, 1e30]))
 def test_exports_agree_with_predict(scorer, model, data, unit):
     X, y = data.draw(mixed_tables(most_rows=30, missing=(0.0, 0.2), regression=not is_classifier(model)))

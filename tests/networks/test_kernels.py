@@ -16,8 +16,9 @@ from orepan.networks.kernels.som import train_online
 from orepan.networks.kernels.units import POLYNOMIAL, Objective, Sample
 from orepan.networks.lvq import updated_relevance
 from orepan.networks.perceptron import Perceptron
-from orepan.networks.rows import DenseRows, priority_sample
+from orepan.networks.rows import DenseRows
 from orepan.networks.units import Unit, UnitNetwork
+from orepan.stats.sampling import priority_sample
 
 seeds = st.integers(0, 10_000)
 

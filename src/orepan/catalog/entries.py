@@ -3,16 +3,14 @@
 from typing import Any
 
 from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
-from sklearn.linear_model import LogisticRegression, Ridge
-from sklearn.neighbors import KNeighborsRegressor
 from sklearn.neural_network import MLPClassifier, MLPRegressor
 from sklearn.svm import SVC, SVR
 
-from orepan import clustering, networks, prepare, reduction, trees
+from orepan import additive, clustering, networks, prepare, reduction, trees
 from orepan.catalog.method import Method, Role
-from orepan.catalog.scikit_learn import DenseClassifier, DenseRegressor, UnweightedDenseRegressor
+from orepan.catalog.scikit_learn import DenseClassifier, DenseRegressor
 from orepan.catalog.table_steps import Aggregate, Join, RollUp
-from orepan.neighbors import KNNClassifier
+from orepan.neighbors import KNNClassifier, KNNRegressor
 
 # Most aliases are Weka's names.
 _LEARNERS = [
@@ -22,6 +20,30 @@ _LEARNERS = [
         trees.CompactTreeClassifier(),
         trees.CompactTreeRegressor(),
         stored_as=("compact-tree", "compact-regressor"),
+    ),
+    Method(
+        "scorecard",
+        "Up to 30 lines of points, to add up by hand.",
+        additive.ScorecardClassifier(),
+        additive.ScorecardRegressor(),
+        aliases=("card",),
+        stored_as=("scorecard-classifier", "scorecard-regressor"),
+    ),
+    Method(
+        "linear",
+        "Logistic or ridge regression, as a card.",
+        additive.LinearClassifier(),
+        additive.LinearRegressor(),
+        aliases=("logistic", "logreg", "ridge"),
+        stored_as=("linear-classifier", "linear-regressor"),
+    ),
+    Method(
+        "boost",
+        "Gradient-boosted trees: accurate, but not for reading.",
+        additive.BoostClassifier(),
+        additive.BoostRegressor(),
+        aliases=("boosting",),
+        stored_as=("boost-classifier", "boost-regressor"),
     ),
     Method(
         "c45", "C4.5, with the trees of Weka's J48.", trees.C45Classifier(), aliases=("c4.5", "j48"), stored_as=("c45",)
@@ -45,17 +67,18 @@ _LEARNERS = [
         "forest",
         "A random forest: often more accurate, but not for reading.",
         trees.ForestClassifier(),
+        trees.ForestRegressor(),
         aliases=("randomforest",),
-        stored_as=("forest",),
+        stored_as=("forest", "forest-regressor"),
     ),
     Method(
         "knn",
         "The answer of the nearest rows. The model holds the table.",
         KNNClassifier(),
-        UnweightedDenseRegressor(KNeighborsRegressor(1)),
-        aliases=("ibk", "1nn"),
-        stored_as=("knn",),
+        KNNRegressor(),
+        stored_as=("knn", "knn-regressor"),
     ),
+    Method("1nn", "The answer of the one nearest row.", KNNClassifier(), KNNRegressor(1), aliases=("ibk",)),
     Method(
         "game",
         "An ensemble of evolved formulas, which says how far to trust it.",
@@ -82,22 +105,17 @@ _LEARNERS = [
         "rbf",
         "A network of radial basis functions.",
         networks.RBFClassifier(),
+        networks.RBFRegressor(),
         aliases=("rbfnetwork",),
-        stored_as=("rbf",),
+        stored_as=("rbf", "rbf-regressor"),
     ),
     Method(
         "backprop",
         "A multilayer perceptron.",
         networks.BackpropClassifier(),
+        networks.BackpropRegressor(),
         aliases=("multilayerperceptron",),
-        stored_as=("backprop",),
-    ),
-    Method(
-        "linear",
-        "scikit-learn's logistic or ridge regression.",
-        DenseClassifier(LogisticRegression(max_iter=1_000)),
-        DenseRegressor(Ridge()),
-        aliases=("logistic", "logreg"),
+        stored_as=("backprop", "backprop-regressor"),
     ),
     Method(
         "svm",

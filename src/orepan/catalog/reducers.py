@@ -65,7 +65,7 @@ def suitable_reducers(learner: str, regression: bool) -> list[str]:
     """The last one keeps real rows."""
     if regression:
         return ["summarize", "medoids", "randomsample"]
-    return ["distill", "summarize", "enn+chen" if learner == "knn" else "medoids", "randomsample"]
+    return ["distill", "summarize", "enn+chen" if learner in ("knn", "1nn") else "medoids", "randomsample"]
 
 
 def make_plan(

@@ -6,16 +6,17 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.base import RegressorMixin, clone
+from sklearn.base import clone
 from sklearn.dummy import DummyClassifier
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.linear_model import LogisticRegression
 from sklearn.utils.metaestimators import available_if
 
 from orepan.data.classifier import Classifier, gives_probabilities
 from orepan.data.decision import Decision
 from orepan.data.dense import DenseEncoder
+from orepan.data.limits import Limits
 from orepan.data.model import Model, Size, size_of
+from orepan.data.regressor import Regressor
 from orepan.data.wild import tamed_frame
 from orepan.errors import OrepanError
 from orepan.io.frames import as_frame
@@ -32,9 +33,7 @@ class _OnDenseColumns(Model):
     def _fit_estimator(self, estimator: Any, X: Any, target: np.ndarray, sample_weight: np.ndarray | None) -> None:
         frame = tamed_frame(as_frame(X))
         self.dense_ = DenseEncoder.learn(frame, np.ones(len(frame)) if sample_weight is None else sample_weight)
-        options = {"random_state": self.random_state}
-        if not isinstance(estimator, LogisticRegression):  # It no longer takes n_jobs.
-            options["n_jobs"] = self.n_jobs or -1
+        options = {"random_state": self.random_state, "n_jobs": self.n_jobs or -1}
         known = estimator.get_params()
         self.estimator_ = clone(estimator).set_params(**{key: value for key, value in options.items() if key in known})
         weights = {} if sample_weight is None else {"sample_weight": sample_weight}
@@ -68,7 +67,7 @@ class DenseClassifier(Classifier, _OnDenseColumns):
         return self.estimator_.predict_proba(self._dense_rows(X))
 
 
-class DenseRegressor(RegressorMixin, _OnDenseColumns):
+class DenseRegressor(Regressor, _OnDenseColumns):
     """The target is standardised too."""
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
@@ -76,14 +75,8 @@ class DenseRegressor(RegressorMixin, _OnDenseColumns):
         self.spread_ = np.std(y) or 1.0
         self._fit_estimator(self.estimator, X, (y - self.centre_) / self.spread_, sample_weight)
         self._set_schema(self.dense_.schema, pd.Series(y).name or "y", None)
+        self.limits_ = Limits.of(np.asarray(y, float), np.ones(len(y)))
         return self
 
     def predict(self, X: Any) -> np.ndarray:
-        return self.centre_ + self.spread_ * self.estimator_.predict(self._dense_rows(X))
-
-
-class UnweightedDenseRegressor(DenseRegressor):
-    """For an estimator that takes no weights, which callers see from the signature of `fit`."""
-
-    def fit(self, X: Any, y: Any) -> Self:  # type: ignore[override]
-        return super().fit(X, y)
+        return self.limits_.clip(self.centre_ + self.spread_ * self.estimator_.predict(self._dense_rows(X)))

@@ -32,7 +32,9 @@ Model = Annotated[Path, typer.Argument(metavar="MODEL", help="A model.orepan fil
 Json = Annotated[bool, option("--json", help="Print the result as JSON.")]
 Seed = Annotated[int, option(metavar="N", help="Seed for every random step.", min=0, max=2**32 - 1)]
 Jobs = Annotated[int | None, option(metavar="N", help="Threads to use; every core by default.", min=1, max=1024)]
-Method = Annotated[str, option("--method", "-m", metavar="NAME", help="See `orepan methods`.")]
+Method = Annotated[
+    str | None, option("--method", "-m", metavar="NAME", help="See `orepan methods`; by default, compact.")
+]
 Test = Annotated[Path | None, option(metavar="FILE", help="Score on this file, not on held-out rows.")]
 Settings = Annotated[
     list[str] | None, option("--set", metavar="KEY=VALUE", help="A setting of the method; see `orepan methods`.")
@@ -100,7 +102,7 @@ def _loose_choices(
     return {"target": target, "task": task and task.value, "ignore": ignore, "use": use, "no_target": no_target}
 
 
-def _learning(method: Method = "compact", settings: Settings = None, seed: Seed = 0) -> Values:
+def _learning(method: Method = None, settings: Settings = None, seed: Seed = 0) -> Values:
     return {"method": method, "settings": pairs(settings, "--set"), "seed": seed}
 
 

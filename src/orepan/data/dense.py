@@ -39,9 +39,11 @@ class DenseEncoder:
     spread: np.ndarray  # infinite where the column is constant
 
     @classmethod
-    def learn(cls, frame: pd.DataFrame, weight: np.ndarray, scale: bool = True) -> "DenseEncoder":
+    def learn(
+        cls, frame: pd.DataFrame, weight: np.ndarray, scale: bool = True, date_parts: bool = False
+    ) -> "DenseEncoder":
         """Find the categories and the weighted scales of a table. Without `scale`, numbers stay as they are."""
-        schema = Schema.learn(frame)
+        schema = Schema.learn(frame).with_date_parts(frame) if date_parts else Schema.learn(frame)
         features = []
         for j, (column, values) in enumerate(zip(schema.columns, schema.encode(frame), strict=True)):
             known = ~np.isnan(values)

@@ -85,7 +85,7 @@ class TableEstimator(BaseEstimator):
         self.schema_ = schema
         self.target_name_ = target_name
         self._classes: Any = classes
-        self._describe_input(schema)
+        self._describe_input(schema.given)
         if classes is not None:
             self.classes_ = np.sort(classes)
 
@@ -125,7 +125,7 @@ class TableEstimator(BaseEstimator):
         frame = as_frame(X)
         if self.dialect_ is TableEstimator.dialect_:
             return frame
-        return typed_as_in_training(without_markers(frame, self.markers), self.schema_, self.dialect_)
+        return typed_as_in_training(without_markers(frame, self.markers), self.schema_.given, self.dialect_)
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "schema_")

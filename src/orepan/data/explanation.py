@@ -34,7 +34,7 @@ class Passage:
     evidence: str = ""
 
     def __str__(self) -> str:
-        end = "" if self.answer is None else f": {self.answer} ({self.evidence})"
+        end = "" if self.answer is None else f": {self.answer}{self.evidence and f' ({self.evidence})'}"
         return f"{'|   ' * self.depth}{self.condition}{self.because and f' [{self.because}]'}{end}"
 
 

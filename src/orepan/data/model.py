@@ -15,6 +15,7 @@ from sklearn.base import is_classifier
 from orepan.data.decision import Decision
 from orepan.data.estimator import TableEstimator
 from orepan.data.explanation import Explanation
+from orepan.data.intervals import Intervals
 from orepan.data.missing import Markers
 from orepan.data.reasons import main_reasons
 from orepan.data.schema import Schema
@@ -23,6 +24,7 @@ from orepan.errors import OrepanError
 from orepan.io.column import Column
 
 CONFIDENCE_DIGITS = 6
+NOT_EXPLAINED = "only trees, forests, rule lists, scorecards and linear models explain their answers."
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,11 @@ class Size:
 
     count: int
     unit: str  # in the plural: leaves, rules, rows, terms
+
+    @property
+    def nouns(self) -> tuple[str, str]:
+        """For one part, and for several."""
+        return "leaf" if self.unit == "leaves" else self.unit.removesuffix("s"), self.unit
 
 
 class Obstacle(Enum):
@@ -43,7 +50,7 @@ class Obstacle(Enum):
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class ExportForm:
-    """A model as exports need it. The forms of trees and rules are in `trees.forms`."""
+    """A model as exports need it. The forms of trees and rules are in `trees.forms`, and so on."""
 
     schema: Schema
     columns: list[Column]  # those that it reads
@@ -52,11 +59,7 @@ class ExportForm:
     markers: Markers
     obstacles: frozenset[Obstacle] = frozenset()
     decision: Decision = Decision()  # noqa: RUF009
-
-
-@dataclass(frozen=True, eq=False, kw_only=True)
-class FormulaForm(ExportForm):
-    write: Callable[[Markers], str]  # lines of Python, in which these numbers are missing
+    intervals: Intervals | None = None
 
 
 class Model(TableEstimator):
@@ -72,12 +75,11 @@ class Model(TableEstimator):
 
     def columns_needed(self) -> Schema:
         """The columns that new rows must have."""
-        return self.schema_
+        return self.schema_.given
 
     def columns_used(self) -> list[str]:
         """The columns that its answers depend on."""
-        read = set(self._columns_read())
-        return [name for name in self.schema_.names if name in read]
+        return self.schema_.sources_of(set(self._columns_read()))
 
     def reliance(self) -> np.ndarray | None:
         """How much it relied on each column in training, if it knows."""
@@ -109,7 +111,7 @@ class Model(TableEstimator):
 
     def explain(self, X: Any) -> list[Explanation]:
         """For each row, why it gets its answer."""
-        raise OrepanError("only trees, forests and rule lists explain their answers.")
+        raise OrepanError(NOT_EXPLAINED)
 
     def export_form(self) -> ExportForm | None:
         """None if no other program could be given it."""

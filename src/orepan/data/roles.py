@@ -234,7 +234,12 @@ def _inputs(
     if ticked:
         notes.append(Note(f"One mark or none, so a blank is a category, in {some(map(quote, ticked))}."))
         frame = frame.assign(**{name: _with_blanks(frame[name]) for name in ticked})
-    reserved = _reserved(table, choices)
+    # A date that orders the rows is still an input, as its weekday and month come round again.
+    reserved = {
+        name: use
+        for name, use in _reserved(table, choices).items()
+        if not (use == ORDERING and kind_of(table.frame[name]) is Kind.DATE)
+    }
     set_aside = {}
     for name in inputs:
         if name in ignored:

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from orepan.data.date_parts import DatePart, useful_parts
 from orepan.data.identifiers import holds_identifiers
 from orepan.errors import OrepanError
 from orepan.formatting import quote, some
@@ -19,7 +20,10 @@ from orepan.io.values import match
 
 @dataclass(frozen=True)
 class Schema:
-    """Learned in `fit` and stored with the model. Without `named`, columns are matched by position."""
+    """Learned in `fit` and stored with the model. Without `named`, columns are matched by position.
+
+    The table's own columns come first. The parts of its dates may follow, which `encode` works out.
+    """
 
     columns: tuple[Column, ...]
     named: bool
@@ -39,6 +43,39 @@ class Schema:
                 column = replace(column, identifies=True)
             columns.append(column)
         return cls(tuple(columns), named)
+
+    def with_date_parts(self, frame: pd.DataFrame) -> "Schema":
+        """With the parts of the dates that are of use in this training table."""
+        parts = []
+        for j, column in enumerate(self.columns):
+            if column.kind is Kind.DATE:
+                parts += useful_parts(column.name, column.encode(frame.iloc[:, j]))
+        parts = [part for part in parts if part.name not in self.by_name]
+        return Schema((*self.columns, *parts), self.named) if parts else self
+
+    @cached_property
+    def date_parts(self) -> list[DatePart]:
+        return [column for column in self.columns if isinstance(column, DatePart)]
+
+    @cached_property
+    def given(self) -> "Schema":
+        """The table's own columns."""
+        return Schema(self.columns[: -len(self.date_parts)], self.named) if self.date_parts else self
+
+    @cached_property
+    def source(self) -> np.ndarray:
+        """For each column, its place among those that are `given`, or that of its date."""
+        dates = [self.names.index(part.date) for part in self.date_parts]
+        return np.array([*range(len(self.given.columns)), *dates], np.int64)
+
+    def by_source(self, shares: np.ndarray) -> np.ndarray:
+        """A share for each `given` column, in which a date has those of its parts."""
+        return np.bincount(self.source, shares)
+
+    def sources_of(self, names: Collection[str]) -> list[str]:
+        """The `given` columns that these are, or are parts of."""
+        wanted = {*names, *(part.date for part in self.date_parts if part.name in names)}
+        return [name for name in self.given.names if name in wanted]
 
     @cached_property
     def names(self) -> list[str]:
@@ -65,8 +102,8 @@ class Schema:
 
     def forgetting(self, names: Collection[str]) -> "Schema":
         """Drop the categories of these columns, which nothing reads."""
-        columns = (Column(column.name, column.kind) if column.name in names else column for column in self.columns)
-        return Schema(tuple(columns), self.named)
+        given = (Column(column.name, column.kind) if column.name in names else column for column in self.given.columns)
+        return Schema((*given, *self.date_parts), self.named)
 
     def hiding(self, names: Collection[str]) -> "Schema":
         """A schema that describes tests on these columns without showing their values. It cannot encode them."""
@@ -75,6 +112,8 @@ class Schema:
 
     def select(self, frame: pd.DataFrame, owner: str = "the model") -> pd.DataFrame:
         """The frame's columns in this schema's order. A refusal names the `owner` of the schema."""
+        if self.date_parts:
+            return self.given.select(frame, owner)
         offered = frame.columns.tolist()
         if self.named and has_names(frame):
             positions = match(self.names, map(str, offered), exclusive=True)
@@ -99,8 +138,10 @@ class Schema:
             if not np.isinf(encoded).any():
                 return encoded
         encoded = np.empty((len(self.columns), len(frame)))
-        for column, (_, values), out in zip(self.columns, frame.items(), encoded, strict=True):
-            column.encode(values, out)
+        for j, (_, values) in enumerate(frame.items()):
+            self.columns[j].encode(values, encoded[j])
+        for j, part in enumerate(self.date_parts, frame.shape[1]):
+            encoded[j] = part.of(encoded[self.source[j]])
         return encoded
 
     def points(self, frame: pd.DataFrame) -> np.ndarray:
@@ -109,7 +150,7 @@ class Schema:
 
     def decode(self, points: np.ndarray) -> pd.DataFrame:
         """The table that `points` stand for."""
-        pairs = zip(self.columns, points.T, strict=True)
+        pairs = zip(self.given.columns, points.T[: len(self.given.columns)], strict=True)
         return pd.DataFrame({column.name: column.decode(values) for column, values in pairs})
 
     def blank(self, n_rows: int) -> pd.DataFrame:
@@ -136,9 +177,10 @@ class Schema:
         """The schema as JSON values, for a model file."""
         columns = [
             {"name": column.name, "kind": column.kind.value, "categories": list(column.categories)}
-            for column in self.columns
+            for column in self.given.columns
         ]
-        return {"named": self.named, "columns": columns}
+        parts = [[part.part, part.date] for part in self.date_parts]
+        return {"named": self.named, "columns": columns} | ({"date_parts": parts} if parts else {})
 
     @classmethod
     def from_plain(cls, plain: dict[str, Any]) -> "Schema":
@@ -147,4 +189,8 @@ class Schema:
         for stored in plain["columns"]:
             categories = tuple(map(str, stored["categories"]))
             columns.append(Column(str(stored["name"]), Kind(stored["kind"]), categories))
-        return cls(tuple(columns), bool(plain["named"]))
+        dates = {column.name for column in columns if column.kind is Kind.DATE}
+        parts = [DatePart.named(part, date) for part, date in plain.get("date_parts", ())]
+        if not all(part.date in dates for part in parts):
+            raise ValueError("a part has no date")
+        return cls((*columns, *parts), bool(plain["named"]))

@@ -13,6 +13,8 @@ from orepan.data.dataset import Dataset
 from orepan.evaluation.fitting import fit_on
 from orepan.evaluation.splitters import Splitter
 
+_BY_ROW = ("actual", "predicted", "probabilities", "baseline", "units", "rows", "period")
+
 
 @dataclass(frozen=True, eq=False)
 class Predictions:
@@ -40,14 +42,17 @@ class Predictions:
         assert self.probabilities is not None
         return replace(self, predicted=((self.probabilities + 1e-300) * weights).argmax(axis=1))
 
+    def take(self, chosen: np.ndarray) -> "Predictions":
+        arrays: dict[str, Any] = {name: getattr(self, name) for name in _BY_ROW}
+        return replace(self, **{name: array[chosen] for name, array in arrays.items() if array is not None})
+
     @classmethod
     def joined(cls, parts: Sequence["Predictions"]) -> "Predictions":
         def whole(name: str) -> Any:
             arrays = [getattr(part, name) for part in parts]
             return None if any(array is None for array in arrays) else np.concatenate(arrays)
 
-        names = ("actual", "predicted", "probabilities", "baseline", "units", "rows", "period")
-        return replace(parts[0], refitted=len(parts) > 1, **{name: whole(name) for name in names})
+        return replace(parts[0], refitted=len(parts) > 1, **{name: whole(name) for name in _BY_ROW})
 
 
 def cross_validate(

@@ -1,28 +1,24 @@
 """What the exports need to know of a model."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
 from sklearn.exceptions import NotFittedError
 from sklearn.frozen import FrozenEstimator
 from sklearn.model_selection import FixedThresholdClassifier, TunedThresholdClassifierCV
 from sklearn.utils.validation import check_is_fitted
 
-from orepan.data.model import FormulaForm, Model, Obstacle, form_of
+from orepan.data.model import ExportForm, Model, Obstacle, form_of
 from orepan.errors import OrepanError
-from orepan.trees.forms import RulesForm, TreesForm
-from orepan.trees.inspection.conditions import Condition
 
 _SUM_ROUNDING = 1e-12  # other programs add up the leaves in another order
 
 
 @dataclass(frozen=True, eq=False)
 class Exported:
-    """A tree, forest or rule list. With `costs`, the answer is the class with the largest probability times cost."""
+    """With `costs`, the answer is the class with the largest probability times cost."""
 
-    form: TreesForm | RulesForm
+    form: ExportForm
     costs: list[float] | None
     positive: int | None  # the place of the class whose probability is reported
 
@@ -42,12 +38,12 @@ def unwrapped(model: Any, format_name: str, computes: bool = True) -> Exported:
     if isinstance(model, Model):
         _require_fitted(model)
     form = form_of(model)
-    if not isinstance(form, TreesForm | RulesForm) or Obstacle.SKETCH in form.obstacles:
-        hint = "Export its formula instead." if isinstance(form, FormulaForm) else "Its report shows what it learned."
+    if form is None or Obstacle.SKETCH in form.obstacles:
+        hint = "Its report shows what it learned."
         if not isinstance(model, Model):
             hint = "If it wraps one, export that: a search's best_estimator_, or the only step of a pipeline."
         raise OrepanError(
-            f"Only trees, forests and rule lists export to {format_name}, not {type(model).__name__}. {hint}"
+            f"Only trees, rules, cards and formulas export to {format_name}, not {type(model).__name__}. {hint}"
         )
     if computes and Obstacle.STEPS in form.obstacles:
         raise OrepanError(
@@ -72,7 +68,7 @@ def _require_fitted(model: Any) -> None:
         raise OrepanError(f"This {type(model).__name__} is not fitted. Call fit before exporting it.") from None
 
 
-def _with_cutoff(wrapper: Any, form: TreesForm | RulesForm) -> Exported:
+def _with_cutoff(wrapper: Any, form: ExportForm) -> Exported:
     """scikit-learn answers with the positive class at the threshold itself."""
     if isinstance(wrapper, TunedThresholdClassifierCV):
         threshold = wrapper.best_threshold_
@@ -88,29 +84,3 @@ def _with_cutoff(wrapper: Any, form: TreesForm | RulesForm) -> Exported:
     cutoff = float(threshold) - _SUM_ROUNDING
     # p (1 - cutoff) > (1 - p) cutoff just where p > cutoff.
     return Exported(form, [1 - cutoff if k == place else cutoff for k in range(2)], place)
-
-
-@dataclass(frozen=True)
-class Factor:
-    """The share of a row that one column lets through: all or none if it is known, else `if_missing`."""
-
-    condition: Condition
-    if_missing: float
-
-
-def leaves_of(form: TreesForm) -> Iterator[tuple[list[Factor], np.ndarray]]:
-    """A row's answer is the sum, over these, of the product of the factors times the vector."""
-    trees = form.trees
-    for describer in trees:
-        tree = describer.tree
-        # For each node still to come: by column, the share that reaches it of a row that lacks the column.
-        if_missing = {0: dict[str, float]()}
-        for node, _, path in describer.walk():
-            shares = if_missing.pop(node)
-            if tree.is_leaf[node]:
-                factors = [Factor(condition, shares[name]) for name, condition in path.items()]
-                yield factors, tree.answer[node] / len(trees)
-                continue
-            name = describer.schema.names[tree.nodes.column[node]]
-            for child, share in zip(tree.children(node), tree.missing_shares(node).tolist(), strict=True):
-                if_missing[child] = shares | {name: shares.get(name, 1.0) * share}

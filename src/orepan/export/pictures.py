@@ -22,6 +22,5 @@ def to_svg(model: Any) -> str:
 def _one_tree(model: Any, format_name: str) -> Describer:
     form = unwrapped(model, format_name, computes=False).form
     if not isinstance(form, TreesForm) or form.is_forest:
-        what = "forest" if isinstance(form, TreesForm) else "rule list"
-        raise OrepanError(f"{format_name} shows one tree, and a {what} is not one. Export it as sql or python.")
+        raise OrepanError(f"{format_name} shows one tree, and this model is not one. Export it as sql or python.")
     return form.trees[0]

@@ -11,7 +11,9 @@ import numpy as np
 import orepan
 from orepan.data.missing import Markers
 from orepan.errors import OrepanError
-from orepan.export.parts import Factor, leaves_of, unwrapped
+from orepan.export.parts import unwrapped
+from orepan.export.programs import program_of
+from orepan.export.programs.expressions import Call, Cell, Choice, Expression, Program, Remarked, Value
 from orepan.export.unblending import unblended
 from orepan.formatting import quote
 from orepan.io.column import BLANK, Column
@@ -23,18 +25,20 @@ from orepan.trees.inspection.conditions import Condition
 from orepan.trees.inspection.describe import Describer
 
 _NOT_XML = re.compile("[^\t\n\r\x20-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
+_DOUBLE = {"optype": "continuous", "dataType": "double"}
 _NUDGE = 1e-11  # for each place in the order of classes, so that a scorer breaks ties as the model does
 
 
 def to_pmml(model: Any, as_tree: bool = False) -> str:
-    """A TreeModel for a rule list, and for a tree or forest a RegressionModel that sums over its leaves.
+    """A TreeModel for a rule list, and for any other model a RegressionModel over derived fields.
 
     With `as_tree`, a classification tree is a TreeModel, which viewers can draw. Scorers cannot be relied on to blend
     branches, so each test gets one more for a missing value.
     """
     exported = unwrapped(model, "PMML")
     form = exported.form
-    columns = form.columns
+    program = program_of(form, most_leaves=math.inf)
+    columns = program.given
     dates = [column.name for column in columns if column.kind is Kind.DATE]
     if dates:
         raise OrepanError(
@@ -51,11 +55,11 @@ def to_pmml(model: Any, as_tree: bool = False) -> str:
     if isinstance(form, RulesForm):
         body = _rule_model(form, schema, classes or [], exported.costs)
     elif not as_tree:
-        body = _sum_model(form, schema, classes)
-    elif classes and len(form.trees) == 1:
+        body = _program_model(program, [*form.schema.names, target], schema, classes)
+    elif classes and isinstance(form, TreesForm) and len(form.trees) == 1:
         body = _tree_model(form.trees[0], schema, classes, exported.costs)
     else:
-        raise OrepanError("A TreeModel cannot blend numbers, or hold a forest. Export it as plain pmml.")
+        raise OrepanError("A TreeModel cannot blend numbers, and holds only one tree. Export it as plain pmml.")
     header = _tag("Header", _tag("Application", name="orepan", version=orepan.__version__))
     text = _tag(
         "PMML", header, _tag("DataDictionary", *fields), body, xmlns="http://www.dmg.org/PMML-4_4", version="4.4"
@@ -101,9 +105,9 @@ def _mining_field(column: Column) -> str:
 
 def _decided_output(target: str, classes: list[str], costs: list[float]) -> str:
     """A model's own answer is the likeliest class, so the one that the costs choose is an output."""
-    double = {"optype": "continuous", "dataType": "double"}
     fields = [
-        _tag("OutputField", name=f"probability_{name}", feature="probability", value=name, **double) for name in classes
+        _tag("OutputField", name=f"probability_{name}", feature="probability", value=name, **_DOUBLE)
+        for name in classes
     ]
     weighted = [
         _apply("*", _tag("FieldRef", field=f"probability_{name}"), _constant(cost))
@@ -189,46 +193,79 @@ def _constant(value: float) -> str:
     return f'<Constant dataType="double">{value}</Constant>'
 
 
-def _factor(factor: Factor) -> str:
-    condition = factor.condition
-    field = _tag("FieldRef", field=condition.column.name)
-    known = _constant(0.0)
-    if condition.can_hold and condition.column.nominal:
-        labels = (condition.column.categories[code] for code in sorted(condition.codes))
-        known = _apply(
-            "sum", known, *(_tag("NormDiscrete", field=condition.column.name, value=text) for text in labels)
+def _holds(condition: Condition) -> str:
+    """1 or 0. A comparison with a missing value would make the whole result missing, so that is asked first."""
+    name = condition.column.name
+    field = _tag("FieldRef", field=name)
+    known = _constant(float(condition.can_hold))
+    if condition.column.nominal and condition.codes:
+        marks = (
+            _tag("NormDiscrete", field=name, value=condition.column.categories[code])
+            for code in sorted(condition.codes)
         )
+        known = _apply("sum", _constant(0.0), *marks)
         known = _apply("-", _constant(1.0), known) if condition.negated else known
-    elif condition.can_hold:
-        known = _constant(1.0)
-        for function, bound in (("greaterThan", condition.low), ("lessOrEqual", condition.high)):
-            if math.isfinite(bound):
-                known = _apply("if", _apply(function, field, _constant(bound)), known, _constant(0.0))
-    return _apply("if", _apply("isMissing", field), _constant(factor.if_missing), known)
+    for function, bound in (("greaterThan", condition.low), ("lessOrEqual", condition.high)):
+        if math.isfinite(bound):
+            known = _apply("if", _apply(function, field, _constant(bound)), known, _constant(0.0))
+    return _apply("if", _apply("isMissing", field), _constant(float(condition.missing or condition.or_missing)), known)
 
 
-def _sum_model(form: TreesForm, schema: str, classes: list[str] | None) -> str:
-    """A derived field for the share of the row that reaches each leaf, and a linear model on those."""
-    prefix = "leaf_"
-    while any(name.startswith(prefix) for name in [*form.schema.names, form.target]):
+def _spelled(expression: Expression, prefix: str) -> str:
+    match expression:
+        case Remarked():
+            return _spelled(expression.expression, prefix)
+        case Value():
+            return _tag("FieldRef", field=prefix + expression.name)
+        case Cell():
+            return _tag("FieldRef", field=expression.column.name, mapMissingTo=expression.if_missing)
+        case Call(function, arguments):
+            return _apply(function, *(_spelled(argument, prefix) for argument in arguments))
+        case Choice():
+            text = _spelled(expression.otherwise, prefix)
+            for conditions, own in reversed(expression.branches):
+                met = _apply("product", _constant(1.0), *map(_holds, conditions))
+                text = _apply("if", _apply("greaterThan", met, _constant(0.5)), _spelled(own, prefix), text)
+            return text
+    return _constant(float(expression))
+
+
+def _program_model(program: Program, names: list[str], schema: str, classes: list[str] | None) -> str:
+    """A derived field for each of the program's values, and a linear model that only picks the scores."""
+    prefix = "orepan_"
+    while any(name.startswith(prefix) for name in names):
         prefix += "_"
-    fields = []
-    n_outputs = len(classes) if classes else 1
-    terms: list[list[str]] = [[] for _ in range(n_outputs)]
-    for i, (factors, answer) in enumerate(leaves_of(form)):
-        share = _apply("product", _constant(1.0), *map(_factor, factors))
-        fields.append(_tag("DerivedField", share, name=f"{prefix}{i}", optype="continuous", dataType="double"))
-        for k in answer.nonzero()[0]:
-            coefficient = float(answer[k] * (1 - _NUDGE * k))
-            terms[k].append(_tag("NumericPredictor", name=f"{prefix}{i}", coefficient=coefficient))
-    derived = _tag("LocalTransformations", *fields)
-    if not classes:
-        table = _tag("RegressionTable", *terms[0], intercept=0.0)
-        return _tag("RegressionModel", schema, derived, table, functionName="regression")
-    tables = [
-        _tag("RegressionTable", *class_terms, intercept=0.0, targetCategory=name)
-        for class_terms, name in zip(terms, classes, strict=True)
+    fields = [
+        _tag("DerivedField", _spelled(expression, prefix), name=prefix + name, **_DOUBLE)
+        for stage in program.stages
+        for name, expression in stage.values.items()
     ]
+    derived = _tag("LocalTransformations", *fields)
+    picks = [
+        _tag("NumericPredictor", name=prefix + name, coefficient=1 - _NUDGE * k)
+        for k, name in enumerate(program.scores)
+    ]
+    if classes:
+        tables = [
+            _tag("RegressionTable", pick, intercept=0.0, targetCategory=name)
+            for pick, name in zip(picks, classes, strict=True)
+        ]
+        return _tag(
+            "RegressionModel", schema, derived, *tables, functionName="classification", normalizationMethod="simplemax"
+        )
+    if program.interval:
+        ends = [
+            _tag(
+                "OutputField",
+                _tag("FieldRef", field=prefix + name),
+                name=f"{name}_{names[-1]}",
+                feature="transformedValue",
+                **_DOUBLE,
+            )
+            for name in program.interval
+        ]
+        answer = _tag("OutputField", name=f"predicted_{names[-1]}", feature="predictedValue", **_DOUBLE)
+        schema += "\n" + _tag("Output", answer, *ends)
     return _tag(
-        "RegressionModel", schema, derived, *tables, functionName="classification", normalizationMethod="simplemax"
+        "RegressionModel", schema, derived, _tag("RegressionTable", picks[0], intercept=0.0), functionName="regression"
     )

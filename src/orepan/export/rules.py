@@ -4,6 +4,8 @@ import csv
 import io
 from typing import Any
 
+from orepan.additive.forms import CardForm
+from orepan.data.model import ExportForm
 from orepan.errors import OrepanError
 from orepan.export.parts import unwrapped
 from orepan.io.formats.delimited import guard
@@ -14,13 +16,20 @@ from orepan.trees.inspection.rules import rules_of
 
 
 def to_rules(model: Any, as_csv: bool = False) -> str:
-    """One rule to a line. A tree's cover the rows that lack no tested value; a rule list's apply in order."""
+    """One rule to a line. A tree's cover the rows that lack no tested value; a rule list's apply in order.
+
+    A card is written as it prints.
+    """
     return rules_text(unwrapped(model, "rules", computes=False).form, as_csv)
 
 
-def rules_text(form: TreesForm | RulesForm, as_csv: bool = False) -> str:
-    if isinstance(form, TreesForm) and form.is_forest:
-        raise OrepanError("A forest has no one set of rules. Mine with --method rules, or export it as sql or python.")
+def rules_text(form: ExportForm, as_csv: bool = False) -> str:
+    if isinstance(form, CardForm) and not as_csv:
+        return f"{form.text}\n"
+    if not (isinstance(form, RulesForm) or (isinstance(form, TreesForm) and not form.is_forest)):
+        raise OrepanError(
+            "This model has no one set of rules. Mine with --method rules, or export it as sql or python."
+        )
     rules = form.rules if isinstance(form, RulesForm) else rules_of(form.trees[0])
     if not as_csv:
         return f"{rules}\n"

@@ -1,5 +1,5 @@
-"""Distances between mixed rows, exact search, and the nearest-neighbour classifier."""
+"""Distances between mixed rows, exact search, and k nearest neighbours."""
 
-from orepan.neighbors.knn import KNNClassifier
+from orepan.neighbors.knn import KNNClassifier, KNNRegressor
 
-__all__ = ["KNNClassifier"]
+__all__ = ["KNNClassifier", "KNNRegressor"]

@@ -10,7 +10,7 @@ from orepan._settings import Setting
 from orepan.data.model import Size
 from orepan.data.sections import LearningCurves, LearningSection
 from orepan.errors import OrepanError
-from orepan.networks.base import COMMON, NetworkClassifier, checked
+from orepan.networks.base import COMMON, Network, NetworkClassifier, NetworkRegressor, checked
 from orepan.networks.perceptron import Perceptron, Schedule
 from orepan.networks.rows import DenseRows
 
@@ -19,34 +19,7 @@ _FOLDS = 100  # so that whole folds can make up any validation share
 
 
 @dataclass(eq=False, repr=False)
-class BackpropClassifier(NetworkClassifier):
-    """Hidden layers under a softmax, trained with momentum (Rumelhart, Hinton and Williams 1986).
-
-    Parameters
-    ----------
-    hidden_layer_sizes : int or tuple of int, default=(100,)
-    activation : {"tanh", "sigmoid", "saturating"}, default="tanh"
-        A saturating unit is linear from -1 to 1, and level beyond.
-    learning_rate : float, default=0.1
-        It falls to 0 over `n_epochs`.
-    momentum : float, default=0.9
-    weight_decay : float, default=1
-        Half of this times the squared weights is added to the loss, which is summed over the rows.
-    batch_size : int, default=64
-    learn_steepness : bool, default=False
-        Let each hidden neuron learn a factor on its input.
-    n_epochs, target_error, least_change : default=100, 0, 0
-        Training stops after so many passes, at so low a cross-entropy, or when no weight moves more in a pass.
-    validation_share, patience : default=0, 20
-        Hold this share out. Stop when its loss has not fallen for `patience` passes, and go back to the best.
-
-    Attributes
-    ----------
-    learning_curve_, validation_curve_ : the cross-entropy after each pass
-    stopped_by_ : "epochs", "error", "weight change" or "validation"
-    coefs_, intercepts_, steepness_ : lists of arrays, one for each layer
-    """
-
+class _Backprop(Network):
     hidden_layer_sizes: int | tuple[int, ...] = (100,)
     activation: str = "tanh"
     learning_rate: float = 0.1
@@ -69,7 +42,7 @@ class BackpropClassifier(NetworkClassifier):
         Setting("batch_size", "Rows for one step.", int, 1),
         Setting("learn_steepness", "Let each hidden neuron learn its steepness.", bool),
         Setting("n_epochs", "The most passes over the rows.", int, 1, 100_000),
-        Setting("target_error", "Stop at this cross-entropy.", float, 0),
+        Setting("target_error", "Stop at this loss.", float, 0),
         Setting("least_change", "Stop when no weight moves more in a pass.", float, 0),
         Setting("validation_share", "Hold this share out, and stop when it no longer gains.", float, 0, 0.5),
         Setting("patience", "Passes to wait for such a gain.", int, 1),
@@ -78,13 +51,21 @@ class BackpropClassifier(NetworkClassifier):
 
     @property
     def _sizes(self) -> list[int]:
-        return [len(self._dense), *np.atleast_1d(self.hidden_layer_sizes).tolist(), len(self._classes)]
+        return [
+            len(self._dense),
+            *np.atleast_1d(self.hidden_layer_sizes).tolist(),
+            1 if self._classes is None else len(self._classes),
+        ]
 
-    def _learn(self, rows: DenseRows, random: np.random.Generator) -> None:
+    @property
+    def _output(self) -> str:
+        return "linear" if self._classes is None else "softmax"
+
+    def _train(self, rows: DenseRows, random: np.random.Generator) -> None:
         n_weights = sum(n_in * n_out for n_in, n_out in pairwise(self._sizes))
         if n_weights > _MOST_WEIGHTS:
             raise OrepanError(f"That is {n_weights:,} weights, over the limit of {_MOST_WEIGHTS:,}. Use fewer neurons.")
-        self._network = Perceptron(self._sizes, self.activation, "softmax", self.learn_steepness)
+        self._network = Perceptron(self._sizes, self.activation, self._output, self.learn_steepness)
         self._network.randomise(random)
         training = rows
         validation = None
@@ -103,7 +84,6 @@ class BackpropClassifier(NetworkClassifier):
             patience=self.patience,
         )
         self._curves, self.stopped_by_ = self._network.train(training, validation, schedule, random)
-        self.feature_importances_ = self._importances(self._probabilities, rows)
 
     def _scores(self, points: np.ndarray) -> np.ndarray:
         return self._network.scores(points)
@@ -152,7 +132,56 @@ class BackpropClassifier(NetworkClassifier):
         }
 
     def _restore(self, stored: dict[str, Any]) -> None:
-        self._network = Perceptron.restored(stored["parameters"], self._sizes, self.activation, "softmax")
+        self._network = Perceptron.restored(stored["parameters"], self._sizes, self.activation, self._output)
         self._curves = checked(stored["curves"], -1, -1)
         self.stopped_by_ = str(stored["stopped_by"])
         self.feature_importances_ = checked(stored["importances"], self.n_features_in_)
+
+
+@dataclass(eq=False, repr=False)
+class BackpropClassifier(_Backprop, NetworkClassifier):
+    """Hidden layers under a softmax, trained with momentum (Rumelhart, Hinton and Williams 1986).
+
+    Parameters
+    ----------
+    hidden_layer_sizes : int or tuple of int, default=(100,)
+    activation : {"tanh", "sigmoid", "saturating"}, default="tanh"
+        A saturating unit is linear from -1 to 1, and level beyond.
+    learning_rate : float, default=0.1
+        It falls to 0 over `n_epochs`.
+    momentum : float, default=0.9
+    weight_decay : float, default=1
+        Half of this times the squared weights is added to the loss, which is summed over the rows.
+    batch_size : int, default=64
+    learn_steepness : bool, default=False
+        Let each hidden neuron learn a factor on its input.
+    n_epochs, target_error, least_change : default=100, 0, 0
+        Training stops after so many passes, at so low a cross-entropy, or when no weight moves more in a pass.
+    validation_share, patience : default=0, 20
+        Hold this share out. Stop when its loss has not fallen for `patience` passes, and go back to the best.
+
+    Attributes
+    ----------
+    learning_curve_, validation_curve_ : the cross-entropy after each pass
+    stopped_by_ : "epochs", "error", "weight change" or "validation"
+    coefs_, intercepts_, steepness_ : lists of arrays, one for each layer
+    """
+
+    def _learn(self, rows: DenseRows, random: np.random.Generator) -> None:
+        self._train(rows, random)
+        self.feature_importances_ = self._importances(self._probabilities, rows)
+
+
+@dataclass(eq=False, repr=False)
+class BackpropRegressor(_Backprop, NetworkRegressor):
+    """`BackpropClassifier` for numbers: one linear output, and half the squared error of z-scores as the loss.
+
+    Its defaults differ in `learning_rate=0.03`.
+    """
+
+    learning_rate: float = 0.03
+
+    def _learn(self, rows: DenseRows, random: np.random.Generator) -> None:
+        self._train(self._standardised(rows), random)
+        self._set_limits(rows)
+        self.feature_importances_ = self._importances(self._answers, rows)

@@ -1,7 +1,7 @@
 """What the networks share: they learn from dense columns, and answer with a score for each class."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -13,9 +13,11 @@ from sklearn.base import is_classifier, is_regressor
 from orepan._settings import RANDOM_STATE, Setting
 from orepan._threads import one_blas_thread
 from orepan.data.classifier import Classifier
-from orepan.data.dense import DenseEncoder
+from orepan.data.dense import DenseEncoder, moments
 from orepan.data.estimator import TakesGroups
+from orepan.data.limits import Limits
 from orepan.data.model import Model
+from orepan.data.regressor import Regressor
 from orepan.data.sections import CurvesSection, LearningCurves, LearningSection, Section
 from orepan.data.target import encode_classes, encode_numbers
 from orepan.data.wild import tamed_frame
@@ -32,6 +34,7 @@ _NARROWEST = 500  # A batch is sized for at least this width, because a network'
 _FEWEST_SHUFFLED_ROWS = 50
 _SHUFFLED_ROWS = 500
 _SHUFFLED_CELLS = 50_000
+_LIMITING_ROWS = 5_000
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -49,6 +52,7 @@ class Network(TakesGroups, Model):
     random_state: int | None = 0
 
     settings: ClassVar[tuple[Setting, ...]] = COMMON
+    _uses_date_parts: ClassVar[bool] = True  # Prototypes and maps show whole rows, and go without.
 
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None, groups: Any = None) -> Self:
         """Rows with one label in `groups` stay on one side where the network sets rows aside to validate."""
@@ -66,7 +70,7 @@ class Network(TakesGroups, Model):
             values = np.zeros(len(weight))
             classes = None
         frame = tamed_frame(frame)
-        self._dense = DenseEncoder.learn(frame, weight, self.scale)
+        self._dense = DenseEncoder.learn(frame, weight, self.scale, self._uses_date_parts)
         self._set_schema(self._dense.schema, name, classes)
         values = values.astype(float if classes is None else np.int64)
         rows = DenseRows(self._dense.encode(frame), values, weight, self._training_groups(X, sample_weight, groups))
@@ -93,7 +97,7 @@ class Network(TakesGroups, Model):
     def _importances(self, answer: Callable[[np.ndarray], np.ndarray], rows: DenseRows) -> np.ndarray:
         """Permutation importance: each column's share of how far the answers move when its values are shuffled."""
         random = np.random.default_rng(0)
-        source = self._dense.source
+        source = self.schema_.source[self._dense.source]
         size = max(_FEWEST_SHUFFLED_ROWS, min(_SHUFFLED_ROWS, _SHUFFLED_CELLS // self.n_features_in_))
         points, others = rows.points[random.choice(len(rows), (2, size), p=rows.weight / rows.weight.sum())]
         usual = answer(points)
@@ -112,10 +116,10 @@ class Network(TakesGroups, Model):
 
     def _responder(self) -> Responder:
         if self._classes is None:
-            return Responder(self.schema_, [(self.target_name_, None)], self.predict)
+            return Responder(self.schema_.given, [(self.target_name_, None)], self.predict)
         class_order = self._classes.tolist()
         outputs: list[tuple[str, int | None]] = [(label(name), class_order.index(name)) for name in self.classes_]
-        return Responder(self.schema_, outputs, self.predict_proba)
+        return Responder(self.schema_.given, outputs, self.predict_proba)
 
     def _learning_section(self) -> LearningSection:
         """A single value is no curve."""
@@ -149,6 +153,37 @@ class NetworkClassifier(Classifier, Network):
     def predict_proba(self, X: Any) -> np.ndarray:
         """Rows x `classes_`."""
         return self._in_batches(X, self._probabilities)[:, np.argsort(self._classes)]
+
+
+class NetworkRegressor(Regressor, Network):
+    """It learns the target as z-scores."""
+
+    def _standardised(self, rows: DenseRows) -> DenseRows:
+        self._centre, self._spread = moments(rows.target, rows.weight)
+        return replace(rows, target=(rows.target - self._centre) / (self._spread or 1.0))
+
+    def _set_limits(self, rows: DenseRows) -> None:
+        fitted = self._centre + self._spread * self._scores(rows.points[:: 1 + len(rows) // _LIMITING_ROWS])
+        self._limits = Limits.of(rows.target, rows.weight, fitted)
+
+    def _scores(self, points: np.ndarray) -> np.ndarray:
+        """Rows x 1: z-scores."""
+        raise NotImplementedError
+
+    def _answers(self, points: np.ndarray) -> np.ndarray:
+        return self._limits.clip(self._centre + self._spread * self._scores(points)[:, 0])
+
+    def predict(self, X: Any) -> np.ndarray:
+        """Each row's expected value."""
+        return self._in_batches(X, self._answers)
+
+    def to_state(self) -> dict[str, Any]:
+        return super().to_state() | {"scale": [self._centre, self._spread], "limits": self._limits.to_state()}
+
+    def from_state(self, stored: dict[str, Any]) -> Self:
+        self._centre, self._spread = checked(stored["scale"], 2).tolist()
+        self._limits = Limits.from_state(stored["limits"])
+        return super().from_state(stored)
 
 
 def row_batches(n_rows: int, width: int) -> Iterator[slice]:

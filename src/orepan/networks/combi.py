@@ -7,15 +7,16 @@ from itertools import combinations_with_replacement
 from math import comb
 
 import numpy as np
-from sklearn.linear_model import LogisticRegression
+from sklearn.linear_model import LogisticRegression, Ridge
 
 from orepan.networks.growing import limits_of
-from orepan.networks.kernels.units import POLYNOMIAL
+from orepan.networks.kernels.units import LINEAR, POLYNOMIAL
 from orepan.networks.rows import DenseRows
 from orepan.networks.units import MOST_LOG_ODDS, Term, Unit
 
 _MOST_CANDIDATES = 2_000
 _MOST_CELLS = 20_000_000
+_MOST_LINEAR_TERMS = 100
 _BEAM_WIDTH = 12
 # what a smaller size may lose: standard errors, and a share of the best error
 _MOST_STANDARD_ERRORS = 1.5
@@ -55,6 +56,19 @@ def combi(
     return [Unit(POLYNOMIAL, coefficients, low, high)], curve.tolist()
 
 
+def linear_unit(rows: DenseRows, logistic: bool) -> Unit | None:
+    """Of the columns that go best with the target, under a ridge. Its limits are left open."""
+    terms = _candidates(rows, degree=1, most=_MOST_LINEAR_TERMS)
+    if not terms or not np.ptp(rows.target):
+        return None
+    design = _design(rows.points, terms)
+    spread = np.sqrt(np.maximum(design.var(axis=0), 0.25))  # A rare category must not be blown up.
+    model = LogisticRegression(C=0.3, solver="newton-cholesky") if logistic else Ridge(3.0)
+    model.fit(design / spread, rows.target, rows.weight)
+    coefficients = dict(zip(terms, (model.coef_.ravel() / spread).tolist(), strict=True))
+    return Unit(LINEAR, {(): float(np.ravel(model.intercept_)[0]), **coefficients}, -np.inf, np.inf)
+
+
 def _smallest_good_size(squared_errors: np.ndarray, weight: np.ndarray) -> tuple[int, np.ndarray]:
     """From errors for sizes x rows: the first size that is not clearly worse than the best, and each size's mean."""
     curve = squared_errors @ weight
@@ -65,7 +79,7 @@ def _smallest_good_size(squared_errors: np.ndarray, weight: np.ndarray) -> tuple
     return int(np.argmax(mean_excess <= allowed)), curve
 
 
-def _candidates(rows: DenseRows, degree: int) -> list[Term]:
+def _candidates(rows: DenseRows, degree: int, most: int = _MOST_CANDIDATES) -> list[Term]:
     """Where there would be too many, higher powers are of the columns that go best with the target."""
     varied = np.flatnonzero(np.ptp(rows.points, axis=0))
     columns = _standardised(rows.points[:, varied], rows.weight)[0]
@@ -75,7 +89,7 @@ def _candidates(rows: DenseRows, degree: int) -> list[Term]:
     terms = list[Term]()
     for power in range(1, degree + 1):
         # Each degree but the last leaves half of what remains to the higher ones.
-        budget = (_MOST_CANDIDATES - len(terms)) / (1 if power == degree else 2)
+        budget = (most - len(terms)) / (1 if power == degree else 2)
         width = max(n for n in range(len(ranked) + 1) if comb(n + power - 1, power) <= budget)
         terms += combinations_with_replacement(sorted(ranked[:width]), power)
     return terms

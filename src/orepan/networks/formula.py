@@ -9,6 +9,7 @@ from textwrap import shorten
 
 import numpy as np
 
+from orepan.data.date_parts import FIRST_WEEKDAY, DatePart
 from orepan.data.dense import DenseEncoder
 from orepan.io.column import BLANK
 from orepan.io.kinds import Kind
@@ -16,7 +17,7 @@ from orepan.networks.kernels.units import MAX_EXPONENT
 from orepan.networks.units import KINDS, Polynomial, Unit, UnitNetwork
 
 _LONGEST_NAME = 24  # of a variable that must differ from its column's name anyway
-_FUNCTIONS = ("clip", "exp", "isnan", "minimum", "sin", "tanh", "where")
+_FUNCTIONS = ("asarray", "clip", "exp", "isnan", "minimum", "nan_to_num", "sin", "take", "tanh", "where")
 _ACTIVATIONS = {
     "sigmoid": " * tanh({})",
     "exponential": f" * exp(minimum({{}}, {MAX_EXPONENT:g}))",
@@ -102,19 +103,24 @@ class Writer:
     def _preamble(self, used: list[int], variables: list[str]) -> list[str]:
         """Comments on the variables that need one, and the lines that fill in missing values."""
         remarks = {}
+        parts = {}
         lines = []
         for k in used:
             column = self.dense.schema.columns[self.dense.source[k]]
             variable = variables[self.dense.source[k]]
-            if variable != column.name or column.kind is Kind.DATE:
+            if isinstance(column, DatePart):
+                date = variables[self.dense.schema.source[self.dense.source[k]]]
+                remarks[date] = f"# {date} is the column {column.date!r}, in seconds since 1970"
+                parts[variable] = f"{variable} = {_date_part(column, date)}"
+            elif variable != column.name or column.kind is Kind.DATE:
                 unit = ", in seconds since 1970" if column.kind is Kind.DATE else ""
                 remarks[variable] = f"# {variable} is the column {column.name!r}{unit}"
-            markers = self.markers if column.kind is Kind.NUMERIC else ()
+            markers = self.markers if column.kind is Kind.NUMERIC and not isinstance(column, DatePart) else ()
             marked = [f"({variable} == {_number(marker)})" for marker in markers]
             if self.gaps[k] or marked:
                 missing = " | ".join([f"isnan({variable})", *marked])
                 lines.append(f"{variable} = where({missing}, {_number(self.dense.mean[k])}, {variable})")
-        return [*remarks.values(), *lines]
+        return [*remarks.values(), *parts.values(), *lines]
 
     def _input(self, k: int, variable: str) -> str:
         """The expression for dense column `k`."""
@@ -131,6 +137,16 @@ class Writer:
         if centre:
             variable = f"({variable} {'-' if centre > 0 else '+'} {_number(abs(centre))})"
         return variable if dense.spread[k] == 1 else f"({variable} / {_number(dense.spread[k])})"
+
+
+def _date_part(part: DatePart, date: str) -> str:
+    """From seconds since 1970. A missing date has no month or weekday, and NaN for its year and hour."""
+    seconds = f"nan_to_num({date})"
+    months = f"asarray({seconds} // 86400, 'i8').astype('M8[D]').astype('M8[M]').astype('i8')"
+    if not part.nominal:
+        return f"0 * {date} + " + (f"1970 + {months} // 12" if part.part == "year" else f"{seconds} % 86400 // 3600")
+    place = f"{months} % 12" if part.part == "month" else f"asarray({seconds} // 86400 + {FIRST_WEEKDAY}, 'i8') % 7"
+    return f"where(isnan({date}), '', take({list(part.categories)}, {place}))"
 
 
 def _is(variable: str, category: str) -> str:

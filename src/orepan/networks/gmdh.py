@@ -9,7 +9,7 @@ from orepan._settings import N_JOBS, Setting
 from orepan.data.dense import DenseEncoder
 from orepan.data.sections import LearningCurves
 from orepan.networks.base import COMMON
-from orepan.networks.combi import combi
+from orepan.networks.combi import combi, linear_unit
 from orepan.networks.growing import Layer, grow
 from orepan.networks.inductive import (
     FOLDS,
@@ -28,6 +28,7 @@ from orepan.networks.kernels.units import POLYNOMIAL
 from orepan.networks.rows import DenseRows
 from orepan.networks.units import Unit, UnitNetwork
 
+_MANY_COLUMNS = 10
 _MOST_PAIRED = 40  # of more columns, each layer pairs the most promising
 _ROWS_PER_UNIT = 1_000  # to choose the pairs; the survivors are fitted on all
 
@@ -75,7 +76,9 @@ class _GMDH(Inductive):
     def _mia(
         self, training: DenseRows, validation: DenseRows, logistic: bool, random: np.random.Generator
     ) -> tuple[list[Unit], list[float]]:
-        return grow(training, validation, logistic, self._best_pairs, self.max_layers, _ROWS_PER_UNIT, random)
+        # Each layer takes in only one more column, which is too slow where many matter a little.
+        linear = linear_unit(training, logistic) if training.points.shape[1] >= _MANY_COLUMNS else None
+        return grow(training, validation, logistic, self._best_pairs, self.max_layers, _ROWS_PER_UNIT, random, linear)
 
     def _best_pairs(self, layer: Layer) -> tuple[Population, list[int]]:
         """One layer of MIA: fit a quadratic of each pair of inputs, and keep those with the least error."""
@@ -106,6 +109,7 @@ class GMDHRegressor(InductiveRegressor, _GMDH):
     ----------
     algorithm : {"mia", "combi"}, default="mia"
         MIA fits a quadratic of each pair of inputs, keeps the best, freezes them and adds another layer.
+        From ten inputs on, the first layer also has a linear unit of them all.
         COMBI searches for one polynomial with ever more terms, and takes the smallest that is as good as the best.
     max_layers : int, default=12
     n_survivors : int, default=5

@@ -9,8 +9,9 @@ from scipy.special import expit, logit
 from orepan.networks.kernels import evolution
 from orepan.networks.kernels.evolution import Fitness, Population
 from orepan.networks.kernels.units import LINEAR, MOST_INPUTS, MOST_TERMS, SCRATCH, Objective, Sample, Workspace
-from orepan.networks.rows import DenseRows, priority_sample
+from orepan.networks.rows import DenseRows
 from orepan.networks.units import MOST_LOG_ODDS, Unit, UnitNetwork
+from orepan.stats.sampling import priority_sample
 
 # These were set on 26 public tables other than those of the benchmark.
 _RIDGE = 2.0
@@ -63,8 +64,12 @@ def grow(
     max_layers: int,
     rows_per_unit: int | None,
     random: np.random.Generator,
+    offered: Unit | None = None,
 ) -> tuple[list[Unit], list[float]]:
-    """The units, of which the last is the output; and the validation loss before and after each layer."""
+    """The units, of which the last is the output; and the validation loss before and after each layer.
+
+    An `offered` unit joins the survivors of the first layer.
+    """
     rows = DenseRows.joined(training, validation)
     target = rows.target
     weight = rows.weight
@@ -98,8 +103,10 @@ def grow(
         was_sampled = len(fitting.target) < len(train)
         refitting = _sample(objective, all_rows, train, None, random) if was_sampled else None
         survivors = []
-        for u in chosen:
-            unit = _frozen(candidates, u, fitness, refitting)
+        frozen = [_frozen(candidates, u, fitness, refitting) for u in chosen]
+        if offered is not None and number == 1:
+            frozen.append(replace(offered, low=low, high=high))
+        for unit in frozen:
             out = _run(unit, values)
             loss = _loss(logistic, out, target, selection_weight)
             if loss < least_loss * (1 - _LEAST_GAIN) - least_absolute_gain:

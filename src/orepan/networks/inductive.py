@@ -6,20 +6,22 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from sklearn.base import RegressorMixin
 from sklearn.utils.validation import check_is_fitted
 
 from orepan._settings import Setting
 from orepan._threads import n_threads, thread_map
 from orepan.data.classifier import decision_of
 from orepan.data.dense import LARGEST, DenseEncoder, moments
+from orepan.data.limits import Limits
 from orepan.data.missing import Markers
-from orepan.data.model import FormulaForm, Size
+from orepan.data.model import Size
+from orepan.data.regressor import Regressor
 from orepan.data.sections import FormulaSection, LearningCurves, Section
 from orepan.errors import OrepanError
 from orepan.formatting import quote
 from orepan.io.values import label
 from orepan.networks.base import Network, NetworkClassifier, checked
+from orepan.networks.forms import FormulaForm
 from orepan.networks.formula import Writer
 from orepan.networks.rescaling import change_of_scales, converted, plain_scales, shortened, substituted
 from orepan.networks.rows import DenseRows
@@ -108,6 +110,7 @@ class Inductive(Network):
                 f"{quote(self.target_name_)} has {len(self._classes):,} classes, and each needs its own network. "
                 f"The limit is {MOST_CLASSES}: use LVQ or a tree."
             )
+        true_target = rows.target, rows.weight
         if rows.has_classes:
             self._centre = 0.0
             self._spread = 1.0
@@ -128,6 +131,9 @@ class Inductive(Network):
             units = [substituted(unit, factor, shift, plain.category >= 0) for unit in network.units]
             units[-1] = units[-1].scaled(self._spread, self._centre)
             self.networks_.append(shortened(UnitNetwork.of(len(plain), units, self._n_outputs), points))
+        if not rows.has_classes:
+            limits = Limits.of(*true_target, self._outputs(points))
+            self.networks_ = [network.within(limits.low, limits.high) for network in self.networks_]
         self.feature_importances_ = self._importances(self._answers, replace(rows, points=points))
 
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None, groups: Any = None) -> Any:
@@ -192,7 +198,7 @@ class Inductive(Network):
         return self.feature_importances_
 
     def export_form(self) -> FormulaForm:
-        return FormulaForm(write=self._formula, **self._form_basis())
+        return FormulaForm(dense=self._dense, networks=self.networks_, write=self._formula, **self._form_basis())
 
     def _learned(self) -> dict[str, Any]:
         return {
@@ -250,7 +256,7 @@ class InductiveClassifier(Inductive, NetworkClassifier):
         return scores[:, 1] - scores[:, 0] if scores.shape[1] == 2 else scores
 
 
-class InductiveRegressor(RegressorMixin, Inductive):
+class InductiveRegressor(Regressor, Inductive):
     def _answers(self, points: np.ndarray) -> np.ndarray:
         return self._outputs(points).mean(axis=0)[:, 0]
 

@@ -27,6 +27,9 @@ _RULES = {"lvq1": LVQ1, "lvq2.1": LVQ21, "lvq3": LVQ3, "glvq": GLVQ, "rlvq": LVQ
 _WITH_RELEVANCE = ("rlvq", "grlvq")
 _RATES = {LVQ1: 0.03, LVQ21: 0.01, LVQ3: 0.03, GLVQ: 0.2}
 _RELEVANCE_RATE = 0.02
+_PER_CLASS = 3
+_PER_CLASS_IF_WIDE = 8
+_WIDE = 15  # columns
 _BATCH = 200
 # The batches in an epoch.
 _FEWEST_STEPS = 5
@@ -47,7 +50,8 @@ class LVQClassifier(NetworkClassifier):
     rule : {"glvq", "grlvq", "lvq1", "lvq2.1", "lvq3", "rlvq"}, default="glvq"
         LVQ1, 2.1 and 3 are Kohonen's (1990), and GLVQ is Sato and Yamada's (1995). RLVQ (Bojer and others 2001) and
         GRLVQ (Hammer and Villmann 2002) add a relevance for each column to LVQ1 and GLVQ.
-    prototypes_per_class : int, default=3
+    prototypes_per_class : int, optional
+        By default 3, or 8 on a table of 15 columns or more.
     n_epochs : int, default=30
     learning_rate : float, optional
         The first step; by default one that suits the rule. It falls to 0.
@@ -70,7 +74,7 @@ class LVQClassifier(NetworkClassifier):
     """
 
     rule: str = "glvq"
-    prototypes_per_class: int = 3
+    prototypes_per_class: int | None = None
     n_epochs: int = 30
     learning_rate: float | None = None
     start: str = "kmeans"
@@ -78,9 +82,11 @@ class LVQClassifier(NetworkClassifier):
     stabilizer: float = 0.2
     slope: float = 10.0
 
+    _uses_date_parts = False
+
     settings = (
         Setting("rule", "How the prototypes learn.", choices=tuple(_RULES)),
-        Setting("prototypes_per_class", "Prototypes for each class.", int, 1, 1_000),
+        Setting("prototypes_per_class", "Prototypes for each class; none suits the table.", int, 1, 1_000, (None,)),
         Setting("n_epochs", "Passes over the rows.", int, 0, 10_000),
         Setting("learning_rate", "The first step; none suits the rule.", float, 1e-6, 1, (None,)),
         START,
@@ -100,7 +106,8 @@ class LVQClassifier(NetworkClassifier):
     def _learn(self, rows: DenseRows, random: np.random.Generator) -> None:
         # Unless prototypes are to start as rows, each has two to average, so that no rare row is stored as it is.
         most = np.bincount(rows.target, rows.weight) / (1 if self.start == "random" else 2)
-        wanted = most.clip(1, self.prototypes_per_class).astype(np.int64)
+        usual = _PER_CLASS_IF_WIDE if self.n_features_in_ >= _WIDE else _PER_CLASS
+        wanted = most.clip(1, self.prototypes_per_class or usual).astype(np.int64)
         if wanted.sum() > _MOST_PROTOTYPES:
             raise OrepanError(
                 f"That is {wanted.sum():,} prototypes, over the limit of {_MOST_PROTOTYPES:,}. Use fewer."

@@ -9,7 +9,7 @@ import numpy as np
 from scipy.special import expit, log_softmax
 
 from orepan.networks.base import checked, row_batches
-from orepan.networks.rows import DenseRows
+from orepan.networks.rows import DenseRows, wanted_outputs
 
 
 class Activation(NamedTuple):
@@ -120,13 +120,13 @@ class Perceptron:
 
     def loss(self, rows: DenseRows) -> float:
         scores = self.scores(rows.points)
-        wanted = rows.target[:, None] == np.arange(self.sizes[-1])
+        wanted = rows.wanted(self.sizes[-1])
         if self.output == "softmax":
-            return float(np.average(-log_softmax(scores, axis=1)[wanted], weights=rows.weight))
+            return float(np.average(-log_softmax(scores, axis=1)[wanted > 0], weights=rows.weight))
         squared_error = ((ACTIVATIONS[self.output].function(scores) - wanted) ** 2).sum(axis=1)
         return float(np.average(squared_error, weights=rows.weight) / 2)
 
-    def gradient(self, points: np.ndarray, label: np.ndarray, weight_decay: float = 0.0) -> np.ndarray:
+    def gradient(self, points: np.ndarray, target: np.ndarray, weight_decay: float = 0.0) -> np.ndarray:
         """Of the mean loss, plus half the decay times the squared weights. The next call overwrites it."""
         inputs, sums = self._forward(points)
         if self.output == "softmax":
@@ -136,9 +136,7 @@ class Perceptron:
         else:
             output = ACTIVATIONS[self.output].function(sums[-1])
             slope = ACTIVATIONS[self.output].slope(output)
-        delta = output  # overwritten: the output less the one-hot target
-        delta[np.arange(len(label)), label] -= 1
-        delta *= slope / len(label)
+        delta = (output - wanted_outputs(target, self.sizes[-1])) * (slope / len(target))
 
         for k in reversed(range(len(self.layers))):
             layer = self.layers[k]

@@ -1,7 +1,7 @@
 """A network of radial basis functions."""
 
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from typing import Any, ClassVar
 
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
@@ -9,10 +9,11 @@ from sklearn.utils.validation import check_is_fitted
 from orepan._settings import Setting
 from orepan.data.model import Size
 from orepan.data.sections import LearningSection
-from orepan.networks.base import COMMON, NetworkClassifier, checked, fit_sharpness
+from orepan.networks.base import COMMON, Network, NetworkClassifier, NetworkRegressor, checked, fit_sharpness
 from orepan.networks.centres import START, class_centres
-from orepan.networks.distances import squared_distances, two_nearest
+from orepan.networks.distances import two_nearest
 from orepan.networks.perceptron import Perceptron, Schedule
+from orepan.networks.radial import RadialUnits, RidgeFit, best_ridge, stretch_by_slopes
 from orepan.networks.rows import DenseRows
 
 _ROWS_PER_CENTRE = 4
@@ -20,38 +21,13 @@ _USUAL_MOST = 300
 _WIDTHS = (2.0, 4.0, 8.0, 16.0)  # in typical distances from a row to its nearest centres
 _RIDGES = np.logspace(-5, 2, 8)
 _CHOOSING_ROWS = 3_000
+_STRETCHING_ROUNDS = 3
+_LEAST_GAIN = 0.02  # of the error, for another round
 _MOST_CELLS = 30_000_000  # of rows x centres, for the output layer
 
 
-class RidgeFit(NamedTuple):
-    error: float  # by leave-one-out
-    ridge: float
-    left_out: np.ndarray  # rows x classes: the outputs for each row when it is left out
-
-
 @dataclass(eq=False, repr=False)
-class RBFClassifier(NetworkClassifier):
-    """Units that answer to rows near their centre, and a linear layer over them (Moody and Darken 1989).
-
-    Parameters
-    ----------
-    n_centers : int, optional
-        By default one for every four rows, up to 300. The classes share them.
-    start : {"kmeans", "random", "som"}, default="kmeans"
-        Random centres are training rows, which the model then holds.
-    basis : {"gaussian", "inverse-multiquadric"}, default="gaussian"
-    width, ridge : float, optional
-        The units' width, in typical distances from a row to its nearest centres, and the cost of large output
-        weights. By default, those with the least leave-one-out error.
-    output : {"ridge", "linear", "sigmoid", "step"}, default="ridge"
-        Least squares; or neurons of that kind, trained by the delta rule for `n_epochs`.
-
-    Attributes
-    ----------
-    centers_ : frame, or array if the columns had no names
-    width_ : the width, in z-scores unless `scale` is off
-    """
-
+class _RBF(Network):
     n_centers: int | None = None
     start: str = "kmeans"
     basis: str = "gaussian"
@@ -59,8 +35,9 @@ class RBFClassifier(NetworkClassifier):
     ridge: float | None = None
     output: str = "ridge"
     n_epochs: int = 100
+    relevance: bool = True
 
-    settings = (
+    settings: ClassVar[tuple[Setting, ...]] = (
         Setting("n_centers", "How many units; none suits the table's size.", int, 1, 3_000, (None,)),
         START,
         Setting("basis", "How a unit's answer falls with distance.", choices=("gaussian", "inverse-multiquadric")),
@@ -70,25 +47,32 @@ class RBFClassifier(NetworkClassifier):
             "output", "Least squares, or neurons for the delta rule.", choices=("ridge", "linear", "sigmoid", "step")
         ),
         Setting("n_epochs", "Passes of the delta rule.", int, 1, 100_000),
+        Setting("relevance", "Let the columns that matter count more in distances.", bool),
         *COMMON,
     )
 
-    def _learn(self, rows: DenseRows, random: np.random.Generator) -> None:
-        self._centres = self._choose_centres(rows, random)
+    @property
+    def _n_outputs(self) -> int:
+        return 1 if self._classes is None else len(self._classes)
+
+    def _train(self, rows: DenseRows, random: np.random.Generator) -> tuple[DenseRows, RidgeFit]:
+        """Returns the rows that the choices were made on, and the fit that won there."""
         sample = rows.sample(_CHOOSING_ROWS, random)
-        self.width_, best = self._choose_width(sample)
+        stretch = np.ones(len(self._dense))
+        best = self._choose_width(self._choose_centres(rows, stretch, random), stretch, sample)
+        for _ in range(_STRETCHING_ROUNDS if self.relevance else 0):
+            stretch = stretch_by_slopes(best, sample, self._dense.source)
+            fit = self._choose_width(self._choose_centres(rows, stretch, random), stretch, sample)
+            if fit.error > (1 - _LEAST_GAIN) * best.error:
+                break
+            best = fit
+        self._units = best.units
+        self._fit_output_layer(rows.sample(_MOST_CELLS // len(best.units.centres), random), best.ridge, random)
+        return sample, best
 
-        rows = rows.sample(_MOST_CELLS // len(self._centres), random)
-        self._fit_output_layer(rows, best.ridge, random)
-        self._sharpness = 1.0  # `_scores` reads it.
-        # Outputs for rows that were left out are not overconfident, so they calibrate better.
-        scores = best.left_out if self.output == "ridge" else self._scores(sample.points)
-        self._sharpness = fit_sharpness(scores, sample)
-        self.feature_importances_ = self._importances(self._probabilities, rows)
-
-    def _choose_width(self, sample: DenseRows) -> tuple[float, RidgeFit]:
+    def _choose_width(self, centres: np.ndarray, stretch: np.ndarray, sample: DenseRows) -> RidgeFit:
         """The width and the ridge with the least leave-one-out error, of those that the settings allow."""
-        _, distance = two_nearest(sample.points, self._centres)
+        _, distance = two_nearest(sample.points * stretch, centres * stretch)
         typical_distance = float(np.median(distance.mean(axis=1))) or 1.0
         if self.width:
             factors: tuple[float, ...] = (self.width,)
@@ -97,23 +81,18 @@ class RBFClassifier(NetworkClassifier):
         else:
             factors = _WIDTHS[:1]
         ridges = _RIDGES if self.ridge is None else np.array([self.ridge])
-        fits = {}
-        for factor in factors:
-            width = factor * typical_distance
-            fits[width] = _best_ridge(self._activations(sample.points, width), sample, len(self._classes), ridges)
-        best_width = min(fits, key=lambda width: fits[width].error)
-        return best_width, fits[best_width]
+        units = (RadialUnits(centres, stretch, factor * typical_distance, self.basis) for factor in factors)
+        return min((best_ridge(own, sample, self._n_outputs, ridges) for own in units), key=lambda fit: fit.error)
 
     def _fit_output_layer(self, rows: DenseRows, ridge: float, random: np.random.Generator) -> None:
-        self._layer = Perceptron([len(self._centres), len(self._classes)], "linear", self.output)
+        self._layer = Perceptron([len(self._units.centres), self._n_outputs], "linear", self.output)
         weights, bias, _ = self._layer.layers[0]
         # Centring keeps the bias out of the ridge. The mean is folded into the bias at the end.
-        hidden = self._activations(rows.points, self.width_)
+        hidden = self._units.activations(rows.points)
         mean = np.average(hidden, axis=0, weights=rows.weight)
         hidden -= mean
         if self.output == "ridge":
-            one_hot = rows.target[:, None] == np.arange(len(bias))
-            weighted_target = one_hot * rows.weight[:, None]
+            weighted_target = rows.wanted(len(bias)) * rows.weight[:, None]
             gram = hidden.T @ (hidden * rows.weight[:, None]) + ridge * np.eye(len(weights))
             weights[:] = np.linalg.solve(gram, hidden.T @ weighted_target)
             bias[:] = weighted_target.sum(axis=0) / rows.weight.sum()
@@ -128,32 +107,31 @@ class RBFClassifier(NetworkClassifier):
             self.learning_curve_ = curves[:, 0]
         bias -= mean @ weights
 
-    def _choose_centres(self, rows: DenseRows, random: np.random.Generator) -> np.ndarray:
+    def _choose_centres(self, rows: DenseRows, stretch: np.ndarray, random: np.random.Generator) -> np.ndarray:
         total = self.n_centers or min(_USUAL_MOST, max(len(rows) / _ROWS_PER_CENTRE, 4))
+        label = rows.target if rows.has_classes else np.zeros(len(rows), np.int64)
+        rows = DenseRows(rows.points * stretch, label, rows.weight)
         # Classes share the centres by the root of their weight, which favours the small ones.
-        share = np.sqrt(np.bincount(rows.target, rows.weight))
+        share = np.sqrt(np.bincount(label, rows.weight))
         edges = np.rint(np.cumsum([0, *share]) * total / share.sum()).astype(np.int64)
         centres = class_centres(rows, np.maximum(np.diff(edges), 1), self.start, random)[0]
-        if self.start == "random" or self.n_centers:
-            return centres
-        # A centre that is one row fits only that row's noise, and would put the row in the model.
-        apart = two_nearest(centres, rows.points)[1][:, 0] > 1e-6 * rows.points.std(axis=0).max()
-        return centres[apart] if apart.sum() >= len(share) * 2 else centres
+        if self.start != "random" and not self.n_centers:
+            # A centre that is one row fits only that row's noise, and would put the row in the model.
+            apart = two_nearest(centres, rows.points)[1][:, 0] > 1e-6 * rows.points.std(axis=0).max()
+            centres = centres[apart] if apart.sum() >= len(share) * 2 else centres
+        return centres / stretch
 
-    def _activations(self, points: np.ndarray, width: float) -> np.ndarray:
-        """Rows x centres."""
-        square = squared_distances(points, self._centres) / width**2
-        if self.basis == "gaussian":
-            return np.exp(-np.minimum(square, 200) / 2)  # The floor keeps far rows' values from underflowing.
-        return 1 / np.sqrt(1 + square)
+    def _outputs(self, points: np.ndarray) -> np.ndarray:
+        return self._layer.scores(self._units.activations(points))
 
-    def _scores(self, points: np.ndarray) -> np.ndarray:
-        return self._sharpness * self._layer.scores(self._activations(points, self.width_))
+    @property
+    def width_(self) -> float:
+        return self._units.width
 
     @property
     def centers_(self) -> Any:
         check_is_fitted(self)
-        return self.schema_.like_input(self._dense.decode(self._centres))
+        return self.schema_.like_input(self._dense.decode(self._units.centres))
 
     def _learning_section(self) -> LearningSection:
         return replace(super()._learning_section(), centers=len(self.centers_))
@@ -166,45 +144,77 @@ class RBFClassifier(NetworkClassifier):
 
     def _learned(self) -> dict[str, Any]:
         return {
-            "centers": self._centres,
+            "centers": self._units.centres,
+            "stretch": self._units.stretch,
             "width": self.width_,
             "parameters": self._layer.parameters,
-            "sharpness": self._sharpness,
             "curve": self.learning_curve_,
             "importances": self.feature_importances_,
         }
 
     def _restore(self, stored: dict[str, Any]) -> None:
-        self._centres = checked(stored["centers"], -1, len(self._dense))
-        self.width_ = float(checked(stored["width"]))
-        sizes = [len(self._centres), len(self._classes)]
+        centres = checked(stored["centers"], -1, len(self._dense))
+        stretch = checked(stored.get("stretch", np.ones(len(self._dense))), len(self._dense))  # Format 1 has none.
+        self._units = RadialUnits(centres, stretch, float(checked(stored["width"])), self.basis)
+        sizes = [len(centres), self._n_outputs]
         self._layer = Perceptron.restored(stored["parameters"], sizes, "linear", self.output)
-        self._sharpness = float(checked(stored["sharpness"]))
         self.learning_curve_ = np.array(stored["curve"], float)
         self.feature_importances_ = checked(stored["importances"], self.n_features_in_)
 
 
-def _best_ridge(hidden: np.ndarray, rows: DenseRows, n_classes: int, ridges: np.ndarray) -> RidgeFit:
-    """The fit with the least leave-one-out error.
+@dataclass(eq=False, repr=False)
+class RBFClassifier(_RBF, NetworkClassifier):
+    """Units that answer to rows near their centre, and a linear layer over them (Moody and Darken 1989).
 
-    scikit-learn's RidgeCV would decompose all rows, where the small Gram matrix is enough.
+    Parameters
+    ----------
+    n_centers : int, optional
+        By default one for every four rows, up to 300. The classes share them.
+    start : {"kmeans", "random", "som"}, default="kmeans"
+        Random centres are training rows, which the model then holds.
+    basis : {"gaussian", "inverse-multiquadric"}, default="gaussian"
+    width, ridge : float, optional
+        The units' width, in typical distances from a row to its nearest centres, and the cost of large output
+        weights. By default, those with the least leave-one-out error.
+    output : {"ridge", "linear", "sigmoid", "step"}, default="ridge"
+        Least squares; or neurons of that kind, trained by the delta rule for `n_epochs`.
+    relevance : bool, default=True
+        Stretch the columns along which the answer changes most, as far as that lowers the leave-one-out error.
+
+    Attributes
+    ----------
+    centers_ : frame, or array if the columns had no names
+    width_ : the width, in z-scores unless `scale` is off
     """
-    one_hot = (rows.target[:, None] == np.arange(n_classes)).astype(float)
-    root_weight = np.sqrt(rows.weight)[:, None]
-    design = (hidden - np.average(hidden, axis=0, weights=rows.weight)) * root_weight
-    target = (one_hot - np.average(one_hot, axis=0, weights=rows.weight)) * root_weight
-    # Along its eigenvectors the Gram matrix is diagonal, so one decomposition serves every ridge.
-    eigenvalues, eigenvectors = np.linalg.eigh(design.T @ design)
-    design = design @ eigenvectors
-    squares = design**2
-    moments = design.T @ target
-    fits = []
-    for ridge in ridges.tolist():
-        inverse = 1 / (eigenvalues.clip(0) + ridge)
-        residuals = (target - design @ (inverse[:, None] * moments)) / root_weight
-        leverage = squares @ inverse + rows.weight / rows.weight.sum()  # The second part is the intercept's.
-        # Leaving a row out divides its residual by 1 less its leverage.
-        left_out = one_hot - residuals / (1 - leverage).clip(1e-9)[:, None]
-        squared_error = ((left_out.clip(0, 1) - one_hot) ** 2).sum(axis=1)
-        fits.append(RidgeFit(float(rows.weight @ squared_error), ridge, left_out))
-    return min(fits, key=lambda fit: fit.error)
+
+    def _learn(self, rows: DenseRows, random: np.random.Generator) -> None:
+        sample, best = self._train(rows, random)
+        # Outputs for rows that were left out are not overconfident, so they calibrate better.
+        self._sharpness = fit_sharpness(
+            best.left_out if self.output == "ridge" else self._outputs(sample.points), sample
+        )
+        self.feature_importances_ = self._importances(self._probabilities, rows)
+
+    def _scores(self, points: np.ndarray) -> np.ndarray:
+        return self._sharpness * self._outputs(points)
+
+    def _learned(self) -> dict[str, Any]:
+        return super()._learned() | {"sharpness": self._sharpness}
+
+    def _restore(self, stored: dict[str, Any]) -> None:
+        super()._restore(stored)
+        self._sharpness = float(checked(stored["sharpness"]))
+
+
+class RBFRegressor(_RBF, NetworkRegressor):
+    """`RBFClassifier` for numbers. Its `output` is "ridge" or "linear"."""
+
+    settings = tuple(replace(own, choices=own.choices[:2]) if own.name == "output" else own for own in _RBF.settings)
+
+    def _learn(self, rows: DenseRows, random: np.random.Generator) -> None:
+        self._train(self._standardised(rows), random)
+        self._set_limits(rows)
+        self.feature_importances_ = self._importances(self._answers, rows)
+
+    def _scores(self, points: np.ndarray) -> np.ndarray:
+        return self._outputs(points)

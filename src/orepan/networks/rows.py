@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from orepan.evaluation.splitters import inner_folds
+from orepan.stats.sampling import favouring_rare, priority_sample
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +31,9 @@ class DenseRows:
     def has_classes(self) -> bool:
         return self.target.dtype.kind == "i"
 
+    def wanted(self, n_outputs: int) -> np.ndarray:
+        return wanted_outputs(self.target, n_outputs)
+
     def evened(self) -> "DenseRows":
         """With weights that average 1."""
         return replace(self, weight=self.weight / self.weight.mean())
@@ -38,11 +42,7 @@ class DenseRows:
         """At most `size` rows that stand for all. Rare classes get more than their share, at a lower weight."""
         if len(self) <= size:
             return self
-        if self.has_classes:
-            class_weight = np.bincount(self.target, self.weight)
-            importance = class_weight[self.target] ** -0.5
-        else:
-            importance = np.ones(len(self))
+        importance = favouring_rare(self.target, self.weight) if self.has_classes else np.ones(len(self))
         chosen, weight = priority_sample(self.weight, importance, size, random)
         return replace(self[chosen], weight=weight).evened()
 
@@ -66,12 +66,6 @@ class DenseRows:
         return random.permutation(np.searchsorted(edges, marks, side="right").clip(max=len(self) - 1))
 
 
-def priority_sample(
-    weight: np.ndarray, importance: np.ndarray, size: int, random: np.random.Generator
-) -> tuple[np.ndarray, np.ndarray]:
-    """Rows drawn by weight times importance, with the weights that undo that bias (Duffield, Lund and Thorup 2007)."""
-    priority = weight * importance / (1 - random.random(len(weight)))
-    order = np.argsort(-priority)
-    chosen = random.permutation(order[:size])
-    threshold = priority[order[size]] if size < len(order) else 0  # the highest priority that was left out
-    return chosen, np.maximum(weight[chosen], threshold / importance[chosen])
+def wanted_outputs(target: np.ndarray, n_outputs: int) -> np.ndarray:
+    """Rows x outputs: 1 for a row's class and 0 for the others, or its number."""
+    return (target[:, None] == np.arange(n_outputs)).astype(float) if target.dtype.kind == "i" else target[:, None]

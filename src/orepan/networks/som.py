@@ -54,6 +54,8 @@ class Map(Network):
     conscience: bool = False
     start: str = "pca"
 
+    _uses_date_parts = False
+
     settings = (
         Setting("rows", "Rows of units; none suits the table's size.", int, 1, MOST_UNITS, (None,)),
         Setting("columns", "Columns of units; none for as many as rows.", int, 1, MOST_UNITS, (None,)),

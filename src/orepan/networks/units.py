@@ -121,6 +121,13 @@ class UnitNetwork:
             units.append(Unit.of(circuit.kind[u], terms, coef, circuit.split[u], circuit.low[u], circuit.high[u]))
         return units
 
+    def within(self, low: float, high: float) -> "UnitNetwork":
+        """With its last output kept between these, too."""
+        circuit = self.circuit
+        lows = np.append(circuit.low[:-1], np.clip(circuit.low[-1], low, high))
+        highs = np.append(circuit.high[:-1], np.clip(circuit.high[-1], low, high))
+        return replace(self, circuit=circuit._replace(low=lows, high=highs))
+
     def _new_tape(self) -> Tape:
         n_units = len(self.circuit.kind)
         values, deltas = np.empty((2, 1 + self.n_inputs + n_units, BLOCK))

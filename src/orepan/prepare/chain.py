@@ -8,7 +8,7 @@ from typing import Any, Self, cast
 
 import numpy as np
 import pandas as pd
-from sklearn.base import RegressorMixin, clone, is_classifier
+from sklearn.base import clone, is_classifier
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
@@ -17,6 +17,7 @@ from orepan.data.decision import Decision, class_rows
 from orepan.data.estimator import TableEstimator, TakesGroups
 from orepan.data.explanation import Explanation
 from orepan.data.model import ExportForm, Model, Obstacle, Size, columns_used_by, form_of, sections_of, size_of
+from orepan.data.regressor import Regressor
 from orepan.data.schema import Schema
 from orepan.data.sections import Section
 from orepan.data.target import encode_classes, encode_numbers
@@ -203,6 +204,7 @@ class Prepared(TakesGroups, Model):
         form = form_of(self.learner_)
         if form is None:
             return None
+        form = replace(form, intervals=self._form_basis().get("intervals"))
         if self.changes_values:  # The markers are gone by the time that the learner sees a row.
             return replace(form, obstacles=form.obstacles | {Obstacle.STEPS})
         return replace(form, markers=self.markers)
@@ -298,5 +300,5 @@ class PreparedClassifier(Classifier, Prepared):
         return probabilities / probabilities.sum(axis=1, keepdims=True)
 
 
-class PreparedRegressor(RegressorMixin, Prepared):
+class PreparedRegressor(Regressor, Prepared):
     """`PreparedClassifier` for a numeric target. The default `estimator` is `CARTRegressor()`."""

@@ -19,6 +19,7 @@ from orepan.data.sections import Section
 from orepan.data.target import encode_classes
 from orepan.evaluation.fitting import fit_with, weight_parameter
 from orepan.neighbors import KNNClassifier
+from orepan.neighbors.knn import NearestNeighbors
 from orepan.reduction.base import Reducer
 from orepan.reduction.chain import Chain, steps_of
 from orepan.reduction.distill import Distill
@@ -32,7 +33,7 @@ def fit_on_reduced(
     k-NN keeps the metric of the whole, under which the rows were chosen. A learner that takes no weights goes without
     the reducer's, but not without the user's.
     """
-    if isinstance(estimator, KNNClassifier):
+    if isinstance(estimator, NearestNeighbors):
         return estimator.fit_reduced(whole, reduced)
     X, y, weight = reduced
     _, _, user_weight = whole

@@ -8,9 +8,11 @@ from pathlib import Path
 from jinja2 import BaseLoader, ChoiceLoader, Environment, FileSystemLoader, StrictUndefined
 
 import orepan
-from orepan.formatting import amounts, count, duration, figure, p_value_text, percent, rounded
+from orepan.formatting import amounts, count, duration, figure, p_value_text, percent, rounded, signed
 from orepan.rendering import section_pictures
+from orepan.rendering.charts import colour_of
 from orepan.rendering.diagrams import lay_out
+from orepan.rendering.effect_pictures import sketches_of
 from orepan.rendering.findings import Option
 
 _MARK = b'<meta name="generator" content="orepan'
@@ -30,13 +32,16 @@ def environment(loader: BaseLoader) -> Environment:
         percent=percent,
         p_value=p_value_text,
         rounded=rounded,
+        signed=signed,
         counted=count,
         figure=figure,
         amounts=amounts,
         duration=duration,
         grouped="{:,.0f}".format,
     )
-    pages.globals.update(Option=Option, pictures=section_pictures, lay_out=lay_out)
+    pages.globals.update(
+        Option=Option, pictures=section_pictures, lay_out=lay_out, sketches_of=sketches_of, colour_of=colour_of
+    )
     return pages
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from itertools import accumulate
 
+from orepan.data.card_section import CardSection
 from orepan.data.sections import (
     FormulaSection,
     MapSection,
@@ -32,6 +33,8 @@ def show_sections(out: Printer, sections: Iterable[Section], target: str, method
                 _show_rules(out, section, target)
             case SegmentsSection() if section.positive is not None and len(section.segments) > 1:
                 _show_segments(out, section)
+            case CardSection():
+                _show_card(out, section)
             case FormulaSection():
                 _show_formula(out, section, target)
             case PrototypesSection():
@@ -86,6 +89,17 @@ def _show_rules(out: Printer, section: RulesSection, target: str) -> None:
     for rule in section.rules[:MOST_LINES]:
         premise = f"if {' and '.join(rule.conditions)}: " if rule.conditions else "otherwise: "
         out.line(f"  {premise}", (rule.prediction, "bold green"), (f" ({rule.evidence})", "dim"))
+
+
+def _show_card(out: Printer, section: CardSection) -> None:
+    out.heading(section.heading, count(section.n_lines, "line"))
+    body = section.body()
+    for points, text in body[:MOST_LINES]:
+        out.line(("    " + points if points else "", "bold green"), f"  {text}")
+    if len(body) > MOST_LINES:
+        out.aside("... and more in the report")
+    for line in section.footer():
+        out.aside(clipped(line, _LONGEST_FORMULA))
 
 
 def _show_formula(out: Printer, section: FormulaSection, target: str) -> None:

@@ -7,7 +7,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.base import ClassifierMixin, RegressorMixin, clone
+from sklearn.base import ClassifierMixin, clone
 from sklearn.utils.validation import check_is_fitted
 
 from orepan._threads import n_threads
@@ -18,6 +18,7 @@ from orepan.data.explanation import Explanation
 from orepan.data.identifiers import why_identifier
 from orepan.data.model import Model, Size
 from orepan.data.names import Name
+from orepan.data.regressor import Regressor
 from orepan.data.schema import Schema
 from orepan.data.sections import Section
 from orepan.data.target import Target, encode_classes, encode_numbers
@@ -66,7 +67,7 @@ class BaseTree(TakesGroups, Model):
     def _prepare(self, X: Any, y: Any, sample_weight: Any, groups: Any = None) -> tuple[Training, Target]:
         frame, y, weight = self._training_rows(X, y, sample_weight)
         target = self._encode_target(y)
-        schema = Schema.learn(frame, self._keeps_unused_categories)
+        schema = Schema.learn(frame, self._keeps_unused_categories).with_date_parts(frame)
         n_classes = 0 if target.classes is None else len(target.classes)
         training = rank_table(schema, schema.encode(frame), target.values, n_classes, weight, n_threads(self.n_jobs))
         return replace(training, groups=self._training_groups(X, sample_weight, groups)), target
@@ -108,7 +109,7 @@ class BaseTree(TakesGroups, Model):
     def feature_importances_(self) -> np.ndarray:
         """Each column's share of the entropy, or squared error, that the tree's tests remove."""
         check_is_fitted(self)
-        return self.tree_.importances(len(self.schema_.columns))
+        return self.schema_.by_source(self.tree_.importances(len(self.schema_.columns)))
 
     def describer(self) -> Describer:
         """The tree's branches and answers in the user's own words."""
@@ -244,7 +245,7 @@ class TreeClassifier(Classifier, BaseTree):
         return self.tree_.answers(columns, n_threads(self.n_jobs))[:, np.argsort(self._classes)]
 
 
-class TreeRegressor(RegressorMixin, BaseTree):
+class TreeRegressor(Regressor, BaseTree):
     def _encode_target(self, y: Any) -> Target:
         return encode_numbers(y)
 

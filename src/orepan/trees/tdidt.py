@@ -103,7 +103,7 @@ class TDIDTClassifier(TreeClassifier):
         return super().from_state(stored)
 
     def columns_needed(self) -> Schema:
-        return self.schema_ if self.tests is None else self._input_schema
+        return super().columns_needed() if self.tests is None else self._input_schema
 
     def columns_used(self) -> list[str]:
         """The user's tests may read any column."""

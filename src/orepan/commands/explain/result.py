@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from orepan._json import inline
+from orepan.commands.explain.typed_row import interval_sentence
 from orepan.commands.shared.overview import NoteLine, show_notes
 from orepan.commands.shared.result import Result
 from orepan.data.explanation import Explanation
@@ -17,6 +18,7 @@ class ExplainResult(Result):
     row: int
     place: str
     explanation: Explanation = inline()
+    interval: tuple[float, float] | None
     text: str
     notes: list[NoteLine]
 
@@ -25,6 +27,8 @@ class ExplainResult(Result):
         show_notes(out, self.notes)
         headline, *path, advice = self.text.split("\n")
         out.heading(headline)
+        if self.interval:
+            out.aside(interval_sentence(*self.interval))
         for line in path:
             out.line(f"  {line}")
         out.line()

@@ -8,8 +8,9 @@ import numpy as np
 from sklearn.base import is_classifier, is_regressor
 
 from orepan.commands.shared.new_rows import type_new_rows
+from orepan.data.intervals import COVERAGE
 from orepan.data.model import Model
-from orepan.formatting import rounded
+from orepan.formatting import percent, rounded
 from orepan.io.options import ReadOptions
 from orepan.io.source import TEXT, Cells, Source
 from orepan.io.values import label
@@ -23,6 +24,11 @@ class Answer:
     shares: dict[str, float]  # the likeliest classes
     lines: list[str]  # why, if the model can say
     remarks: list[str]
+
+
+def interval_sentence(lower: float, upper: float) -> str:
+    ends = " to ".join(rounded(end, upper - lower) for end in (lower, upper))
+    return f"The {percent(COVERAGE)} prediction interval is {ends}."
 
 
 def ask(model: Model, cells: Sequence[str]) -> Answer:
@@ -40,6 +46,8 @@ def ask(model: Model, cells: Sequence[str]) -> Answer:
         likeliest = np.argsort(-probabilities, kind="stable")[:_MOST_CLASSES]
         shares = {label(model.classes_[k]): float(probabilities[k]) for k in likeliest}
     remarks = list(map(str, rows.notes))
+    if "lower" in answers:
+        remarks.append(interval_sentence(answers["lower"], answers["upper"]))
     if "credibility" in answers:
         remarks.append(f"Credibility {answers['credibility']:.2f}.")
     lines = repr(model.explain(row)[0]).split("\n")[1:] if model.explains else []

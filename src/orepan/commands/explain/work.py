@@ -9,7 +9,7 @@ from orepan.commands.shared.inputs import Input
 from orepan.commands.shared.new_rows import read_new_rows
 from orepan.commands.shared.options import ReadsTables
 from orepan.commands.shared.overview import note_lines
-from orepan.data.model import Model
+from orepan.data.model import NOT_EXPLAINED, Model
 from orepan.errors import OrepanError
 
 ACCEPTS = ()
@@ -24,7 +24,7 @@ class Options(ReadsTables, kw_only=True, frozen=True):
 def run(options: Options, context: Context) -> ExplainResult:
     model = load(options.model)
     if not (isinstance(model, Model) and model.explains):
-        raise OrepanError(f"{options.model.name}: only trees, forests and rule lists explain their answers.")
+        raise OrepanError(f"{options.model.name}: {NOT_EXPLAINED}")
     schema = model.columns_needed()
     rows = read_new_rows(options.file, schema, options.read_options, model.dialect_)
     frame = rows.table.frame
@@ -32,12 +32,15 @@ def run(options: Options, context: Context) -> ExplainResult:
         raise OrepanError(
             f"{options.file.name}: there is no row {options.row}. Its data rows count from 1 to {len(frame):,}."
         )
-    (explanation,) = model.explain(frame.iloc[[options.row - 1]])
+    row = frame.iloc[[options.row - 1]]
+    (explanation,) = model.explain(row)
+    answers = model.answers(row)
     return ExplainResult(
         file=options.file.name,
         row=options.row,
         place=rows.source.place(options.row - 1),
         explanation=explanation,
+        interval=(float(answers["lower"][0]), float(answers["upper"][0])) if "lower" in answers else None,
         text=repr(explanation),
         notes=note_lines([note for note in rows.table.notes if note.column], schema.names),
     )

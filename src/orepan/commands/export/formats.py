@@ -4,9 +4,11 @@ from collections.abc import Callable
 from typing import Any
 
 from orepan import export
-from orepan.data.model import ExportForm, FormulaForm, Obstacle, form_of
+from orepan.additive.forms import CardForm
+from orepan.data.model import ExportForm, Obstacle, form_of
 from orepan.errors import OrepanError
 from orepan.export.rules import rules_text
+from orepan.networks.forms import FormulaForm
 from orepan.trees.forms import RulesForm, TreesForm
 
 SUFFIXES = {
@@ -45,16 +47,16 @@ def suffix_of(name: str) -> str:
 def formats_for(model: Any) -> list[str]:
     """Those that are worth offering."""
     form = form_of(model)
-    if isinstance(form, FormulaForm):
-        return ["formula"]
-    if not isinstance(form, TreesForm | RulesForm):
+    if form is None:
         return []
     if Obstacle.SKETCH in form.obstacles:
         return ["rules"]
     programs = [] if form.obstacles else ["sql", "python", "pmml"]
-    if isinstance(form, RulesForm):
+    if isinstance(form, FormulaForm):
+        return ["formula", *programs]
+    if isinstance(form, RulesForm | CardForm):
         return [*programs, "rules"]
-    return programs if form.is_forest else [*programs, "rules", "svg", "dot"]
+    return [*programs, "rules", "svg", "dot"] if isinstance(form, TreesForm) and not form.is_forest else programs
 
 
 def _remarks(form: ExportForm | None) -> str:

@@ -1,8 +1,9 @@
 """A model's score, the other scores that a reader needs beside it, and the columns that earn it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,18 +13,19 @@ from sklearn.base import clone
 from orepan.commands.shared.progress import Progress, stepper
 from orepan.data.dataset import Dataset
 from orepan.data.decision import Decision
-from orepan.data.model import Model, columns_used_by
+from orepan.data.model import Model, columns_used_by, form_of
 from orepan.errors import OrepanError
 from orepan.evaluation.fitting import fit_on
 from orepan.evaluation.importance import MOST_COLUMNS, Importance, PermutationImportance
 from orepan.evaluation.metrics import Score, score
 from orepan.evaluation.ranking import Ranking, ranking_of
 from orepan.evaluation.splitters import Splitter, case_of, default_splitter, for_new
-from orepan.evaluation.validation import Predictions, class_probabilities, cross_validate, predict_held_out
+from orepan.evaluation.validation import Predictions, class_probabilities, cross_validate, placed, predict_held_out
 from orepan.formatting import count, quote, some
 from orepan.io.values import label
 from orepan.screening import order
 from orepan.screening.problem import Problem
+from orepan.trees.forms import RulesForm, TreesForm
 
 UNSEEN = "on rows it has not seen"
 
@@ -39,6 +41,32 @@ class OtherScore:
     score: Score
 
 
+Split = tuple[Dataset, Dataset, Callable[[Predictions], Predictions]]  # with what places its predictions among all
+
+
+@dataclass(frozen=True, eq=False)
+class Trial:
+    """The predictions behind the main score. They are for rows of `tested`: a test file, or the `splitter`'s rows."""
+
+    predictions: Predictions
+    tested: Dataset
+    splitter: Splitter | None = None
+
+    @property
+    def n_splits(self) -> int:
+        return 1 if self.splitter is None else self.splitter.get_n_splits()
+
+    def last_splits(self, data: Dataset, n_splits: int) -> Iterator[Split]:
+        """Their training and test rows, for another model."""
+        splitter = self.splitter
+        if splitter is None:
+            yield data, self.tested, lambda predictions: predictions
+            return
+        for key in splitter.usable_keys()[-n_splits:]:
+            train, test = splitter.rows(key)
+            yield data.take(train), data.take(test), partial(placed, data=data, splitter=splitter, rows=test)
+
+
 @dataclass(frozen=True)
 class Assessment:
     score: Score | None
@@ -46,6 +74,7 @@ class Assessment:
     others: list[OtherScore]
     importance: list[Importance]
     ranking: Ranking | None = None
+    trial: Trial | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,7 +89,7 @@ class Saved:
     @classmethod
     def of(cls, model: Any, decision: Decision, has_own_cost: bool, data: Dataset) -> "Saved":
         # The answers of trees and rules on their own rows are all that they have.
-        is_known = isinstance(model, Model) and model.explains and not data.regression
+        is_known = isinstance(form_of(model), TreesForm | RulesForm) and model.explains and not data.regression
         answers = frozenset(map(label, pd.unique(model.predict(data.X)))) if is_known else None
         return cls(model, decision, has_own_cost, answers)
 
@@ -131,7 +160,9 @@ def assess_by_folds(saved: Saved, problem: Problem, seed: int, guess_time: bool,
         every = Predictions.joined([predictions, replace(wild, units=-1 - wild.units)])
         wild_rows = f"with the {count(len(wild), 'row')} whose target is far beyond all others"
         others.append(OtherScore("with_wild_rows", wild_rows, score(every, splitter.description)))
-    return Assessment(main, case, others, ranked, ranking_of(predictions, saved.decision))
+    return Assessment(
+        main, case, others, ranked, ranking_of(predictions, saved.decision), Trial(predictions, data, splitter)
+    )
 
 
 def assess_on_file(saved: Saved, problem: Problem, test: Dataset, file_name: str, seed: int) -> Assessment:
@@ -157,7 +188,7 @@ def assess_on_file(saved: Saved, problem: Problem, test: Dataset, file_name: str
             others.append(OtherScore("new_groups", for_new(data.groups), new))
     predictions = saved.with_its_decision(predict_held_out(model, test, data))
     ranking = ranking_of(predictions, saved.decision)
-    return Assessment(score(predictions, source), case, others, importance.result(), ranking)
+    return Assessment(score(predictions, source), case, others, importance.result(), ranking, Trial(predictions, test))
 
 
 def _worth_shuffling(model: Any, data: Dataset) -> list[str]:

@@ -8,6 +8,8 @@ from orepan.commands.mine.result import MineResult
 from orepan.commands.mine.risk import answer_in_a_sentence, ranking_findings
 from orepan.commands.shared.leaks import leaks_set_aside, suspected_leaks
 from orepan.commands.shared.scores import baseline_answer, interval_text
+from orepan.data.card_section import CardSection
+from orepan.data.sections import first_of
 from orepan.evaluation.metrics import ClassificationScore, ClassResult, RegressionScore, Score
 from orepan.formatting import all_of, capitalised, count, percent, quote, rounded, some
 from orepan.io.values import label
@@ -35,7 +37,8 @@ def findings_of(result: MineResult, problem: Problem, saved: Saved) -> list[Find
     """Warnings come first."""
     findings = [*_leaks(result, problem), *_other_scores(result)]
     if result.score is None:
-        text = "No score: cross-validation misleads on a reduced table. Give rows it has not seen with "
+        lacking = "No score and no intervals" if problem.data.regression else "No score"
+        text = f"{lacking}: cross-validation misleads on a reduced table. Give rows it has not seen with "
         findings.append(warning("no_score", text, Option("test", "FILE"), "."))
     elif result.ranking and result.ranks_first:
         has_costs = saved.decision.costs is not None
@@ -48,6 +51,7 @@ def findings_of(result: MineResult, problem: Problem, saved: Saved) -> list[Find
         findings += _weaknesses(result.score, is_balanced=saved.decision.costs is not None)
         findings += _untested_classes(result.score, problem)
         findings += _verdict(result.score, result.case)
+    findings += [own.finding() for own in (result.errors, result.comparison) if own]
     return warnings_first([*findings, *_knowledge(result)])
 
 
@@ -156,6 +160,9 @@ def _knowledge(result: MineResult) -> Iterator[Finding]:
         )
         yield fact("single_rule", "No test on a column was worth keeping, so the tree is a single rule.", *hint)
         return
+    card = first_of(CardSection, result.sections)
+    if card and not card.n_lines:
+        yield fact("empty_card", "No line was worth its place, so the card gives every row the same answer.")
     if leading := [item.column for item in result.importance[:3] if item.share >= _NOTABLE_SHARE]:
         listed = ", then ".join(map(quote, leading))
         text = f"To predict {quote(result.overview.target)}, the model leans most on {listed}."

@@ -6,7 +6,9 @@ from typing import Any
 from orepan._json import hidden, inline
 from orepan.commands.mine import risk
 from orepan.commands.mine.assessment import OtherScore
+from orepan.commands.mine.errors import Errors
 from orepan.commands.mine.overfitting import Overfitting
+from orepan.commands.mine.rivals import NAMES, TREE, Comparison
 from orepan.commands.shared.overview import MethodUsed, Overview, StepChange, show_steps
 from orepan.commands.shared.result import Brief, Reported
 from orepan.commands.shared.scores import (
@@ -18,16 +20,17 @@ from orepan.commands.shared.scores import (
     score_text,
     show_score,
 )
+from orepan.data.card_section import CardSection
 from orepan.data.sections import OutOfBagSection, RulesSection, Section, SegmentsSection, TreeSection, first_of
 from orepan.evaluation.importance import Importance
 from orepan.evaluation.metrics import ClassificationScore, Score
 from orepan.evaluation.ranking import Ranking
-from orepan.formatting import capitalised, count, percent
+from orepan.formatting import capitalised, count
 from orepan.rendering.findings import Finding
 from orepan.rendering.section_text import show_sections
 from orepan.rendering.terminal import Printer
 
-_VERDICTS = ("ranking", "cutoff", "score")
+_VERDICTS = ("ranking", "cutoff", "score", "interval")
 _MOST_FIRST_WARNINGS = 3
 
 
@@ -39,6 +42,10 @@ class MineResult(Reported):
     ----------
     model : estimator
         Fitted on all rows.
+    scorecard : estimator or None
+        Without a `method`, a scorecard on all rows. `comparison` has its score beside the tree's and boosting's.
+    errors : Errors or None
+        For a number, how far off it is. The model's `predict_interval` gives each row's interval.
     score : Score or None
         On unseen rows, with its `measure`, `value`, `interval` and `baseline`. Weighted rows have none.
     ranking : Ranking or None
@@ -58,17 +65,21 @@ class MineResult(Reported):
     steps: list[StepChange]
     score: Score | None
     ranking: Ranking | None
+    errors: Errors | None
     positive: str | None
     miss_cost: float | None
     case: str
     other_scores: list[OtherScore]
+    comparison: Comparison | None
     used: list[str]
     importance: list[Importance]
     sections: list[Section] = inline()
+    card: CardSection | None = inline()  # of `scorecard`
     overfitting: Overfitting | None
     findings: list[Finding] = field(default_factory=list)
     read_and_fit_seconds: float
     model: Any = hidden()
+    scorecard: Any = hidden()
 
     @property
     def tree(self) -> TreeSection | None:
@@ -91,6 +102,13 @@ class MineResult(Reported):
     def out_of_bag(self) -> OutOfBagSection | None:
         return first_of(OutOfBagSection, self.sections)
 
+    @property
+    def out_of_bag_text(self) -> str:
+        measure = "r_squared" if self.overview.task == "regression" else "accuracy"
+        return (
+            f"{MEASURE_NAMES[measure]} {measure_text(measure, self.out_of_bag.oob_score if self.out_of_bag else None)}"
+        )
+
     def show(self, out: Printer) -> None:
         self.overview.show(out)
         show_steps(out, self.steps)
@@ -102,9 +120,13 @@ class MineResult(Reported):
         for other in self.other_scores:
             out.line(f"  {capitalised(other.case)}: {self.text_of(other.score)}")
         if self.out_of_bag:
-            out.line(f"  Out-of-bag accuracy {percent(self.out_of_bag.oob_score, 1)}")
+            out.line(f"  Out-of-bag {self.out_of_bag_text}")
         if self.score and self.ranking and not self.ranks_first:
             risk.show_ranking(out, self.ranking, self.score.source)
+        if self.card and self.comparison and self.comparison.use != TREE:
+            show_sections(out, [self.card], str(self.overview.target), self.method.name)
+        if self.comparison:
+            self.comparison.show(out)
         out.findings(self.findings)
         out.files(self.files)
 
@@ -147,6 +169,9 @@ class MineResult(Reported):
             "overfitting_chart": self.overfitting
             and self.tree
             and self.overfitting.chart(self.tree.leaves, regression),
+            "measure_names": MEASURE_NAMES,
+            "measure_text": measure_text,
+            "rival_names": NAMES,
             "in_time": self.score is not None and is_in_time(self.score),
             "r_squared_in_time": R_SQUARED_IN_TIME,
         }

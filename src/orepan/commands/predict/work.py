@@ -110,6 +110,8 @@ def run(options: Options, context: Context) -> PredictResult:
                 for frame, style in scored:
                     write(frame, style)
 
+    if is_regressor(model) and "lower" not in totals.added:
+        totals.note(Note("This model has no prediction intervals. `orepan mine` measures them on held-out rows."))
     notes = [*totals.notes.values(), *(unseen.note for unseen in totals.unseen.values())]
     return PredictResult(
         file=file.name,

@@ -33,7 +33,11 @@ def reduce_in_parts(options: Options, context: Context) -> ReduceResult:
 
     def method_for(problem: Problem) -> str:
         data = problem.data
-        usual = "distill" if learner_for(data, options, context)[0] == "knn" and not data.regression else "summarize"
+        usual = (
+            "distill"
+            if learner_for(data, options, context)[0] in ("knn", "1nn") and not data.regression
+            else "summarize"
+        )
         return make_plan(wanted or usual, {}, None, data.regression, 0, 1).name
 
     threads = n_threads(context.n_jobs)

@@ -25,8 +25,8 @@ def one_tree(name: str, table: Table, options: Learns, n_jobs: int | None = None
         raise OrepanError("Steps cannot be traced or edited. Make the table with `orepan prepare` first.")
     with prefixed(name):
         problem = pose(table, options.choices, options.seed)
-    learner = build_learner(find(options.method), problem.data.regression, options.settings, options.seed, n_jobs)
+    learner = build_learner(find(options.method_name), problem.data.regression, options.settings, options.seed, n_jobs)
     if not isinstance(learner, BaseTree):
-        raise OrepanError(f"The method {options.method} does not grow one tree. Try --method c45, cart or id3.")
-    method = MethodUsed(options.method, parsed_settings(options.settings, learner), options.seed)
+        raise OrepanError(f"The method {options.method_name} does not grow one tree. Try --method c45, cart or id3.")
+    method = MethodUsed(options.method_name, parsed_settings(options.settings, learner), options.seed)
     return OneTree(problem, learner, overview_of_problem(name, table, problem), method)

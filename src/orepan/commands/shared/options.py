@@ -93,9 +93,13 @@ class Seeded(ChoosesColumns, kw_only=True, frozen=True):
 
 
 class Learns(Seeded, kw_only=True, frozen=True):
-    method: Text = Text("compact")
+    method: Text | None = None
     settings: Settings = msgspec.field(default_factory=Settings)
     steps: Texts = Texts()
+
+    @property
+    def method_name(self) -> str:
+        return "compact" if self.method is None else self.method
 
 
 OptionsT = TypeVar("OptionsT", bound=Options)

@@ -15,6 +15,7 @@ from orepan.storage.model_file import is_model_file
 RUNS = Path("orepan-out")
 REPORT = "report.html"
 MODEL = "model.orepan"
+SCORECARD = "scorecard.orepan"
 
 _IS_OURS = {".html": is_report, ".orepan": is_model_file}
 

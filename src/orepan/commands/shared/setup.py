@@ -15,7 +15,7 @@ from orepan.errors import OrepanError
 from orepan.formatting import quote
 from orepan.io.reading import Table
 from orepan.io.source import Note
-from orepan.prepare import Discretize, PreparedClassifier, PreparedRegressor, Recode, Split
+from orepan.prepare import Balance, Discretize, PreparedClassifier, PreparedRegressor, Recode, Split
 from orepan.prepare.base import StepTable
 from orepan.prepare.chain import run_step, without_needless_balance
 from orepan.screening.problem import Problem, pose
@@ -31,10 +31,11 @@ class Setup:
     steps: list[Any]
     earlier: list[StepChange]  # what was done to the whole table first, without any identifier's values
 
-    def before(self, estimator: Any) -> Any:
-        """The estimator with the steps before it."""
+    def before(self, estimator: Any, balanced: bool = True) -> Any:
+        """The estimator with the steps before it. One that only weights its answers need not be `balanced`."""
         kind = PreparedRegressor if self.problem.data.regression else PreparedClassifier
-        return kind(self.steps, estimator) if self.steps else estimator
+        steps = [step for step in self.steps if balanced or not isinstance(step, Balance)]
+        return kind(steps, estimator) if steps else estimator
 
     def changes(self, learner: Any = None) -> list[StepChange]:
         """What each step does to all rows, before this learner."""

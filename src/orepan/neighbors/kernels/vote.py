@@ -4,7 +4,7 @@ import numpy as np
 
 from orepan._arrays import floats, integers
 from orepan._jit import kernel, step
-from orepan.neighbors.kernels.box_tree import BoxTree, new_workspace
+from orepan.neighbors.kernels.box_tree import BoxTree, Workspace, new_workspace
 from orepan.neighbors.kernels.search import NO_ROW, nearest, within
 
 _WEIGHT_TOLERANCE = 1e-9  # absolute, as weights are counts of rows
@@ -40,6 +40,53 @@ def majorities(label: np.ndarray, neighbours: np.ndarray, k: int, out: np.ndarra
         out[i] = majority(label, neighbours[i], np.int64(NO_ROW), k)
 
 
+@step
+def _voters(
+    tree: BoxTree,
+    workspace: Workspace,
+    weight: np.ndarray,
+    k: int,
+    query: np.ndarray,
+    neighbours: np.ndarray,
+    measures: np.ndarray,
+) -> tuple[int, float]:
+    """The rows found, and the radius within which they vote: that of the row that brings the weight to k."""
+    # The one row more shows whether a tie goes on, and light rows may call for many more.
+    n_wanted = k + 1
+    radius = np.inf
+    while True:
+        n_found = nearest(tree, workspace, query, NO_ROW, neighbours[:n_wanted], measures[:n_wanted])
+        total_weight = 0.0
+        for j in range(n_found):
+            total_weight += weight[neighbours[j]]
+            if total_weight >= k - _WEIGHT_TOLERANCE:
+                radius = min(radius, measures[j])
+        if radius < np.inf or n_found < n_wanted:
+            break
+        n_wanted *= 2
+    if n_found == n_wanted and measures[n_found - 1] == radius:  # More rows may be tied at the radius.
+        n_found = within(tree, workspace, query, NO_ROW, radius, neighbours, measures)
+    return n_found, radius
+
+
+@kernel
+def average(
+    tree: BoxTree, target: np.ndarray, weight: np.ndarray, k: int, queries: np.ndarray, out: np.ndarray
+) -> None:
+    """The voters' weighted mean."""
+    workspace = new_workspace(tree)
+    neighbours = integers(len(target))
+    measures = floats(len(target))
+    for i in range(len(queries)):
+        n_found, radius = _voters(tree, workspace, weight, k, queries[i], neighbours, measures)
+        total_weight = 0.0
+        for j in range(n_found):
+            if measures[j] <= radius:
+                total_weight += weight[neighbours[j]]
+                out[i] += weight[neighbours[j]] * target[neighbours[j]]
+        out[i] /= total_weight
+
+
 @kernel
 def vote(
     tree: BoxTree,
@@ -50,31 +97,13 @@ def vote(
     votes: np.ndarray,
     winner: np.ndarray,
 ) -> None:
-    """The classifier's vote: of all rows as near as the one that brings the weight to `k`.
-
-    A tie goes to the class with the nearest row, and then to the lower label.
-    """
+    """The classifier's vote. A tie goes to the class with the nearest row, and then to the lower label."""
     workspace = new_workspace(tree)
     neighbours = integers(len(label))
     measures = floats(len(label))
     to_class = floats(votes.shape[1])  # the measure to each class's nearest voter
     for i in range(len(queries)):
-        # Find the radius. The one row more shows whether a tie goes on, and light rows may call for many more.
-        n_wanted = k + 1
-        radius = np.inf
-        while True:
-            n_found = nearest(tree, workspace, queries[i], NO_ROW, neighbours[:n_wanted], measures[:n_wanted])
-            total_weight = 0.0
-            for j in range(n_found):
-                total_weight += weight[neighbours[j]]
-                if total_weight >= k - _WEIGHT_TOLERANCE:
-                    radius = min(radius, measures[j])
-            if radius < np.inf or n_found < n_wanted:
-                break
-            n_wanted *= 2
-        if n_found == n_wanted and measures[n_found - 1] == radius:  # More rows may be tied at the radius.
-            n_found = within(tree, workspace, queries[i], NO_ROW, radius, neighbours, measures)
-
+        n_found, radius = _voters(tree, workspace, weight, k, queries[i], neighbours, measures)
         for c in range(len(to_class)):
             to_class[c] = np.inf
         for j in range(n_found):

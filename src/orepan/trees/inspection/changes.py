@@ -95,6 +95,10 @@ class ChangeFinder:
         for i, trial in enumerate(trials):
             for condition in trial:
                 rows[self._column_of(condition), i] = moves[condition].value
+        # Another date has another weekday, unless that was moved too.
+        for j, part in enumerate(self.schema.date_parts, len(self.schema.given.columns)):
+            follows = [all(condition.column != part for condition in trial) for trial in trials]
+            rows[j, follows] = part.of(rows[self.schema.source[j], follows])
         return rows
 
     def _move(self, condition: Condition, value: float) -> _Move | None:

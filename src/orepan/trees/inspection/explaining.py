@@ -10,7 +10,6 @@ import pandas as pd
 from orepan.data.explanation import Explanation, Passage
 from orepan.data.schema import Schema
 from orepan.formatting import count, percent, quote, rounded
-from orepan.io.column import Column
 from orepan.io.values import label, plain
 from orepan.trees.engine.kernels.layout import BLEND
 from orepan.trees.engine.splits import split_at
@@ -27,7 +26,7 @@ _MOST_BOXES = 20_000
 Paths = Callable[[int, np.ndarray], list[Passage]]
 
 
-def _explain(
+def explain_with(
     schema: Schema,
     classes: np.ndarray | None,
     shares_of: Callable[[np.ndarray], np.ndarray],
@@ -62,9 +61,11 @@ def _explain(
     return explanations
 
 
-def _value_text(column: Column, encoded: float, raw: object) -> str:
-    if not np.isnan(encoded):
-        return f"it is {column.show(encoded)}"
+def value_text(schema: Schema, j: int, encoded: np.ndarray, cells: pd.Series) -> str:
+    """Of column j in one row."""
+    if not np.isnan(encoded[j]):
+        return f"it is {schema.columns[j].show(encoded[j])}"
+    raw = cells.iloc[schema.source[j]]
     return "it is missing" if pd.isna(raw) else f"{quote(label(raw))} was not seen in training"
 
 
@@ -81,7 +82,7 @@ def explain_tree(describer: Describer, frame: pd.DataFrame, columns: np.ndarray)
         return list(_passages(describer, frame, i, row))
 
     tree = describer.tree
-    return _explain(
+    return explain_with(
         describer.schema, describer.classes, tree.answers, _leaf_boxes(describer), path, columns, tree.costs
     )
 
@@ -101,7 +102,7 @@ def _passages(describer: Describer, frame: pd.DataFrame, i: int, row: np.ndarray
             yield Passage(node, depth, condition, because, share)
 
         j = tree.nodes.column[node]
-        because = _value_text(describer.schema.columns[j], row[j], frame.iloc[i, j])
+        because = value_text(describer.schema, j, row, frame.iloc[i])
         branch = split_at(tree, node).branches(row[[j]], tree.nodes.on_missing[node])[0]
         if branch != BLEND:
             child = tree.children(node)[branch]
@@ -119,10 +120,15 @@ def explain_forest(
     trees: list[Describer], shares_of: Callable[[np.ndarray], np.ndarray], columns: np.ndarray
 ) -> list[Explanation]:
     classes = trees[0].classes
-    votes = np.array([describer.tree.labels(columns) for describer in trees])
-    assert classes is not None
+    votes = np.array(
+        [own.tree.answers(columns)[:, 0] if classes is None else own.tree.labels(columns) for own in trees]
+    )
 
     def path(i: int, row: np.ndarray) -> list[Passage]:
+        if classes is None:
+            low, high = np.quantile(votes[:, i], [0.1, 0.9])
+            answers = f"{rounded(low, high - low)} to {rounded(high, high - low)}"
+            return [Passage(0, 0, f"the middle 80% of {count(len(trees), 'tree')}", "", 1.0, answers)]
         most_votes_first = sorted(
             zip(*np.unique(votes[:, i], return_counts=True), strict=True), key=lambda pair: -pair[1]
         )
@@ -140,7 +146,7 @@ def explain_forest(
         ]
 
     boxes = islice(chain.from_iterable(map(_leaf_boxes, trees)), _MOST_BOXES // 4)
-    return _explain(trees[0].schema, classes, shares_of, boxes, path, columns, trees[0].tree.costs)
+    return explain_with(trees[0].schema, classes, shares_of, boxes, path, columns, trees[0].tree.costs)
 
 
 def explain_rules(
@@ -157,19 +163,19 @@ def explain_rules(
         rule = rules[first_fitting(row[:, None])[0]]
         places = [schema.names.index(condition.column.name) for condition in rule.conditions]
         steps = [
-            Passage(rule.leaf, 1, str(condition), _value_text(condition.column, row[j], frame.iloc[i, j]), 1.0)
+            Passage(rule.leaf, 1, str(condition), value_text(schema, j, row, frame.iloc[i]), 1.0)
             for condition, j in zip(rule.conditions, places, strict=True)
         ]
         title = f"rule {rule.leaf + 1} is the first that fits" if steps else "no rule fits, so the default decides"
         return [Passage(rule.leaf, 0, title, "", 1.0, rule.answer, rule.evidence), *steps]
 
     # The answer can change by leaving a rule, as well as by entering one.
-    escapes = ((other,) for rule in rules for condition in rule.conditions for other in _opposites(condition))
+    escapes = ((other,) for rule in rules for condition in rule.conditions for other in opposites_of(condition))
     boxes = chain((rule.conditions for rule in rules), escapes)
-    return _explain(schema, classes, lambda rows: answers[first_fitting(rows)], boxes, path, columns, costs)
+    return explain_with(schema, classes, lambda rows: answers[first_fitting(rows)], boxes, path, columns, costs)
 
 
-def _opposites(condition: Condition) -> list[Condition]:
+def opposites_of(condition: Condition) -> list[Condition]:
     """The ways in which a known value can fail the condition."""
     column = condition.column
     if column.nominal:

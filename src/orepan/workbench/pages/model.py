@@ -15,7 +15,7 @@ from orepan.workbench.views import Asked
 
 router = APIRouter()
 
-_USUAL = ("compact", "c45", "forest", "knn")
+_USUAL = ("compact", "scorecard", "c45", "forest", "knn")
 
 
 def learners(project: Project, state: State) -> dict[str, Offer]:
@@ -81,7 +81,8 @@ def start(visit: Asked, task: str) -> Response:
     elif task in ("mine", "cluster"):
         template = _offer(project, state, task, method).template
         configure(template, method, settings := visit.settings(template), 0, None)
-        values |= {"method": method, "settings": settings}
+        # The compact tree comes with a scorecard and a yardstick, as on the command line.
+        values |= {"method": None if (task, method) == ("mine", "compact") else method, "settings": settings}
         title = " ".join([method, *(f"{key}={value}" for key, value in settings.items())])
         if task == "mine":
             values["steps"] = steps

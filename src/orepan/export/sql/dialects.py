@@ -2,8 +2,9 @@
 
 import math
 import sqlite3
-from contextlib import closing
+from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cache
 
 _MANTISSA_BITS = 53
 _LARGEST_SHIFT = 62  # of a power of two that fits in SQLite's integers
@@ -16,6 +17,9 @@ class Dialect:
     number: str
     seconds: str
     greatest: str
+    least: str
+    date_part: str  # from one of `date_fields`, and seconds since 1970
+    date_fields: Mapping[str, str]
     fence: str = ""  # stops the planner from copying a subquery's expressions into each use
 
 
@@ -26,6 +30,7 @@ _DOUBLE = (
 )
 # A cast of a zoned time to TIMESTAMP would give the clock of the connection's time zone, and not that of UTC.
 _ZONED = "':[0-9][0-9]([.][0-9]+)? ?(Z|[-+][0-9][0-9](:?[0-9][0-9])*)$'"
+_FIELDS = {"year": "YEAR", "month": "MONTH", "weekday": "DOW", "hour": "HOUR"}
 DIALECTS = {
     "sqlite": Dialect(
         # The comparison fails for text that is no number, which a cast alone would make 0.
@@ -33,13 +38,19 @@ DIALECTS = {
         # 2440587.5 is the Julian day of 1970-01-01. Rounding to milliseconds removes the error of its fraction.
         "ROUND((julianday({0}) - 2440587.5) * 86400000) / 1000.0",
         "MAX",
-        " LIMIT -1 OFFSET 0",
+        "MIN",
+        "CAST(strftime('{0}', {1}, 'unixepoch') AS INTEGER)",
+        {"year": "%Y", "month": "%m", "weekday": "%w", "hour": "%H"},
+        "LIMIT -1 OFFSET 0",
     ),
     "duckdb": Dialect(
         _DOUBLE,
         f"CASE WHEN regexp_matches(CAST({{0}} AS TEXT), {_ZONED}) THEN epoch_us(CAST({{0}} AS TIMESTAMPTZ)) "
         "ELSE epoch_us(CAST({0} AS TIMESTAMP)) END / 1e6",
         "GREATEST",
+        "LEAST",
+        "EXTRACT({0} FROM make_timestamp(CAST({1} * 1e6 AS BIGINT)))",
+        _FIELDS,
     ),
     "postgres": Dialect(
         _DOUBLE,
@@ -47,16 +58,23 @@ DIALECTS = {
         "THEN EXTRACT(EPOCH FROM CAST({0} AS TIMESTAMPTZ)) "
         "ELSE EXTRACT(EPOCH FROM CAST({0} AS TIMESTAMP)) END AS DOUBLE PRECISION)",
         "GREATEST",
-        " OFFSET 0",
+        "LEAST",
+        "EXTRACT({0} FROM to_timestamp({1}) AT TIME ZONE 'UTC')",
+        _FIELDS,
+        "OFFSET 0",
     ),
 }
 
 
+@cache
+def _sqlite() -> sqlite3.Connection:
+    return sqlite3.connect(":memory:", check_same_thread=False, cached_statements=0)
+
+
 def sqlite_double(value: float) -> str:
     """SQLite reads some decimals one bit off. Those are written as a whole number times powers of two."""
-    with closing(sqlite3.connect(":memory:")) as database:
-        if database.execute(f"SELECT {value!r}").fetchone() == (value,):
-            return repr(value)
+    if _sqlite().execute(f"SELECT {value!r}").fetchone() == (value,):
+        return repr(value)
     mantissa, exponent = math.frexp(value)
     shift = exponent - _MANTISSA_BITS
     operator = "*" if shift > 0 else "/"

@@ -1,0 +1,1 @@
+"""The search for a scorecard's lines, on binned columns."""
