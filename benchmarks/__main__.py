@@ -22,6 +22,7 @@ NAMES = (
     "forest",
     "compact_accuracy",
     "risk",
+    "scorecard",
     "start_and_memory",
     "commands",
     "neighbor_speed",
@@ -43,7 +44,7 @@ def introduction() -> str:
 Measured on {cpu_count()} cores ({found[1] if found else platform.machine()}), with Python {platform.python_version()},
 {libraries}. Each ratio comes from one run with its peer, and moves by about a quarter between runs.
 
-`python -m benchmarks` writes this page, in about 35 minutes; name some benchmarks to renew only their sections.
+`python -m benchmarks` writes this page, in about 40 minutes; name some benchmarks to renew only their sections.
 It needs Linux, `pip install '.[benchmark]'`, Debian's `weka` with a JDK, 6 GB of disk, and the public tables
 (from UCI and OpenML) in the folder named by `OREPAN_DATA`.
 """

@@ -24,15 +24,20 @@ SIZES = (300, 1_000, 5_000)
 TRIALS = 40  # of each size
 
 
-def on_table(name: str, regression: bool) -> tuple[float, float, float]:
-    """Our score, the peer's, and our leaves."""
+def everyday_folds(name: str, regression: bool) -> tuple[pd.DataFrame, pd.Series, list[tuple[np.ndarray, np.ndarray]]]:
     X, y = public_table(f"everyday/{name}.parquet")
     if not regression:
         y = (y == y.value_counts().index[-1]).astype(int)
     splits = list((KFold if regression else StratifiedKFold)(5, shuffle=True, random_state=0).split(X, y))
+    return X, y, splits[: 1 if len(y) > 15_000 else None]
+
+
+def on_table(name: str, regression: bool) -> tuple[float, float, float]:
+    """Our score, the peer's, and our leaves."""
+    X, y, splits = everyday_folds(name, regression)
     scorer = get_scorer("r2" if regression else "roc_auc")
     figures = []
-    for train, test in splits[: 1 if len(y) > 15_000 else None]:
+    for train, test in splits:
         ours = CompactTreeRegressor() if regression else CompactTreeClassifier()
         peer = (HistGradientBoostingRegressor if regression else HistGradientBoostingClassifier)(random_state=0)
         fitted = [model.fit(X.iloc[train], y.iloc[train]) for model in (ours, peer)]

@@ -51,8 +51,13 @@ class Commands:
     def json(self, *arguments):
         return json.loads(self(*arguments, "--json"), parse_constant=pytest.fail)
 
-    def mine(self, table, *options):
-        """The summary of a frame, which is written to t.csv. The results go to the folder `out`."""
+    def mine(self, table, *options, default=False):
+        """The summary of a frame, which is written to t.csv. The results go to the folder `out`.
+
+        It fits only the tree, unless asked for the `default` of three models.
+        """
+        if not (default or {"-m", "--method"} & set(options)):
+            options = (*options, "-m", "compact")
         table.to_csv("t.csv", index=False)
         return self.json("mine", "t.csv", "-o", "out", *options)
 

@@ -30,7 +30,9 @@ def text_of_files(folder):
     texts = []
     for path in sorted(path for path in Path(folder).rglob("*") if path.is_file()):
         if path.suffix != ".orepan":
-            texts.append(path.read_bytes().decode(errors="ignore"))
+            texts.append(
+                re.sub(r"base64,[^\"]*", "", path.read_bytes().decode(errors="ignore"))
+            )  # Pictures spell anything.
             continue
         with zipfile.ZipFile(path) as archive:
             for name in archive.namelist():
@@ -139,3 +141,9 @@ def test_prepare_passes_free_text_through(cli):
     table.to_csv("t.csv", index=False)
     cli("prepare", "t.csv", "--step", "scale", "-o", "p.csv")
     assert pd.read_csv("p.csv")[["comment", "size"]].equals(pd.read_csv("t.csv")[["comment", "size"]])
+
+
+@pytest.mark.parametrize("regression", [False, True])
+def test_the_default_three_models_leak_nothing(cli, regression):
+    summary = cli.mine(marked_table(0, regression), default=True)
+    assert_clean("out", "colour" in str([summary["used"], summary["card"]["groups"]]))

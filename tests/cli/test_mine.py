@@ -21,6 +21,7 @@ def test_penguins(cli):
         "model.orepan",
         "recipe.toml",
         "report.html",
+        "scorecard.orepan",
     ]
 
 
@@ -118,7 +119,7 @@ def test_text_stays_text_in_the_terminal(cli, write):
         ("x,y\n1,a\n1,b\n", [], "no column is left"),
         ("x,y\n" + "".join(f"{i % 2},remark {i}\n" for i in range(9)), [], "looks like an identifier"),
         ("x,y\n1,1.5\n2,2.5\n", ["--method", "c45"], "cannot predict numbers"),
-        ("x,y\n1,a\n2,b\n", ["--method", "card"], "Did you mean 'cart'"),
+        ("x,y\n1,a\n2,b\n", ["--method", "carts"], "Did you mean 'cart'"),
         ("x,y\n1,a\n2,b\n", ["--set", "max_leafs=2"], "Did you mean 'max_leaves'"),
         ("x,y\n1,a\n2,b\n", ["--set", "max_leaves=0"], "whole number from 1"),
         ("x,y\n1,a\n2,b\n", ["-o", "table.csv/out"], "is a file, not a folder"),

@@ -40,7 +40,7 @@ def test_a_formula_for_numbers_is_shown_and_exported(cli, penguins):
     formula = cli("export", "out/model.orepan")
     assert formula.strip() == orepan.load("out/model.orepan").formula()
     assert formula.splitlines()[-1] in shown
-    assert "formula" in cli.refuses("export", "out/model.orepan", "--to", "sql")
+    assert '"upper"' in cli("export", "out/model.orepan", "--to", "sql")
 
 
 def test_settings_that_are_lists(cli, penguins):

@@ -43,10 +43,10 @@ def test_with_no_options_it_recommends_one(cli, visit):
     assert "10 x 10-fold" in shown
     assert "Recommended: " in shown
     page = visit("out/report.html")
-    assert page.locator("[data-part=results] tr").count() == 8
+    assert page.locator("[data-part=results] tr").count() == 9
     assert page.locator("[data-part=front] svg").count() == 1
     assert not page.locator("b, i").count()
-    assert len(orepan.read_table("out/results.csv")) == 700
+    assert len(orepan.read_table("out/results.csv")) == 800
 
 
 def test_scores_are_scikit_learns_on_the_same_folds(cli, penguins):

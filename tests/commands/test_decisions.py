@@ -145,10 +145,10 @@ def test_compare_ranks_by_auc_and_recommends_nothing_that_is_no_better_than_chan
 def test_the_first_sheet_is_one_printed_page_with_a_dozen_segments_at_most(cli, visit):
     table = signal_table(4_000).add_prefix("a rather long name of ")
     table.iloc[:, -1] = np.where((table.iloc[:, -1] == "yes") & (table.iloc[:, 2] > 0), "yes", "no")
-    assert cli.mine(table)["tree"]["leaves"] > 12
+    assert cli.mine(table, default=True)["tree"]["leaves"] > 12
     page = visit(Path("out/report.html"))
     sheet = page.locator("[data-part=first-sheet]")
-    assert 8 <= sheet.locator("tbody tr").count() <= 12
+    assert 8 <= sheet.locator("[data-part=segments] tbody tr").count() <= 12
     assert sheet.locator("[data-part=gains] svg").count() == 1
     page.evaluate("document.querySelectorAll('main > :not(header, .sheet)').forEach(part => part.remove())")
     assert (

@@ -78,7 +78,8 @@ def test_a_recipe_repeats_its_run_from_anywhere(cli, inputs, timeless, monkeypat
 def test_recipes_of_format_1_mean_what_they_meant(cli, inputs, command):
     written = Path(cli.json(command, *RUNS[command])["files"]["recipe"])
     stored = read_recipe(GOLDEN / f"{command}.toml", Path()).text(None)
-    assert stored == read_recipe(written, Path()).text(None).replace('"text"', '"nominal"')  # two names of one type
+    fresh = read_recipe(written, Path()).text(None).replace('"text"', '"nominal"')  # two names of one type
+    assert stored.replace('method = "compact"\n', "") == fresh  # which is the default
 
 
 def test_an_export_remembers_its_format(cli, inputs):

@@ -18,7 +18,7 @@ def prices(n_rows, seed=0):
 
 
 def test_a_price_gets_three_scores_a_card_and_intervals(cli):
-    found = cli.mine(prices(1_000))
+    found = cli.mine(prices(1_000), default=True)
     tree, card, boost = found["comparison"]["models"]
     assert tree["value"] == found["score"]["value"]
     assert card["value"] > max(tree["value"] + 0.02, boost["value"] - 0.01)

@@ -69,7 +69,7 @@ def run_python(model, X):
     module = {}
     exec(compile(export.to_python(model), "scorer", "exec"), module)
     rows = X.to_dict("records")
-    shares = [max(module["predict_proba"](row).values()) for row in rows if module["CLASSES"]]
+    shares = [module["predict_proba"](row)[module["predict"](row)] for row in rows if module["CLASSES"]]
     return list(map(module["predict"], rows)), shares or list(map(module["predict_interval"], rows))
 
 
@@ -83,7 +83,7 @@ def run_pmml(model, X, as_tree=False):
     predicted = [next(value for name, value in result.items() if name.startswith("predicted")) for result in results]
     if "lower_y" in results[0]:
         return predicted, [(result["lower_y"], result["upper_y"]) for result in results]
-    return predicted, [result["probability"] for result in results if "probability" in result]
+    return predicted, [result.get(f"probability_{name}") for name, result in zip(predicted, results, strict=True)]
 
 
 @pytest.fixture(params=["sqlite", "duckdb", "postgres", "python", "pmml"], scope="session")

@@ -84,7 +84,7 @@ def test_compare_in_time_gives_the_usual_r_squared(cli):
     table = wandering()
     table.to_csv("t.csv", index=False)
     found = cli.json("compare", "t.csv", "-m", "cart", "--time", "day", "--folds", 2)["candidates"][0]["score"]
-    X = table.drop(columns=["day", "y"])
+    X = table.drop(columns="y")
     usual = [
         orepan.trees.CARTRegressor().fit(X[:end], table["y"][:end]).score(X[end:][:200], table["y"][end:][:200])
         for end in (200, 400)

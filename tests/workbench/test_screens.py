@@ -142,7 +142,7 @@ def test_model(page, hostile, tmp_path, bench):
 
 def test_cluster_compare_and_side_by_side(page):
     press(page, "penguins")
-    for task, heading in (("Cluster", "clusters in penguins.csv"), ("Compare", "4 candidates")):
+    for task, heading in (("Cluster", "clusters in penguins.csv"), ("Compare", "5 candidates")):
         press(page, "Model", "link")
         press(page, task, "link")
         if task == "Compare":

@@ -25,7 +25,9 @@ from orepan.trees.inspection.describe import Describer
 # Rows count as far as they tell something: of classes, twice those outside the commonest.
 _VALIDATED_FROM = 5_000  # such rows; a smaller table cannot spare any, and gets a fixed number of rounds
 _VALIDATION_FOLDS = 10
-_ROUNDS = {"classes": 70, "numbers": 150, "validated": 300}
+_MOST_ROUNDS = 300
+# For a number, two classes and more: that number, and the root of the rows for each leaf. Two classes say least.
+_USUAL = {0: (150, 4), 2: (60, 6), 3: (70, 4)}
 # The leaves, and the rows in each, grow with the root of the rows, between these.
 _LEAVES = (4, 31)
 _ROWS_IN_LEAF = (2, 20)
@@ -78,12 +80,12 @@ class _Boost(Additive):
         training = ~held if held.any() else slice(None)
         inputs = Inputs.of(rows.schema, rows.columns[:, training])
         points = inputs.points(rows.columns)
-        usual_rounds = _ROUNDS["validated" if held.any() else "classes" if rows.n_classes else "numbers"]
+        rounds, root_per_leaf = _USUAL[min(rows.n_classes, 3)]
         kind = HistGradientBoostingClassifier if rows.n_classes else HistGradientBoostingRegressor
         booster = kind(
             learning_rate=self.learning_rate,
-            max_iter=self.n_rounds or usual_rounds,
-            max_leaf_nodes=self.max_leaves or int(np.clip(telling**0.5 / 4, *_LEAVES)),
+            max_iter=self.n_rounds or (_MOST_ROUNDS if held.any() else rounds),
+            max_leaf_nodes=self.max_leaves or int(np.clip(telling**0.5 / root_per_leaf, *_LEAVES)),
             min_samples_leaf=int(np.clip(len(rows) ** 0.5 / 5, *_ROWS_IN_LEAF)),
             max_features=_SEARCHED_COLUMNS,
             l2_regularization=_RIDGE if rows.n_classes <= 2 else _RIDGE / rows.n_classes,

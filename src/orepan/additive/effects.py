@@ -8,6 +8,7 @@ from orepan.data.card_section import Effect
 
 _MOST_EFFECTS = 24
 _MOST_CATEGORIES = 12
+_FEW_VALUES = 4  # numbers that are shown like categories
 _SHOWN_RANGE = (0.005, 0.995)  # quantiles, so that a few far values do not squeeze the picture
 
 
@@ -24,7 +25,8 @@ def _effect(card: Card, sign: int, columns: np.ndarray, j: int) -> Effect:
     places = [t for t, term in enumerate(lines.terms) if any(factor.column.name == column.name for factor in term)]
     terms = [lines.terms[t] for t in places]
     known = columns[j, ~np.isnan(columns[j])]
-    values = _commonest(known) if column.nominal else _turning_points(terms, column.name, known)
+    is_discrete = column.nominal or len(np.unique(known)) <= _FEW_VALUES
+    values = _commonest(known) if is_discrete else _turning_points(terms, column.name, known)
     has_gaps = len(known) < columns.shape[1]
     asked = np.append(values, np.nan) if has_gaps else values
 
@@ -40,9 +42,9 @@ def _effect(card: Card, sign: int, columns: np.ndarray, j: int) -> Effect:
         points += sign * others.mean() * np.outer(own, card.points[t])
     return Effect(
         column=column.name,
-        type=column.kind.value,
+        discrete=is_discrete,
         values=values.tolist(),
-        labels=[column.show(value) for value in values],
+        labels=[column.show(value) if is_discrete else column.show_typical(value, np.ptp(values)) for value in values],
         points=points[: len(values)].T.tolist(),
         if_missing=points[-1].tolist() if has_gaps else None,
         with_others=any(len(term) > 1 for term in terms),

@@ -16,6 +16,7 @@ from orepan.additive.card import Card, Lines
 from orepan.additive.card_model import CardModel
 from orepan.additive.links import Link, Scale, n_outputs_for
 from orepan.additive.terms import Slope, Term, handy_unit, known_or_missing
+from orepan.data.date_parts import DatePart
 from orepan.data.dense import MOST_DENSE_CELLS, moments
 from orepan.data.limits import Limits
 from orepan.data.wild import tamed
@@ -55,7 +56,9 @@ class _Linear(CardModel):
             if known.any():
                 terms_of = _category_terms if column.nominal else _slope_terms
                 own, typical[j] = terms_of(column, values[known], rows.weight[known])
-                terms += own if known.all() else [*own, (known_or_missing(column, missing=True),)]
+                terms += own
+                if not (known.all() or isinstance(column, DatePart)):  # A part is missing just where its date is.
+                    terms.append((known_or_missing(column, missing=True),))
         if len(terms) * len(rows) > MOST_DENSE_CELLS:
             raise OrepanError(
                 f"With a column for each category, the table is {len(rows):,} x {len(terms):,}, over the limit of "

@@ -13,7 +13,7 @@ from orepan.io.column import DAY, Column
 from orepan.io.kinds import Kind
 from orepan.trees.inspection.conditions import Condition
 
-_PLAIN_WIDTHS = (2, 1_000)  # a slope that spans so much is counted in the column's own units
+_PLAIN_WIDTHS = (1, 1_000)  # a slope that spans so much is counted in the column's own units
 
 
 @dataclass(frozen=True)

@@ -26,7 +26,6 @@ _LEARNERS = [
         "Up to 30 lines of points, to add up by hand.",
         additive.ScorecardClassifier(),
         additive.ScorecardRegressor(),
-        aliases=("card",),
         stored_as=("scorecard-classifier", "scorecard-regressor"),
     ),
     Method(

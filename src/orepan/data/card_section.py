@@ -24,10 +24,10 @@ class CardGroup:
 
 @dataclass(frozen=True)
 class Effect:
-    """The points that a column gives at each of these `values`, which `labels` spell. Between numbers it is linear."""
+    """The points that a column gives at these `values`, which `labels` spell. Unless `discrete`, they are joined."""
 
     column: str
-    type: str
+    discrete: bool
     values: list[float]
     labels: list[str]
     points: list[list[float]]  # by class

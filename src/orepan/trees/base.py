@@ -43,6 +43,7 @@ class BaseTree(TakesGroups, Model):
     """A learner supplies its `settings` and `_build`."""
 
     _keeps_unused_categories: ClassVar[bool] = False
+    _uses_date_parts: ClassVar[bool] = False  # Quinlan's learners give the trees of their books.
     n_jobs: int | None
 
     def _build(self, training: Training, target: Target, threads: int, log: Log) -> Tree:
@@ -67,7 +68,9 @@ class BaseTree(TakesGroups, Model):
     def _prepare(self, X: Any, y: Any, sample_weight: Any, groups: Any = None) -> tuple[Training, Target]:
         frame, y, weight = self._training_rows(X, y, sample_weight)
         target = self._encode_target(y)
-        schema = Schema.learn(frame, self._keeps_unused_categories).with_date_parts(frame)
+        schema = Schema.learn(frame, self._keeps_unused_categories)
+        if self._uses_date_parts:
+            schema = schema.with_date_parts(frame)
         n_classes = 0 if target.classes is None else len(target.classes)
         training = rank_table(schema, schema.encode(frame), target.values, n_classes, weight, n_threads(self.n_jobs))
         return replace(training, groups=self._training_groups(X, sample_weight, groups)), target

@@ -9,6 +9,7 @@ from orepan._threads import thread_map
 from orepan.additive.search.kernels.knots import place_knots
 from orepan.additive.search.kernels.layout import FALL, MOST_BINS, MOST_CATEGORIES, NONE, RISE, Bins
 from orepan.additive.terms import Factor, Slope, Term, known_or_missing
+from orepan.data.date_parts import DatePart
 from orepan.data.schema import Schema
 from orepan.data.wild import tamed
 from orepan.io.column import DAY, Column
@@ -89,7 +90,8 @@ def _features(column: Column, values: np.ndarray, weight: np.ndarray, most_bins:
     if missing.any():
         if missing.all():
             return [], 0.0
-        features.append(Feature(column, missing))
+        if not isinstance(column, DatePart):  # It is missing just where its date is.
+            features.append(Feature(column, missing))
         known = ~missing
     if column.nominal:
         feature, typical = _of_categories(column, values, known, weight)

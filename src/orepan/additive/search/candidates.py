@@ -75,10 +75,10 @@ class Proposer:
         return np.concatenate([found[new], found[moved], lone_parents])
 
     def nudged(self, lines: np.ndarray) -> np.ndarray:
-        """Lines with one knot of a slope moved to the next. A scan misses these where other lines patch its error."""
+        """Lines with one knot of a slope moved a little. A scan misses these where other lines patch its error."""
         found = []
         for t, k in np.argwhere(np.isin(lines[..., SHAPE], (RISE, FALL))).tolist():
-            for end, shift in itertools.product((FIRST, LAST), (-1, 1)):
+            for end, shift in itertools.product((FIRST, LAST), (-4, -1, 1, 4)):
                 line = lines[t].copy()
                 line[k, end] += shift
                 j, _, first, last = line[k]

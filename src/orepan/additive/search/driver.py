@@ -26,6 +26,7 @@ _CELLS_WORTH_THREADS = 100_000
 _LINES_PER_ROUND = 4
 _OVERSHOOT = 1.2  # The card grows past its limit, and the weakest lines are dropped again.
 _SETTLING_ROUNDS = 2
+_CREEPING_ROUNDS = 15
 # By round: the difference in log squared error that decides between the links. After these, any does.
 _DECISIVE_LEAD = {1: inf, 2: inf, 3: 0.3, 4: 0.15, 5: 0.1}
 _LEAST_LOG_LEAD = 0.01  # Sums are easier than products.
@@ -111,5 +112,10 @@ def _grown(searches: list[Search], max_terms: int) -> Search:
             if is_settled or number == len(limits) or abs(lead) > _DECISIVE_LEAD.get(number, 0.0):
                 searches = [logarithmic if lead > _LEAST_LOG_LEAD else plain]
         if is_settled:
+            return searches[0]
+    (search,) = searches
+    # Knots creep to their exact places, and the lines that patched them go. A full card has other errors to mend.
+    for _ in range(_CREEPING_ROUNDS):
+        if not (search.is_nearly_exact and len(search) < max_terms and search.advance(max_terms)):
             break
-    return searches[0]
+    return search

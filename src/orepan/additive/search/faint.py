@@ -57,7 +57,7 @@ def add_faint_effects(search: Search, max_terms: int) -> None:
     noise = (
         residuals.dispersion * search.sample.count.sum() if search.loss.has_dispersion else 4 * residuals.hessian.sum()
     )
-    search.least_worth = _SMALLEST_LINE**2 * float(noise)
+    search.least_worth = max(search.least_worth, _SMALLEST_LINE**2 * float(noise))
     for _ in range(_TAUGHT_ROUNDS):
         if not search.advance(min(max_terms, len(search) + _LINES_PER_ROUND)):
             break

@@ -16,7 +16,8 @@ _RIDGE = 1.5  # on a line's log odds
 _NEWTON_STEPS = 6
 _NEWTON_TOLERANCE = 20  # in units of dispersion; the next round goes on from there
 _LEAST_DISPERSION = 1e-7  # of the first; less would be rounding errors
-_NEARLY_EXACT = 0.03  # of the first dispersion; then a knot that is off by one bin matters
+_NEGLIGIBLE = 1e-5  # of the variance
+_NEARLY_EXACT = 0.03  # of the variance is left; then a knot that is off by one bin matters
 _MOST_WAITING = 8
 _SAME = 0.9999  # a squared correlation
 _MOST_SHRINKING = 0.7
@@ -46,10 +47,12 @@ class Search:
         self.charge = np.zeros(1)
         self.fit = newton.fit_at(self.design, loss, self.ridge, loss.intercept[None])
         self.faint = False  # whether lines are wanted that could be chance
-        self.least_worth = 0.0
+        self.least_worth = 0.0  # what a line must save, however sure it is
         self.fixed_dispersion: float | None = None
         self.first_dispersion = 0.0  # `residuals` reads it.
         self.first_dispersion = self.residuals().dispersion
+        if loss.has_dispersion:
+            self.least_worth = _NEGLIGIBLE * self.first_dispersion * float(sample.count.sum())
         self._proposer = Proposer(sample.bins, sample.direction, sample.threads)
         self._waiting = self.lines[:0]  # good candidates that had no room
 
@@ -74,6 +77,10 @@ class Search:
         ridge = dispersion / (self.first_dispersion or dispersion) * float(hessian.sum() / self.loss.weight.sum())
         return Residuals(gradient, hessian, variance, dispersion, ridge)
 
+    @property
+    def is_nearly_exact(self) -> bool:
+        return self.loss.has_dispersion and not self.faint and self.unexplained() < _NEARLY_EXACT
+
     def retarget(self, loss: Loss, dispersion: float) -> None:
         """Go on toward other targets, which have this much noise."""
         self.loss = loss
@@ -88,7 +95,7 @@ class Search:
         n_own = len(self.lines)
         proposed = self._proposer.candidates(self.lines, self.fit.points, self.worth, residuals, self.faint)
         pool = np.concatenate([self.lines, proposed, self._waiting])
-        if residuals.dispersion < _NEARLY_EXACT * self.first_dispersion and not self.faint:
+        if self.is_nearly_exact:
             pool = np.concatenate([pool, self._proposer.nudged(self.lines)])
         design = design_of(bins, pool, self.sample.threads)
         grams = newton.grams_of(design, residuals.hessian, self.sample.threads)

@@ -187,5 +187,5 @@ def _surrogate(X: pd.DataFrame, labels: np.ndarray, weight: np.ndarray, n_cluste
         tree=tree_section(tree.describer()),
         rules=leaf_rules_section(tree.describer()),
         fidelity=float(np.average(tree.predict(X) == labels, weights=weight)),
-        importance=ranked_shares(tree.schema_.names, tree.feature_importances_),
+        importance=ranked_shares(tree.columns_needed().names, tree.feature_importances_),
     )

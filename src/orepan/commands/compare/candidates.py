@@ -20,8 +20,8 @@ from orepan.prepare.chain import without_needless_balance
 NONE = "none"
 MOST_CANDIDATES = 500
 _USUAL = {
-    False: ("compact", "scorecard", "c45", "forest", "boost", "knn", "lvq", "rbf", "logistic"),
-    True: ("compact", "scorecard", "linear", "combi", "gmdh", "forest", "boost", "knn"),
+    False: ("compact", "scorecard", "c45", "forest", "knn", "lvq", "rbf", "logistic"),
+    True: ("compact", "scorecard", "linear", "combi", "gmdh", "forest", "knn"),
 }
 
 

@@ -4,7 +4,7 @@ import math
 import sqlite3
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 
 _MANTISSA_BITS = 53
 _LARGEST_SHIFT = 62  # of a power of two that fits in SQLite's integers
@@ -20,6 +20,7 @@ class Dialect:
     least: str
     date_part: str  # from one of `date_fields`, and seconds since 1970
     date_fields: Mapping[str, str]
+    unnested: str = ""  # a column, from its values with commas between, and their type
     fence: str = ""  # stops the planner from copying a subquery's expressions into each use
 
 
@@ -41,7 +42,7 @@ DIALECTS = {
         "MIN",
         "CAST(strftime('{0}', {1}, 'unixepoch') AS INTEGER)",
         {"year": "%Y", "month": "%m", "weekday": "%w", "hour": "%H"},
-        "LIMIT -1 OFFSET 0",
+        fence="LIMIT -1 OFFSET 0",
     ),
     "duckdb": Dialect(
         _DOUBLE,
@@ -51,6 +52,7 @@ DIALECTS = {
         "LEAST",
         "EXTRACT({0} FROM make_timestamp(CAST({1} * 1e6 AS BIGINT)))",
         _FIELDS,
+        "CAST(unnest(string_split('{0}', ',')) AS {1})",
     ),
     "postgres": Dialect(
         _DOUBLE,
@@ -61,6 +63,7 @@ DIALECTS = {
         "LEAST",
         "EXTRACT({0} FROM to_timestamp({1}) AT TIME ZONE 'UTC')",
         _FIELDS,
+        "unnest(CAST('{{{0}}}' AS {1}[]))",
         "OFFSET 0",
     ),
 }
@@ -71,6 +74,7 @@ def _sqlite() -> sqlite3.Connection:
     return sqlite3.connect(":memory:", check_same_thread=False, cached_statements=0)
 
 
+@lru_cache(maxsize=10_000)
 def sqlite_double(value: float) -> str:
     """SQLite reads some decimals one bit off. Those are written as a whole number times powers of two."""
     if _sqlite().execute(f"SELECT {value!r}").fetchone() == (value,):

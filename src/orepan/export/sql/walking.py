@@ -52,9 +52,9 @@ def walk_steps(speller: Speller, program: Program, inputs: str) -> list[str]:
         "  UNION ALL\n"
         "  SELECT w.orepan_key, b.child, w.share * CASE WHEN c.cell IS NULL THEN b.if_missing ELSE 1 END\n"
         "  FROM orepan_walk AS w\n"
-        "  JOIN orepan_branches AS b ON b.parent = w.node\n"
-        "  JOIN orepan_cells AS c ON c.orepan_key = w.orepan_key AND c.col = b.col\n"
-        "  WHERE CASE WHEN c.cell IS NULL THEN b.if_missing > 0 ELSE c.cell > b.low AND c.cell <= b.high END)",
+        "  CROSS JOIN orepan_branches AS b CROSS JOIN orepan_cells AS c\n"  # SQLite keeps this order.
+        "  WHERE b.parent = w.node AND c.orepan_key = w.orepan_key AND c.col = b.col\n"
+        "  AND CASE WHEN c.cell IS NULL THEN b.if_missing > 0 ELSE c.cell > b.low AND c.cell <= b.high END)",
         f"orepan_sums AS (SELECT w.orepan_key,\n{sums}\n"
         "FROM orepan_walk AS w JOIN orepan_leaves AS l ON l.node = w.node GROUP BY w.orepan_key)",
         f"orepan_walked AS (SELECT * FROM {inputs} JOIN orepan_sums USING (orepan_key))",
@@ -70,12 +70,22 @@ def _as_number(speller: Speller, column: Column) -> str:
 
 
 def _table(speller: Speller, name: str, whole: str, real: str, rows: list) -> str:
-    names = ", ".join([*whole.split(), *real.split()])
+    """`whole` and `real` name its columns of each type."""
     n_whole = len(whole.split())
-    lines = ",\n".join(
-        f"({', '.join([*map(str, row[:n_whole]), *map(speller.number, row[n_whole:])])})" for row in rows
-    )
-    return f"{name}({names}) AS MATERIALIZED (VALUES\n{lines})"
+    if speller.dialect_name == "sqlite":
+        lines = (", ".join([*map(str, row[:n_whole]), *map(speller.number, row[n_whole:])]) for row in rows)
+        values = ",\n".join(f"({line})" for line in lines)
+        # SQLite takes a list of values for a single row, and makes no index for it. A recursion it takes for large.
+        select = f"SELECT * FROM (VALUES\n{values}) UNION ALL SELECT * FROM {name} WHERE 0"
+    else:  # A list in one text is parsed far faster than as many rows of values.
+        lists = (
+            speller.dialect.unnested.format(
+                ",".join(map(repr, column)), "INTEGER" if j < n_whole else "DOUBLE PRECISION"
+            )
+            for j, column in enumerate(zip(*rows, strict=True))
+        )
+        select = "SELECT\n" + ",\n".join(lists)
+    return f"{name}({', '.join([*whole.split(), *real.split()])}) AS MATERIALIZED ({select})"
 
 
 def _tables(walk: Walk, place: dict[str, int]) -> tuple[list[Branch], list[tuple[int, int, float]]]:

@@ -29,6 +29,7 @@ _MOST_TAUGHT_PROBABILITIES = 200_000  # rows times classes
 class _CompactTree(BaseTree):
     max_leaves: int | None
     _policy: Policy
+    _uses_date_parts = True
 
     def _grown(self, training: Training, threads: int) -> sizing.Grown:
         raise NotImplementedError

@@ -6,6 +6,7 @@ from math import inf
 
 import numpy as np
 
+from orepan.data.date_parts import DatePart
 from orepan.formatting import all_of
 from orepan.io.column import Column
 
@@ -71,12 +72,13 @@ class Condition:
     def _known_text(self) -> str:
         name = self.column.name
         show = self.column.show
+        whole = self.column.date if isinstance(self.column, DatePart) else name  # A part is missing with its date.
         if self.missing:
-            return f"{name} is missing"
+            return f"{whole} is missing"
         if self.low == inf:
             return f"{name} is both known and missing"
         if self.is_any_value:
-            return f"{name} is known"
+            return f"{whole} is known"
         if self.column.nominal:
             return self._set_text()
         if self.low == -inf:
