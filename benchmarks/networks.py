@@ -1,7 +1,8 @@
 """Networks
 
 Default settings, on ten stored folds. The MLP is scikit-learn's default, on standardised columns. The defaults were set
-on 26 other tables, except the map's last radius, which balances its two errors on satimage. The map has ten passes.
+on 26 other tables, except the map's last radius, which balances its two errors on satimage. Those for wide
+tables were set on 13 tables, four of which are in the second list. The map has ten passes.
 """
 
 import json
@@ -9,19 +10,23 @@ import time
 import warnings
 
 import numpy as np
+import pandas as pd
 from minisom import MiniSom
 from sklearn.ensemble import RandomForestRegressor
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LinearRegression
 from sklearn.model_selection import KFold, PredefinedSplit, cross_val_score
-from sklearn.neural_network import MLPClassifier
+from sklearn.neural_network import MLPClassifier, MLPRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from benchmarks.common import DATA, best_seconds, print_header, print_row, public_table, with_peers_at_their_best
+from benchmarks.risk import NUMBERS
 from orepan import networks
+from orepan.catalog.scikit_learn import DenseClassifier, DenseRegressor
 
 TABLES = ("iris.arff", "glass.arff", "ionosphere.arff", "diabetes.arff", "ecoli.arff", "satimage.parquet")
+WIDE = ("segment.arff", "soybean.arff", "credit-g.arff", "hypothyroid.arff", "covertype-sample.parquet")
 MLP = make_pipeline(StandardScaler(), MLPClassifier(random_state=0))
 CLASSIFIERS = {
     "scikit-learn's MLP": MLP,
@@ -62,6 +67,33 @@ def regression() -> None:
     print(f"\nR-squared on mandarin, over five folds: {', '.join(scores)}.")
 
 
+def wide_tables() -> None:
+    print()
+    print_header("three folds of at most 3,000 rows of", *(file.split(".")[0] for file in WIDE), "mean")
+    for name, model in CLASSIFIERS.items():
+        if name != "GAME":
+            model = DenseClassifier(MLPClassifier()) if model is MLP else model
+            scores = [on_sample(model, *public_table(file)) for file in WIDE]
+            print_row(name, *(f"{score:.1f}" for score in (*scores, np.mean(scores))))
+    regressors = {
+        "scikit-learn's MLP": DenseRegressor(MLPRegressor()),
+        "GMDH": networks.GMDHRegressor(),
+        "RBF": networks.RBFRegressor(),
+        "backpropagation": networks.BackpropRegressor(),
+    }
+    print()
+    print_header("R² on the same of", *NUMBERS, "mean")
+    for name, model in regressors.items():
+        scores = [on_sample(model, *public_table(f"everyday/{table}.parquet")) for table in NUMBERS]
+        print_row(name, *(f"{score:.1f}" for score in (*scores, np.mean(scores))))
+
+
+def on_sample(model: object, X: pd.DataFrame, y: pd.Series) -> float:
+    rows = np.random.default_rng(0).permutation(len(y))[:3_000]
+    target = y.cat.codes if y.dtype == "category" else y
+    return 100 * cross_val_score(model, X.iloc[rows], target.iloc[rows], cv=KFold(3), error_score="raise").mean()
+
+
 def niching() -> None:
     found = {
         on: np.mean([networks.GAMEClassifier(niching=on).fit(*public_table(file)).variety_ for file in TABLES])
@@ -88,7 +120,7 @@ def speed() -> None:
 def main() -> None:
     with_peers_at_their_best()
     warnings.simplefilter("ignore", ConvergenceWarning)
-    for part in (accuracy, regression, niching, speed):
+    for part in (accuracy, regression, wide_tables, niching, speed):
         part()
 
 

@@ -14,6 +14,7 @@ DOCS = Path(__file__).parents[1] / "docs"
 PACKAGES = (
     "",
     ".trees",
+    ".additive",
     ".networks",
     ".neighbors",
     ".reduction",

@@ -17,7 +17,7 @@ from orepan.additive.search.rounds import Search
 
 # Twice the log Bayes factor that the curves need: more if the card is empty, or explains much already.
 _LEAST_EVIDENCE = 0.5
-_EVIDENCE_PER_EXPLAINED = 0.002
+_EVIDENCE_PER_EXPLAINED = 0.0015
 _STRONG_EVIDENCE = 7.0
 
 _QUANTILES = (0.25, 0.5, 0.75)
@@ -27,7 +27,7 @@ _MOST_PIECES = 600
 _MOST_WORK = 2e9
 
 _LINES_PER_ROUND = 6
-_BOLD_ROUNDS = 2  # which give the teacher lines that may be chance
+_BOLD_ROUNDS = 3  # which give the teacher lines that may be chance
 _WARINESS = 0.8  # of those lines
 _RIDGE_FACTOR = 0.5  # of the curves' likeliest ridge, as the card smooths the teacher once more
 _TAUGHT_ROUNDS = 8

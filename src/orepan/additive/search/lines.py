@@ -13,11 +13,11 @@ FORBIDDEN = 2  # in place of a sign
 
 # A line is charged for each choice that went into it, in units of deviance (Foster and George 1994).
 # These were set on other tables than those of the benchmark.
-_BASE = {False: 6.0, True: 0.2}  # by whether faint lines are wanted
+_BASE = {False: 7.0, True: 0.2}  # by whether faint lines are wanted
 _PER_LOG_COLUMN = {False: 2.0, True: 0.0}
 _PER_LOG_CHOICE = {False: 1.3, True: 1.2}  # of a knot or a set
-_PER_LOG_PARENT = 1.0
-_FOR_STEP = 1.0  # most effects of a number are gradual
+_PER_LOG_PARENT = 0.8
+_FOR_STEP = 2.0  # most effects of a number are gradual
 _DISTINCT_KNOTS = 16  # knots that are close together are hardly separate choices
 
 
