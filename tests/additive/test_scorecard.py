@@ -174,3 +174,46 @@ def test_the_card_speaks_for_the_positive_class_and_gives_its_cutoff():
     assert "for y = gone" in model.to_text()
     assert "from -40 points on" in " ".join(model.to_text().split())
     assert "for y = stays" in fitted("two", positive="stays").to_text()
+
+
+@pytest.mark.parametrize("way", ["whole weights", "uneven weights", "repeated rows"])
+def test_a_measured_row_is_one_observation_however_much_it_weighs(way):
+    random = np.random.default_rng(0)
+    X = pd.DataFrame(random.normal(size=(500, 5)), columns=list("abcde"))
+    y = X["a"] + random.normal(size=500)
+    weight = np.full(500, 5) if way == "whole weights" else random.lognormal(size=500)
+    if way == "repeated rows":
+        X, y, weight = pd.concat([X] * 5), pd.concat([y] * 5), None
+    assert ScorecardRegressor().fit(X, y, sample_weight=weight).columns_used() == ["a"]
+
+
+def test_a_table_of_counts_has_the_evidence_of_all_that_it_counts():
+    X = pd.DataFrame({"arm": ["drug", "drug", "placebo", "placebo"]})
+    model = ScorecardClassifier().fit(X, ["well", "ill"] * 2, sample_weight=[700, 300, 400, 600])
+    np.testing.assert_allclose(model.predict_proba(X)[::2, 1], [0.7, 0.4], atol=0.02)
+
+
+def test_a_four_byte_number_is_on_the_same_side_as_its_spelling():
+    X = pd.DataFrame({"a": np.tile(np.arange(10) / 10, 30)})
+    y = (X["a"] > 0.35) * 10.0
+    model = ScorecardRegressor().fit(X.astype(np.float32), y)
+    np.testing.assert_allclose(model.predict(X), y, atol=0.1)
+    np.testing.assert_allclose(model.predict(X.astype(np.float32)), y, atol=0.1)
+
+
+@pytest.mark.parametrize("crossing", [0.05, 0.5])
+def test_the_change_that_alters_an_answer_is_past_the_crossing(crossing):
+    x = np.linspace(-3, 3, 600)
+    y = x + 0.3 * np.random.default_rng(0).logistic(size=600) > crossing
+    model = LinearClassifier().fit(pd.DataFrame({"x": x}), y)
+    (change,) = model.explain(pd.DataFrame({"x": [-1.0]}))[0].changes
+    bound = float(change.condition.removeprefix("x > "))
+    assert model.predict(pd.DataFrame({"x": [bound + 0.01]}))[0]
+    assert bound < crossing + 0.5
+
+
+def test_rising_takes_an_array_of_names():
+    X, total = customers(300)
+    names = X.select_dtypes("number").columns[:2]
+    by_list = ScorecardClassifier(rising=list(names)).fit(X, total > 0)
+    assert ScorecardClassifier(rising=names.to_numpy()).fit(X, total > 0).to_text() == by_list.to_text()

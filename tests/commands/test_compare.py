@@ -27,7 +27,7 @@ LONG = (
     "compare",
     "penguins.csv",
     "-m",
-    "compact,forest,lvq,rbf",
+    "compact,c45,lvq,1nn",
     "--reducer",
     "none,summarize",
     "--folds",

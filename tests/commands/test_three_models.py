@@ -73,3 +73,25 @@ def test_directions_are_those_of_the_positive_class():
     model = orepan.mine(table, method="scorecard", settings={"rising": "income,age"}).model
     young, old = model.predict_proba(X[:1].loc[[0, 0]].assign(age=[50.0, 80.0]))[:, 0]
     assert old > young
+
+
+def test_a_wide_interval_does_not_excuse_a_tree_that_cannot_follow_a_trend():
+    random = np.random.default_rng(0)
+    visitors = np.linspace(100, 5_000, 700) * random.uniform(0.8, 1.2, 700)
+    table = pd.DataFrame({"day": pd.date_range("2020-01-01", periods=700), "visitors": visitors.round()})
+    table["sales"] = (3 * visitors + random.normal(0, 300, 700)).round()
+    assert orepan.mine(table, time="day").comparison.use == "scorecard"
+
+
+def test_an_empty_card_scores_as_an_empty_tree():
+    table = pd.DataFrame(np.random.default_rng(0).normal(size=(600, 3)), columns=list("abc"))
+    tree, card, _ = orepan.mine(table.assign(sick=np.resize(["yes", *["no"] * 119], 600))).comparison.models
+    assert (tree.value, card.value) == (0.5, 0.5)
+
+
+def test_the_few_rows_of_early_periods_are_not_taken_for_drift():
+    random = np.random.default_rng(0)
+    when = pd.Series(pd.Timestamp("2021-01-01") + pd.to_timedelta(random.integers(0, 700 * 24, 400), "h"))
+    sales = 4.0 * (when.dt.day_of_week >= 5) + 3 * np.sin(when.dt.hour / 4) + random.normal(size=400)
+    result = orepan.mine(pd.DataFrame({"when": when, "sales": sales}), method="compact")
+    assert [other["kind"] for other in result.to_dict()["other_scores"]] == ["later_rows"]

@@ -3,6 +3,7 @@ import sqlite3
 import zipfile
 from contextlib import closing
 
+import duckdb
 import numpy as np
 import pandas as pd
 import pytest
@@ -143,3 +144,9 @@ def test_grouped_frames_and_durations_are_written(tmp_path, suffix):
     table = pd.DataFrame({"k": ["a", "a", "b"], "t": pd.to_timedelta([1, 2, 3], "min")})
     write_table(table.groupby("k").agg({"t": ["min", "max"]}), path := tmp_path / f"t{suffix}")
     assert read_table(path).to_dict("list") == {"k": ["a", "b"], "t min": [60, 180], "t max": [120, 180]}
+
+
+def test_a_parquet_interval_is_seconds(tmp_path):
+    path = tmp_path / "waits.parquet"
+    duckdb.sql("SELECT to_minutes(range) AS wait, range AS n FROM range(3)").write_parquet(str(path))
+    assert read_table(path).frame["wait"].tolist() == [0, 60, 120]

@@ -11,6 +11,7 @@ from orepan.additive.terms import Slope, asks_if_known, term_text
 from orepan.data.explanation import Explanation, Passage
 from orepan.data.reasons import MOST_REASONS
 from orepan.formatting import signed
+from orepan.io.kinds import Kind
 from orepan.trees.inspection.changes import Box
 from orepan.trees.inspection.conditions import Condition
 from orepan.trees.inspection.explaining import explain_with, opposites_of, value_text
@@ -68,9 +69,12 @@ def _boxes(card: Card, n_stops: int) -> Iterator[Box]:
         yield from ((opposite,) for condition in conditions for opposite in opposites_of(condition))
         for slope in (factor for factor in term if isinstance(factor, Slope)):
             step = abs(slope.unit)
+            if slope.column.kind is not Kind.DATE:
+                step = min(step, 10 ** np.floor(np.log10((slope.high - slope.low) / n_stops)))
             for stop in np.unique(np.rint(np.linspace(slope.low, slope.high, n_stops) / step)).tolist():
                 value = float(f"{stop * step:.12g}")
-                yield (Condition(slope.column, low=value),)
+                if value or value == slope.low:  # "Above 0" is tried at a round number, which may be far up the slope.
+                    yield (Condition(slope.column, low=value),)
                 yield (Condition(slope.column, high=value),)
 
 

@@ -48,7 +48,7 @@ class _Scorecard(CardModel):
     def _directions(self, schema: Schema) -> dict[str, int]:
         direction: dict[str, int] = {}
         for way, given in ((1, self.rising), (-1, self.falling)):
-            names = [given] if isinstance(given, str) else [name for name in given or () if name]
+            names = _names(given)
             for name, j in zip(names, match(names, schema.names), strict=True):
                 if j < 0:
                     raise OrepanError(f"There is no input column {quote(name)}. {suggest(name, schema.names)}")
@@ -79,7 +79,7 @@ class ScorecardClassifier(AdditiveClassifier, _Scorecard):
     def _learn(self, rows: EncodedRows, classes: np.ndarray | None) -> None:
         assert classes is not None
         # The rarer class may differ between folds, and the direction of an effect must not.
-        is_ordered = (self.rising or self.falling) and len(classes) == 2
+        is_ordered = (_names(self.rising) or _names(self.falling)) and len(classes) == 2
         positive = np.sort(classes)[1] if self.positive is None and is_ordered else self.positive
         if positive is not None and len(classes) > 1:
             self.decision_ = self.decision_.asked(classes, positive, None)
@@ -123,3 +123,9 @@ class ScorecardRegressor(AdditiveRegressor, _Scorecard):
     The total is premium, but at least 100.
     A missing or unseen value counts as: age = 47; smoker = no
     """
+
+
+def _names(given: str | Sequence[str] | None) -> list[str]:
+    if given is None:
+        return []
+    return [str(name) for name in ([given] if isinstance(given, str) else given) if name]

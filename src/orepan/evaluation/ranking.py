@@ -86,7 +86,7 @@ def ranking_of(predictions: Predictions, decision: Decision) -> Ranking | None:
         rate=float(actual.mean()),
         is_rare=bool(actual.mean() < RARE_BELOW),
         auc=auc,
-        auc_interval=auc_interval(auc, _placements(probability, actual), actual, predictions),
+        auc_interval=auc_interval(auc, influence_on_auc(probability, actual), actual, predictions),
         average_precision=float(average_precision_score(actual, probability)),
         gains=gain_curve(probability, actual, _TOPS).tolist(),
         calibration=_calibration(probability, actual),
@@ -102,6 +102,12 @@ def gain_curve(probability: np.ndarray, actual: np.ndarray, tops: np.ndarray) ->
     rows = np.cumulative_sum(np.bincount(level), include_initial=True)
     hits = np.cumulative_sum(np.bincount(level, actual), include_initial=True)
     return np.interp(tops, rows / rows[-1], hits / hits[-1])
+
+
+def influence_on_auc(probability: np.ndarray, actual: np.ndarray) -> np.ndarray:
+    """How far each row pulls the AUC, times the number of rows."""
+    placements = _placements(probability, actual)
+    return (placements - placements[actual].mean()) / np.where(actual, actual.mean(), 1 - actual.mean())
 
 
 def _placements(probability: np.ndarray, actual: np.ndarray) -> np.ndarray:

@@ -30,10 +30,9 @@ def accuracy_interval(predictions: Predictions) -> tuple[float, float]:
 
 
 def auc_interval(
-    auc: float, placements: np.ndarray, actual: np.ndarray, predictions: Predictions
+    auc: float, influence: np.ndarray, actual: np.ndarray, predictions: Predictions
 ) -> tuple[float, float]:
     """Wilson's interval for DeLong's variance, in which the rows of a unit count together (Obuchowski 1997)."""
-    influence = (placements - auc) / np.where(actual, actual.mean(), 1 - actual.mean())
     variance = standard_error(influence, predictions.units) ** 2
     # Where every row is placed alike, the variance says nothing, and the units of the smaller class are the evidence.
     n_trials = float(min(len(np.unique(predictions.units[rows])) for rows in (actual, ~actual)))

@@ -134,6 +134,7 @@ def _of_numbers(
     knots = knots[: n_bins + 1] if unit == 1 else (knots[: n_bins + 1] * unit).round(6)
 
     ends = np.searchsorted(ascending, knots[1:-1], side="right")
+    knots[1:-1] = _clear_of_float32(knots[1:-1], ascending[ends - 1], ascending[ends.clip(max=len(order) - 1)])
     of_known = np.empty(len(order), np.uint8)
     of_known[order] = np.repeat(np.arange(n_bins, dtype=np.uint8), np.diff(ends, prepend=0, append=len(order)))
     bins = np.full(len(values), np.searchsorted(knots[1:-1], median), np.uint8)
@@ -141,6 +142,17 @@ def _of_numbers(
     positions = _position(np.nan_to_num(values, nan=median), knots)
     centres = np.bincount(bins, positions * weight, n_bins) / np.maximum(np.bincount(bins, weight, n_bins), 1e-300)
     return Feature(column, bins, knots, centres), median
+
+
+def _clear_of_float32(knots: np.ndarray, below: np.ndarray, above: np.ndarray) -> np.ndarray:
+    """A four-byte 0.4 is 0.4000000059. A knot at 0.4 would have it on one side, and the reader on the other."""
+    cleared = knots.copy()
+    with np.errstate(over="ignore"):
+        is_spelling = (knots < above) & (knots.astype(np.float32) == above)
+    for k in np.flatnonzero(is_spelling):
+        middle = (below[k] + above[k]) / 2
+        cleared[k] = round(middle, 1 - math.floor(math.log10(above[k] - middle)))
+    return cleared
 
 
 def _short(ascending: np.ndarray, cumulative: np.ndarray, median: float, unit: float) -> float:

@@ -9,6 +9,7 @@ from orepan._threads import one_blas_thread
 from orepan.additive.base import EncodedRows
 from orepan.additive.card import Card
 from orepan.additive.search.binning import Binned
+from orepan.additive.search.evidence import as_evidence
 from orepan.additive.search.faint import add_faint_effects
 from orepan.additive.search.finishing import finished
 from orepan.additive.search.losses import Loss
@@ -45,9 +46,10 @@ def fit_card(
     With a `kind` of loss, the card has only clear effects, under that loss.
     """
     random = np.random.default_rng(seed)
+    rows, observations = as_evidence(rows)
     n_outputs = rows.n_classes if rows.n_classes > 2 else 1
     size = min(_SEARCHED_ROWS, _MOST_SEARCHED_CELLS // n_outputs) + int(_SEARCHED_SHARE * len(rows) / n_outputs)
-    searched, count = _sampled(rows, size, random)
+    searched, count = _sampled(rows, observations, size, random)
     threads = threads if searched.columns.size * n_outputs > _CELLS_WORTH_THREADS else 1
     targets = Targets(rows)
     with one_blas_thread():
@@ -63,19 +65,21 @@ def fit_card(
                 add_faint_effects(search, max_terms)
         if len(searched) == len(rows):
             return finished(search, binned, searched, search.loss, targets, max_terms)
-        fitted, _ = _sampled(replace(rows, groups=None), _MOST_FITTED_CELLS // n_outputs, random)
+        fitted, _ = _sampled(replace(rows, groups=None), observations, _MOST_FITTED_CELLS // n_outputs, random)
         return finished(search, binned, fitted, targets.loss(type(search.loss), fitted), targets, max_terms)
 
 
-def _sampled(rows: EncodedRows, size: int, random: np.random.Generator) -> tuple[EncodedRows, np.ndarray]:
-    """At most `size` rows that stand for all, with each group's together; and their own weights."""
+def _sampled(
+    rows: EncodedRows, observations: np.ndarray, size: int, random: np.random.Generator
+) -> tuple[EncodedRows, np.ndarray]:
+    """At most `size` rows that stand for all, with each group's together; and their `observations`."""
     chosen = np.arange(len(rows))
     weight = rows.weight
     if len(rows) > size:
         importance = favouring_rare(rows.target, weight) if rows.n_classes else np.ones(len(rows))
         chosen, weight = priority_sample(weight, importance, size, random)
     elif rows.groups is None:
-        return rows, weight
+        return rows, observations
     order = np.argsort(chosen if rows.groups is None else rows.groups[chosen], kind="stable")
     chosen = chosen[order]
     sample = replace(
@@ -85,7 +89,7 @@ def _sampled(rows: EncodedRows, size: int, random: np.random.Generator) -> tuple
         weight=weight[order],
         groups=None if rows.groups is None else rows.groups[chosen],
     )
-    return sample, rows.weight[chosen]
+    return sample, observations[chosen]
 
 
 def _group_starts(rows: EncodedRows) -> np.ndarray | None:

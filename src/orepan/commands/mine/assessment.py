@@ -88,8 +88,10 @@ class Saved:
 
     @classmethod
     def of(cls, model: Any, decision: Decision, has_own_cost: bool, data: Dataset) -> "Saved":
-        # The answers of trees and rules on their own rows are all that they have.
-        is_known = isinstance(form_of(model), TreesForm | RulesForm) and model.explains and not data.regression
+        # The answers of trees, rules and a constant on their own rows are all that they have.
+        has_few = isinstance(form_of(model), TreesForm | RulesForm) and model.explains
+        is_constant = isinstance(model, Model) and not model.columns_used()
+        is_known = (has_few or is_constant) and not data.regression
         answers = frozenset(map(label, pd.unique(model.predict(data.X)))) if is_known else None
         return cls(model, decision, has_own_cost, answers)
 
@@ -140,7 +142,13 @@ def assess_by_folds(saved: Saved, problem: Problem, seed: int, guess_time: bool,
             later = default_splitter(dated, seed)
             on_later = validate(data, later)
             other = OtherScore("later_rows", case_of(dated), score(on_later, later.description))
-            if main.interval and other.score.value < main.interval[0]:
+            margin = main.value - main.interval[0] if main.interval else np.inf
+
+            def in_random_order() -> float:
+                """Early periods have few rows to learn from, which lowers a score without any drift."""
+                return score(validate(data, default_splitter(_with_time_shuffled(dated, seed), seed))).value
+
+            if other.score.value < main.value - margin and other.score.value < in_random_order() - margin:
                 # The past misleads about the future, and the future is what the model will meet.
                 others.append(OtherScore("random_folds", "on rows from among the same dates", main))
                 main = other.score
@@ -204,6 +212,11 @@ def _by_leaned_date(data: Dataset, importance: list[Importance]) -> Dataset | No
     """The rows in the time of a date that the model leans on. Those that lack it only train."""
     time = order.among([own.column for own in importance if own.share >= _LEANS_ON], data.X)
     return None if time is None else replace(data, time=time.fillna(time.min()))
+
+
+def _with_time_shuffled(data: Dataset, seed: int) -> Dataset:
+    assert data.time is not None
+    return replace(data, time=data.time.sample(frac=1, random_state=seed).set_axis(data.time.index))
 
 
 def _without_leaks(problem: Problem, score_on: Callable[[Dataset], Score]) -> list[OtherScore]:

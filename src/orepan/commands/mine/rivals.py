@@ -14,7 +14,8 @@ from orepan.data.decision import Decision
 from orepan.data.model import Size, size_of
 from orepan.evaluation.fitting import fit_on
 from orepan.evaluation.metrics import RegressionScore, score
-from orepan.evaluation.ranking import ranking_of
+from orepan.evaluation.ranking import influence_on_auc, ranking_of
+from orepan.evaluation.uncertainty import standard_error
 from orepan.evaluation.validation import Predictions, predict_held_out
 from orepan.formatting import count
 from orepan.rendering.findings import Finding, Option, fact
@@ -30,7 +31,10 @@ _MOST_YARDSTICK_WORK = 60_000  # in one split; beyond it, the yardstick learns f
 _WORK_OF_A_FIT = 1_000
 _USUAL_COLUMNS = 25
 _FEWEST_YARDSTICK_ROWS = 10_000
-_NEGLIGIBLE = 0.01  # of accuracy, AUC or R squared
+# Differences of accuracy, AUC or R squared.
+_NEGLIGIBLE = 0.01
+_SMALL = 0.03
+_ERRORS_OF_CHANCE = 1.5  # standard errors of a difference
 
 
 @dataclass(frozen=True)
@@ -69,8 +73,12 @@ class Comparison:
         measure = MEASURE_NAMES[self.measure]
         parts: list[str | Option]
         if self.use == TREE:
+            behind = max(rival.value for rival in self.models) - self.models[0].value
+            standing = "about as good as" if behind else "at least as good as"
+            if behind > _SMALL:
+                standing = "not surely worse, on so few rows, than"
             parts = [
-                f"Use the tree: its {measure} of {tree} is about as good as ",
+                f"Use the tree: its {measure} of {tree} is {standing} ",
                 f"the scorecard's {card} or boosting's {boost}.",
             ]
         elif self.use == SCORECARD:
@@ -130,7 +138,8 @@ def compared(
         boosted = fit_on(clone(yardstick), _sample(train, most_rows, seed))
         of_boost.append(placed(predict_held_out(boosted, test, train)))
 
-    by_card = saved.with_its_decision(Predictions.joined(of_card))
+    saved_card = Saved.of(scorecard, saved.decision, saved.has_own_cost, data)
+    by_card = saved_card.like_it(Predictions.joined(of_card), data)
     by_tree = trial.predictions.take(np.isin(trial.predictions.rows, by_card.rows))
     every = {
         TREE: (by_tree, saved.model),
@@ -142,8 +151,9 @@ def compared(
     ranked_by = saved.decision if ranks and ranking_of(by_card, saved.decision) else None
     models = [_rival(name, predictions, size_of(model), ranked_by) for name, (predictions, model) in every.items()]
     measure = "auc" if ranked_by else "r_squared" if data.regression else "accuracy"
+    use = _which(models, {name: predictions for name, (predictions, _) in every.items()}, ranked_by)
     comparison = Comparison(
-        measure, models, _which(models), len(by_card), n_splits < trial.n_splits, most_rows if was_sampled else None
+        measure, models, use, len(by_card), n_splits < trial.n_splits, most_rows if was_sampled else None
     )
     return Rivals(comparison, by_card)
 
@@ -166,8 +176,25 @@ def _rival(name: str, predictions: Predictions, size: Size | None, ranked_by: De
     )
 
 
-def _which(models: list[Rival]) -> str:
+def _which(models: list[Rival], predictions: dict[str, Predictions], ranked_by: Decision | None) -> str:
+    """The first that is behind the best by little, or by no more than the choice of the scored rows explains."""
     best = max(models, key=lambda rival: rival.value)
-    # The scores share their rows, so half of the best one's margin is about the margin of a difference.
-    margin = (best.interval[1] - best.interval[0]) / 4 if best.interval else np.inf
-    return next(rival.name for rival in models if rival.value >= best.value - max(_NEGLIGIBLE, margin))
+    in_order = {name: own.take(np.argsort(own.rows)) for name, own in predictions.items()}
+    credit = {name: _credit_by_row(own, ranked_by) for name, own in in_order.items()}
+
+    def margin(rival: Rival) -> float:
+        error = standard_error(credit[best.name] - credit[rival.name], in_order[best.name].units)
+        return max(_NEGLIGIBLE, _ERRORS_OF_CHANCE * error)
+
+    return next(rival.name for rival in models if rival.value >= best.value - margin(rival))
+
+
+def _credit_by_row(predictions: Predictions, ranked_by: Decision | None) -> np.ndarray:
+    """Values whose mean varies as the score does."""
+    actual = predictions.actual
+    if predictions.regression:
+        return -(((actual - predictions.predicted) / (actual.std() or 1.0)) ** 2)
+    if ranked_by is None or predictions.probabilities is None:
+        return (actual == predictions.predicted).astype(float)
+    positive = ranked_by.place_of_positive(predictions.classes)
+    return influence_on_auc(predictions.probabilities[:, positive], actual == positive)

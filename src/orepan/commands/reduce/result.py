@@ -134,7 +134,7 @@ class ReduceResult(Reported):
     def _show_classes(self, out: Printer) -> None:
         drift = {own.class_: own for own in self.measures.drift}
         classes = self.classes or [KeptOfClass(ALL_ROWS, self.overview.rows, self.rows_kept)]
-        out.heading("Classes", "columns that moved, by Welch's test and the F-test")
+        out.heading("Classes" if self.classes else "Rows", "columns that moved, by Welch's test and the F-test")
         rows = [[own.name, f"{own.rows:,}", f"{own.kept:,}", *_drift_cells(drift.get(own.name))] for own in classes]
         out.table(["class", "rows", "kept", "means", "largest shift", "variances"], rows[:_MOST_CLASSES])
         if len(rows) > _MOST_CLASSES:

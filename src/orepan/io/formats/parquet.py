@@ -96,6 +96,8 @@ def _cast(column: str, sql_type: str) -> str:
         return f"NULLIF({column}::VARCHAR::DOUBLE, 'NaN')"
     if _DATE_TYPE.fullmatch(sql_type):
         return f"make_timestamp(epoch_us({column}))"
+    if sql_type == "INTERVAL":
+        return f"epoch({column})"
     if sql_type == "BOOLEAN":
         return f"CASE {column} WHEN true THEN 'True' WHEN false THEN 'False' END"
     return f"{column}::VARCHAR"
