@@ -149,4 +149,4 @@ def test_grouped_frames_and_durations_are_written(tmp_path, suffix):
 def test_a_parquet_interval_is_seconds(tmp_path):
     path = tmp_path / "waits.parquet"
     duckdb.sql("SELECT to_minutes(range) AS wait, range AS n FROM range(3)").write_parquet(str(path))
-    assert read_table(path).frame["wait"].tolist() == [0, 60, 120]
+    assert read_table(path)["wait"].tolist() == [0, 60, 120]
