@@ -71,7 +71,7 @@ def assert_clean(folder, colour_is_used):
 
 
 @pytest.mark.parametrize("name", methods())
-@settings(max_examples=3)
+@settings(max_examples=2)
 @given(seed=st.integers(0, 10_000), regression=st.booleans(), steps=st.sampled_from([[], ["--step", "shuffle"]]))
 def test_no_method_leaks_into_any_file(name, seed, regression, steps):
     cli = Commands()

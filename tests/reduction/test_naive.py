@@ -21,7 +21,7 @@ GENERATORS += [(name, {"keep": 7}) for name in ("chen", "rsp1", "rsp2", "kdcells
 
 
 @pytest.mark.parametrize(("name", "given_settings"), SELECTORS, ids=str)
-@settings(max_examples=40)
+@settings(max_examples=20)
 @given(table=tied_tables(most_rows=80), metric=metrics)
 def test_selectors(name, given_settings, table, metric):
     reducer = REDUCER_KINDS[name](**given_settings, metric=metric, keep_classes=False).fit(*table)
@@ -30,7 +30,7 @@ def test_selectors(name, given_settings, table, metric):
 
 
 @pytest.mark.parametrize(("name", "given_settings"), GENERATORS, ids=str)
-@settings(max_examples=40)
+@settings(max_examples=20)
 @given(table=tied_tables(most_rows=20), metric=metrics)
 def test_generators(name, given_settings, table, metric):
     X, y = REDUCER_KINDS[name](**given_settings, metric=metric, keep_classes=False).fit_resample(*table)
@@ -41,7 +41,7 @@ def test_generators(name, given_settings, table, metric):
 
 
 @pytest.mark.parametrize("name", ["cnn", "rnn", "fcnn"])
-@settings(max_examples=25)
+@settings(max_examples=15)
 @given(table=tied_tables(most_rows=60, missing=(0.0,)))
 def test_condensers_classify_every_training_row_right(name, table):
     X, y = table

@@ -43,7 +43,7 @@ class BaseTree(TakesGroups, Model):
     """A learner supplies its `settings` and `_build`."""
 
     _keeps_unused_categories: ClassVar[bool] = False
-    _uses_date_parts: ClassVar[bool] = False  # Quinlan's learners give the trees of their books.
+    _uses_date_parts: ClassVar[bool] = False  # C4.5, ID3 and CART give the trees of their books.
     n_jobs: int | None
 
     def _build(self, training: Training, target: Target, threads: int, log: Log) -> Tree:

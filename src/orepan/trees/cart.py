@@ -55,8 +55,6 @@ CART_POLICY = Policy(
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class _CART(BaseTree):
-    _uses_date_parts = True
-
     max_depth: int | None = None
     max_leaves: int | None = None
     min_samples_leaf: float = 1
