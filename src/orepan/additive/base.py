@@ -1,6 +1,6 @@
 """What the additive estimators share: their training rows, and how a sum becomes their answer."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -30,6 +30,12 @@ class EncodedRows:
 
     def __len__(self) -> int:
         return len(self.target)
+
+    def take(self, chosen: np.ndarray, weight: np.ndarray) -> "EncodedRows":
+        """The `chosen` rows, with a new weight for each."""
+        groups = None if self.groups is None else self.groups[chosen]
+        columns = self.columns.take(chosen, axis=1)
+        return replace(self, columns=columns, target=self.target[chosen], weight=weight, groups=groups)
 
 
 class Additive(TakesGroups, Model):

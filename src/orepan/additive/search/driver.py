@@ -82,14 +82,7 @@ def _sampled(
         return rows, observations
     order = np.argsort(chosen if rows.groups is None else rows.groups[chosen], kind="stable")
     chosen = chosen[order]
-    sample = replace(
-        rows,
-        columns=rows.columns.take(chosen, axis=1),
-        target=rows.target[chosen],
-        weight=weight[order],
-        groups=None if rows.groups is None else rows.groups[chosen],
-    )
-    return sample, observations[chosen]
+    return rows.take(chosen, weight[order]), observations[chosen]
 
 
 def _group_starts(rows: EncodedRows) -> np.ndarray | None:

@@ -1,7 +1,5 @@
 """How much evidence a row is. A weight or a repeated row counts as more only where rows can be alike by chance."""
 
-from dataclasses import replace
-
 import numpy as np
 import pandas as pd
 
@@ -23,14 +21,7 @@ def as_evidence(rows: EncodedRows) -> tuple[EncodedRows, np.ndarray]:
         return rows, rows.weight
     first = np.unique(alike, return_index=True)[1]
     weight = np.bincount(alike, rows.weight)
-    merged = replace(
-        rows,
-        columns=rows.columns.take(first, axis=1),
-        target=rows.target[first],
-        weight=weight / weight.mean(),
-        groups=None if rows.groups is None else rows.groups[first],
-    )
-    return merged, np.ones(n_distinct)
+    return rows.take(first, weight / weight.mean()), np.ones(n_distinct)
 
 
 def _fingerprints(rows: EncodedRows) -> np.ndarray:
