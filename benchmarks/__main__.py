@@ -28,6 +28,7 @@ NAMES = (
     "neighbor_speed",
     "reducer_speed",
     "reduction_accuracy",
+    "curate",
     "networks",
     "understanding",
     "scaling_out",

@@ -222,6 +222,7 @@ _REDUCERS = [
     _reducer(reduction.Chang()),
     _reducer(reduction.Chen()),
     _reducer(reduction.Distill()),
+    _reducer(reduction.Curate()),
     _reducer(reduction.KDCells()),
     _reducer(reduction.LSBo()),
     _reducer(reduction.LSSm()),

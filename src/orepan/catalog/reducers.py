@@ -14,9 +14,10 @@ from orepan.data.dataset import Dataset
 from orepan.errors import OrepanError
 from orepan.formatting import quote
 from orepan.reduction import Chain, MergeAll
-from orepan.reduction.reduced_classifier import fit_on_reduced
+from orepan.reduction.reduced_classifier import consult, fit_on_reduced
 
-SET_ELSEWHERE = ("keep", "task")
+SET_ELSEWHERE = ("keep", "task", "estimator")
+_QUICK_TO_REFIT = ("forest", "boost", "cart", "c45", "linear")  # Curate fits its learner some twenty times.
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,9 +39,10 @@ class Plan:
     def at(self, keep: float | None) -> "Plan":
         return replace(self, keep=keep)
 
-    def apply(self, data: Dataset) -> tuple[Dataset, np.ndarray | None]:
-        """The reduced rows, and their positions if they were selected."""
+    def apply(self, data: Dataset, learner: Any = None) -> tuple[Dataset, np.ndarray | None]:
+        """The rows that are kept for the `learner`, and their positions if they were selected."""
         fresh = replace(self, reducer=clone(self.reducer))
+        consult(fresh.reducer, learner)
         if self.keep is not None:
             sized_steps = list(filter(takes_size, fresh.steps))
             sized_steps[-1].set_params(keep=self.keep)
@@ -61,11 +63,14 @@ def takes_size(reducer: Any) -> bool:
     return "keep" in reducer.get_params(deep=False)
 
 
-def suitable_reducers(learner: str, regression: bool) -> list[str]:
+def suitable_reducers(learner: str, regression: bool, has_rare_class: bool = False) -> list[str]:
     """The last one keeps real rows."""
+    particular = "curate" if learner in _QUICK_TO_REFIT else "medoids"
     if regression:
-        return ["summarize", "medoids", "randomsample"]
-    return ["distill", "summarize", "enn+chen" if learner in ("knn", "1nn") else "medoids", "randomsample"]
+        return ["summarize", particular, "randomsample"]
+    if learner in ("knn", "1nn") and not has_rare_class:  # An editor takes a rare class for noise.
+        particular = "enn+chen"
+    return ["distill", "summarize", particular, "randomsample"]
 
 
 def make_plan(

@@ -106,11 +106,11 @@ def gain_curve(probability: np.ndarray, actual: np.ndarray, tops: np.ndarray) ->
 
 def influence_on_auc(probability: np.ndarray, actual: np.ndarray) -> np.ndarray:
     """How far each row pulls the AUC, times the number of rows."""
-    placements = _placements(probability, actual)
-    return (placements - placements[actual].mean()) / np.where(actual, actual.mean(), 1 - actual.mean())
+    placed = placements(probability, actual)
+    return (placed - placed[actual].mean()) / np.where(actual, actual.mean(), 1 - actual.mean())
 
 
-def _placements(probability: np.ndarray, actual: np.ndarray) -> np.ndarray:
+def placements(probability: np.ndarray, actual: np.ndarray) -> np.ndarray:
     """For each row, the share of the other class's rows that it is on the right side of (DeLong and others 1988)."""
     others_below = rankdata(probability)
     others_below[actual] -= rankdata(probability[actual])

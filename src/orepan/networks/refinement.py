@@ -57,6 +57,7 @@ def refine(
     space: Space,
     n_epochs: int,
     random: np.random.Generator,
+    swapping: bool = True,
 ) -> np.ndarray:
     """Lower a soft nearest-neighbour loss on the `training` points, labels and weights: by categories, then numbers."""
     points, label, weight = training
@@ -67,7 +68,7 @@ def refine(
     batch_size = min(len(points), max(_BATCH, len(prototypes)))
     epoch_size = min(len(points), max(_ROWS_PER_PROTOTYPE * len(prototypes), _AMPLE_ROWS))
 
-    n_swaps = int(n_epochs * _SWAPPING) if len(swappable(arrays, len(prototypes))) else 0
+    n_swaps = int(n_epochs * _SWAPPING) if swapping and len(swappable(arrays, len(prototypes))) else 0
     for _ in range(n_swaps):
         rows = random.choice(len(points), epoch_size, replace=False)
         batch = points[rows], label[rows], weight[rows]

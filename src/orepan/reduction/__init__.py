@@ -5,6 +5,7 @@ from orepan.reduction.chain import Chain
 from orepan.reduction.chang import Chang
 from orepan.reduction.chen import Chen
 from orepan.reduction.cnn import CNN
+from orepan.reduction.curate import Curate
 from orepan.reduction.distill import Distill
 from orepan.reduction.drop import DROP1, DROP2, DROP3
 from orepan.reduction.enn import ENN
@@ -41,6 +42,7 @@ __all__ = [
     "Chain",
     "Chang",
     "Chen",
+    "Curate",
     "Distill",
     "KDCells",
     "LSBo",

@@ -13,6 +13,7 @@ from orepan.data.estimator import TableEstimator
 from orepan.data.schema import Schema
 from orepan.data.target import Target, check_target, encode_classes, encode_numbers, is_quantity
 from orepan.errors import OrepanError
+from orepan.evaluation.ranking import RARE_BELOW
 from orepan.formatting import count, quote
 from orepan.neighbors.index import Space
 from orepan.neighbors.metrics import METRIC
@@ -84,8 +85,8 @@ class Reducer(TableEstimator):
         if len(used) < len(frame):
             points = points[used]
         rows = _labelled_rows(points, weight[used], used, target)
-        has_classes = target is not None and target.classes is not None
-        reduced = self._reduce(rows, ReductionContext(schema, rows, has_classes, n_threads(self.n_jobs)))
+        classes = None if target is None else target.classes
+        reduced = self._reduce(rows, ReductionContext(schema, rows, classes, n_threads(self.n_jobs)))
 
         self._set_schema(schema, "y" if target is None else target.name, None)
         self.sample_weight_ = reduced.weight
@@ -208,6 +209,15 @@ def rows_wanted(keep: Any, rows: WeightedRows, context: ReductionContext) -> int
     if not (isinstance(keep, Real) and 0 < float(keep) <= 1):
         raise OrepanError(f"keep must be a share up to 1.0 or a whole count, not {quote(keep)}.")
     return min(max(round(float(keep) * len(context.rows)), n_classes), len(rows))
+
+
+def own_shares(total: int, class_weights: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+    """The fewest rows that each class may get: one, and for a rare class its own share of the `total`."""
+    shares = class_weights / class_weights.sum()
+    owed = np.where(shares < RARE_BELOW, shares * total, 0.0).round(9)
+    # Where nearly all classes are rare, there are not the rows to round them all up.
+    fitting = (rounded.clip(1, sizes).astype(np.int64) for rounded in (np.ceil(owed), np.floor(owed)))
+    return next((least for least in fitting if least.sum() <= total), np.ones(len(sizes), np.int64))
 
 
 def apportion(total: int, weights: np.ndarray, least: np.ndarray, most: np.ndarray) -> np.ndarray:

@@ -11,13 +11,16 @@ from orepan.reduction.base import KEEP, RANDOMISED, Generator, rows_wanted
 from orepan.reduction.rows import ReductionContext, WeightedRows
 from orepan.reduction.summarize import cluster_classes
 
+_NEARLY_ALL = 0.9  # of the columns. Where there are numbers to move, changing categories as well fits noise.
+
 
 @dataclass(eq=False, repr=False)
 class Distill(Generator):
     """Summarize, then move the prototypes so that 1-NN on them classifies the training rows well.
 
     They are then no longer typical of their class, so they suit k-NN rather than other learners. Numbers
-    stay within their column's range. Categories change too, except under the metrics "hvdm" and "chebyshev".
+    stay within their column's range. If nearly all columns hold categories, those change too, except under the metrics
+    "hvdm" and "chebyshev".
     """
 
     keep: float = 0.1
@@ -31,5 +34,6 @@ class Distill(Generator):
         start = rows.merge(group, space)
         training = (rows.points, rows.label, rows.weight)
         random = np.random.default_rng(self.random_state)
-        moved = refine(start.points, start.label, training, space, self.n_epochs, random)
+        swapping = bool(context.schema.nominal.mean() >= _NEARLY_ALL)
+        moved = refine(start.points, start.label, training, space, self.n_epochs, random, swapping)
         return replace(start, points=moved)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from orepan.reduction.base import KEEP, RANDOMISED, TASK, Reducer, apportion, rows_wanted
+from orepan.reduction.base import KEEP, RANDOMISED, TASK, Reducer, apportion, own_shares, rows_wanted
 from orepan.reduction.rows import ReductionContext, WeightedRows
 
 
@@ -26,7 +26,8 @@ class RandomSample(Reducer):
         classes = rows.by_class()
         sizes = np.array(list(map(len, classes)))
         weight = np.zeros(len(rows))
-        quotas = apportion(rows_wanted(self.keep, rows, context), sizes, np.ones_like(sizes), sizes)
+        n_wanted = rows_wanted(self.keep, rows, context)
+        quotas = apportion(n_wanted, sizes, own_shares(n_wanted, sizes, sizes), sizes)
         for members, n_chosen in zip(classes, quotas, strict=True):
             order = random.permutation(members)
             if rows.value is not None:

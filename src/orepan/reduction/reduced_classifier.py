@@ -22,6 +22,7 @@ from orepan.neighbors import KNNClassifier
 from orepan.neighbors.knn import NearestNeighbors
 from orepan.reduction.base import Reducer
 from orepan.reduction.chain import Chain, steps_of
+from orepan.reduction.curate import Curate
 from orepan.reduction.distill import Distill
 
 
@@ -41,6 +42,13 @@ def fit_on_reduced(
     if not (user_weighted or weight_parameter(estimator)):
         weight = None
     return fit_with(estimator, X, y, weight, groups)
+
+
+def consult(reducer: Reducer, learner: Any) -> None:
+    """Give the learner to each `Curate` that has none."""
+    for step in steps_of(reducer):
+        if isinstance(step, Curate) and step.estimator is None:
+            step.set_params(estimator=learner)
 
 
 def _last_metric(reducer: Reducer) -> str:
@@ -77,6 +85,7 @@ class ReducedClassifier(Classifier, TakesGroups):
         for step in steps_of(reducer):
             if "task" in step.get_params(deep=False):
                 step.set_params(task="classification")
+        consult(reducer, self.estimator)
         X_kept, y_kept = reducer.fit_resample(frame, y, weight)
         usual = KNNClassifier(metric=_last_metric(reducer))
         estimator = usual if self.estimator is None else clone(self.estimator)

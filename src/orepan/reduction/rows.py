@@ -93,14 +93,14 @@ class ReductionContext:
 
     schema: Schema
     rows: WeightedRows
-    has_classes: bool
+    classes: np.ndarray | None
     threads: int
     _spaces: dict[str, Space] = field(default_factory=dict)
 
     def space(self, metric: str) -> Space:
         if metric not in self._spaces:
             points = self.rows.points
-            label = self.rows.label if self.has_classes else None
+            label = self.rows.label if self.classes is not None else None
             learned = Metric.learn(metric, self.schema, points, label, self.rows.weight)
             self._spaces[metric] = Space.of(learned, points, self.threads)
         return self._spaces[metric]

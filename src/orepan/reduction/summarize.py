@@ -8,7 +8,7 @@ from orepan._settings import Setting
 from orepan._threads import one_blas_thread, one_openmp_thread, thread_map
 from orepan.neighbors.index import Space
 from orepan.neighbors.knn import distinct_rows
-from orepan.reduction.base import KEEP, RANDOMISED, TASK, Generator, apportion, rows_wanted
+from orepan.reduction.base import KEEP, RANDOMISED, TASK, Generator, apportion, own_shares, rows_wanted
 from orepan.reduction.rows import ReductionContext, WeightedRows, groups_from, members_of
 from orepan.stats.kmeans import ROUGH_ITERATIONS, allowing_fewer_clusters, fit_k_means
 
@@ -57,19 +57,24 @@ class Summarize(Generator):
 def cluster_classes(rows: WeightedRows, space: Space, n_groups: int, seed: int | None) -> np.ndarray:
     """Each row's group. Classes share the groups by weight, but get no more than they have distinct rows."""
     classes = rows.by_class()
-    random = np.random.default_rng(seed)
     class_weights = np.array([rows.weight[members].sum() for members in classes], float)
     n_distinct = np.bincount(rows.label[distinct_rows(rows.points, rows.label)[0]])
-    least = np.ones(len(classes), np.int64)
     most = n_distinct[n_distinct > 0]
+    least = own_shares(n_groups, class_weights, most)
     if most.sum() < n_groups:  # The count must be exact, so duplicates are split after all.
         least = most
         most = np.array([len(members) for members in classes], np.int64)
+    quotas = apportion(n_groups, class_weights, least, most)
+    return cluster_by_quota(rows, space, quotas, np.random.default_rng(seed))
+
+
+def cluster_by_quota(rows: WeightedRows, space: Space, quotas: np.ndarray, random: np.random.Generator) -> np.ndarray:
+    """Each row's group. There is a quota of groups for each class that has rows."""
     coordinates = _coordinates(rows, space)
 
     # The seeds are drawn here, so that the result does not depend on the threads.
     runs = []
-    for members, k in zip(classes, apportion(n_groups, class_weights, least, most), strict=True):
+    for members, k in zip(rows.by_class(), quotas, strict=True):
         for slice_members, slice_k in _slices(coordinates, members, int(k)):
             runs.append((slice_members, slice_k, int(random.integers(2**32))))
     with one_blas_thread(), allowing_fewer_clusters():

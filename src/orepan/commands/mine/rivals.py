@@ -12,10 +12,10 @@ from orepan.commands.shared.scores import MEASURE_NAMES, measure_text
 from orepan.data.dataset import Dataset
 from orepan.data.decision import Decision
 from orepan.data.model import Size, size_of
+from orepan.evaluation.credit import lead_of
 from orepan.evaluation.fitting import fit_on
 from orepan.evaluation.metrics import RegressionScore, score
-from orepan.evaluation.ranking import influence_on_auc, ranking_of
-from orepan.evaluation.uncertainty import standard_error
+from orepan.evaluation.ranking import ranking_of
 from orepan.evaluation.validation import Predictions, predict_held_out
 from orepan.formatting import count
 from orepan.rendering.findings import Finding, Option, fact
@@ -180,21 +180,10 @@ def _which(models: list[Rival], predictions: dict[str, Predictions], ranked_by: 
     """The first that is behind the best by little, or by no more than the choice of the scored rows explains."""
     best = max(models, key=lambda rival: rival.value)
     in_order = {name: own.take(np.argsort(own.rows)) for name, own in predictions.items()}
-    credit = {name: _credit_by_row(own, ranked_by) for name, own in in_order.items()}
+    ranked = ranked_by.place_of_positive(predictions[TREE].classes) if ranked_by else None
 
     def margin(rival: Rival) -> float:
-        error = standard_error(credit[best.name] - credit[rival.name], in_order[best.name].units)
+        _, error = lead_of(in_order[best.name], in_order[rival.name], ranked)
         return max(_NEGLIGIBLE, _ERRORS_OF_CHANCE * error)
 
     return next(rival.name for rival in models if rival.value >= best.value - margin(rival))
-
-
-def _credit_by_row(predictions: Predictions, ranked_by: Decision | None) -> np.ndarray:
-    """Values whose mean varies as the score does."""
-    actual = predictions.actual
-    if predictions.regression:
-        return -(((actual - predictions.predicted) / (actual.std() or 1.0)) ** 2)
-    if ranked_by is None or predictions.probabilities is None:
-        return (actual == predictions.predicted).astype(float)
-    positive = ranked_by.place_of_positive(predictions.classes)
-    return influence_on_auc(predictions.probabilities[:, positive], actual == positive)

@@ -7,9 +7,11 @@ from orepan.commands.reduce.result import ReduceResult
 from orepan.commands.shared.scores import MEASURE_NAMES
 from orepan.evaluation.metrics import ClassificationScore
 from orepan.formatting import count, percent, quote, some
+from orepan.io.column import WEIGHT_COLUMN
 from orepan.rendering.findings import Finding, fact, warning
 
 _NOTABLE_LOSS = 0.01
+_NOTABLE_FACTOR = 1.15
 _NO_LOSS = 0.0005  # It would be shown as 0.0 points.
 _CLASS_LOSS = 0.2  # of recall
 _CHANCE_ROWS = 2.5  # In a small class, so many rows are lost by chance.
@@ -18,7 +20,8 @@ _CHANCE_ROWS = 2.5  # In a small class, so many rows are lost by chance.
 def findings_of(result: ReduceResult) -> list[Finding]:
     """The verdict comes first."""
     leaks = [warning("likely_leak", text) for text in result.warnings]
-    return [_verdict(result), _comparison(result), *leaks, *_hurt_classes(result.measures.scores), *_drift(result)]
+    hurt = _hurt_classes(result.measures.scores)
+    return [_verdict(result), _comparison(result), *leaks, *hurt, *_weights(result), *_drift(result)]
 
 
 def _verdict(result: ReduceResult) -> Finding:
@@ -28,7 +31,7 @@ def _verdict(result: ReduceResult) -> Finding:
     kept = result.rows_kept
     rows = result.overview.rows
     start = f"{kept:,} of {count(rows, 'row')} ({percent(kept / rows, 1)}), {result.learner} loses"
-    points = f"{100 * loss.value:.1f} points"
+    points = _points(loss.value, result)
     is_clear = loss.interval[0] > 0
     if loss.value > (_NOTABLE_LOSS if allowed is None else allowed / 100) + 1e-9:
         over = "" if allowed is None else ", more than you allowed"
@@ -42,13 +45,32 @@ def _verdict(result: ReduceResult) -> Finding:
     return fact("loss", f"With {start} {points}{'' if is_clear else ', which may be chance'}.", loss=loss.value)
 
 
+def _points(loss: float, result: ReduceResult) -> str:
+    return f"{100 * loss:.1f} points{' of AUC' if result.measures.judged_by == 'auc' else ''}"
+
+
+def _weights(result: ReduceResult) -> Iterator[Finding]:
+    measures = result.measures
+    more = measures.loss_without_weights - measures.loss.value
+    harms = [f"it loses {_points(more, result)} more"] if more > _NOTABLE_LOSS / 2 else []
+    if measures.share_without_weights > _NOTABLE_FACTOR:
+        harms.append(
+            f"a class's share, and so its probability, is off by a factor of {measures.share_without_weights:.1f}"
+        )
+    if harms:
+        yield fact(
+            "weights_matter",
+            f"Give the learner {quote(WEIGHT_COLUMN)} as weights. Without them {', and '.join(harms)}.",
+        )
+
+
 def _comparison(result: ReduceResult) -> Finding:
     scores = result.measures.scores
     return fact(
         "score",
-        f"On unseen rows its {MEASURE_NAMES[result.score.measure]} is {result.shown(result.score.value)}, ",
-        f"against {result.shown(scores.all.score.value)} from {result.whole} ",
-        f"and {result.shown(scores.random.score.value)} from a random sample of the same size.",
+        f"On unseen rows its {MEASURE_NAMES[result.measures.judged_by]} is {result.judged(scores.reduced.judged)}, ",
+        f"against {result.judged(scores.all.judged)} from {result.whole} ",
+        f"and {result.judged(scores.random.judged)} from a random sample of the same size.",
         score=result.score.value,
     )
 

@@ -3,6 +3,7 @@
 from functools import partial
 from typing import Any
 
+import numpy as np
 from sklearn.base import clone
 
 from orepan._threads import n_threads
@@ -20,7 +21,16 @@ from orepan.commands.reduce.measures import Measures, kept_by_class, measures_of
 from orepan.commands.reduce.options import Options, learner_for
 from orepan.commands.reduce.output_rows import generated_rows, selected_rows
 from orepan.commands.reduce.result import ReduceResult, ReducerUsed, Reduction
-from orepan.commands.reduce.trials import Choice, Trial, choose, hold_out, prepare_rows, size_curve, usable_shares
+from orepan.commands.reduce.trials import (
+    Choice,
+    Trial,
+    choose,
+    fairly_judged,
+    hold_out,
+    prepare_rows,
+    size_curve,
+    usable_shares,
+)
 from orepan.commands.shared.context import Context
 from orepan.commands.shared.leaks import suspected_leaks
 from orepan.commands.shared.new_rows import read_test_rows
@@ -32,6 +42,7 @@ from orepan.data.dataset import Dataset
 from orepan.data.estimator import TableEstimator
 from orepan.data.schema import Schema
 from orepan.errors import OrepanError
+from orepan.evaluation.ranking import RARE_BELOW
 from orepan.evaluation.splitters import case_of
 from orepan.formatting import quote, some
 from orepan.io.column import WEIGHT_COLUMN
@@ -63,7 +74,7 @@ def reduce_in_memory(options: Options, context: Context) -> ReduceResult:
         learner.set_params(metric=plans[0].steps[-1].metric)
     test_rows, notes = read_test_rows(options.test, data, table) if options.test else (None, [])
     trials = hold_out(learner, data, options.seed) if test_rows is None else [Trial(learner, data, test_rows)]
-    trials = [trial.prepared(setup.steps) for trial in trials]
+    trials = [trial.prepared(setup.steps) for trial in fairly_judged(trials)]
 
     chosen = _choose(trials, plans, data, options, context)
     final = _final(chosen)
@@ -72,7 +83,7 @@ def reduce_in_memory(options: Options, context: Context) -> ReduceResult:
     measures = _measure(trials, chosen, plan, options.seed, context)
 
     context.progress("Reducing", 0, 1)
-    reduced, kept = plan.apply(rows)
+    reduced, kept = plan.apply(rows, learner)
     if kept is None or steps:
         frame = generated_rows(table, reduced)
         if problem.set_aside:
@@ -120,7 +131,10 @@ def _plans(options: Options, learner: str, data: Dataset, n_rows: int, n_jobs: i
     """The reductions to choose from. `n_rows` are those after the steps."""
     if options.keep is not None and options.max_loss is not None:
         raise OrepanError("Give --keep or --max-loss, not both.")
-    names: list[str] = [options.method] if options.method else suitable_reducers(learner, data.regression)
+    has_rare_class = not data.regression and np.bincount(data.target).min() < RARE_BELOW * len(data)
+    names: list[str] = (
+        [options.method] if options.method else suitable_reducers(learner, data.regression, has_rare_class)
+    )
     plans = [make_plan(name, options.settings, None, data.regression, options.seed, n_jobs) for name in names]
     for key in options.settings:
         if not any(applies(key, method) for plan in plans for method in reducers_in(plan.name)):
@@ -145,7 +159,7 @@ def _choose(trials: list[Trial], plans: list[Plan], data: Dataset, options: Opti
     max_loss = None if options.max_loss is None else options.max_loss / 100
     n_sizes = 1 if max_loss is None else len(usable_shares(data)) // 2 + 2
     step_done = stepper(context.progress, "Choosing", len(trials) * len(plans) * n_sizes)
-    return [choose(trial.learner, trial.train, plans, max_loss, options.seed, step_done) for trial in trials]
+    return [choose(trial, plans, max_loss, options.seed, step_done) for trial in trials]
 
 
 def _final(chosen: list[Choice]) -> Choice:

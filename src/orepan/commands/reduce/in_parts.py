@@ -10,7 +10,7 @@ from orepan.commands.reduce.measures import kept_by_class, measures_of
 from orepan.commands.reduce.options import Options, learner_for
 from orepan.commands.reduce.output_rows import generated_rows
 from orepan.commands.reduce.result import ALL_ROWS, ReduceResult, ReducerUsed, Reduction
-from orepan.commands.reduce.trials import Trial
+from orepan.commands.reduce.trials import Trial, fairly_judged
 from orepan.commands.shared.context import Context
 from orepan.commands.shared.leaks import suspected_leaks
 from orepan.commands.shared.overview import note_lines, overview_of_problem
@@ -49,7 +49,7 @@ def reduce_in_parts(options: Options, context: Context) -> ReduceResult:
     context.progress("Measuring", 0, 1)
     problem = found.problem
     name, learner = learner_for(problem.data, options, context)
-    trial = Trial(learner, found.sample, found.test)
+    (trial,) = fairly_judged([Trial(learner, found.sample, found.test)])
     at_random = make_plan("randomsample", {}, len(found.measured), problem.data.regression, options.seed, 1)
     measures = measures_of([trial], [trial.outcome(found.measured)], [trial.reduced(at_random)], {})
 

@@ -1,13 +1,14 @@
 """What a reduction costs: in score, in the rows of each class, and in the columns' means and variances."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
 from orepan._json import inline
-from orepan.commands.reduce.trials import Outcome, Trial, loss_of, pooled
+from orepan.commands.reduce.trials import Outcome, Trial, pooled
 from orepan.data.dataset import Dataset
+from orepan.evaluation.credit import lead_of
 from orepan.evaluation.metrics import Score, score
 from orepan.io.values import label
 from orepan.stats.drift import Drift, drift
@@ -21,6 +22,7 @@ Curve = list[list[float]]  # shares of the rows, each with its score
 @dataclass(frozen=True, kw_only=True)
 class TimedScore:
     score: Score = inline()
+    judged: float  # see `Measures.judged_by`
     training_rows: int
     fit_seconds: float
     predict_seconds: float
@@ -64,8 +66,11 @@ class ClassDrift:
 
 @dataclass(frozen=True)
 class Measures:
+    judged_by: str  # "auc" with a rare class, and otherwise the measure of the scores
     scores: Scores
     loss: Loss
+    loss_without_weights: float  # if the learner is not given those of the reduced rows
+    share_without_weights: float  # the largest factor by which a class's share is then off
     curve: dict[str, Curve]  # by method
     drift: list[ClassDrift]
 
@@ -75,16 +80,40 @@ def measures_of(
 ) -> Measures:
     """There is an outcome of each kind for each trial."""
     whole = [trial.whole for trial in trials]
-    loss, error = loss_of(pooled(whole), pooled(reduced))
+    first = trials[0]
+    loss, error = lead_of(pooled(whole), pooled(reduced), first.ranked)
     margin = z_score() * error
-    scores = Scores(_timed(whole), _timed(reduced), _timed(sampled))
-    return Measures(scores, Loss(loss, (loss - margin, loss + margin)), curve, _drift(trials[0].test, reduced[0].rows))
+    scores = Scores(_timed(whole, first), _timed(reduced, first), _timed(sampled, first))
+    unweighted = [trial.outcome(_with_equal_weights(own.rows)) for trial, own in zip(trials, reduced, strict=True)]
+    return Measures(
+        judged_by=scores.all.score.measure if first.ranked is None else "auc",
+        scores=scores,
+        loss=Loss(loss, (loss - margin, loss + margin)),
+        loss_without_weights=scores.all.judged - first.judge(pooled(unweighted)),
+        share_without_weights=_distortion(reduced[0].rows),
+        curve=curve,
+        drift=_drift(first.test, reduced[0].rows),
+    )
 
 
-def _timed(outcomes: list[Outcome]) -> TimedScore:
+def _with_equal_weights(rows: Dataset) -> Dataset:
+    return replace(rows, weight=np.ones(len(rows)))
+
+
+def _distortion(rows: Dataset) -> float:
+    if rows.regression:
+        return 1.0
+    assert rows.weight is not None
+    _, label, sizes = np.unique(rows.target, return_inverse=True, return_counts=True)
+    factors = sizes * rows.weight.mean() / np.bincount(label, rows.weight)
+    return float(np.maximum(factors, 1 / factors).max())
+
+
+def _timed(outcomes: list[Outcome], trial: Trial) -> TimedScore:
     # The first fit may wait for kernels to load, so the least time is the truest.
     return TimedScore(
         score=score(pooled(outcomes)),
+        judged=trial.judge(pooled(outcomes)),
         training_rows=round(np.mean([len(outcome.rows) for outcome in outcomes])),
         fit_seconds=min(outcome.fit_seconds for outcome in outcomes),
         predict_seconds=min(outcome.predict_seconds for outcome in outcomes),

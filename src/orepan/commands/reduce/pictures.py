@@ -8,7 +8,7 @@ import pandas as pd
 from markupsafe import Markup
 
 from orepan.commands.reduce.measures import Measures
-from orepan.commands.shared.scores import measure_text
+from orepan.commands.shared.scores import MEASURE_NAMES, measure_text
 from orepan.data.dataset import Dataset
 from orepan.formatting import COLOURS
 from orepan.neighbors import KNNClassifier
@@ -87,18 +87,18 @@ def draw_boundary(plot: Any, rows: Flat, whole: Flat, axes: tuple[str, ...]) -> 
 
 def curve_chart(measures: Measures, method: str, keep: float | None, whole_name: str) -> Markup:
     scores = measures.scores
-    measure = scores.all.score.measure
+    measure = measures.judged_by
     # Without a curve, the scores are from a sample, whose rows say nothing of the share.
     share = scores.reduced.training_rows / scores.all.training_rows if measures.curve else keep
 
     def draw(plot: Any) -> None:
-        plot.axhline(scores.all.score.value, color=INK, linestyle="--", linewidth=1, label=whole_name)
+        plot.axhline(scores.all.judged, color=INK, linestyle="--", linewidth=1, label=whole_name)
         for name, points in measures.curve.items():
             if points:
                 colour = colour_of(0 if name == method else 1)
                 plot.plot(*np.transpose(points), marker="o", markersize=3, color=colour, label=name)
-        plot.plot(share, scores.reduced.score.value, "*", markersize=13, color=colour_of(0), label="this reduction")
-        plot.set(xscale="log", xlabel="share of the rows kept", ylabel=measure.replace("_", "-"))
+        plot.plot(share, scores.reduced.judged, "*", markersize=13, color=colour_of(0), label="this reduction")
+        plot.set(xscale="log", xlabel="share of the rows kept", ylabel=MEASURE_NAMES[measure])
         low, high = plot.get_xlim()
         round_shares = np.outer(10.0 ** np.arange(-5, 1), [1, 2, 5]).ravel()
         plot.set_xticks([tick for tick in round_shares if low <= tick <= min(high, 1)])

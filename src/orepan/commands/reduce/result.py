@@ -93,6 +93,10 @@ class ReduceResult(Reported):
         """An accuracy, or R squared."""
         return measure_text(self.score.measure, value)
 
+    def judged(self, value: float) -> str:
+        """A score of the kind that the reduction is judged by."""
+        return measure_text(self.measures.judged_by, value)
+
     def show(self, out: Printer) -> None:
         for number, finding in enumerate(self.findings):
             styles = ["bold"] if number == 0 else []
@@ -100,9 +104,12 @@ class ReduceResult(Reported):
             out.line((finding.worded(out.face), " ".join(styles)))
         overview = self.overview
         out.heading(overview.file, f"{count(overview.rows_read, 'row')}, reduced by {self.method.name}")
+        out.aside(
+            "The rows are generated: none need be in the file." if self.generated else "The rows are the file's own."
+        )
         show_notes(out, overview.notes, overview.columns)
         if self.tried:
-            out.aside(f"Tried: {', '.join(f'{name} {self.shown(value)}' for name, value in self.tried.items())}.")
+            out.aside(f"Tried: {', '.join(f'{name} {self.judged(value)}' for name, value in self.tried.items())}.")
         show_steps(out, self.steps)
         self._show_scores(out)
         self._show_classes(out)
@@ -118,10 +125,12 @@ class ReduceResult(Reported):
             "reduced": scores.reduced,
             "random": scores.random,
         }
+        by_auc = self.measures.judged_by == "auc"
         rows = [
             [
                 name,
                 f"{own.training_rows:,}",
+                *([self.judged(own.judged)] if by_auc else []),
                 self.shown(own.score.value),
                 interval_text(own.score),
                 duration(own.fit_seconds),
@@ -129,7 +138,18 @@ class ReduceResult(Reported):
             ]
             for name, own in by_name.items()
         ]
-        out.table(["trained on", "rows", whole.measure, "95% interval", "training", "prediction"], rows)
+        out.table(
+            [
+                "trained on",
+                "rows",
+                *(["AUC"] if by_auc else []),
+                whole.measure,
+                "95% interval",
+                "training",
+                "prediction",
+            ],
+            rows,
+        )
 
     def _show_classes(self, out: Printer) -> None:
         drift = {own.class_: own for own in self.measures.drift}

@@ -14,10 +14,11 @@ from sklearn.exceptions import ConvergenceWarning
 from orepan._threads import one_blas_thread, thread_map
 from orepan.catalog.reducers import Plan, fit_to_reduction
 from orepan.commands.shared.preparation import dataset_after
+from orepan.data.classifier import gives_probabilities
 from orepan.data.dataset import Dataset
-from orepan.evaluation.metrics import losses
+from orepan.evaluation.credit import credit_by_row, lead_of
+from orepan.evaluation.ranking import RARE_BELOW
 from orepan.evaluation.splitters import one_part, stratified_folds
-from orepan.evaluation.uncertainty import standard_error
 from orepan.evaluation.validation import Predictions, placed, predict_held_out
 from orepan.prepare.base import StepTable
 from orepan.prepare.chain import apply_steps, fit_steps
@@ -50,10 +51,14 @@ class Trial:
     train: Dataset
     test: Dataset
     place: Callable[[Predictions], Predictions] = lambda predictions: predictions  # in the table that was split
+    ranked: int | None = None  # the class whose AUC is the score, if accuracy or R squared is not
 
     @cached_property
     def whole(self) -> Outcome:
         return self.outcome(self.train)
+
+    def judge(self, predictions: Predictions) -> float:
+        return float(credit_by_row(predictions, self.ranked).mean())
 
     def prepared(self, steps: Sequence[Any]) -> "Trial":
         """With the steps fitted on the training rows alone."""
@@ -61,13 +66,13 @@ class Trial:
         return replace(self, train=train, test=replace(self.test, X=apply_steps(fitted, self.test.X)))
 
     def reduced(self, plan: Plan) -> Outcome:
-        return self.outcome(plan.apply(self.train)[0])
+        return self.outcome(plan.apply(self.train, self.learner)[0])
 
     def outcome(self, rows: Dataset) -> Outcome:
         started = time.perf_counter()
         model = fit_to_reduction(clone(self.learner), self.train, rows)
         fitted = time.perf_counter()
-        predictions = predict_held_out(model, self.test, self.train, probabilities=False)
+        predictions = predict_held_out(model, self.test, self.train, probabilities=self.ranked is not None)
         return Outcome(self.place(predictions), rows, fitted - started, time.perf_counter() - fitted)
 
 
@@ -100,16 +105,19 @@ def pooled(outcomes: Sequence[Outcome]) -> Predictions:
     return Predictions.joined([outcome.predictions for outcome in outcomes])
 
 
-def row_scores(predictions: Predictions) -> np.ndarray:
-    """A score for each row, whose mean is the accuracy or R squared."""
-    scale = (predictions.actual.var() or 1.0) if predictions.regression else 1.0
-    return 1 - losses(predictions) / scale
+def fairly_judged(trials: Sequence[Trial]) -> list[Trial]:
+    """Accuracy would hardly notice the loss of a rare class, so with one of two, the score is the AUC."""
+    return [replace(trial, ranked=_rare_class(trials)) for trial in trials]
 
 
-def loss_of(whole: Predictions, reduced: Predictions) -> tuple[float, float]:
-    """The score that is lost, and its standard error over the paired rows."""
-    lost = row_scores(whole) - row_scores(reduced)
-    return float(lost.mean()), standard_error(lost, whole.units)
+def _rare_class(trials: Sequence[Trial]) -> int | None:
+    train = trials[0].train
+    if train.regression or len(trials[0].test.classes) != 2 or not gives_probabilities(trials[0].learner):
+        return None
+    totals = np.bincount(train.target, train.weight, 2)
+    shares = totals / totals.sum()
+    tested = np.concatenate([trial.test.target for trial in trials])
+    return int(shares.argmin()) if 0 < shares.min() < RARE_BELOW and np.ptp(tested) else None
 
 
 @dataclass(frozen=True)
@@ -118,20 +126,19 @@ class Choice:
     scores: dict[str, float]  # of the candidates, at that size
 
 
-def choose(
-    learner: Any, data: Dataset, plans: Sequence[Plan], max_loss: float | None, seed: int, step: Callable[[], None]
-) -> Choice:
-    """The best of `plans`. With `max_loss`, at the smallest share that loses no more."""
+def choose(outer: Trial, plans: Sequence[Plan], max_loss: float | None, seed: int, step: Callable[[], None]) -> Choice:
+    """The best of `plans` within the training rows. With `max_loss`, at the smallest share that loses no more."""
     if len(plans) == 1 and max_loss is None:
         return Choice(plans[0], {})
-    trials = hold_out(learner, data, seed + 1, _MOST_TO_CHOOSE_ON)
+    data = outer.train
+    trials = [replace(own, ranked=outer.ranked) for own in hold_out(outer.learner, data, seed + 1, _MOST_TO_CHOOSE_ON)]
 
     def best_at(keep: float | None) -> tuple[Choice, Predictions]:
         found = {}
         for plan in plans:
             found[plan.name] = pooled([trial.reduced(plan.at(keep)) for trial in trials])
             step()
-        scores = {name: float(row_scores(predictions).mean()) for name, predictions in found.items()}
+        scores = {name: outer.judge(predictions) for name, predictions in found.items()}
         best = max(plans, key=lambda plan: scores[plan.name])
         return Choice(best.at(keep), scores), found[best.name]
 
@@ -143,7 +150,7 @@ def choose(
     def passing(share: float) -> Choice | None:
         """The best of several tries flatters itself, so it must pass with a margin."""
         choice, predictions = best_at(float(share))
-        loss, error = loss_of(whole, predictions)
+        loss, error = lead_of(whole, predictions, outer.ranked)
         return choice if loss + min(error, max_loss / 2) <= max_loss else None
 
     # Scores need not rise with size, so the search climbs: in strides, and then over the last stride's rungs.
@@ -168,7 +175,7 @@ def size_curve(
     train = trials[0].train
 
     def point(outcomes: list[Outcome]) -> list[float]:
-        return [len(outcomes[0].rows) / len(train), float(row_scores(pooled(outcomes)).mean())]
+        return [len(outcomes[0].rows) / len(train), trials[0].judge(pooled(outcomes))]
 
     points = [point(known)] if known else []
     fewest = 2 if train.regression else train.y.nunique() + 1

@@ -1,0 +1,203 @@
+"""Real rows, chosen in rounds by the learner that will be trained on them."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.base import is_regressor
+
+from orepan.errors import OrepanError
+from orepan.neighbors.index import Space
+from orepan.reduction.base import KEEP, RANDOMISED, TASK, Reducer, apportion, own_shares, rows_wanted
+from orepan.reduction.quick_learner import QuickLearner
+from orepan.reduction.rows import ReductionContext, WeightedRows
+from orepan.reduction.summarize import cluster_by_quota
+from orepan.trees import ForestClassifier, ForestRegressor
+
+_TEACHER_FOLDS = 3
+_MOST_ROUNDS = 20
+_ROUNDS_IF_LARGE = 8
+_LARGE = 50_000  # rows
+_LEAST_BATCH = 8
+_POOL_PER_PICK = 40  # rows that are scored in a round
+_LEAST_POOL = 20_000
+_CANDIDATES_PER_PICK = 3
+_START_CANDIDATES = 10  # for each pick
+
+# A problem is noisy if the teacher leaves more than this share of the Brier score of the class shares.
+_NOISY = 0.55
+_DOUBTED = -0.15  # a teacher's margin below which a label is taken for noise
+_FLOOR = 0.01  # added to probabilities before their logarithm
+_START_IF_CLEAN = 0.2
+_START_IF_NOISY = 0.4
+
+
+@dataclass(eq=False, repr=False)
+class Curate(Reducer):
+    """Exactly `keep` real rows: those from which `estimator` has most to learn.
+
+    A teacher, which is the learner on other rows, judges every row. From a few central rows, each round then adds
+    diverse rows among those that a student of the rows so far gets wrong. The weights restore each class's total.
+
+    Parameters
+    ----------
+    estimator : classifier or regressor, default=a forest
+        Any scikit-learn estimator. Copies of it are fitted, an ensemble's with at most 30 trees.
+    keep : float or int, default=0.1
+        A share of the rows, or a count.
+    task : {"auto", "classification", "regression"}, default="auto"
+        Whether a target of numbers holds classes. By default the estimator says, or else it does if they are whole
+        and few.
+    """
+
+    estimator: Any = None
+    keep: float = 0.1
+    task: str = "auto"
+    random_state: int | None = 0
+
+    settings = (KEEP, TASK, *RANDOMISED)
+
+    @property
+    def _task(self) -> str:
+        if self.task != "auto" or self.estimator is None:
+            return self.task
+        return "regression" if is_regressor(self.estimator) else "classification"
+
+    def _reduce(self, rows: WeightedRows, context: ReductionContext) -> WeightedRows:
+        if context.classes is None and rows.value is None:
+            raise OrepanError("Curate requires y to be passed, but the target y is None.")
+        n_wanted = rows_wanted(self.keep, rows, context)
+        if n_wanted == len(rows):
+            return rows
+        forest = ForestRegressor if context.classes is None else ForestClassifier
+        usual = forest(random_state=self.random_state, n_jobs=context.threads)
+        learner = QuickLearner(usual if self.estimator is None else self.estimator, rows, context)
+        random = np.random.default_rng(self.random_state)
+        kept = _Rounds(rows, self._space(rows, context), learner, n_wanted, random).run()
+        return rows.take(kept, _restoring_weights(rows, kept))
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.required = True
+        return tags
+
+
+class _Rounds:
+    def __init__(
+        self, rows: WeightedRows, space: Space, learner: QuickLearner, n_wanted: int, random: np.random.Generator
+    ) -> None:
+        self.rows = rows
+        self.space = space
+        self.learner = learner
+        self.n_wanted = n_wanted
+        self.random = random
+        self.kept = np.zeros(len(rows), bool)
+        self.group = np.unique(rows.label, return_inverse=True)[1]  # the classes that have rows, from 0
+        self.sizes = np.bincount(self.group)
+        self.class_weight = np.bincount(self.group, rows.weight)
+        self.owed = own_shares(n_wanted, self.class_weight, self.sizes)
+        self.teacher = self._cross_fitted()
+        self.is_noisy = rows.value is not None or _unexplained(self.teacher, rows) > _NOISY
+
+    def run(self) -> np.ndarray:
+        """The numbers of the rows to keep, ascending."""
+        self._start()
+        most_rounds = _ROUNDS_IF_LARGE if len(self.rows) > _LARGE else _MOST_ROUNDS
+        n_rounds = int(np.clip((self.n_wanted - self.kept.sum()) // _LEAST_BATCH, 1, most_rounds))
+        for rounds_left in range(n_rounds, 0, -1):
+            n_free = self.n_wanted - int(self.kept.sum())
+            n_kept = np.bincount(self.group[self.kept], minlength=len(self.sizes))
+            short = (self.owed - n_kept).clip(0)
+            # The rows that are owed are set apart, so that no round spends them on another class.
+            least = short // rounds_left
+            if n_picks := int(least.sum() + (n_free - short.sum()) // rounds_left):
+                self._add(n_picks, least)
+        return np.flatnonzero(self.kept)
+
+    def _cross_fitted(self) -> np.ndarray:
+        """Each row's answer from a learner that has not seen it."""
+        rows = self.rows
+        shuffled = self.random.permutation(len(rows))
+        fold = np.empty(len(rows), np.int64)
+        fold[shuffled[np.argsort(rows.label[shuffled], kind="stable")]] = np.arange(len(rows)) % _TEACHER_FOLDS
+        held_out = [np.flatnonzero(fold == k) for k in np.unique(fold)]
+        trained = [np.flatnonzero(fold != k) for k in np.unique(fold)]
+        answers = [
+            self.learner.answers(train, rows.weight[train], test) for train, test in zip(trained, held_out, strict=True)
+        ]
+        return np.concatenate(answers)[np.argsort(np.concatenate(held_out))]
+
+    def _start(self) -> None:
+        """Central rows that the teacher agrees with. Noisy classes start at random, as their noise sets the odds."""
+        share = _START_IF_NOISY if self.is_noisy else _START_IF_CLEAN
+        in_proportion = apportion(self.n_wanted, self.class_weight, self.owed, self.sizes)
+        quotas = np.ceil(share * in_proportion).astype(np.int64)
+        order = self.random.permutation(len(self.rows))
+        if self.rows.value is not None:
+            error = np.abs(self.rows.value - self.teacher)
+            is_doubted = error > np.median(error)
+            per_pick = int(np.clip(np.count_nonzero(~is_doubted) // quotas[0], 1, _START_CANDIDATES))
+        elif self.is_noisy:
+            is_doubted = np.zeros(len(order), bool)
+            per_pick = 1
+        else:
+            is_doubted = _margins(self.teacher, self.rows.label) < 0
+            per_pick = _START_CANDIDATES
+        self._keep_central(order[np.argsort(is_doubted[order], kind="stable")], quotas, per_pick)
+
+    def _add(self, n_picks: int, least: np.ndarray) -> None:
+        """One round. Each class gets the picks that its rows earn, and at `least` so many."""
+        others = self.random.permutation(np.flatnonzero(~self.kept))
+        in_pool = _rank_in_group(self.group[others]) < _CANDIDATES_PER_PICK * least[self.group[others]]
+        in_pool[: max(_LEAST_POOL, _POOL_PER_PICK * n_picks)] = True
+        pool = others[in_pool]
+        kept = np.flatnonzero(self.kept)
+        student = self.learner.answers(kept, _restoring_weights(self.rows, kept), pool)
+        best_first = pool[np.argsort(-self._lessons(student, pool), kind="stable")]
+
+        earned = np.bincount(self.group[best_first[:n_picks]], minlength=len(self.sizes))
+        available = np.bincount(self.group[pool], minlength=len(self.sizes))
+        self._keep_central(best_first, apportion(n_picks, earned + 0.01, least, available), _CANDIDATES_PER_PICK)
+
+    def _lessons(self, student: np.ndarray, pool: np.ndarray) -> np.ndarray:
+        """How much the student would learn from each row."""
+        teacher = self.teacher[pool]
+        if self.rows.value is not None:
+            value = self.rows.value[pool]
+            return np.abs(value - student) - np.abs(value - teacher)
+        label = self.rows.label[pool]
+        if self.is_noisy:  # A row raises its class's probability, so it is wanted where the student's is too low.
+            return (np.log(teacher + _FLOOR) - np.log(student + _FLOOR))[np.arange(len(pool)), label]
+        return np.where(_margins(teacher, label) > _DOUBTED, -_margins(student, label), -np.inf)
+
+    def _keep_central(self, best_first: np.ndarray, quotas: np.ndarray, per_pick: int) -> None:
+        """Each class's quota: the medoids of its best rows, as the very best are often alike."""
+        group = self.group[best_first]
+        candidates = np.sort(best_first[_rank_in_group(group) < per_pick * quotas[group]])
+        rows = self.rows.take(candidates)
+        clusters = cluster_by_quota(rows, self.space, quotas[quotas > 0], self.random)
+        self.kept[candidates[rows.most_central(clusters, self.space)]] = True
+
+
+def _rank_in_group(group: np.ndarray) -> np.ndarray:
+    return pd.Series(group).groupby(group).cumcount().to_numpy()
+
+
+def _margins(shares: np.ndarray, label: np.ndarray) -> np.ndarray:
+    """The probability of each row's class, less that of the likeliest other."""
+    own = np.arange(shares.shape[1]) == label[:, None]
+    return shares[own] - np.where(own, 0, shares).max(axis=1)
+
+
+def _unexplained(shares: np.ndarray, rows: WeightedRows) -> float:
+    own = np.arange(shares.shape[1]) == rows.label[:, None]
+    usual = np.average(own, axis=0, weights=rows.weight)
+    return float((rows.weight @ (own - shares) ** 2).sum() / ((rows.weight @ (own - usual) ** 2).sum() or 1.0))
+
+
+def _restoring_weights(rows: WeightedRows, kept: np.ndarray) -> np.ndarray:
+    """The kept rows of a class share its whole weight."""
+    label = rows.label[kept]
+    weight = rows.weight[kept]
+    return weight * np.bincount(rows.label, rows.weight)[label] / np.bincount(label, weight)[label]
