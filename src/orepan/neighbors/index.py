@@ -55,8 +55,12 @@ class Space:
         """An index of `points`, in which only those that are `on` are found."""
         projections, penalty = self.project(points)
         n_rows, n_dimensions = projections.shape
-        row_in_slot = np.arange(n_rows)
-        sort_kd(projections, row_in_slot)
+        is_on = np.full(n_rows, on)
+        # The rows that are on get blocks of their own, so that a search scans no others.
+        parts = [np.flatnonzero(is_on), np.flatnonzero(~is_on)]
+        for part in parts:
+            sort_kd(projections, part)
+        row_in_slot = np.concatenate(parts)
         slot_of_row = np.empty(n_rows, np.int64)
         slot_of_row[row_in_slot] = np.arange(n_rows)
 
@@ -76,7 +80,7 @@ class Space:
             level_start=np.cumsum([0, *n_box_blocks[:-1]]),
         )
         fill_blocks(tree, projections)
-        switch_all(tree, np.full(n_rows, on))
+        switch_all(tree, is_on)
         return Index(tree, self.threads)
 
 

@@ -1,5 +1,7 @@
 """Move prototypes so that the nearest one classifies the training rows well. Distill and LVQ share the descent."""
 
+import math
+
 import numpy as np
 
 from orepan.neighbors.index import Space
@@ -10,11 +12,16 @@ from orepan.networks.swapping import gains, swap, swappable
 _RIVALS = 8  # the nearest prototypes, which compete for a row
 _RATE = 0.3  # the first step, in typical distances from a row to its prototype
 _BATCH = 1_000
-_SWAPPING = 0.25  # of the epochs go to categories, if there are any
-_FEWEST_STEPS = 5  # in an epoch
+_SWAPPING = 0.25  # of the epochs go to categories, if they change
+_NEARLY_ALL = 0.9  # of the columns. Where there are numbers to move, changing categories as well fits noise.
+_FEWEST_STEPS = 10  # in an epoch
 # an epoch of a larger table is a sample
-_ROWS_PER_PROTOTYPE = 50
+_ROWS_PER_PROTOTYPE = 20
 _AMPLE_ROWS = 20_000
+# A search for the rivals costs far more than a step, so one serves many steps.
+_SEARCHED_ROWS = 400_000  # in all
+_FEWEST_SEARCHES = 10
+_FULL_STEPS = 25  # more steps between two searches are shorter, or the prototypes would outrun their rivals
 
 
 class Descent:
@@ -57,7 +64,6 @@ def refine(
     space: Space,
     n_epochs: int,
     random: np.random.Generator,
-    swapping: bool = True,
 ) -> np.ndarray:
     """Lower a soft nearest-neighbour loss on the `training` points, labels and weights: by categories, then numbers."""
     points, label, weight = training
@@ -68,24 +74,34 @@ def refine(
     batch_size = min(len(points), max(_BATCH, len(prototypes)))
     epoch_size = min(len(points), max(_ROWS_PER_PROTOTYPE * len(prototypes), _AMPLE_ROWS))
 
-    n_swaps = int(n_epochs * _SWAPPING) if swapping and len(swappable(arrays, len(prototypes))) else 0
+    swapping = arrays.nominal.mean() >= _NEARLY_ALL and len(swappable(arrays, len(prototypes)))
+    n_swaps = int(n_epochs * _SWAPPING) if swapping else 0
     for _ in range(n_swaps):
         rows = random.choice(len(points), epoch_size, replace=False)
         batch = points[rows], label[rows], weight[rows]
         nearby, measures = space.index(prototypes).nearest(n_rivals, batch[0])
         swap(prototypes, gains(arrays, prototypes, labels, batch, nearby, measures), random)
 
-    steps_per_epoch = max(epoch_size // batch_size, _FEWEST_STEPS)
-    n_steps = 0 if arrays.nominal.all() else (n_epochs - n_swaps) * steps_per_epoch
-    descent = Descent(prototypes, labels, points, np.where(arrays.nominal, 0.0, arrays.scale), n_steps)
+    n_epochs -= n_swaps
+    if arrays.nominal.all() or not n_epochs:
+        return prototypes
+
+    n_searches = min(n_epochs, max(_SEARCHED_ROWS // epoch_size, _FEWEST_SEARCHES))
+    n_steps = n_epochs * max(epoch_size // batch_size, _FEWEST_STEPS) // n_searches  # after each
+    rate = _RATE * min(1.0, math.sqrt(_FULL_STEPS / n_steps))
+    descent = Descent(prototypes, labels, points, np.where(arrays.nominal, 0.0, arrays.scale), n_searches * n_steps)
     typical_distance = 0.0
-    for _ in range(n_steps):
-        rows = random.integers(len(points), size=batch_size)
+    for _ in range(n_searches):
+        rows = np.sort(random.choice(len(points), epoch_size, replace=False))
         nearby, measures = space.index(prototypes).nearest(n_rivals, points[rows])
-        if not typical_distance:  # It is measured once, on the first batch in which it is not 0.
+        if not typical_distance:  # It is measured once, in the first search in which it is not 0.
             typical_distance = float(np.median(space.metric.distance(measures[:, 0]))) / space.metric.unit
-        add_gradient(
-            arrays, descent.learner, points[rows], label[rows], weight[rows], nearby, measures, descent.gradient
-        )
-        descent.step(_RATE * typical_distance)
+        # A row pulls only if some of its rivals are of its class, and some are not.
+        is_right = labels[nearby] == label[rows, None]
+        is_contested = is_right.any(axis=1) & ~is_right.all(axis=1)
+        rows = rows[is_contested]
+        contested = points[rows], label[rows], weight[rows], nearby[is_contested]
+        for drawn in random.integers(len(rows), size=(n_steps, math.ceil(batch_size * is_contested.mean()))):
+            add_gradient(arrays, descent.learner, *contested, drawn, descent.gradient)
+            descent.step(rate * typical_distance)
     return prototypes

@@ -54,17 +54,22 @@ class Reducer(TableEstimator):
 
     settings: ClassVar[tuple[Setting, ...]] = COMMON
     quadratic: ClassVar[bool] = False  # its time grows with the square of the rows
+    edits: ClassVar[bool] = False  # it removes noise, not redundancy
 
     def _reduce(self, rows: WeightedRows, context: ReductionContext) -> WeightedRows:
         raise NotImplementedError
 
-    def _space(self, rows: WeightedRows, context: ReductionContext) -> Space:
-        if self.quadratic and len(rows) > MOST_QUADRATIC_ROWS:
+    def check_size(self, n_rows: int) -> None:
+        """Refuse a table on which the method could not finish."""
+        if self.quadratic and n_rows > MOST_QUADRATIC_ROWS:
             raise OrepanError(
-                f"{type(self).__name__} would take too long on {len(rows):,} rows; "
+                f"{type(self).__name__} would take too long on {n_rows:,} rows; "
                 f"its limit is {MOST_QUADRATIC_ROWS:,}. "
                 "Use cnn, summarize or distill, or put one of them before it."
             )
+
+    def _space(self, rows: WeightedRows, context: ReductionContext) -> Space:
+        self.check_size(len(rows))  # In a chain, only now is it known what the steps before have left.
         return context.space(self.metric)
 
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
@@ -79,6 +84,7 @@ class Reducer(TableEstimator):
         frame, weight = self._inputs(X, sample_weight)
         series = None if y is None and self._task else check_target(y, len(frame))
         used = np.flatnonzero(weight > 0)
+        self.check_size(len(used))
         target = None if series is None else self._encode_target(series.iloc[used])
         schema = Schema.learn(frame)
         points = schema.points(frame)
@@ -124,8 +130,6 @@ class Reducer(TableEstimator):
 
 class Selector(Reducer):
     """Keeps some of the rows. A kept row stands for the removed rows of its class to which it is nearest."""
-
-    edits: ClassVar[bool] = False  # it removes noise, not redundancy
 
     @property
     def _n_voters(self) -> int:

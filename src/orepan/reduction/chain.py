@@ -40,6 +40,12 @@ class Chain(Reducer):
         tasks = {step._task for step in self._steps()}
         return tasks.pop() if len(tasks) == 1 else None
 
+    def check_size(self, n_rows: int) -> None:
+        for step in self._steps():
+            step.check_size(n_rows)
+            if not step.edits:  # An editor leaves most rows, and any other step may leave few.
+                break
+
     def _reduce(self, rows: WeightedRows, context: ReductionContext) -> WeightedRows:
         for step in self._steps():
             step._check_settings()

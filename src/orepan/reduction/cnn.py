@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from orepan.neighbors.index import Space, aligned, blocks_for
+from orepan.neighbors.index import Index, Space, aligned, blocks_for
 from orepan.neighbors.kernels.search import NO_ROW
 from orepan.neighbors.kernels.simd import BLOCK_SIZE
 from orepan.neighbors.knn import N_NEIGHBORS
@@ -14,6 +14,7 @@ from orepan.reduction.neighborhoods import in_batches
 from orepan.reduction.rows import ReductionContext, WeightedRows
 
 _ROWS_PER_CALL = 5_000
+_MOST_SCANNED = 1_500  # stored rows that a row has not met; more are searched through an index
 
 
 def condense(
@@ -36,12 +37,29 @@ def condense(
         store_offset=aligned((n_blocks, BLOCK_SIZE), np.inf),
     )
     n_stored = 0
+    indexed = state.store[:0]
+    index = None
     while True:
         n_before = n_stored
         for batch in in_batches(order, _ROWS_PER_CALL):
+            if n_stored - len(indexed) > _MOST_SCANNED:
+                # They are sorted, as the lower number wins a tie. A row that had met the last would not be judged.
+                indexed = np.sort(state.store[: n_stored - 1])
+                index = space.index(rows.points[indexed])
+            if index is not None:
+                _catch_up(state, batch, index, indexed)
             n_stored = store_misclassified(space.arrays, state, batch, n_stored)
         if once or n_stored == n_before:
             return state.n_compared == STORED, state.neighbours[:, 0]
+
+
+def _catch_up(state: CNNState, batch: np.ndarray, index: Index, indexed: np.ndarray) -> None:
+    """Give the rows that are far behind their neighbours among the `indexed`, which were the first to be stored."""
+    n_compared = state.n_compared[batch]
+    behind = batch[(n_compared != STORED) & (len(indexed) - n_compared > _MOST_SCANNED)]
+    found, state.measures[behind] = index.nearest(state.neighbours.shape[1], state.points[behind])
+    state.neighbours[behind] = np.where(found == NO_ROW, NO_ROW, indexed[found])
+    state.n_compared[behind] = len(indexed)
 
 
 @dataclass(eq=False, repr=False)

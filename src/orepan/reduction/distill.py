@@ -11,8 +11,6 @@ from orepan.reduction.base import KEEP, RANDOMISED, Generator, rows_wanted
 from orepan.reduction.rows import ReductionContext, WeightedRows
 from orepan.reduction.summarize import cluster_classes
 
-_NEARLY_ALL = 0.9  # of the columns. Where there are numbers to move, changing categories as well fits noise.
-
 
 @dataclass(eq=False, repr=False)
 class Distill(Generator):
@@ -34,6 +32,5 @@ class Distill(Generator):
         start = rows.merge(group, space)
         training = (rows.points, rows.label, rows.weight)
         random = np.random.default_rng(self.random_state)
-        swapping = bool(context.schema.nominal.mean() >= _NEARLY_ALL)
-        moved = refine(start.points, start.label, training, space, self.n_epochs, random, swapping)
+        moved = refine(start.points, start.label, training, space, self.n_epochs, random)
         return replace(start, points=moved)

@@ -12,6 +12,8 @@ from orepan.reduction.neighborhoods import in_batches, linked_lists, nearest_ene
 from orepan.reduction.rows import WeightedRows
 
 _ROWS_PER_CALL = 2_000
+_SPARES = 20  # neighbours beyond those that vote, which spare a search when one of these is removed
+_THINNED = 0.6  # of its rows, when an index is built again
 
 
 @dataclass(eq=False, repr=False)
@@ -28,10 +30,15 @@ class _DROP(Selector):
         """The rows that are not in `order` count as removed from the start."""
         kept = np.isin(np.arange(len(rows)), order)
         index = space.index(rows.points, on=kept)
-        neighbours, _ = index.nearest(self.n_neighbors + 1)
+        n_indexed = len(order)
+        found, _ = index.nearest(self.n_neighbors + 1 + _SPARES)
+        neighbours, spares = map(np.ascontiguousarray, np.hsplit(found, [self.n_neighbors + 1]))
         associates = linked_lists(neighbours.ravel(), len(rows))
         for batch in in_batches(order, _ROWS_PER_CALL):
-            drop(index.tree, rows.label, batch, neighbours, associates, count_removed, kept)
+            if (n_kept := int(kept.sum())) < _THINNED * n_indexed:  # Searches would scan mostly removed rows.
+                index = space.index(rows.points, on=kept)
+                n_indexed = n_kept
+            drop(index.tree, rows.label, batch, neighbours, spares, associates, count_removed, kept)
         return kept
 
 

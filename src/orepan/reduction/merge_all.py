@@ -42,6 +42,10 @@ class MergeAll(Reducer):
                     step.set_params(random_state=int(random.integers(2**32)))
         return members
 
+    def check_size(self, n_rows: int) -> None:
+        for member in self._members():
+            Chain([member]).check_size(n_rows)
+
     def _reduce(self, rows: WeightedRows, context: ReductionContext) -> WeightedRows:
         kept = np.zeros(len(rows), bool)
         numbered = replace(rows, origin=np.arange(len(rows)))

@@ -10,7 +10,7 @@ from orepan.neighbors.index import Space
 from orepan.neighbors.knn import distinct_rows
 from orepan.reduction.base import KEEP, RANDOMISED, TASK, Generator, apportion, own_shares, rows_wanted
 from orepan.reduction.rows import ReductionContext, WeightedRows, groups_from, members_of
-from orepan.stats.kmeans import ROUGH_ITERATIONS, allowing_fewer_clusters, fit_k_means
+from orepan.stats.kmeans import ROUGH_ITERATIONS, allowing_fewer_clusters, fit_k_means, quick_start
 
 _MOST_CENTRES = 256  # for one run of k-means, whose time grows with rows times centres
 _ROWS_PER_CENTRE = 100  # in the sample that it runs on
@@ -112,7 +112,8 @@ def _k_clusters(
         return np.array_split(members, k)
     sample = np.random.default_rng(seed).permutation(members)[: k * _ROWS_PER_CENTRE]
     with one_openmp_thread():
-        model = fit_k_means(coordinates[sample], weight[sample], k, seed=seed, max_iter=ROUGH_ITERATIONS)
+        start = quick_start(coordinates[sample], weight[sample], k, seed)
+        model = fit_k_means(coordinates[sample], weight[sample], k, init=start, max_iter=ROUGH_ITERATIONS)
         labels = model.predict(coordinates[members])
     clusters = [members[indices] for indices in members_of(labels)]
     while len(clusters) < k:  # Equal rows leave clusters empty.

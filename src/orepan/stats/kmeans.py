@@ -5,13 +5,15 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 import numpy as np
-from sklearn.cluster import KMeans
+from sklearn.cluster import KMeans, kmeans_plusplus
 from sklearn.exceptions import ConvergenceWarning
 
 ROUGH_ITERATIONS = 20  # enough for centres that only start or summarise something else
 _FULL_ITERATIONS = 300  # scikit-learn's default
 _STARTING_ROWS = 5_000
 _STARTING_ROWS_PER_CENTRE = 20
+_FEWEST_SEED_ROWS = 2_000
+_SEED_ROWS_PER_CENTRE = 10
 
 
 def fit_k_means(
@@ -26,6 +28,14 @@ def fit_k_means(
 ) -> KMeans:
     """The fitted model. It warns if it finds fewer than `k` clusters, unless `allowing_fewer_clusters`."""
     return KMeans(k, init=init, n_init=n_init, max_iter=max_iter, random_state=seed).fit(points, sample_weight=weight)
+
+
+def quick_start(points: np.ndarray, weight: np.ndarray, k: int, seed: int) -> np.ndarray:
+    """k-means++ on the first of shuffled rows. On all of them, it would take most of a rough k-means's time."""
+    first = slice(max(_FEWEST_SEED_ROWS, _SEED_ROWS_PER_CENTRE * k))
+    # scikit-learn would convert single precision again for each centre.
+    _, chosen = kmeans_plusplus(points[first].astype(float), k, sample_weight=weight[first], random_state=seed)
+    return points[chosen]
 
 
 @contextmanager

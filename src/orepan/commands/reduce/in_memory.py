@@ -139,6 +139,7 @@ def _plans(options: Options, learner: str, data: Dataset, n_rows: int, n_jobs: i
     for key in options.settings:
         if not any(applies(key, method) for plan in plans for method in reducers_in(plan.name)):
             raise OrepanError(f"There is no setting {quote(key)} in {some(names)}. See `orepan methods`.")
+    plans[0].reducer.check_size(n_rows)
     if not plans[0].sized:
         if options.keep is not None or options.max_loss is not None:
             raise OrepanError(
@@ -187,8 +188,8 @@ def _measure(trials: list[Trial], chosen: list[Choice], plan: Plan, seed: int, c
 
     threads = n_threads(context.n_jobs)
     start = partial(stepper, context.progress, "Trying other sizes")
-    curve = {at_random.name: size_curve(trials, at_random, sampled, threads, start)}
+    curve = {at_random.name: size_curve(trials, at_random, sampled, seed, threads, start)}
     if plan.sized:
         known = reduced if all(choice.plan.name == plan.name for choice in chosen) else None
-        curve = {plan.name: size_curve(trials, plan, known, threads, start)} | curve
+        curve = {plan.name: size_curve(trials, plan, known, seed, threads, start)} | curve
     return measures_of(trials, reduced, sampled, curve)

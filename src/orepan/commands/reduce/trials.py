@@ -1,5 +1,6 @@
 """What a reduction costs a learner, and the choice of a reduction, each on held-out rows."""
 
+import math
 import time
 import warnings
 from collections.abc import Callable, Sequence
@@ -22,13 +23,18 @@ from orepan.evaluation.splitters import one_part, stratified_folds
 from orepan.evaluation.validation import Predictions, placed, predict_held_out
 from orepan.prepare.base import StepTable
 from orepan.prepare.chain import apply_steps, fit_steps
+from orepan.reduction.rows import members_of
 
 _SMALL_TABLE = 3_000  # up to here every quarter is held out in turn
 _MOST_HELD_OUT = 20_000
 _MOST_TO_CHOOSE_ON = 100_000
+_HEATS = (5_000, 30_000)  # training rows
+_MOST_SHARE_OF_SAMPLE = 0.05
+_BEATEN = 2  # standard errors behind the best
 _STRIDE = 2
 _CURVE = (0.001, 0.005, 0.02, 0.05, 0.1, 0.2)
 _MOST_CURVE_ROWS = 2_000
+_ROWS_PER_CURVE_ROW = 20  # in the sample that is reduced for a point
 _NEAR = 1.5  # times
 _SHARES = np.array([0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.5, 0.7, 1, 1.5, 2, 3, 5, 7, 10, 15, 20, 30, 40, 50, 70]) / 100
 
@@ -65,6 +71,16 @@ class Trial:
         fitted, train = prepare_rows(steps, self.train)
         return replace(self, train=train, test=replace(self.test, X=apply_steps(fitted, self.test.X)))
 
+    def on_sample(self, n_rows: int, seed: int) -> "Trial":
+        """With about so many training rows, and each class in its share."""
+        train = self.train
+        if len(train) <= n_rows:
+            return self
+        random = np.random.default_rng(seed)
+        classes = [np.arange(len(train))] if train.regression else members_of(train.target)
+        drawn = [random.choice(rows, math.ceil(len(rows) * n_rows / len(train)), replace=False) for rows in classes]
+        return replace(self, train=train.take(np.sort(np.concatenate(drawn))))
+
     def reduced(self, plan: Plan) -> Outcome:
         return self.outcome(plan.apply(self.train, self.learner)[0])
 
@@ -84,8 +100,8 @@ def prepare_rows(steps: Sequence[Any], data: Dataset) -> tuple[list[Any], Datase
     return fitted, dataset_after(after, data)
 
 
-def hold_out(learner: Any, data: Dataset, seed: int, most_rows: int | None = None) -> list[Trial]:
-    """A quarter of the rows, or each quarter of a small table. Training is cut to `most_rows`."""
+def hold_out(learner: Any, data: Dataset, seed: int) -> list[Trial]:
+    """A quarter of the rows, or each quarter of a small table."""
     if not data.units.any():  # The training part of two groups is one, which can only be split by rows.
         data = replace(data, groups=None)
     if len(data) <= _SMALL_TABLE and data.time is None:
@@ -94,8 +110,6 @@ def hold_out(learner: Any, data: Dataset, seed: int, most_rows: int | None = Non
         splitter = one_part(data, max(4, len(data) // _MOST_HELD_OUT), seed)
     trials = []
     for train, test in splitter.split():
-        if most_rows is not None and len(train) > most_rows:
-            train = np.sort(np.random.default_rng(seed).permutation(train)[:most_rows])
         place = partial(placed, data=data, splitter=splitter, rows=test)
         trials.append(Trial(learner, data.take(train), data.take(test), place))
     return trials
@@ -130,22 +144,19 @@ def choose(outer: Trial, plans: Sequence[Plan], max_loss: float | None, seed: in
     """The best of `plans` within the training rows. With `max_loss`, at the smallest share that loses no more."""
     if len(plans) == 1 and max_loss is None:
         return Choice(plans[0], {})
-    data = outer.train
-    trials = [replace(own, ranked=outer.ranked) for own in hold_out(outer.learner, data, seed + 1, _MOST_TO_CHOOSE_ON)]
+    trials = [replace(own, ranked=outer.ranked) for own in hold_out(outer.learner, outer.train, seed + 1)]
+    if max_loss is None:
+        return _race(trials, plans, seed, step)
+    trials = [trial.on_sample(_MOST_TO_CHOOSE_ON, seed) for trial in trials]
 
-    def best_at(keep: float | None) -> tuple[Choice, Predictions]:
-        found = {}
-        for plan in plans:
-            found[plan.name] = pooled([trial.reduced(plan.at(keep)) for trial in trials])
-            step()
+    def best_at(keep: float) -> tuple[Choice, Predictions]:
+        found = _predictions_by_plan(trials, plans, keep, step)
         scores = {name: outer.judge(predictions) for name, predictions in found.items()}
         best = max(plans, key=lambda plan: scores[plan.name])
         return Choice(best.at(keep), scores), found[best.name]
 
-    if max_loss is None:
-        return best_at(plans[0].keep)[0]
     whole = pooled([trial.whole for trial in trials])
-    shares = usable_shares(data)
+    shares = usable_shares(outer.train)
 
     def passing(share: float) -> Choice | None:
         """The best of several tries flatters itself, so it must pass with a margin."""
@@ -161,10 +172,40 @@ def choose(outer: Trial, plans: Sequence[Plan], max_loss: float | None, seed: in
     return Choice(plans[-1].at(1.0), {})
 
 
+def _race(trials: list[Trial], plans: Sequence[Plan], seed: int, step: Callable[[], None]) -> Choice:
+    """All run on a small sample, and those that keep up with the best run again on a larger one."""
+    keep = plans[0].keep
+    assert keep is not None
+    n_rows = len(trials[0].train)
+    scores: dict[str, float] = {}
+    for size in _HEATS:
+        # The number of rows that are kept matters more than their share, so a sample keeps nearly as many.
+        share = max(keep, min(keep * n_rows / size, _MOST_SHARE_OF_SAMPLE))
+        found = _predictions_by_plan([trial.on_sample(size, seed) for trial in trials], plans, share, step)
+        scores |= {name: trials[0].judge(predictions) for name, predictions in found.items()}
+        best = max(plans, key=lambda plan: scores[plan.name])
+        leads = {name: lead_of(found[best.name], own, trials[0].ranked) for name, own in found.items()}
+        plans = [plan for plan in plans if leads[plan.name][0] <= _BEATEN * leads[plan.name][1]]
+        if len(plans) == 1 or n_rows <= size:
+            break
+    return Choice(best, scores)
+
+
+def _predictions_by_plan(
+    trials: list[Trial], plans: Sequence[Plan], keep: float, step: Callable[[], None]
+) -> dict[str, Predictions]:
+    found = {}
+    for plan in plans:
+        found[plan.name] = pooled([trial.reduced(plan.at(keep)) for trial in trials])
+        step()
+    return found
+
+
 def size_curve(
     trials: list[Trial],
     plan: Plan,
     known: list[Outcome] | None,
+    seed: int,
     threads: int,
     start: Callable[[int], Callable[[], None]],
 ) -> list[list[float]]:
@@ -188,7 +229,9 @@ def size_curve(
     step = start(len(shares))
 
     def measure(share: float) -> list[float]:
-        outcomes = [trial.reduced(plan.at(share)) for trial in trials]
+        n_kept = round(share * len(train))
+        samples = [trial.on_sample(max(_HEATS[0], _ROWS_PER_CURVE_ROW * n_kept), seed) for trial in trials]
+        outcomes = [sample.reduced(plan.at(n_kept)) for sample in samples]
         step()
         return point(outcomes)
 

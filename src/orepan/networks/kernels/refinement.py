@@ -7,12 +7,13 @@ import numpy as np
 
 from orepan._arrays import floats
 from orepan._jit import kernel
-from orepan.neighbors.kernels.distance import MetricArrays, root
+from orepan.neighbors.kernels.distance import MetricArrays, measure, root
 
 _SHARPNESS = 20  # the probability that a prototype wins a row falls with this power of its distance
 _BETA_1 = 0.9  # Adam's decay rates (Kingma and Ba 2015)
 _BETA_2 = 0.999
 _EPSILON = 1e-3  # gradients far below this, in rows, move nothing
+_NEGLIGIBLE = 1e-5  # a row's pull on a prototype
 
 
 class Learner(NamedTuple):
@@ -32,22 +33,28 @@ def add_gradient(
     label: np.ndarray,
     weight: np.ndarray,
     nearby: np.ndarray,
-    measures: np.ndarray,
+    batch: np.ndarray,
     gradient: np.ndarray,
 ) -> None:
     """Climb the square root of the probability that a prototype of the row's own class wins it.
 
     Unlike the logarithm, the root gives up on a row deep among enemies, so wrong labels do little harm
     (Zhang and Sabuncu 2018). A row's pull is its gradient times the distance, so near rows pull no harder.
+    Only the rows of the `batch` pull, each on the prototypes that are `nearby`.
     """
+    measures = floats(nearby.shape[1])
     affinity = floats(nearby.shape[1])
-    for i in range(len(points)):
-        if measures[i, 0] == 0.0:  # A row that lies on a prototype gives no direction.
+    for i in batch:
+        least = np.inf
+        for k in range(len(measures)):
+            measures[k] = measure(arrays, points[i], learner.prototypes[nearby[i, k]])
+            least = min(least, measures[k])
+        if least == 0.0:  # A row that lies on a prototype gives no direction.
             continue
         total = total_right = 0.0
         for k in range(len(affinity)):
             # Relative to the nearest prototype it is at most 1, so the high power cannot overflow.
-            affinity[k] = root(arrays, measures[i, 0] / measures[i, k]) ** _SHARPNESS
+            affinity[k] = root(arrays, least / measures[k]) ** _SHARPNESS
             total += affinity[k]
             is_right = learner.label[nearby[i, k]] == label[i]
             total_right += affinity[k] * is_right  # A branch on the label would often be mispredicted.
@@ -58,7 +65,10 @@ def add_gradient(
             p = nearby[i, k]
             is_right = learner.label[p] == label[i]
             log_slope = is_right / total_right - 1 / total  # of the log probability, by this affinity
-            pull = row_weight * affinity[k] * log_slope / root(arrays, measures[i, k])
+            pull = row_weight * affinity[k] * log_slope
+            if abs(pull) < _NEGLIGIBLE:
+                continue
+            pull /= root(arrays, measures[k])
             for j in range(points.shape[1]):
                 toward = (points[i, j] - learner.prototypes[p, j]) * arrays.scale[j]
                 gradient[p, j] += 0.0 if math.isnan(toward) else pull * toward  # A missing cell does not pull.
