@@ -73,6 +73,13 @@ def suitable_reducers(learner: str, regression: bool, has_rare_class: bool = Fal
     return ["distill", "summarize", particular, "randomsample"]
 
 
+def usual_in_parts(learner: str, regression: bool) -> str:
+    """For a table that is too large to try several."""
+    if learner in ("forest", "boost"):
+        return "curate"
+    return "distill" if learner in ("knn", "1nn") and not regression else "summarize"
+
+
 def make_plan(
     name: str, settings: Mapping[str, str], keep: float | None, regression: bool, seed: int, n_jobs: int | None
 ) -> Plan:

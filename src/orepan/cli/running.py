@@ -1,6 +1,7 @@
 """What surrounds every command: refusals, Ctrl-C, progress and `--json`."""
 
 import json
+import math
 import os
 import sys
 from collections.abc import Callable, Iterator, Mapping
@@ -43,10 +44,12 @@ def progress_bar() -> Iterator[Callable[[str, int, int], None]]:
         yield lambda task, done, total: None
         return
     from rich.console import Console
-    from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
+    from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn, TimeRemainingColumn
 
-    columns = TextColumn("{task.description}", markup=False), BarColumn(), TimeElapsedColumn()
-    with Progress(*columns, console=Console(stderr=True), transient=True) as bar:
+    task = TextColumn("{task.description}", markup=False)
+    columns = task, BarColumn(), TimeElapsedColumn(), "so far, about", TimeRemainingColumn(), "left"
+    # The pace is that of all steps so far, as one step may take minutes.
+    with Progress(*columns, console=Console(stderr=True), transient=True, speed_estimate_period=math.inf) as bar:
         line = bar.add_task("Starting", total=None)
         yield lambda task, done, total: bar.update(line, description=task, completed=done, total=total)
 

@@ -14,9 +14,9 @@ _RATE = 0.3  # the first step, in typical distances from a row to its prototype
 _BATCH = 1_000
 _SWAPPING = 0.25  # of the epochs go to categories, if they change
 _NEARLY_ALL = 0.9  # of the columns. Where there are numbers to move, changing categories as well fits noise.
-_FEWEST_STEPS = 10  # in an epoch
+_FEWEST_STEPS = 5  # in an epoch
 # an epoch of a larger table is a sample
-_ROWS_PER_PROTOTYPE = 20
+_ROWS_PER_PROTOTYPE = 50
 _AMPLE_ROWS = 20_000
 # A search for the rivals costs far more than a step, so one serves many steps.
 _SEARCHED_ROWS = 400_000  # in all
@@ -86,7 +86,8 @@ def refine(
     if arrays.nominal.all() or not n_epochs:
         return prototypes
 
-    n_searches = min(n_epochs, max(_SEARCHED_ROWS // epoch_size, _FEWEST_SEARCHES))
+    fewest_searches = _FEWEST_SEARCHES * (2 if len(points) > 2 * epoch_size else 1)  # Each then brings new rows.
+    n_searches = min(n_epochs, max(_SEARCHED_ROWS // epoch_size, fewest_searches))
     n_steps = n_epochs * max(epoch_size // batch_size, _FEWEST_STEPS) // n_searches  # after each
     rate = _RATE * min(1.0, math.sqrt(_FULL_STEPS / n_steps))
     descent = Descent(prototypes, labels, points, np.where(arrays.nominal, 0.0, arrays.scale), n_searches * n_steps)

@@ -75,7 +75,7 @@ class Curate(Reducer):
         learner = QuickLearner(usual if self.estimator is None else self.estimator, rows, context)
         random = np.random.default_rng(self.random_state)
         kept = _Rounds(rows, self._space(rows, context), learner, n_wanted, random).run()
-        return rows.take(kept, _restoring_weights(rows, kept))
+        return rows.take(kept, rows.class_restoring_weights(kept))
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -153,7 +153,7 @@ class _Rounds:
         in_pool[: max(_LEAST_POOL, _POOL_PER_PICK * n_picks)] = True
         pool = others[in_pool]
         kept = np.flatnonzero(self.kept)
-        student = self.learner.answers(kept, _restoring_weights(self.rows, kept), pool)
+        student = self.learner.answers(kept, self.rows.class_restoring_weights(kept), pool)
         best_first = pool[np.argsort(-self._lessons(student, pool), kind="stable")]
 
         earned = np.bincount(self.group[best_first[:n_picks]], minlength=len(self.sizes))
@@ -194,10 +194,3 @@ def _unexplained(shares: np.ndarray, rows: WeightedRows) -> float:
     own = np.arange(shares.shape[1]) == rows.label[:, None]
     usual = np.average(own, axis=0, weights=rows.weight)
     return float((rows.weight @ (own - shares) ** 2).sum() / ((rows.weight @ (own - usual) ** 2).sum() or 1.0))
-
-
-def _restoring_weights(rows: WeightedRows, kept: np.ndarray) -> np.ndarray:
-    """The kept rows of a class share its whole weight."""
-    label = rows.label[kept]
-    weight = rows.weight[kept]
-    return weight * np.bincount(rows.label, rows.weight)[label] / np.bincount(label, weight)[label]

@@ -3,6 +3,7 @@
 Weighted centroids of weighted centroids keep every class's weight and means, however the rows are sorted.
 """
 
+import math
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -20,8 +21,9 @@ from orepan.io.values import label as text_of
 from orepan.neighbors.index import Space
 from orepan.neighbors.metrics import Metric
 from orepan.networks.refinement import refine
+from orepan.reduction.curate import Curate
 from orepan.reduction.distill import Distill
-from orepan.reduction.rows import WeightedRows
+from orepan.reduction.rows import ReductionContext, WeightedRows
 from orepan.reduction.summarize import cluster_classes
 
 MOST_CATEGORIES = 10_000
@@ -120,6 +122,13 @@ class Scaling:
         space = Space.of(self.metric, rows.points, threads)
         return rows.merge(cluster_classes(rows, space, size, seed), space)
 
+    def curated(self, pool: WeightedRows, size: int, learner: Any, seed: int, threads: int) -> WeightedRows:
+        classes = np.array(self.target.categories) if self.target.nominal else None
+        size = max(size, len(np.unique(pool.label)))
+        return Curate(learner, size, random_state=seed)._reduce(
+            pool, ReductionContext(self.schema, pool, classes, threads)
+        )
+
     def distilled(self, start: WeightedRows, sample: WeightedRows, seed: int, threads: int) -> WeightedRows:
         """The prototypes are among the training rows, so a class that the sample lacks keeps its place."""
         rare = start.take(~np.isin(start.label, sample.label))
@@ -130,13 +139,34 @@ class Scaling:
         return replace(start, points=refine(start.points, start.label, data, space, Distill.n_epochs, random))
 
 
+def _training_rows(draw: Draw, scaling: Scaling, part: Partition, number: int) -> WeightedRows:
+    frame = part.frame()
+    return scaling.rows(frame[draw.numbers(number, frame) >= draw.tested])
+
+
+def pooled(rows: WeightedRows, shares: np.ndarray, seed: int) -> WeightedRows:
+    """Real rows at random, each class in its own share. They keep the weight of their class."""
+    random = np.random.default_rng(seed)
+    drawn = [
+        random.choice(members, math.ceil(shares[rows.label[members[0]]] * len(members)), replace=False)
+        for members in rows.by_class()
+        if len(members)
+    ]
+    kept = np.sort(np.concatenate([np.empty(0, np.int64), *drawn]))
+    return rows.take(kept, rows.class_restoring_weights(kept))
+
+
+def pool_part(shared: tuple[Draw, Scaling, np.ndarray], part: Partition, number: int) -> WeightedRows:
+    """Its candidates for Curate. A part may hold one class alone, so it cannot judge them itself."""
+    draw, scaling, shares = shared
+    return pooled(_training_rows(draw, scaling, part, number), shares, draw.seed + number)
+
+
 def summarize_part(shared: tuple[Draw, Scaling, float], part: Partition, number: int) -> WeightedRows:
     """Its rows that are not held out, as a `share` of their number, made finer."""
     draw, scaling, share = shared
     with one_blas_thread():
-        frame = part.frame()
-        rows = scaling.rows(frame[draw.numbers(number, frame) >= draw.tested])
-        del frame  # Clustering needs its memory.
+        rows = _training_rows(draw, scaling, part, number)
         finer_share = min(_FINER * share, max(share, _MOST_FINER_SHARE))
         size = round(finer_share * len(rows)) + _SPARE_ROWS_PER_CLASS * len(np.unique(rows.label))
         return scaling.summarized(rows, size, draw.seed + number, threads=1)

@@ -30,6 +30,12 @@ class WeightedRows:
             None if self.value is None else self.value[chosen],
         )
 
+    def class_restoring_weights(self, kept: np.ndarray) -> np.ndarray:
+        """The `kept` rows of a class share its whole weight."""
+        label = self.label[kept]
+        weight = self.weight[kept]
+        return weight * np.bincount(self.label, self.weight)[label] / np.bincount(label, weight)[label]
+
     def by_class(self) -> list[np.ndarray]:
         """The numbers of each class's rows, ascending, for the classes that have any."""
         return members_of(self.label)

@@ -24,7 +24,17 @@ from orepan.io.reading import Table, find_column, naming, table_of
 from orepan.io.source import Note
 from orepan.neighbors.metrics import Metric
 from orepan.parallel import Failure, Job, Workers
-from orepan.reduction.partitioned import Draw, Scaling, Survey, summarize_part, survey_part, union, whole_column
+from orepan.reduction.partitioned import (
+    Draw,
+    Scaling,
+    Survey,
+    pool_part,
+    pooled,
+    summarize_part,
+    survey_part,
+    union,
+    whole_column,
+)
 from orepan.reduction.rows import WeightedRows
 from orepan.screening.problem import Problem, screen
 
@@ -32,6 +42,7 @@ SAMPLE_CELLS = 6_000_000
 _MOST_TESTED = 20_000
 _USUAL_ROWS = 10_000
 _MOST_KEPT_CELLS = 20_000_000
+_POOL = (2, 20)  # the fewest and the most candidates for each row that Curate keeps
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,12 +62,13 @@ def reduce_folder(
     path: Path,
     choices: Choices,
     keep: str | None,
-    method: Callable[[Problem], str],
+    method: Callable[[Problem], tuple[str, Any]],
     seed: int,
     pool: Workers,
     threads: int,
     progress: Progress,
 ) -> FolderReduction:
+    """`method` gives the reducer's name, and the learner."""
     parts = partitions_of(at_home(path).absolute())
     names = list(parts[0].names)
     n_read = sum(len(part.rows) for part in parts)
@@ -82,7 +94,7 @@ def reduce_folder(
             surveys = _each(pool, survey_part, (draw, target), parts, "Surveying", progress)
             table, problem = _roles(surveys, parts[0], replace(choices, target=choices.target and target))
         scaling = _scaling(surveys, problem)
-        distills = method(problem) == "distill"
+        name, learner = method(problem)
         n_rows = n_read - sum(survey.unanswered for survey in surveys)
         held = np.concatenate([s.tested for s in surveys])
         size = _size(keep, n_rows, len(names), len(scaling.target.categories))
@@ -91,17 +103,25 @@ def reduce_folder(
         if n_rows < n_read:
             problem.notes.append(Note(f"Set aside {count(n_read - n_rows, 'row')} with no target."))
         del surveys
-        summaries = union(_each(pool, summarize_part, (draw, scaling, size / n_rows), parts, "Reducing", progress))
-
-    sample = scaling.rows(table.frame[~held])
-    test = scaling.rows(table.frame[held])
+        sample = scaling.rows(table.frame[~held])
+        test = scaling.rows(table.frame[held])
+        if name == "curate":
+            shares = _pool_shares(size, n_rows, sample, scaling)
+            summaries = union(_each(pool, pool_part, (draw, scaling, shares), parts, "Reducing", progress))
+            everything = union([summaries, pooled(test, shares, seed)])
+        else:
+            summaries = union(_each(pool, summarize_part, (draw, scaling, size / n_rows), parts, "Reducing", progress))
+            everything = union([summaries, test])
 
     def merged(rows: WeightedRows, training: WeightedRows) -> Dataset:
         progress("Merging", int(rows is not summaries), 2)
+        if name == "curate":
+            return _decoded(scaling, scaling.curated(rows, size, learner, seed, threads), problem)
         start = scaling.summarized(rows, size, seed, threads)
-        return _decoded(scaling, scaling.distilled(start, training, seed, threads) if distills else start, problem)
+        return _decoded(
+            scaling, scaling.distilled(start, training, seed, threads) if name == "distill" else start, problem
+        )
 
-    everything = union([summaries, test])
     sizes = np.bincount(everything.label, everything.weight, len(scaling.target.categories)).round()
     # A class that the sample lacks joins it with one row, so that a learner knows every class.
     firsts = summaries.take(np.unique(summaries.label, return_index=True)[1])
@@ -188,6 +208,14 @@ def _size(keep: str | None, n_rows: int, n_columns: int, n_classes: int) -> int:
             f"{size:,} rows are too many to merge on one machine. Keep at most {_MOST_KEPT_CELLS // n_columns:,}."
         )
     return size
+
+
+def _pool_shares(size: int, n_rows: int, sample: WeightedRows, scaling: Scaling) -> np.ndarray:
+    """Of each class, the share that goes to Curate. A rare class gives more, so that there is a choice."""
+    n_pooled = np.clip(_MOST_KEPT_CELLS // len(scaling.schema.columns), _POOL[0] * size, _POOL[1] * size)
+    in_sample = np.bincount(sample.label, minlength=len(scaling.target.categories))
+    class_rows = np.maximum(in_sample, 1) / len(sample) * n_rows
+    return np.maximum(n_pooled / n_rows, size / len(class_rows) / class_rows).clip(max=1.0)
 
 
 def _classes(scaling: Scaling, problem: Problem) -> pd.Index:

@@ -1,6 +1,6 @@
 """Choose a reduction and measure it on parts of the table, and then reduce all of it."""
 
-from functools import partial
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -36,7 +36,7 @@ from orepan.commands.shared.leaks import suspected_leaks
 from orepan.commands.shared.new_rows import read_test_rows
 from orepan.commands.shared.overview import overview_of_problem
 from orepan.commands.shared.preparation import Preparing
-from orepan.commands.shared.progress import stepper
+from orepan.commands.shared.progress import stage, stepper
 from orepan.commands.shared.setup import set_up
 from orepan.data.dataset import Dataset
 from orepan.data.estimator import TableEstimator
@@ -53,6 +53,7 @@ from orepan.io.writing import format_for
 
 _USUAL_SHARE = 0.1
 _FEWEST_ROWS = 8
+_NEARLY_ALL = 0.95
 
 
 def reduce_in_memory(options: Options, context: Context) -> ReduceResult:
@@ -80,10 +81,17 @@ def reduce_in_memory(options: Options, context: Context) -> ReduceResult:
     final = _final(chosen)
     plan = final.plan
     notes += _note_varied_choice(chosen)
-    measures = _measure(trials, chosen, plan, options.seed, context)
+    # Distill learns from samples of a large table, so the few held-out rows would add nothing to a second run.
+    runs_once = (
+        plan.name == "distill" and not steps and data.time is None and len(trials[0].train) > _NEARLY_ALL * len(rows)
+    )
+    if runs_once:
+        assert plan.keep is not None
+        chosen = [replace(final, plan=plan.at(max(round(plan.keep * len(rows)), rows.y.nunique())))]
+    measures, measured = _measure(trials, chosen, plan, options.seed, context)
 
-    context.progress("Reducing", 0, 1)
-    reduced, kept = plan.apply(rows, learner)
+    context.progress("Reducing", 65, 100)
+    reduced, kept = (_standing_for(rows, measured), None) if runs_once else plan.apply(rows, learner)
     if kept is None or steps:
         frame = generated_rows(table, reduced)
         if problem.set_aside:
@@ -159,7 +167,7 @@ def _choose(trials: list[Trial], plans: list[Plan], data: Dataset, options: Opti
     """A choice for each trial, which its test rows take no part in."""
     max_loss = None if options.max_loss is None else options.max_loss / 100
     n_sizes = 1 if max_loss is None else len(usable_shares(data)) // 2 + 2
-    step_done = stepper(context.progress, "Choosing", len(trials) * len(plans) * n_sizes)
+    step_done = stepper(stage(context.progress, 0, 20), "Choosing", len(trials) * len(plans) * n_sizes)
     return [choose(trial, plans, max_loss, options.seed, step_done) for trial in trials]
 
 
@@ -176,9 +184,12 @@ def _note_varied_choice(chosen: list[Choice]) -> list[Note]:
     return [Note(f"The scores are of a choice made for each held-out quarter: {', '.join(varied)}.")]
 
 
-def _measure(trials: list[Trial], chosen: list[Choice], plan: Plan, seed: int, context: Context) -> Measures:
+def _measure(
+    trials: list[Trial], chosen: list[Choice], plan: Plan, seed: int, context: Context
+) -> tuple[Measures, Dataset]:
+    """With the reduced rows of the first trial."""
     at_random = make_plan("randomsample", {}, None, trials[0].train.regression, seed, context.n_jobs)
-    step_done = stepper(context.progress, "Measuring", len(trials))
+    step_done = stepper(stage(context.progress, 20, 50), "Measuring", len(trials))
     reduced = []
     sampled = []
     for trial, choice in zip(trials, chosen, strict=True):
@@ -187,9 +198,17 @@ def _measure(trials: list[Trial], chosen: list[Choice], plan: Plan, seed: int, c
         step_done()
 
     threads = n_threads(context.n_jobs)
-    start = partial(stepper, context.progress, "Trying other sizes")
-    curve = {at_random.name: size_curve(trials, at_random, sampled, seed, threads, start)}
+    context.progress("Trying other sizes", 50, 100)
+    curve = {at_random.name: size_curve(trials, at_random, sampled, seed, threads)}
     if plan.sized:
         known = reduced if all(choice.plan.name == plan.name for choice in chosen) else None
-        curve = {plan.name: size_curve(trials, plan, known, seed, threads, start)} | curve
-    return measures_of(trials, reduced, sampled, curve)
+        curve = {plan.name: size_curve(trials, plan, known, seed, threads)} | curve
+    return measures_of(trials, reduced, sampled, curve), reduced[0].rows
+
+
+def _standing_for(whole: Dataset, reduced: Dataset) -> Dataset:
+    """With weights that add up to the `whole` of each class."""
+    assert reduced.weight is not None
+    label = whole.classes.get_indexer(reduced.y)
+    factor = np.bincount(whole.target, whole.weight)[label] / np.bincount(label, reduced.weight)[label]
+    return replace(reduced, weight=factor * reduced.weight)

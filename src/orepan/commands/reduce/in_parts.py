@@ -2,9 +2,10 @@
 
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 from orepan._threads import n_threads
-from orepan.catalog.reducers import fit_to_reduction, make_plan
+from orepan.catalog.reducers import fit_to_reduction, make_plan, usual_in_parts
 from orepan.commands.reduce.folder import reduce_folder
 from orepan.commands.reduce.measures import kept_by_class, measures_of
 from orepan.commands.reduce.options import Options, learner_for
@@ -25,20 +26,20 @@ from orepan.screening.problem import Problem
 def reduce_in_parts(options: Options, context: Context) -> ReduceResult:
     wanted = (options.method or "").strip().lower()
     needs_memory = options.test, options.max_loss is not None, options.settings, options.steps, options.time
-    if wanted not in ("", "distill", "summarize") or any(needs_memory) or options.read_options != ReadOptions():
+    if (
+        wanted not in ("", "curate", "distill", "summarize")
+        or any(needs_memory)
+        or options.read_options != ReadOptions()
+    ):
         raise OrepanError(
-            "Parquet files are reduced in parts by summarize or distill, without --test, --max-loss, --set, --step, "
-            "--time or reading options. Summarize them first, and use those on the result."
+            "Parquet files are reduced in parts by summarize, distill or curate, without --test, --max-loss, --set, "
+            "--step, --time or reading options. Summarize them first, and use those on the result."
         )
 
-    def method_for(problem: Problem) -> str:
+    def method_for(problem: Problem) -> tuple[str, Any]:
         data = problem.data
-        usual = (
-            "distill"
-            if learner_for(data, options, context)[0] in ("knn", "1nn") and not data.regression
-            else "summarize"
-        )
-        return make_plan(wanted or usual, {}, None, data.regression, 0, 1).name
+        name, learner = learner_for(data, options, context)
+        return make_plan(wanted or usual_in_parts(name, data.regression), {}, None, data.regression, 0, 1).name, learner
 
     threads = n_threads(context.n_jobs)
     with workers(context.scheduler, context.n_jobs) as pool:
@@ -49,6 +50,7 @@ def reduce_in_parts(options: Options, context: Context) -> ReduceResult:
     context.progress("Measuring", 0, 1)
     problem = found.problem
     name, learner = learner_for(problem.data, options, context)
+    method, _ = method_for(problem)
     (trial,) = fairly_judged([Trial(learner, found.sample, found.test)])
     at_random = make_plan("randomsample", {}, len(found.measured), problem.data.regression, options.seed, 1)
     measures = measures_of([trial], [trial.outcome(found.measured)], [trial.reduced(at_random)], {})
@@ -67,11 +69,11 @@ def reduce_in_parts(options: Options, context: Context) -> ReduceResult:
         case=case_of(problem.data),
         warnings=[finding.text for finding in suspected_leaks(problem)],
         learner=name,
-        method=ReducerUsed(method_for(problem), {}, options.seed, len(found.reduced) / found.n_rows),
+        method=ReducerUsed(method, {}, options.seed, len(found.reduced) / found.n_rows),
         whole=ALL_ROWS if saw_all else f"a sample of {len(found.sample):,} rows",
         classes=kept_by_class(found.class_rows, found.reduced),
         measures=measures,
         rows_kept=len(table),
-        generated=True,
+        generated=method != "curate",
         reduction=Reduction(found.sample, found.reduced, None, table, {}, fit),
     )

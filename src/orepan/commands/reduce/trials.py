@@ -202,17 +202,9 @@ def _predictions_by_plan(
 
 
 def size_curve(
-    trials: list[Trial],
-    plan: Plan,
-    known: list[Outcome] | None,
-    seed: int,
-    threads: int,
-    start: Callable[[int], Callable[[], None]],
+    trials: list[Trial], plan: Plan, known: list[Outcome] | None, seed: int, threads: int
 ) -> list[list[float]]:
-    """Shares of the rows, each with its score. The `known` outcomes stand in for the shares near their own.
-
-    `start` is told how many shares there are, and returns what to call after each.
-    """
+    """Shares of the rows, each with its score. The `known` outcomes stand in for the shares near their own."""
     train = trials[0].train
 
     def point(outcomes: list[Outcome]) -> list[float]:
@@ -226,14 +218,11 @@ def size_curve(
         if fewest <= share * len(train) <= _MOST_CURVE_ROWS
         and not any(own / _NEAR < share < own * _NEAR for own, _ in points)
     ]
-    step = start(len(shares))
 
     def measure(share: float) -> list[float]:
         n_kept = round(share * len(train))
         samples = [trial.on_sample(max(_HEATS[0], _ROWS_PER_CURVE_ROW * n_kept), seed) for trial in trials]
-        outcomes = [sample.reduced(plan.at(n_kept)) for sample in samples]
-        step()
-        return point(outcomes)
+        return point([sample.reduced(plan.at(n_kept)) for sample in samples])
 
     # Both are set for the whole process, so no thread may be the one to restore them.
     with one_blas_thread(), warnings.catch_warnings(action="ignore", category=ConvergenceWarning):

@@ -47,6 +47,7 @@ def run(options: Options, context: Context) -> ReduceResult:
     if not context.writes:
         return result
 
+    context.progress("Writing", 90, 100)
     page = result.to_html()
     with results_folder(output and output.parent, file.path) as folder:
         files = {

@@ -11,6 +11,11 @@ def silent(task: str, done: int, total: int) -> None:
     pass
 
 
+def stage(progress: Progress, start: int, stop: int) -> Progress:
+    """For a task that takes from `start` to `stop` percent of the whole time, so that a face can tell what is left."""
+    return lambda task, done, total: progress(task, start + (stop - start) * done // max(total, done, 1), 100)
+
+
 def stepper(progress: Progress, task: str, total: int) -> Callable[[], None]:
     """Start a task, and return what to call after each of its steps, from any thread."""
     done = 0
