@@ -11,7 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 from orepan._settings import N_JOBS, RANDOM_STATE, Setting
 from orepan._threads import in_chunks, n_threads, openmp_threads
 from orepan.additive.base import Additive, AdditiveClassifier, AdditiveRegressor, EncodedRows
-from orepan.additive.boosted_trees import Inputs
+from orepan.additive.boosted_trees import Inputs, coarsened
 from orepan.additive.forms import BoostedForm
 from orepan.additive.links import Link, Scale, n_outputs_for
 from orepan.data.dense import moments
@@ -94,6 +94,8 @@ class _Boost(Additive):
             random_state=self.random_state,
         )
         weight = None if (rows.weight == 1).all() else rows.weight
+        if weight is not None:
+            points = coarsened(points)
         validation = {"X_val": points[held], "y_val": rows.target[held]} if held.any() else {}
         if validation and weight is not None:
             validation["sample_weight_val"] = weight[held]

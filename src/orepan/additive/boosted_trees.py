@@ -13,6 +13,7 @@ from orepan.trees.engine.kernels.layout import BLEND, LEAF, SUBSET, THRESHOLD, N
 from orepan.trees.engine.tree import Tree
 
 _MOST_CATEGORIES = 254  # scikit-learn's limit; the rarer ones count as missing
+_MOST_BINS = 255
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,3 +92,18 @@ class Inputs:
         )
         summary = np.column_stack([factor * theirs["value"], np.where(test == LEAF, 0.0, theirs["gain"].clip(0))])
         return Tree.reachable(nodes, summary[order], regression=True)
+
+
+def coarsened(points: np.ndarray) -> np.ndarray:
+    """Each value as the nearest of its column's quantiles, between which scikit-learn then cuts.
+
+    With weights, it would sort a column again for each of its cuts, which takes far longer than the boosting.
+    """
+    points = points.copy(order="F")
+    for values in points.T:
+        is_known = ~np.isnan(values)
+        known = np.sort(values[is_known])
+        if np.count_nonzero(np.diff(known)) >= _MOST_BINS:
+            levels = np.unique(known[((np.arange(_MOST_BINS) + 0.5) / _MOST_BINS * len(known)).astype(np.int64)])
+            values[is_known] = levels[np.searchsorted(levels[:-1] / 2 + levels[1:] / 2, values[is_known])]
+    return points

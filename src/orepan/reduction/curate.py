@@ -16,18 +16,24 @@ from orepan.reduction.summarize import cluster_by_quota
 from orepan.trees import ForestClassifier, ForestRegressor
 
 _TEACHER_FOLDS = 3
-_MOST_ROUNDS = 20
-_ROUNDS_IF_LARGE = 8
+_TEACHER_ROWS = 20_000  # in a fold, or twice those to keep
+_MOST_ROUNDS = 16
+_ROUNDS_IF_LARGE = 5
 _LARGE = 50_000  # rows
 _LEAST_BATCH = 8
-_POOL_PER_PICK = 40  # rows that are scored in a round
+_POOL_PER_PICK = 20  # rows that are scored in a round
 _LEAST_POOL = 20_000
-_CANDIDATES_PER_PICK = 3
+_CANDIDATES_PER_PICK = 4
 _START_CANDIDATES = 10  # for each pick
 
 # A problem is noisy if the teacher leaves more than this share of the Brier score of the class shares.
 _NOISY = 0.55
-_DOUBTED = -0.15  # a teacher's margin below which a label is taken for noise
+# A teacher's margin below which a label is taken for noise, and one from which it is trusted in full.
+_DOUBTED = -0.3
+_TRUSTED = 0.4
+_TRUST_IF_CLEAN = 0.7  # how much the teacher's belief in a row counts, beside the student's error
+_TRUST_IF_NOISY = 1.5
+_CORRECTION = 0.7  # of a student's bias, in each round
 _FLOOR = 0.01  # added to probabilities before their logarithm
 _START_IF_CLEAN = 0.2
 _START_IF_NOISY = 0.4
@@ -122,7 +128,8 @@ class _Rounds:
         fold = np.empty(len(rows), np.int64)
         fold[shuffled[np.argsort(rows.label[shuffled], kind="stable")]] = np.arange(len(rows)) % _TEACHER_FOLDS
         held_out = [np.flatnonzero(fold == k) for k in np.unique(fold)]
-        trained = [np.flatnonzero(fold != k) for k in np.unique(fold)]
+        most = max(_TEACHER_ROWS, 2 * self.n_wanted)
+        trained = [np.sort(shuffled[fold[shuffled] != k][:most]) for k in np.unique(fold)]
         answers = [
             self.learner.answers(train, rows.weight[train], test) for train, test in zip(trained, held_out, strict=True)
         ]
@@ -154,11 +161,20 @@ class _Rounds:
         pool = others[in_pool]
         kept = np.flatnonzero(self.kept)
         student = self.learner.answers(kept, self.rows.class_restoring_weights(kept), pool)
+        if self.is_noisy and self.rows.value is None:
+            self._lean_against(student, pool)
         best_first = pool[np.argsort(-self._lessons(student, pool), kind="stable")]
 
         earned = np.bincount(self.group[best_first[:n_picks]], minlength=len(self.sizes))
         available = np.bincount(self.group[pool], minlength=len(self.sizes))
         self._keep_central(best_first, apportion(n_picks, earned + 0.01, least, available), _CANDIDATES_PER_PICK)
+
+    def _lean_against(self, student: np.ndarray, pool: np.ndarray) -> None:
+        """The teacher overstates a class that the student finds too rare, so that the next rows mend its odds."""
+        weight = self.rows.weight[pool]
+        actual = np.bincount(self.rows.label[pool], weight, student.shape[1])
+        self.teacher *= ((actual + weight.mean()) / (weight @ student + weight.mean())) ** _CORRECTION
+        self.teacher /= self.teacher.sum(axis=1, keepdims=True)
 
     def _lessons(self, student: np.ndarray, pool: np.ndarray) -> np.ndarray:
         """How much the student would learn from each row."""
@@ -168,8 +184,11 @@ class _Rounds:
             return np.abs(value - student) - np.abs(value - teacher)
         label = self.rows.label[pool]
         if self.is_noisy:  # A row raises its class's probability, so it is wanted where the student's is too low.
-            return (np.log(teacher + _FLOOR) - np.log(student + _FLOOR))[np.arange(len(pool)), label]
-        return np.where(_margins(teacher, label) > _DOUBTED, -_margins(student, label), -np.inf)
+            believed, learned = (np.log(own[np.arange(len(pool)), label] + _FLOOR) for own in (teacher, student))
+            return believed - learned + _TRUST_IF_NOISY * believed
+        belief = _margins(teacher, label)
+        lessons = _TRUST_IF_CLEAN * belief.clip(max=_TRUSTED) - _margins(student, label)
+        return np.where(belief > _DOUBTED, lessons, -np.inf)
 
     def _keep_central(self, best_first: np.ndarray, quotas: np.ndarray, per_pick: int) -> None:
         """Each class's quota: the medoids of its best rows, as the very best are often alike."""

@@ -15,7 +15,8 @@ from orepan.evaluation.fitting import fit_with, weight_parameter
 from orepan.reduction.rows import ReductionContext, WeightedRows
 
 _MOST_TREES = 30
-_STEEPEST_RATE = 0.3
+_USUAL_ROUNDS = 75
+_STEEPEST_RATE = 0.15  # Steeper steps make a copy err on other rows than the learner does.
 _MOST_INDICATORS = 50  # of one column
 
 
@@ -65,6 +66,8 @@ class QuickLearner:
 def _quicker(estimator: Any) -> Any:
     """An ensemble with fewer trees, which err on much the same rows."""
     settings = estimator.get_params(deep=False)
+    if settings.get("n_rounds", 0) is None:  # Boost would choose for itself.
+        settings["n_rounds"] = _USUAL_ROUNDS
     key = next((key for key in ("n_estimators", "n_rounds") if isinstance(settings.get(key), int)), None)
     if key is None or settings[key] <= _MOST_TREES:
         return estimator
