@@ -13,7 +13,6 @@ from orepan.data.estimator import TableEstimator
 from orepan.data.schema import Schema
 from orepan.data.target import Target, check_target, encode_classes, encode_numbers, is_quantity
 from orepan.errors import OrepanError
-from orepan.evaluation.ranking import RARE_BELOW
 from orepan.formatting import count, quote
 from orepan.neighbors.index import Space
 from orepan.neighbors.metrics import METRIC
@@ -25,6 +24,7 @@ TASK = Setting("task", "Whether a target of numbers holds classes.", choices=("a
 COMMON = (METRIC, Setting("keep_classes", "Keep the most central row of a class that would vanish.", bool), N_JOBS)
 RANDOMISED = (RANDOM_STATE, *COMMON)
 MOST_QUADRATIC_ROWS = 200_000
+SMALL_CLASS = 0.1  # of the rows; a reducer could starve such a class
 _BISECTION_STEPS = 100
 
 
@@ -216,10 +216,10 @@ def rows_wanted(keep: Any, rows: WeightedRows, context: ReductionContext) -> int
 
 
 def own_shares(total: int, class_weights: np.ndarray, sizes: np.ndarray) -> np.ndarray:
-    """The fewest rows that each class may get: one, and for a rare class its own share of the `total`."""
+    """The fewest rows that each class may get: one, and for a small class its own share of the `total`."""
     shares = class_weights / class_weights.sum()
-    owed = np.where(shares < RARE_BELOW, shares * total, 0.0).round(9)
-    # Where nearly all classes are rare, there are not the rows to round them all up.
+    owed = np.where(shares < SMALL_CLASS, shares * total, 0.0).round(9)
+    # Where nearly all classes are small, there are not the rows to round them all up.
     fitting = (rounded.clip(1, sizes).astype(np.int64) for rounded in (np.ceil(owed), np.floor(owed)))
     return next((least for least in fitting if least.sum() <= total), np.ones(len(sizes), np.int64))
 

@@ -18,8 +18,10 @@ from orepan.trees import ForestClassifier, ForestRegressor
 _TEACHER_FOLDS = 3
 _TEACHER_ROWS = 20_000  # in a fold, or twice those to keep
 _MOST_ROUNDS = 16
-_ROUNDS_IF_LARGE = 5
-_LARGE = 50_000  # rows
+_ROUNDS_IF_LARGE = 8
+_MOST_TREES = 60
+_TREES_IF_LARGE = 30
+_LARGE = 20_000  # rows
 _LEAST_BATCH = 8
 _POOL_PER_PICK = 20  # rows that are scored in a round
 _LEAST_POOL = 20_000
@@ -49,7 +51,7 @@ class Curate(Reducer):
     Parameters
     ----------
     estimator : classifier or regressor, default=a forest
-        Any scikit-learn estimator. Copies of it are fitted, an ensemble's with at most 30 trees.
+        Any scikit-learn estimator. Copies of it are fitted, an ensemble's with at most 60 trees.
     keep : float or int, default=0.1
         A share of the rows, or a count.
     task : {"auto", "classification", "regression"}, default="auto"
@@ -78,7 +80,8 @@ class Curate(Reducer):
             return rows
         forest = ForestRegressor if context.classes is None else ForestClassifier
         usual = forest(random_state=self.random_state, n_jobs=context.threads)
-        learner = QuickLearner(usual if self.estimator is None else self.estimator, rows, context)
+        most_trees = _TREES_IF_LARGE if len(rows) > _LARGE else _MOST_TREES
+        learner = QuickLearner(usual if self.estimator is None else self.estimator, rows, context, most_trees)
         random = np.random.default_rng(self.random_state)
         kept = _Rounds(rows, self._space(rows, context), learner, n_wanted, random).run()
         return rows.take(kept, rows.class_restoring_weights(kept))

@@ -14,15 +14,14 @@ from orepan.errors import IdentifierWarning
 from orepan.evaluation.fitting import fit_with, weight_parameter
 from orepan.reduction.rows import ReductionContext, WeightedRows
 
-_MOST_TREES = 30
-_USUAL_ROUNDS = 75
+_USUAL_ROUNDS = 75  # of Boost, on a small table
 _STEEPEST_RATE = 0.15  # Steeper steps make a copy err on other rows than the learner does.
 _MOST_INDICATORS = 50  # of one column
 
 
 class QuickLearner:
-    def __init__(self, estimator: Any, rows: WeightedRows, context: ReductionContext) -> None:
-        self.estimator = _quicker(estimator)
+    def __init__(self, estimator: Any, rows: WeightedRows, context: ReductionContext, most_trees: int) -> None:
+        self.estimator = _quicker(estimator, most_trees)
         self.rows = rows
         self.classes = context.classes
         self.y = rows.value if self.classes is None else self.classes[rows.label]
@@ -63,20 +62,20 @@ class QuickLearner:
             return self._fitted(train, weight)
 
 
-def _quicker(estimator: Any) -> Any:
+def _quicker(estimator: Any, most_trees: int) -> Any:
     """An ensemble with fewer trees, which err on much the same rows."""
     settings = estimator.get_params(deep=False)
     if settings.get("n_rounds", 0) is None:  # Boost would choose for itself.
         settings["n_rounds"] = _USUAL_ROUNDS
     key = next((key for key in ("n_estimators", "n_rounds") if isinstance(settings.get(key), int)), None)
-    if key is None or settings[key] <= _MOST_TREES:
+    if key is None or settings[key] <= most_trees:
         return estimator
-    changes: dict[str, float] = {key: _MOST_TREES}
+    changes: dict[str, float] = {key: most_trees}
     if "learning_rate" in settings:
         rate = settings["learning_rate"]
         if not isinstance(rate, float):
             return estimator
-        changes["learning_rate"] = max(rate, min(rate * settings[key] / _MOST_TREES, _STEEPEST_RATE))
+        changes["learning_rate"] = max(rate, min(rate * settings[key] / most_trees, _STEEPEST_RATE))
     return clone(estimator).set_params(**changes)
 
 

@@ -82,7 +82,7 @@ def _run(task: Task, pipeline: Pipeline, train_rows: np.ndarray, test_rows: np.n
     model = clone(pipeline.learner)
     if pipeline.plan:
         prepared = dataset_after(rows, train)
-        reduced = pipeline.plan.apply(prepared)[0]
+        reduced = pipeline.plan.apply(prepared, pipeline.learner)[0]
         fit_to_reduction(model, prepared, reduced)
     else:
         fit_learner(model, rows, weighted=False)

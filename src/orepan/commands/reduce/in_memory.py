@@ -42,7 +42,6 @@ from orepan.data.dataset import Dataset
 from orepan.data.estimator import TableEstimator
 from orepan.data.schema import Schema
 from orepan.errors import OrepanError
-from orepan.evaluation.ranking import RARE_BELOW
 from orepan.evaluation.splitters import case_of
 from orepan.formatting import quote, some
 from orepan.io.column import WEIGHT_COLUMN
@@ -50,6 +49,7 @@ from orepan.io.passing import style_of
 from orepan.io.reading import naming
 from orepan.io.source import Note
 from orepan.io.writing import format_for
+from orepan.reduction.base import SMALL_CLASS
 
 _USUAL_SHARE = 0.1
 _FEWEST_ROWS = 8
@@ -139,7 +139,7 @@ def _plans(options: Options, learner: str, data: Dataset, n_rows: int, n_jobs: i
     """The reductions to choose from. `n_rows` are those after the steps."""
     if options.keep is not None and options.max_loss is not None:
         raise OrepanError("Give --keep or --max-loss, not both.")
-    has_rare_class = not data.regression and np.bincount(data.target).min() < RARE_BELOW * len(data)
+    has_rare_class = not data.regression and np.bincount(data.target).min() < SMALL_CLASS * len(data)
     names: list[str] = (
         [options.method] if options.method else suitable_reducers(learner, data.regression, has_rare_class)
     )
