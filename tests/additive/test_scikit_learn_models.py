@@ -48,6 +48,13 @@ def test_our_trees_are_the_boosters(data, model):
     assert_same_as_booster(model, *data.draw(mixed_tables(80, regression=isinstance(model, BoostRegressor))))
 
 
+def test_weights_on_many_distinct_values_fit_as_well():
+    X, y = split(signal_table(2_000, regression=True))
+    X.iloc[::20, 0] = np.nan
+    plain, weighted = (BoostRegressor(30).fit(X, y, weight).score(X, y) for weight in (None, np.full(2_000, 1.001)))
+    assert weighted == pytest.approx(plain, abs=0.005)
+
+
 def test_many_categories_a_telling_gap_and_early_stopping(monkeypatch):
     monkeypatch.setattr(boost, "_VALIDATED_FROM", 100)
     X, total = customers(1_500)

@@ -64,6 +64,18 @@ def test_it_is_as_good_as_on_one_machine_and_the_same_on_dask(cli, folder, clust
     assert Path("dask.csv").read_bytes() == Path("here.csv").read_bytes()
 
 
+def test_curate_keeps_real_rows_of_every_class_and_the_same_on_dask(cli, folder, cluster):
+    options = ("--keep", 100, "--for", "forest")
+    found = cli.json("reduce", "parts", *options, "-o", "here.parquet", "--jobs", 1)
+    cli("reduce", "parts", *options, "-o", "dask.parquet", "--scheduler", cluster.scheduler_address)
+    small = orepan.read_table("here.parquet")
+    assert (found["method"]["name"], found["generated"], len(small)) == ("curate", False, 100)
+    assert len(small.merge(folder, on=["x", "y", "town", "kind"])) == 100
+    weights = small.groupby("kind")["orepan_weight"].sum()
+    assert weights.to_dict() == pytest.approx(folder["kind"].value_counts().to_dict())
+    assert small.equals(orepan.read_table("dask.parquet"))
+
+
 def test_a_column_in_the_folders_names_and_a_numeric_target(cli):
     for name, rows in blobs(3_000).groupby("kind"):
         orepan.write_table(rows.drop(columns="kind"), f"hive/kind={name}/0.parquet")
@@ -72,7 +84,7 @@ def test_a_column_in_the_folders_names_and_a_numeric_target(cli):
 
 
 def test_refusals(cli, folder):
-    assert "summarize or distill" in cli.refuses("reduce", "parts", "-m", "enn")
+    assert "summarize, distill or curate" in cli.refuses("reduce", "parts", "-m", "enn")
     orepan.write_table(folder[:5].rename(columns={"y": "z"}), "parts/odd.parquet")
     assert "odd.parquet: its columns differ" in cli.refuses("reduce", "parts")
     orepan.write_table(folder[:5].assign(y="text"), "parts/odd.parquet")

@@ -1,4 +1,5 @@
 import json
+import re
 import shutil
 from pathlib import Path
 
@@ -134,10 +135,13 @@ def test_a_changed_table_is_pointed_out_and_a_users_recipe_is_kept(cli, penguins
 
 @pytest.mark.parametrize("path", sorted(ROOT.glob("examples/studies/*.toml")), ids=lambda path: path.stem)
 def test_a_study_runs(cli, shared, write, path):
-    """On two folds, and with GAME cut short."""
+    """On two folds, and with GAME and the forest cut short."""
     text = "folds = 2\nrepeats = 1\n" + "".join(
         line for line in path.read_text().splitlines(True) if not line.startswith(("folds", "repeats"))
     )
+    text = text.replace('"forest"', '"forest n_estimators=3"')
+    if path.stem == "reduction":  # Its many candidates would take minutes on all tables.
+        text = re.sub(r"files = \[.*?\]", 'files = ["sample:teeth", "mandarin.txt"]', text, flags=re.DOTALL)
     short = write(text.replace('"game', '"game n_models=1 max_layers=1 n_generations=0'), "study.toml")
     found = cli.json("run", short, "--data", shared / "data", "--jobs", 1)
     assert [own["name"] for own in found["candidates"] if own["score"] is None] == []

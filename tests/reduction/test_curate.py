@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import roc_auc_score
 from sklearn.svm import LinearSVC
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
@@ -32,6 +33,18 @@ def test_a_forest_learns_more_from_its_own_choice_than_from_a_sample():
     train, test = rings(2_000, 0), rings(2_000, 1)
     curated, sampled = (score_after(own, ForestClassifier(30), train, test) for own in (Curate(), RandomSample()))
     assert curated > sampled + 0.02
+
+
+def test_on_a_noisy_rare_class_it_ranks_better_and_keeps_the_rate():
+    X = patients(8_000)
+    y = X.pop("stroke") == "yes"
+    risks = []
+    for reducer in (Curate(), RandomSample()):
+        rows = reducer.fit_resample(X[:4_000], y[:4_000])
+        risks.append(ForestClassifier().fit(*rows, reducer.sample_weight_).predict_proba(X[4_000:])[:, 1])
+    curated, sampled = (roc_auc_score(y[4_000:], risk) for risk in risks)
+    assert curated > sampled
+    assert risks[0].mean() == pytest.approx(y[:4_000].mean(), rel=0.15)
 
 
 def test_for_numbers_it_leaves_out_the_noise():

@@ -81,11 +81,9 @@ def reduce_in_memory(options: Options, context: Context) -> ReduceResult:
     final = _final(chosen)
     plan = final.plan
     notes += _note_varied_choice(chosen)
-    # Distill learns from samples of a large table, so the few held-out rows would add nothing to a second run.
-    runs_once = (
-        plan.name == "distill" and not steps and data.time is None and len(trials[0].train) > _NEARLY_ALL * len(rows)
-    )
+    runs_once = plan.name == "distill" and not steps and _holds_out_little(trials[0], rows)
     if runs_once:
+        # Distill learns from samples of a large table, so the few held-out rows would add nothing to a second run.
         assert plan.keep is not None
         chosen = [replace(final, plan=plan.at(max(round(plan.keep * len(rows)), rows.y.nunique())))]
     measures, measured = _measure(trials, chosen, plan, options.seed, context)
@@ -204,6 +202,12 @@ def _measure(
         known = reduced if all(choice.plan.name == plan.name for choice in chosen) else None
         curve = {plan.name: size_curve(trials, plan, known, seed, threads)} | curve
     return measures_of(trials, reduced, sampled, curve), reduced[0].rows
+
+
+def _holds_out_little(trial: Trial, whole: Dataset) -> bool:
+    """Few rows, no whole class, and not the latest rows."""
+    train = trial.train
+    return len(train) > _NEARLY_ALL * len(whole) and train.y.nunique() == whole.y.nunique() and whole.time is None
 
 
 def _standing_for(whole: Dataset, reduced: Dataset) -> Dataset:
