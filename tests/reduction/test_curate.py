@@ -101,6 +101,12 @@ def test_reduce_judges_a_rare_class_by_its_auc(cli):
     assert "sample_weight=weights" in Path("small.report.html").read_text()
 
 
+def test_a_learner_that_only_guesses_is_not_said_to_lose_nothing():
+    table = patients(3_200).drop(columns="a")
+    result = orepan.reduce(table, method="randomsample", keep="50%")
+    assert result.findings[0].code == "only_guesses"
+
+
 def test_no_editor_is_tried_on_a_rare_class():
     result = orepan.reduce(patients(3_200), keep=40)
     assert "enn+chen" not in result.tried

@@ -50,7 +50,7 @@ def progress_bar() -> Iterator[Callable[[str, int, int], None]]:
     columns = task, BarColumn(), TimeElapsedColumn(), "so far, about", TimeRemainingColumn(), "left"
     # The pace is that of all steps so far, as one step may take minutes.
     with Progress(*columns, console=Console(stderr=True), transient=True, speed_estimate_period=math.inf) as bar:
-        line = bar.add_task("Starting", total=None)
+        line = bar.add_task("Starting", total=1)
         yield lambda task, done, total: bar.update(line, description=task, completed=done, total=total)
 
 

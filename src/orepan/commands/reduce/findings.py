@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from orepan.commands.reduce.measures import Scores
+from orepan.commands.reduce.measures import Measures, Scores
 from orepan.commands.reduce.result import ReduceResult
 from orepan.commands.shared.scores import MEASURE_NAMES
 from orepan.evaluation.metrics import ClassificationScore
@@ -13,6 +13,7 @@ from orepan.rendering.findings import Finding, fact, warning
 _NOTABLE_LOSS = 0.01
 _NOTABLE_FACTOR = 1.15
 _NO_LOSS = 0.0005  # It would be shown as 0.0 points.
+_TELLING_AUC = 0.6
 _CLASS_LOSS = 0.2  # of recall
 _CHANCE_ROWS = 2.5  # In a small class, so many rows are lost by chance.
 
@@ -40,9 +41,21 @@ def _verdict(result: ReduceResult) -> Finding:
     if kept == rows:
         why = "" if allowed is None else ": every smaller set lost too much"
         return fact("nothing_removed", f"Nothing was removed{why}.")
+    if _only_guesses(result.measures):
+        text = (
+            f"The loss cannot be measured: {result.learner} does hardly better than guessing, even on all rows. "
+            "Name the learner that you will use (--for)."
+        )
+        return warning("only_guesses", text, loss=loss.value)
     if loss.value < _NO_LOSS:
         return fact("loss", f"With {start} nothing.", loss=loss.value)
     return fact("loss", f"With {start} {points}{'' if is_clear else ', which may be chance'}.", loss=loss.value)
+
+
+def _only_guesses(measures: Measures) -> bool:
+    scores = measures.scores
+    best = max(scores.all.judged, scores.reduced.judged)
+    return best < _TELLING_AUC if measures.judged_by == "auc" else best <= scores.all.score.baseline
 
 
 def _points(loss: float, result: ReduceResult) -> str:
