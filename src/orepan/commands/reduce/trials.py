@@ -184,11 +184,15 @@ def _race(trials: list[Trial], plans: Sequence[Plan], seed: int, step: Callable[
         found = _predictions_by_plan([trial.on_sample(size, seed) for trial in trials], plans, share, step)
         scores |= {name: trials[0].judge(predictions) for name, predictions in found.items()}
         best = max(plans, key=lambda plan: scores[plan.name])
-        leads = {name: lead_of(found[best.name], own, trials[0].ranked) for name, own in found.items()}
-        plans = [plan for plan in plans if leads[plan.name][0] <= _BEATEN * leads[plan.name][1]]
+        plans = [plan for plan in plans if not _is_beaten(found[plan.name], found[best.name], trials[0].ranked)]
         if len(plans) == 1 or n_rows <= size:
             break
     return Choice(best, scores)
+
+
+def _is_beaten(own: Predictions, best: Predictions, ranked: int | None) -> bool:
+    lead, error = lead_of(best, own, ranked)
+    return lead > _BEATEN * error
 
 
 def _predictions_by_plan(
@@ -222,7 +226,7 @@ def size_curve(
     def measure(share: float) -> list[float]:
         n_kept = round(share * len(train))
         samples = [trial.on_sample(max(_HEATS[0], _ROWS_PER_CURVE_ROW * n_kept), seed) for trial in trials]
-        return point([sample.reduced(plan.at(n_kept)) for sample in samples])
+        return point([sample.reduced(plan.at(n_kept / len(sample.train))) for sample in samples])
 
     # Both are set for the whole process, so no thread may be the one to restore them.
     with one_blas_thread(), warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
