@@ -6,6 +6,7 @@ from orepan.reduction.base import Reducer
 
 # They get their golden files from the next release.
 UNRELEASED = {
+    "curate",
     *(f"{name}-classifier" for name in ("scorecard", "linear", "boost")),
     *(f"{name}-regressor" for name in ("compact", "scorecard", "linear", "boost", "forest", "knn", "rbf", "backprop")),
 }

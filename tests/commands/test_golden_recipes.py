@@ -25,6 +25,7 @@ RUNS = {
 # Since that release, intervals are wider, importance is measured anew, and a note that quotes a cell is private.
 # A method is recommended only if it clearly beats the baseline.
 CHANGED_KEYS = {"interval", "importance", "private", "recommended"}
+ADDED_FINDINGS = {"weights_matter"}
 
 
 @pytest.fixture(autouse=True)
@@ -55,6 +56,8 @@ def assert_holds(found, expected, place):
 def test_a_recipe_gives_what_it_gave(cli, command):
     recipe, output, table = RUNS[command]
     found = cli.json("run", recipe, "-o", output)
+    if "findings" in found:
+        found["findings"] = [own for own in found["findings"] if own["code"] not in ADDED_FINDINGS]
     assert_holds(found, json.loads((EXPECTED / f"{command}.json").read_text()), command)
     if table:
         pd.testing.assert_frame_equal(pd.read_csv(table), pd.read_csv(EXPECTED / Path(table).name))

@@ -90,6 +90,15 @@ def test_a_reduced_classifier_lends_its_learner():
     assert chosen.tolist() == Curate(tree).fit(X, y).sample_indices_.tolist()
 
 
+def test_a_saved_model_remembers_the_learner_that_was_consulted(tmp_path):
+    X, y = rings(300, 0)
+    model = ReducedClassifier(Curate(ForestClassifier(5))).fit(X, y)
+    orepan.save(model, tmp_path / "m.orepan")
+    loaded = orepan.load(tmp_path / "m.orepan")
+    assert loaded.reducer.estimator.n_estimators == 5
+    assert loaded.predict(X).tolist() == model.predict(X).tolist()
+
+
 def test_reduce_judges_a_rare_class_by_its_auc(cli):
     patients(3_200).to_csv("t.csv", index=False)
     found = cli.json("reduce", "t.csv", "--for", "forest", "--method", "curate", "-o", "small.csv")
