@@ -44,7 +44,7 @@ def _verdict(result: ReduceResult) -> Finding:
     if _only_guesses(result.measures):
         text = (
             f"The loss cannot be measured: {result.learner} does hardly better than guessing, even on all rows. "
-            "Name the learner that you will use (--for)."
+            "Try another learner (--for)."
         )
         return warning("only_guesses", text, loss=loss.value)
     if loss.value < _NO_LOSS:
