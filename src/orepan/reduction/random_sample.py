@@ -25,7 +25,7 @@ class RandomSample(Reducer):
         random = np.random.default_rng(self.random_state)
         classes = rows.by_class()
         sizes = np.array(list(map(len, classes)))
-        weight = np.zeros(len(rows))
+        kept = np.zeros(len(rows), bool)
         n_wanted = rows_wanted(self.keep, rows, context)
         quotas = apportion(n_wanted, sizes, own_shares(n_wanted, sizes, sizes), sizes)
         for members, n_chosen in zip(classes, quotas, strict=True):
@@ -34,7 +34,5 @@ class RandomSample(Reducer):
                 order = order[np.argsort(rows.value[order], kind="stable")]
             # Systematic sampling: even steps from a random start.
             start = random.integers(len(order))
-            chosen = order[(np.arange(n_chosen) * len(order) + start) // n_chosen]
-            # The sample keeps its class's whole weight.
-            weight[chosen] = rows.weight[chosen] * (rows.weight[members].sum() / rows.weight[chosen].sum())
-        return rows.take(weight > 0, weight[weight > 0])
+            kept[order[(np.arange(n_chosen) * len(order) + start) // n_chosen]] = True
+        return rows.take(kept, rows.class_restoring_weights(kept))

@@ -116,11 +116,12 @@ def reduce_folder(
     def merged(rows: WeightedRows, training: WeightedRows) -> Dataset:
         progress("Merging", int(rows is not summaries), 2)
         if name == "curate":
-            return _decoded(scaling, scaling.curated(rows, size, learner, seed, threads), problem)
-        start = scaling.summarized(rows, size, seed, threads)
-        return _decoded(
-            scaling, scaling.distilled(start, training, seed, threads) if name == "distill" else start, problem
-        )
+            reduced = scaling.curated(rows, size, learner, seed, threads)
+        else:
+            reduced = scaling.summarized(rows, size, seed, threads)
+        if name == "distill":
+            reduced = scaling.distilled(reduced, training, seed, threads)
+        return _decoded(scaling, reduced, problem)
 
     sizes = np.bincount(everything.label, everything.weight, len(scaling.target.categories)).round()
     # A class that the sample lacks joins it with one row, so that a learner knows every class.

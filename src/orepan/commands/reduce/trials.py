@@ -121,7 +121,8 @@ def pooled(outcomes: Sequence[Outcome]) -> Predictions:
 
 def fairly_judged(trials: Sequence[Trial]) -> list[Trial]:
     """Accuracy would hardly notice the loss of a rare class, so with one of two, the score is the AUC."""
-    return [replace(trial, ranked=_rare_class(trials)) for trial in trials]
+    ranked = _rare_class(trials)
+    return [replace(trial, ranked=ranked) for trial in trials]
 
 
 def _rare_class(trials: Sequence[Trial]) -> int | None:
