@@ -23,6 +23,7 @@ NAMES = (
     "compact_accuracy",
     "risk",
     "scorecard",
+    "reading",
     "start_and_memory",
     "commands",
     "neighbor_speed",

@@ -5,10 +5,13 @@ import pandas as pd
 import pytest
 
 from orepan import OrepanError
-from orepan.io.formats import bulk
+from orepan.io.cells import drafts, labels
+from orepan.io.formats import delimited
+from orepan.io.formats.bulk import text
 from orepan.io.options import ReadOptions
 from orepan.io.passing import cells_as_given
 from orepan.io.reading import load_table
+from orepan.io.source import Cells
 
 REGULAR = [
     "7",
@@ -37,8 +40,13 @@ REGULAR = [
     "2024-01-31",
     "a, b; c",
     "1e300",
+    "Total",
+    "two\nlines",
+    '"quoted"',
+    "<5",
+    "'t Hart",
 ]
-IRREGULAR = ["size", "Total", "'=1+1", "two\nlines", '"quoted"']
+IRREGULAR = ["size", "'=1+1"]
 LINES = [
     "",
     "{s}{s}{s}",
@@ -52,8 +60,9 @@ LINES = [
 
 @pytest.fixture(autouse=True)
 def small_ends(monkeypatch):
-    monkeypatch.setattr(bulk, "_HEAD", 500)
-    monkeypatch.setattr(bulk, "_TAIL", 500)
+    monkeypatch.setattr(text, "_HEAD", 500)
+    monkeypatch.setattr(text, "_TAIL", 500)
+    monkeypatch.setattr(text, "BLOCK", 5_000)
 
 
 def lines_of(separator, cell=None, column=0):
@@ -76,10 +85,10 @@ def outcome(path, options):
         table = load_table(path, ReadOptions(**options))
     except OrepanError as error:
         return str(error), False
-    given = cells_as_given(table.source, table.frame, table.lossy, as_text=True)
-    frames = [frame.to_csv() + str(frame.dtypes) for frame in (table.frame, given)]
+    given = cells_as_given(table.source, table, "delimited")
+    frames = [table.frame.to_csv(), str(table.frame.dtypes), given.to_csv()]
     notes = [note for note in table.notes if "Decimal commas" not in note.text]
-    in_bulk = not all(isinstance(column, bulk.Cells) for column in table.source.columns)
+    in_bulk = not all(isinstance(column, Cells) for column in table.source.columns)
     return (frames, notes, table.dialect, table.lossy, table.source.lines.tolist()), in_bulk
 
 
@@ -89,9 +98,9 @@ def in_bulk(write, monkeypatch):
 
     def compare(lines, ending="\n", encoding="utf-8", **options):
         path = write(ending.join(lines) + ending, "a [1].csv", encoding)
-        monkeypatch.setattr(bulk, "SMALLEST", path.stat().st_size + 1)
+        monkeypatch.setattr(delimited, "SMALLEST_IN_BULK", path.stat().st_size + 1)
         general = outcome(path, options)[0]
-        monkeypatch.setattr(bulk, "SMALLEST", 0)
+        monkeypatch.setattr(delimited, "SMALLEST_IN_BULK", 0)
         result, used = outcome(path, options)
         assert result == general
         return used
@@ -131,9 +140,47 @@ def test_a_title_and_windows_line_ends_are_still_read_in_bulk(in_bulk):
     assert in_bulk(["A title", "", *lines_of(";")], "\r\n", "utf-8-sig")
 
 
-def test_a_footer_and_another_encoding_are_not(in_bulk):
-    assert not in_bulk([*lines_of(","), "Source: a survey"])
-    assert not in_bulk(lines_of(",", "Žluťoučký", 2), encoding="cp1250")
+@pytest.mark.parametrize("end", [["Source: a survey"], ["", "Land of Oz"], ["# a remark", ""], ["1e9,1e9,Total,"]])
+def test_a_footer_is_too(in_bulk, end):
+    assert in_bulk([*lines_of(","), *end])
+
+
+@pytest.mark.parametrize("encoding", ["cp1250", "utf-16"])
+def test_another_encoding_is_too(in_bulk, encoding):
+    assert in_bulk(lines_of(",", "Žluťoučký kůň", 2), "\r\n", encoding)
+
+
+@pytest.mark.parametrize("between", ["", ",,,", "# checked, and right"])
+def test_lines_between_the_rows_are_too(in_bulk, between):
+    lines = lines_of(",")
+    for place in (690, 520, 450, 3):
+        lines.insert(place, between)
+    assert in_bulk(lines)
+
+
+def test_separators_at_the_ends_and_spaces_after_them_are_too(in_bulk):
+    assert in_bulk([line.replace(",", ", ") + "," for line in lines_of(",")])
+
+
+def test_a_second_table_is_refused(in_bulk):
+    lines = lines_of(",")
+    assert not in_bulk([*lines[:500], "", "mass,number,land,kind", *lines[500:]])
+
+
+@pytest.mark.parametrize("cell", ["2024-03-01", "2024-02-30", "", "NA", "31.01.2024", "2024-03-01T10:00:00Z", "2024"])
+def test_any_cell_among_dates(in_bulk, cell):
+    days = pd.date_range("2020-01-01", periods=700, freq="31h").astype(str).tolist()
+    days[500] = cell
+    assert in_bulk(["day,n", *(f"{day},{n}" for n, day in enumerate(days))])
+
+
+@pytest.mark.parametrize("odd", ["k7", "K7", "?", "k 7 ", "ž"])
+def test_many_labels_are_read_like_a_few(write, monkeypatch, odd):
+    path = write("key,n\n" + "".join(f"k{n % 300},{n}\n" for n in range(1500)) + f"{odd},1\n")
+    usual = outcome(path, {})
+    monkeypatch.setattr(labels, "_MANY_LABELS", 100)
+    monkeypatch.setattr(drafts, "_MANY_CELLS", 100)
+    assert outcome(path, {}) == usual
 
 
 @pytest.mark.parametrize("cells", [("01234", "00555"), ("true", "FALSE"), ("+1.50", "+2"), (".5", "1.")])

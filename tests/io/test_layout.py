@@ -99,7 +99,7 @@ def test_overrides(write):
         (HEADER + BODY * 9 + "a\0b,1,2,no", "not a text table"),
         (HEADER + BODY + "\nshop,staff,,\n" + "a,1,,\n" * 3, "line 15 starts a second table.*--skip-last 4"),
         ("\n \n,,\n", "the file is empty"),
-        ('[{"a": 1}]', "it is JSON"),
+        ("<html><table>", "it is HTML"),
     ],
 )
 def test_refusals(write, text, message):

@@ -6,7 +6,9 @@ from typing import Any
 from orepan._files import PathLike, at_home, existing_file, replacing
 from orepan.catalog.registry import stored_kinds
 from orepan.data.estimator import TableEstimator
+from orepan.data.model import Model
 from orepan.errors import OrepanError
+from orepan.io.cells.scales import for_columns
 from orepan.io.reading import naming
 from orepan.prepare.base import RowStep
 from orepan.reduction.base import Reducer
@@ -25,7 +27,10 @@ def write_to(model: Any, path: Path) -> None:
     is_ours = isinstance(model, TableEstimator)
     if is_ours and not model.__sklearn_is_fitted__():
         raise OrepanError(f"This {type(model).__name__} is not fitted. Call fit before saving it.")
-    write_model(model, model.dialect_ if is_ours else {}, path, stored_kinds())
+    dialect = model.dialect_ if is_ours else {}
+    if isinstance(model, Model):  # It says nothing of the columns that it does not read.
+        dialect = for_columns(dialect, model.columns_needed().names)
+    write_model(model, dialect, path, stored_kinds())
 
 
 def load(path: PathLike) -> Any:

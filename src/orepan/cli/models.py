@@ -57,7 +57,8 @@ def predict(
     file: File,
     reading: Values,
     output: Annotated[
-        Path | None, option("--output", "-o", metavar="OUT", help="A .csv, .tsv, .xlsx, .arff or .parquet file.")
+        Path | None,
+        option("--output", "-o", metavar="OUT", help="A .csv, .tsv, .xlsx, .arff or .parquet file; - prints CSV."),
     ] = None,
     top: Annotated[
         str | None, option("--top", metavar="SIZE", help="Write only the rows most at risk: 10% of them, or 500.")

@@ -26,7 +26,11 @@ def option(*names: str, metavar: str | None = None, help: str, **more: Any) -> A
 
 
 File = Annotated[
-    Path, typer.Argument(metavar="FILE", help="A table: CSV or other text, xlsx, xls, ARFF, Parquet or SQLite.")
+    list[Path],
+    typer.Argument(
+        metavar="FILE...",
+        help="CSV, a workbook, Parquet or the like. Files of one shape are one table; - is standard input.",
+    ),
 ]
 Model = Annotated[Path, typer.Argument(metavar="MODEL", help="A model.orepan file.")]
 Json = Annotated[bool, option("--json", help="Print the result as JSON.")]
@@ -67,7 +71,7 @@ def _reading(
     encoding: Annotated[str | None, option(metavar="NAME", help="Such as utf-8 or cp1250.")] = None,
     separator: Annotated[str | None, option(metavar="CHAR", help="A character, or tab or space.")] = None,
     sheet: Annotated[str | None, option(metavar="NAME", help="The sheet of a workbook.")] = None,
-    table: Annotated[str | None, option(metavar="NAME", help="The table of a database.")] = None,
+    table: Annotated[str | None, option(metavar="NAME", help="The table of a database, or of a zip file.")] = None,
     skip_rows: Annotated[int | None, option(metavar="N", help="Lines above the header.")] = None,
     skip_last: Annotated[int | None, option(metavar="N", help="Rows at the end that are not data.")] = None,
     header: Annotated[bool | None, option("--header/--no-header", help="Whether there are names.")] = None,

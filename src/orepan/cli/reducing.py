@@ -28,7 +28,8 @@ def reduce(
     reading: Values,
     choices: Values,
     output: Annotated[
-        Path | None, option("--output", "-o", metavar="OUT", help="The reduced table. Its report goes beside it.")
+        Path | None,
+        option("--output", "-o", metavar="OUT", help="The reduced table, with its report beside it; - prints it."),
     ] = None,
     keep: Annotated[str | None, option(metavar="SIZE", help="A share or a count: 2%, 300. 10% by default.")] = None,
     max_loss: Annotated[

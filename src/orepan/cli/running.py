@@ -3,10 +3,14 @@
 import json
 import math
 import os
+import shutil
 import sys
+import tempfile
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stdout
+from dataclasses import replace
 from functools import wraps
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import typer
@@ -19,6 +23,8 @@ if TYPE_CHECKING:
 
 REFUSED = 2
 INTERRUPTED = 130
+STANDARD_OUTPUT = Path("-")
+WRITES_A_TABLE = ("predict", "prepare", "reduce", "cluster")
 
 
 def refusing(command: Callable[..., None]) -> Callable[..., None]:
@@ -56,7 +62,27 @@ def progress_bar() -> Iterator[Callable[[str, int, int], None]]:
 
 def perform(command: str, values: Mapping[str, object], as_json: bool, **places: Any) -> None:
     """Run a command, leave its recipe, and show its result. `places` are those of its context."""
-    present(result_of(command, values, **places), as_json)
+    if command in WRITES_A_TABLE and places.get("output") == STANDARD_OUTPUT:
+        piping(lambda output: result_of(command, values, **places | {"output": output}), as_json)
+    elif command == "export" and places.get("output") == STANDARD_OUTPUT:
+        present(result_of(command, values), as_json)
+    else:
+        present(result_of(command, values, **places), as_json)
+
+
+def piping(run: Callable[[Path], "Result"], as_json: bool) -> None:
+    """Send the table that a run writes to standard output, as CSV, and what it says to standard error."""
+    with tempfile.TemporaryDirectory(prefix="orepan-") as folder:
+        table = Path(folder) / "table.csv"
+        result = run(table)
+        kept = {role: path for role, path in result.files.items() if path.parent != table.parent}
+        if "held_out" in result.files.keys() - kept.keys():
+            raise OrepanError("Standard output takes one table. Name a file for the other with --held-out.")
+        with table.open("rb") as file:
+            shutil.copyfileobj(file, sys.stdout.buffer)
+        sys.stdout.flush()
+    with redirect_stdout(sys.stderr):
+        present(replace(result, files=kept), as_json)
 
 
 def result_of(command: str, values: Mapping[str, object], **places: Any) -> "Result":

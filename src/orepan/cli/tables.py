@@ -58,7 +58,9 @@ def prepare(
     reading: Values,
     choices: Values,
     steps: Steps = None,
-    output: Annotated[Path | None, option("--output", "-o", metavar="OUT", help="The prepared table.")] = None,
+    output: Annotated[
+        Path | None, option("--output", "-o", metavar="OUT", help="The prepared table; - prints it.")
+    ] = None,
     held_out: Annotated[Path | None, option(metavar="OUT", help="The rows that a split holds out.")] = None,
     seed: Seed = 0,
     jobs: Jobs = None,
@@ -73,7 +75,7 @@ def prepare(
 def cluster(
     file: File,
     reading: Values,
-    output: Annotated[Path | None, option("--output", "-o", metavar="DIR", help="A folder, or a table.")] = None,
+    output: Annotated[Path | None, option("--output", "-o", metavar="DIR", help="A folder, a table, or -.")] = None,
     method: Annotated[
         str, option("--method", "-m", metavar="NAME", help="kmeans, hierarchical, fuzzy, qt or som.")
     ] = "kmeans",

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from orepan.commands.profile.result import ProfileResult
     from orepan.commands.reduce.result import ReduceResult
 
-Data: TypeAlias = pd.DataFrame | PathLike
+Data: TypeAlias = pd.DataFrame | PathLike | Sequence[PathLike]  # Several files of one shape are one table.
 
 
 def mine(data: Data, /, target: str | None = None, **options: Any) -> "MineResult":

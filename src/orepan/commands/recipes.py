@@ -88,7 +88,7 @@ class Recipe:
 
         def changed(key: str, value: Any) -> Any:
             if isinstance(value, Input):
-                return Input(move(value.path)) if value.files else value
+                return Input.of_files(list(map(move, value.files))) if value.files else value
             if isinstance(value, Path):
                 return move(value)
             if isinstance(value, list | tuple):
@@ -114,10 +114,10 @@ class Recipe:
         return named
 
     @property
-    def holds_frames(self) -> bool:
-        """Then no file could repeat it."""
+    def cannot_be_repeated(self) -> bool:
+        """Whether it reads a frame or standard input."""
         items = (item for value in self.values().values() for item in (value if isinstance(value, tuple) else [value]))
-        return any(isinstance(item, Input) and item.frame is not None for item in items)
+        return any(isinstance(item, Input) and item.is_passing for item in items)
 
     def text(self, folder: Path | None) -> str:
         """Files are named from `folder`, where the recipe will lie; or without one, as they are."""
@@ -144,6 +144,8 @@ class Recipe:
         for place in ("output", "held_out", "model", "scheduler"):
             if vars(context)[place] is not None and place not in command.ACCEPTS:
                 raise OrepanError(f"{self.command} takes no --{place}.")
+            if vars(context)[place] == Path("-"):
+                raise OrepanError("Only the table of predict, prepare, reduce or cluster can go to -. Name a place.")
         result = command.run(self.options, context)
         return replace(result, seconds=time.perf_counter() - started, face=context.face)
 
@@ -177,6 +179,8 @@ def _plain(value: Any) -> Any:
         return {key: _plain(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
         return list(map(_plain, value))
+    if isinstance(value, Input) and value.more:
+        return _plain(value.files)
     if isinstance(value, Input | Path):
         return (value.path if isinstance(value, Input) else value).as_posix()
     return str(value) if isinstance(value, str) else value
@@ -233,7 +237,7 @@ def _take(values: Json, key: str) -> object:
 def perform(recipe: Recipe, context: Context, source: Path | None = None) -> Result:
     """Run it, and leave a recipe with the files that it wrote. Neither its `source` nor a stranger is replaced."""
     result = recipe.run(context)
-    if not result.files or recipe.holds_frames:
+    if not result.files or recipe.cannot_be_repeated:
         return result
     main_file = next(iter(result.files.values()))
     shares_folder = main_file == context.output or recipe.command == "trace"  # A trace may join a model's folder.

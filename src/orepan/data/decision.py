@@ -13,7 +13,7 @@ from orepan._json import Json
 from orepan._settings import Setting
 from orepan.errors import OrepanError, suggest
 from orepan.formatting import quote
-from orepan.io.values import label, match
+from orepan.io.values import label, same_values
 
 CLASS_WEIGHT = Setting("class_weight", "What it costs to miss a row of each class.", dict, choices=("balanced", None))
 
@@ -89,7 +89,7 @@ def _rarer(rows: Mapping[str, float]) -> str | None:
 
 def _find(typed: object, classes: Iterable[object], option: str) -> str:
     labels = list(map(label, classes))
-    (place,) = match([label(typed)], labels)
+    (place,) = same_values([label(typed)], labels)
     if place < 0:
         raise OrepanError(f"{option} names {quote(typed)}, which is no class. {suggest(label(typed), labels)}")
     return labels[place]
@@ -102,7 +102,7 @@ def _costs_from(class_weight: Any, rows: Mapping[str, float]) -> dict[str, float
     if class_weight == "balanced":
         return {name: max(rows.values()) / n_rows for name, n_rows in rows.items()}
     # A fold may lack a class, so an unknown one is a mistake only if some class is left without a weight.
-    places = match(map(label, class_weight), rows)
+    places = same_values(list(map(label, class_weight)), list(rows))
     is_complete = len(set(places) - {-1}) == len(rows)
     return {
         _find(name, rows, "class_weight"): _positive_number(cost)

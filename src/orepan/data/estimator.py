@@ -29,7 +29,7 @@ class TableEstimator(BaseEstimator):
     """The base of models, steps and reducers. `fit` calls `_training_rows` first and `_set_schema` last."""
 
     settings: ClassVar[tuple[Setting, ...]] = ()
-    # How the training file wrote decimals, dates and missing cells. The commands set it, and model files keep it.
+    # How the training file wrote decimals, dates, units and gaps. The commands set it, and model files keep it.
     dialect_: Mapping[str, str] = MappingProxyType({})
 
     @property

@@ -1,4 +1,4 @@
-"""Numbers and dates that a frame holds as text, read as the training table's were."""
+"""Numbers and dates that a frame holds as text, and durations, read as the training table's were."""
 
 from collections.abc import Mapping
 
@@ -11,7 +11,7 @@ from orepan.io.reading import source_of, type_source
 
 def typed_as_in_training(frame: pd.DataFrame, schema: Schema, dialect: Mapping[str, str]) -> pd.DataFrame:
     """A column with a cell that cannot be read stays as it is, so that encoding it names the row."""
-    text = frame.select_dtypes(["object", "string"])
+    text = frame.select_dtypes(["object", "string", "timedelta"])
     known = {name: schema.by_name[name] for name in text if name in schema.by_name and not schema.by_name[name].nominal}
     if not known or frame.empty or frame.columns.has_duplicates:
         return frame

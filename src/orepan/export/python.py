@@ -12,8 +12,8 @@ from orepan.export.parts import unwrapped
 from orepan.export.programs import program_of
 from orepan.export.programs.expressions import Call, Cell, Choice, Expression, Program, Remarked, Value, Walk
 from orepan.io.cells.markers import AMONG_NUMBERS
-from orepan.io.column import Column, plain_spelling
-from orepan.io.values import label, plain
+from orepan.io.column import Column
+from orepan.io.values import label, plain, plain_spelling
 from orepan.trees.engine.splits import split_at
 from orepan.trees.inspection.conditions import Condition
 

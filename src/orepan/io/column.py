@@ -1,7 +1,5 @@
 """One column's kind and categories, and how any file's or frame's values are encoded by them."""
 
-import re
-from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -11,17 +9,14 @@ import pandas as pd
 from orepan.errors import OrepanError
 from orepan.formatting import quote, rounded
 from orepan.io.kinds import Kind, kind_of
-from orepan.io.values import fold, label
+from orepan.io.values import label, other_spellings, same_values
 
 DAY = 86_400.0
 WEIGHT_COLUMN = "orepan_weight"
 
 BLANK = "(blank)"  # a column with this category has no missing cells
 
-# Files, frames and databases each have their own way to write a truth value.
-_TRUE_WORDS = ("true", "t", "yes", "y", "1")
-_FALSE_WORDS = ("false", "f", "no", "n", "0")
-_DECIMAL = re.compile(r"-?\d*\.\d*")  # a number with a point, such as 2.50
+_TRUTH_VALUES = {"true": 1, "false": 0}
 _MICROSECONDS = 1e6  # in a second
 _ROUNDING_NOISE = 1e-6  # of a column's spread
 
@@ -29,12 +24,6 @@ _ROUNDING_NOISE = 1e-6  # of a column's spread
 def is_plain(dtype: Any) -> bool:
     """Whether this is one of NumPy's own integer or float types, which need no conversion."""
     return isinstance(dtype, np.dtype) and dtype.kind in "iuf"
-
-
-def plain_spelling(text: str) -> str:
-    """Without letter case, stray spaces, or the zeros that a decimal type adds: `2.50` is `2.5`, and `1.00` is `1`."""
-    text = fold(text)
-    return text.rstrip("0").removesuffix(".") if _DECIMAL.fullmatch(text) else text
 
 
 def distinct(values: pd.Series) -> tuple[np.ndarray, list[str]]:
@@ -84,7 +73,7 @@ class Column:
         if self.nominal:
             codes, labels = distinct(values)
             missing_code = self.categories.index(BLANK) if BLANK in self.categories else -1
-            lookup = np.array([*self._codes_of(labels), missing_code], float)
+            lookup = np.array([*same_values(labels, self.categories), missing_code], float)
             lookup[lookup < 0] = np.nan
             return lookup.take(codes, out=out, mode="wrap")  # A missing cell's -1 wraps to the last item.
         if self.kind is Kind.NUMERIC and is_plain(values.dtype):
@@ -108,26 +97,12 @@ class Column:
             return np.rint(values * _MICROSECONDS).astype("M8[us]")
         return values
 
-    def _codes_of(self, labels: list[str]) -> list[int]:
-        """The category of each label, by its exact spelling or else by a plain one; -1 if it is unseen."""
-        exact = {category: code for code, category in enumerate(self.categories)}
-        if all(text in exact for text in labels):
-            return [exact[text] for text in labels]
-        others = self.other_spellings()
-        return [exact.get(text, others.get(plain_spelling(text), -1)) for text in labels]
-
     def other_spellings(self) -> dict[str, int]:
-        """From `plain_spelling`s to category codes, but for those that would fit two."""
-        spellings = list(map(plain_spelling, self.categories))
-        counts = Counter(spellings)
-        codes = {text: code for code, text in enumerate(spellings) if counts[text] == 1}
-        # In a column of truth values, "yes" also stands for "true" or "1", unless training told them apart.
-        if counts.keys() <= {*_TRUE_WORDS, *_FALSE_WORDS}:
-            for synonyms in (_TRUE_WORDS, _FALSE_WORDS):
-                in_use = [word for word in synonyms if word in counts]
-                if len(in_use) == 1 and in_use[0] in codes:
-                    codes |= dict.fromkeys(synonyms, codes[in_use[0]])
-        return codes
+        return other_spellings(self.categories)
+
+    def numbers(self, values: pd.Series) -> np.ndarray:
+        """A numeric column's values as floats. Durations are seconds."""
+        return values.to_numpy(float) if is_plain(values.dtype) else self._convert(values)
 
     def _convert(self, values: pd.Series) -> np.ndarray:
         """Values of any type as numbers or seconds since 1970. Raises if one would be lost."""
@@ -143,6 +118,9 @@ class Column:
             converted = (moments.dt.as_unit("us") - np.datetime64(0, "us")) / np.timedelta64(1, "s")
         else:
             converted = pd.to_numeric(values, errors="coerce")
+            if kind_of(values) is Kind.NOMINAL:
+                truth_values = values.astype(str).str.lower().map(_TRUTH_VALUES)
+                converted = converted.astype(float).fillna(truth_values.astype(float))
         lost = (converted.isna() & values.notna()).to_numpy()
         if lost.any():
             wanted = "dates" if self.kind is Kind.DATE else "numbers"
@@ -158,7 +136,7 @@ class Column:
         if not self.categories:
             return np.zeros(len(values), bool)
         codes, labels = distinct(values)
-        is_unseen = [code < 0 for code in self._codes_of(labels)]
+        is_unseen = [code < 0 for code in same_values(labels, self.categories)]
         return np.array([*is_unseen, False])[codes]  # A missing cell's -1 takes the last item.
 
     def show(self, value: float) -> str:

@@ -9,6 +9,7 @@ from scipy import sparse
 from sklearn.utils import check_array
 
 from orepan.errors import OrepanError
+from orepan.formatting import quote
 
 
 def is_frame(value: object) -> bool:
@@ -41,6 +42,12 @@ def as_series(values: Any) -> pd.Series | None:
         return None
     if isinstance(column.dtype, nw.Enum):
         return pd.Series(pd.Categorical(column.to_list(), column.dtype.categories), name=column.name)
+    if column.dtype.is_nested():
+        raise OrepanError(f"Column {quote(column.name)} holds lists or other nested values. Leave it out.")
+    if column.dtype in (nw.Int128, nw.UInt128):  # NumPy has no such type.
+        return pd.Series(column.to_list(), name=column.name)
+    if column.dtype == nw.Categorical:  # As an array, an Arrow dictionary would lose its missing cells.
+        column = column.cast(nw.String)
     return pd.Series(np.asarray(column.to_numpy()), name=column.name)
 
 

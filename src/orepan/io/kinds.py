@@ -1,5 +1,6 @@
 """The three kinds of column."""
 
+from decimal import Decimal
 from enum import StrEnum
 
 import pandas as pd
@@ -27,6 +28,8 @@ def kind_of(values: pd.Series) -> Kind:
         return Kind.NUMERIC
     if values.dtype.kind == "M":
         return Kind.DATE
+    if isinstance(values.dtype, pd.ArrowDtype) and values.dtype.type is Decimal:
+        return Kind.NUMERIC
     content = types.infer_dtype(values, skipna=True) if values.dtype == object else ""
     if content in _NUMBERS:
         return Kind.NUMERIC

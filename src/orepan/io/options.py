@@ -31,6 +31,7 @@ class ReadOptions:
     not_missing: Sequence[str] | None = None
     types: Mapping[str, str] = field(default_factory=dict)
     keep_spellings: bool = False
+    keeps_totals: bool = False  # not the user's to set: it is for a command that must answer every row
 
     def __post_init__(self) -> None:
         if self.encoding is not None:

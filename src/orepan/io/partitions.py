@@ -8,13 +8,15 @@ from urllib.parse import unquote
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from orepan.errors import OrepanError
 from orepan.formatting import quote, some
-from orepan.io.database import connect
-from orepan.io.formats.parquet import fetch, is_parquet, relation_of
-from orepan.io.reading import naming
+from orepan.io.formats.parquet import describe, is_parquet, names_of, read_rows
+from orepan.io.options import ReadOptions
+from orepan.io.reading import naming, type_source
 from orepan.io.source import Source
+from orepan.io.stored import Stored
 
 PART_CELLS = 2_500_000
 _HIVE_NULL = "__HIVE_DEFAULT_PARTITION__"
@@ -29,45 +31,39 @@ class Partition:
     names: tuple[str, ...]  # in the order that all parts share
     fixed: tuple[tuple[str, str], ...]  # columns whose value is in the name of a folder, as in class=a
 
-    def frame(self) -> pd.DataFrame:
-        """Read the rows, with the columns that the folders' names give."""
-        with connect() as connection, naming(self.path):
-            connection.execute("SET threads = 1")
-            names, relation = relation_of(connection, self.path, self.rows)
-            columns = dict(zip(names, fetch(relation), strict=True))
-        for name, text in self.fixed:
-            value = pd.Categorical([None if text == _HIVE_NULL else text])
-            repeated = value.take(np.zeros(len(self.rows), int))
-            columns.setdefault(name, pd.Series(repeated))
-        return pd.DataFrame({name: columns[name] for name in self.names}, copy=False)
-
     def source(self, first_row: int) -> Source:
-        """Read the rows, which start at `first_row` of the whole table."""
-        columns = [values for _, values in self.frame().items()]
-        return Source(list(self.names), columns, exact_labels=True, first_row=first_row)
+        """Read the rows, which start at `first_row` of the whole table, with the columns that folders' names give."""
+        with naming(self.path):
+            source = read_rows(self.path, self.rows)
+        columns = dict(zip(source.names, source.columns, strict=True))
+        for name, text in self.fixed:
+            value = pa.scalar(None if text == _HIVE_NULL else text, pa.string())
+            columns.setdefault(name, Stored.of(pa.repeat(value, len(self.rows))))
+        return Source(list(self.names), [columns[name] for name in self.names], exact_labels=True, first_row=first_row)
+
+    def frame(self) -> pd.DataFrame:
+        return type_source(self.source(0), ReadOptions()).frame
 
 
 def partitions_of(path: Path) -> list[Partition]:
     """Divide a file, or a folder's files in the order of their names, into even ranges of about `PART_CELLS`."""
     partitions: list[Partition] = []
-    with connect() as connection:
-        for file in _data_files(path):
-            fixed = _hive_columns(file.relative_to(path))
-            with naming(file):
-                names, relation = relation_of(connection, file)
-                names += [name for name, _ in fixed if name not in names]
-                shared_names = partitions[0].names if partitions else tuple(names)
-                n_rows = relation.shape[0]
-                differing = set(names) ^ set(shared_names)
-                if differing:
-                    raise OrepanError(
-                        f"its columns differ from those of {partitions[0].path.name} "
-                        f"in {some(map(quote, sorted(differing)))}."
-                    )
-            n_partitions = math.ceil(n_rows * len(names) / PART_CELLS)
-            bounds = np.linspace(0, n_rows, n_partitions + 1).astype(int).tolist()
-            for start, stop in pairwise(bounds):
-                partitions.append(Partition(file, range(start, stop), shared_names, fixed))
+    for file in _data_files(path):
+        fixed = _hive_columns(file.relative_to(path))
+        with naming(file):
+            schema, n_rows = describe(file)
+            names = names_of(schema)
+            names += [name for name, _ in fixed if name not in names]
+            shared_names = partitions[0].names if partitions else tuple(names)
+            if differing := set(names) ^ set(shared_names):
+                raise OrepanError(
+                    f"its columns differ from those of {partitions[0].path.name} "
+                    f"in {some(map(quote, sorted(differing)))}."
+                )
+        n_partitions = min(n_rows, math.ceil(n_rows * len(names) / PART_CELLS))
+        bounds = np.linspace(0, n_rows, n_partitions + 1).astype(int).tolist()
+        for start, stop in pairwise(bounds):
+            partitions.append(Partition(file, range(start, stop), shared_names, fixed))
     if not partitions:
         raise OrepanError(f"{path} holds no Parquet file with rows. Name a file, or a folder of Parquet files.")
     return partitions

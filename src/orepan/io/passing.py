@@ -1,47 +1,75 @@
 """Pass a file's cells through to an output as they were."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from orepan.errors import OrepanError
 from orepan.io.kinds import Kind, kind_of
 from orepan.io.options import ReadOptions
-from orepan.io.reading import type_source
-from orepan.io.source import Cells, Note, Source, categorical
-from orepan.io.values import fold
+from orepan.io.reading import Table, find_column, type_source
+from orepan.io.source import Cells, CodedCells, Note, PlainValues, Source, TextColumn
+from orepan.io.stored import Stored, labels_of
+from orepan.io.values import LARGEST_EXACT_INTEGER, fold
+
+_WHOLE_BUT_FOR_ZEROS = r"[.,]0{1,2}\D*$"  # as in 1.0 or $12.00
 
 
-def cells_as_given(source: Source, typed: pd.DataFrame, lossy: Collection[str], as_text: bool) -> pd.DataFrame:
-    """The file's columns for an output: `as_text`, the very text; else numbers and dates too, if nothing is lost.
+def cells_as_given(source: Source, table: Table, file_format: str, types_all: bool = True) -> pd.DataFrame:
+    """The source's columns for an output in this format. A column that the input stored with a type keeps it.
 
-    `typed` has the columns that are known to hold numbers or dates; in the `lossy` ones, words were dropped.
+    Text stays the very text in a text file. Elsewhere it becomes numbers or dates if nothing is lost by that. `table`
+    has the columns that are typed already; unless `types_all`, no others are.
     """
+    types = {find_column(name, source.names): kind for name, kind in table.options.types.items()}
     columns = {}
-    for name, cells in zip(source.names, source.columns, strict=True):
-        if isinstance(cells, pd.Series):
-            columns[name] = cells
-        elif not as_text and name in typed and name not in lossy and kind_of(typed[name]) is not Kind.NOMINAL:
-            columns[name] = typed[name]
+    for name, column in zip(source.names, source.columns, strict=True):
+        if isinstance(column, pd.Series):
+            columns[name] = column
+        elif isinstance(column, Stored):
+            columns[name] = column.given()
+        elif file_format == "xlsx" and isinstance(column, Cells) and column.objects is not None:
+            columns[name] = pd.Series(column.stored_values(), dtype=object)
+        elif file_format == "delimited":
+            columns[name] = _text(column.coded()).given()
         else:
-            cells = cells if isinstance(cells, Cells) else cells.cells()
-            values = None if as_text else _without_loss(source, cells)
-            columns[name] = categorical(cells.text, cells.text == "") if values is None else values
+            values = table.frame.get(name)
+            if values is None and types_all:
+                options = replace(table.options, types={"x": types[name]} if name in types else {})
+                values = _typed_alone(source, column, options)
+            is_typed = values is not None and name not in table.lossy and kind_of(values) is not Kind.NOMINAL
+            columns[name] = (
+                _whole_if_written_so(values, column) if is_typed else labels_of(_text(column.coded()).values)
+            )
     return pd.DataFrame(columns)
 
 
-def _without_loss(source: Source, cells: Cells) -> pd.Series | None:
-    """The column typed, if every cell has a value, and no two spellings (1.1 and 1.10) have the same."""
+def _text(cells: CodedCells) -> Stored:
+    """Empty cells are missing."""
+    return Stored.of(pc.if_else(pc.equal(cells.distinct, ""), None, cells.distinct).take(cells.codes))
+
+
+def _typed_alone(source: Source, column: TextColumn, options: ReadOptions) -> pd.Series | None:
+    """None if a cell would get another value than it shows."""
     try:
-        alone = replace(source, names=["x"], columns=[cells])
-        values = type_source(alone, ReadOptions()).frame["x"]
+        alone = type_source(replace(source, names=["x"], columns=[column]), options)
     except OrepanError:
         return None
-    spellings = set(np.strings.strip(cells.text).tolist()) - {""}
-    return values if kind_of(values) is not Kind.NOMINAL and values.nunique() == len(spellings) else None
+    return None if alone.lossy else alone.frame["x"]
+
+
+def _whole_if_written_so(values: pd.Series, column: TextColumn) -> pd.Series:
+    if values.dtype.kind != "f" or (values.abs() > LARGEST_EXACT_INTEGER).any() or (values % 1 > 0).any():
+        return values
+    spellings = (column.sample if isinstance(column, PlainValues) else column).coded().distinct
+    if values.isna().all() or pc.any(pc.match_substring_regex(spellings, _WHOLE_BUT_FOR_ZEROS)).as_py():
+        return values
+    return Stored.of(values, pa.int64()).given()
 
 
 def style_of(source: Source, dialect: Mapping[str, str]) -> dict[str, str]:

@@ -1,8 +1,9 @@
 """From a user's file to a typed frame."""
 
-import codecs
+import os
 import unicodedata
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, fields, replace
 from importlib import import_module
@@ -17,26 +18,14 @@ from orepan.formatting import quote, some
 from orepan.io.cells.columns import type_columns
 from orepan.io.column import Column
 from orepan.io.formats.fakegame import gather_outputs
+from orepan.io.formats.statistical import PROGRAMS
 from orepan.io.options import ReadOptions
-from orepan.io.source import MOST_BYTES, Cells, CodedCells, Note, Source
+from orepan.io.signatures import format_of
+from orepan.io.source import MOST_BYTES, CodedCells, Note, Source
+from orepan.io.stacking import stack
+from orepan.io.unpacking import ARCHIVES, unpacked
 from orepan.io.values import match
 
-# A file's first bytes are trusted over its name: many an `.xls` is text.
-_SIGNATURES = {
-    b"PK\x03\x04": "workbook",
-    b"\xd0\xcf\x11\xe0": "workbook",
-    b"PAR1\x15": "parquet",
-    b"SQLite format 3\0": "sqlite",
-}
-_SUFFIXES = {".arff": "arff", ".parquet": "parquet", ".sqlite": "sqlite", ".db": "sqlite", ".xlsx": "workbook"}
-# How such files start, in lower case and without white space.
-_NOT_TABLES = {
-    "HTML or XML": (b"<!", b"<?", b"<html", b"<table"),
-    "JSON": (b"[{", b'{"'),
-    "PDF": (b"%pdf",),
-    "compressed": (b"\x1f\x8b",),
-}
-_SNIFFED_BYTES = 4096
 _MOST_NOTES = 40
 
 
@@ -48,12 +37,19 @@ class Table:
     source: Source
     notes: list[Note]
     dialect: dict[str, str]
-    lossy: set[str]  # columns whose stray words became missing cells
+    lossy: set[str]  # columns whose values are not what their cells say
     options: ReadOptions = field(default_factory=ReadOptions)
 
+    def without_cells(self) -> "Table":
+        """For a command that passes no cell on. The file's text takes more memory than the frame."""
+        return replace(self, source=replace(self.source, columns=[]))
 
-def read_table(path: PathLike, **overrides: Any) -> pd.DataFrame:
-    """Read CSV and other separated text, xlsx, xls, ARFF, Parquet, SQLite or FAKE GAME text.
+
+def read_table(path: PathLike | Sequence[PathLike], **overrides: Any) -> pd.DataFrame:
+    """Read a table, or a list of files of one shape as one table.
+
+    It may be separated text, a workbook, ARFF, Parquet, Feather, JSON Lines, SQLite, a file of SPSS, Stata or SAS, or
+    FAKE GAME text; also in a zip or gzip archive.
 
     Numbers are float64, dates are datetime64, and other columns are Categorical. The decisions that were
     made are listed in `frame.attrs["notes"]`, and these keywords override them.
@@ -62,7 +58,7 @@ def read_table(path: PathLike, **overrides: Any) -> pd.DataFrame:
     ----------
     encoding, separator : str
     sheet, table : str
-        Which sheet of a workbook, or table of a database.
+        Which sheet of a workbook, and which table of a database or of a zip archive.
     skip_rows, skip_last : int
         Lines above the header, and rows at the end.
     header : bool
@@ -75,7 +71,7 @@ def read_table(path: PathLike, **overrides: Any) -> pd.DataFrame:
     keep_spellings : bool
         Leave rare spellings apart from the common ones.
     """
-    known = [option.name for option in fields(ReadOptions)]
+    known = [option.name for option in fields(ReadOptions) if option.name != "keeps_totals"]
     unknown = [name for name in overrides if name not in known]
     if unknown:
         name = unknown[0]
@@ -85,10 +81,11 @@ def read_table(path: PathLike, **overrides: Any) -> pd.DataFrame:
     return table.frame
 
 
-def load_table(path: PathLike, options: ReadOptions) -> Table:
-    """Read and type a file."""
-    source = open_source(path, options)
-    with naming(path):
+def load_table(path: PathLike | Sequence[PathLike], options: ReadOptions) -> Table:
+    """Read and type a file, or several."""
+    paths = [path] if isinstance(path, str | os.PathLike) else path
+    source = open_sources(paths, options)
+    with naming(paths[0]):
         return type_source(source, options)
 
 
@@ -121,8 +118,10 @@ def _cells_or_series(values: pd.Series) -> CodedCells | pd.Series:
         return values.dt.to_timestamp()
     if not pd.api.types.is_string_dtype(values.dtype):
         return values
-    codes, distinct = pd.factorize(values, use_na_sentinel=False)
-    return CodedCells(codes, Cells.of_series(pd.Series(distinct)).text)
+    try:
+        return CodedCells.of_series(values)
+    except TypeError:
+        raise OrepanError(f"column {quote(values.name)} holds lists or other nested values. Leave it out.") from None
 
 
 def naming(path: PathLike) -> AbstractContextManager[None]:
@@ -138,10 +137,36 @@ def open_source(path: PathLike, options: ReadOptions) -> Source:
             raise OrepanError(
                 f"the file is over {MOST_BYTES >> 30} GB, which is the limit. Take a sample, or reduce it as Parquet."
             )
-        # Imported by name, so that only the libraries of this format are loaded.
-        reader = import_module(f"orepan.io.formats.{format_of(path)}")
-        source = reader.read(path, options)
+        file_format = format_of(path)
+        if file_format in ARCHIVES:
+            with unpacked(path, file_format, options.table) as (member, notes):
+                # Where the option chose among several files, it does not also name a table within that one.
+                source = _read(member, format_of(member), replace(options, table=None) if notes else options)
+            source.notes[:0] = notes
+        else:
+            source = _read(path, file_format, options)
     return _with_distinct_names(gather_outputs(source))
+
+
+def open_sources(paths: Sequence[PathLike], options: ReadOptions) -> Source:
+    """One file, or several of one shape as one table."""
+    if not paths:
+        raise OrepanError("Name a file.")
+    if len(paths) == 1:
+        return open_source(paths[0], options)
+    files = list(map(existing_file, paths))
+    for file, n_times in Counter(file.resolve() for file in files).items():
+        if n_times > 1:
+            raise OrepanError(f"{file.name} is given twice. Name it once.")
+    return stack([(file.name, open_source(file, options)) for file in files])
+
+
+def _read(path: Path, file_format: str, options: ReadOptions) -> Source:
+    if file_format in ARCHIVES:
+        raise OrepanError("it holds another archive. Unpack it first.")
+    # Imported by name, so that only the libraries of this format are loaded.
+    module = "statistical" if file_format in PROGRAMS else file_format
+    return import_module(f"orepan.io.formats.{module}").read(path, options)
 
 
 def type_source(
@@ -180,24 +205,6 @@ def find_column(wanted: str, names: list[str]) -> str:
     if index < 0:
         raise OrepanError(f"there is no column {quote(wanted)}. {suggest(wanted, names)}")
     return names[index]
-
-
-def format_of(path: Path) -> str:
-    """Return the name of the module in `formats` that reads this file."""
-    if not path.stat().st_size:
-        raise OrepanError("the file is empty.")
-    with path.open("rb") as file:
-        start = file.read(_SNIFFED_BYTES)
-    for signature, name in _SIGNATURES.items():
-        if start.startswith(signature):
-            return name
-    squeezed = b"".join(start.removeprefix(codecs.BOM_UTF8).split()).lower()
-    if squeezed.startswith((b"@relation", b"%")) and b"@attribute" in squeezed:
-        return "arff"
-    for name, openings in _NOT_TABLES.items():
-        if squeezed.startswith(openings):
-            raise OrepanError(f"it is {name}, not a text table. Save or unpack it as CSV or xlsx.")
-    return _SUFFIXES.get(path.suffix.lower(), "delimited")
 
 
 def _with_distinct_names(source: Source) -> Source:

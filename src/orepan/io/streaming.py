@@ -13,10 +13,11 @@ import pandas as pd
 
 from orepan._files import at_home, existing_file
 from orepan.errors import OrepanError
-from orepan.io.database import connect, literal_pattern, raising_os_errors
+from orepan.io.formats.parquet import concatenate
 from orepan.io.options import ReadOptions
 from orepan.io.partitions import partitions_of
-from orepan.io.reading import format_of, naming
+from orepan.io.reading import naming
+from orepan.io.signatures import format_of
 from orepan.io.source import Note, Source
 from orepan.io.writing import format_for, write_as
 
@@ -150,12 +151,4 @@ def appending(path: Path, temporary: Path) -> Iterator[Callable[[pd.DataFrame, d
 
         yield append
         if parquet_files:
-            _concatenate_parquet(parquet_files, temporary)
-
-
-def _concatenate_parquet(files: list[Path], output: Path) -> None:
-    with raising_os_errors(), connect() as connection:
-        connection.execute("SET threads = 1")  # More would hold rows back, to keep their order.
-        patterns = list(map(literal_pattern, files))
-        rows = connection.read_parquet(patterns, hive_partitioning=False, union_by_name=True)
-        rows.write_parquet(str(output), use_tmp_file=False)
+            concatenate(parquet_files, temporary)

@@ -11,11 +11,12 @@ from orepan.errors import OrepanError
 from orepan.formatting import quote
 from orepan.io.frames import as_frame
 from orepan.io.reading import naming
+from orepan.io.stored import Stored
 
 _FORMATS = {
     ".csv": "delimited",
     ".tsv": "delimited",
-    ".xlsx": "workbook",
+    ".xlsx": "xlsx",
     ".arff": "arff",
     ".parquet": "parquet",
     ".txt": "fakegame",
@@ -37,7 +38,7 @@ def format_for(path: Path) -> str:
 def write_table(frame: Any, path: PathLike) -> None:
     """Write a frame as .csv, .tsv, .xlsx, .arff, .parquet or FAKE GAME .txt, by the name's ending.
 
-    Row labels are left out unless they have a name, and durations become seconds.
+    Row labels are left out unless they have a name, and outside Parquet, durations become seconds.
     The file appears whole or not at all.
     """
     path = at_home(path)
@@ -45,22 +46,34 @@ def write_table(frame: Any, path: PathLike) -> None:
         write_as(as_frame(frame), path, temporary, {})
 
 
-def _flat(frame: pd.DataFrame) -> pd.DataFrame:
-    """The frame with named row labels as columns, one level of text names, and durations as seconds."""
+def _flat(frame: pd.DataFrame, file_format: str) -> pd.DataFrame:
+    """The frame with named row labels as columns, one level of text names, and types that the format has."""
     if any(name is not None for name in frame.index.names):
         frame = frame.reset_index(allow_duplicates=True)
     names = [" ".join(map(str, name)).strip() if isinstance(name, tuple) else str(name) for name in frame.columns]
     frame = frame.set_axis(names, axis=1)
     for j, dtype in enumerate(frame.dtypes):
-        if dtype.kind == "m":
-            frame.isetitem(j, frame.iloc[:, j].dt.total_seconds())
+        if file_format != "parquet" and (dtype.kind == "m" or isinstance(dtype, pd.ArrowDtype)):
+            frame.isetitem(j, _simplified(frame.iloc[:, j], file_format))
     return frame
+
+
+def _simplified(values: pd.Series, file_format: str) -> Any:
+    """Durations, and those of Arrow's types that only Parquet has, as numbers or text."""
+    if not isinstance(values.dtype, pd.ArrowDtype):
+        return values.dt.total_seconds()
+    column = Stored.of(values)
+    if column.holds_durations and file_format not in ("xlsx", "delimited"):
+        return column.typed().array
+    if file_format == "xlsx" and (column.holds_durations or column.holds_times_of_day):
+        return values
+    return column.simplified().array
 
 
 def write_as(frame: pd.DataFrame, path: Path, temporary: Path, style: dict[str, str]) -> None:
     """Write to `temporary` in the format of `path`. `style` is CSV's `separator`, `encoding` and `decimal`."""
     file_format = format_for(path)
-    frame = _flat(frame)
+    frame = _flat(frame, file_format)
     options = {}
     if file_format == "arff":
         options["relation"] = path.stem

@@ -10,7 +10,7 @@ import pandas as pd
 from orepan._settings import Setting
 from orepan.errors import OrepanError
 from orepan.io.column import Column, distinct
-from orepan.io.values import fold, label, match
+from orepan.io.values import fold, label, match, same_values
 from orepan.prepare.base import COLUMNS, LABELS, NUMBERS, Changes, ColumnStep, RowStep, StepTable, only
 
 
@@ -129,7 +129,8 @@ class Recode(ColumnStep):
     def _recoded(self, labels: Sequence[str], column: Column) -> list[str]:
         pairs = self.learned_["pairs"]
         known = column.categories
-        as_in_training = [known[k] if k >= 0 else text for text, k in zip(labels, match(labels, known), strict=True)]
+        places = same_values(labels, known)
+        as_in_training = [known[k] if k >= 0 else text for text, k in zip(labels, places, strict=True)]
         # The training categories are matched too, so that what is ambiguous does not depend on the rows at hand.
         matches = match([*known, *as_in_training], (pair[0] for pair in pairs), exclusive=True)
         recoded = []

@@ -12,13 +12,13 @@ from orepan._files import PathLike, existing_file
 from orepan.errors import OrepanError
 from orepan.formatting import quote
 from orepan.io.column import distinct
-from orepan.io.database import connect
-from orepan.io.formats.parquet import fetch, is_parquet, relation_of
+from orepan.io.database import connect, fetch, relation_of
+from orepan.io.formats.parquet import is_parquet
 from orepan.io.formats.spelling import spell
 from orepan.io.kinds import Kind, kind_of
 from orepan.io.options import ReadOptions
 from orepan.io.reading import find_column, load_table, naming
-from orepan.io.values import match
+from orepan.io.values import match, plain_spelling
 
 _N_EXAMPLES = 3
 
@@ -85,10 +85,6 @@ def as_list(names: Names) -> list[str]:
     return [names] if isinstance(names, str) else list(names)
 
 
-def _without_leading_zeros(labels: Sequence[str]) -> list[str]:
-    return [(text.lstrip("0") or "0") if text.isdecimal() else text for text in labels]
-
-
 def _match_key_column(cells: pd.Series, other: OtherTable, j: int, k: int) -> np.ndarray:
     """Each cell's code, or -1. Registers `m{k}`, from the values of the other's column j to those codes, `k{k}`.
 
@@ -97,9 +93,9 @@ def _match_key_column(cells: pd.Series, other: OtherTable, j: int, k: int) -> np
     codes, labels = distinct(cells)
     (other_values,) = other.query(f"SELECT DISTINCT c{j} FROM other WHERE c{j} IS NOT NULL")
     other_codes, other_labels = distinct(other_values)
-    if (kind_of(other_values) is Kind.NUMERIC) != (kind_of(cells) is Kind.NUMERIC):  # A number has lost its zeros.
-        labels = _without_leading_zeros(labels)
-        other_labels = _without_leading_zeros(other_labels)
+    if kind_of(other_values) is not kind_of(cells):  # A number has lost its zeros, and cannot tell 01 from 1.
+        labels = list(map(plain_spelling, labels))
+        other_labels = list(map(plain_spelling, other_labels))
     # The -1 at the end is what a missing cell's code, -1, picks.
     matched = np.array([*match(other_labels, labels, exclusive=True), -1])[other_codes]
     lookup = pd.DataFrame({"value": _plain(other_values), f"k{k}": matched})

@@ -84,8 +84,7 @@ def run(options: Options, context: Context) -> ClusterResult:
     model.dialect_ = table.dialect
 
     context.progress("Describing", 0, 1)
-    as_text = output is None or format_for(_files_at(output)["table"]) == "delimited"
-    given = cells_as_given(table.source, table.frame, table.lossy, as_text)
+    given = cells_as_given(table.source, table, format_for(_files_at(output or RUNS)["table"]))
     frame, _, renamed = with_columns(given, model.cluster_columns(roles.X))
     notes = [*table.notes, *roles.notes, *map(Note, adaptations), *renamed, *_rows_held_by(model)]
 

@@ -149,7 +149,7 @@ def _pose_all(options: Options, context: Context) -> list[_PosedTable]:
 
 
 def _pose(file: Input, name: str, options: Options) -> _PosedTable:
-    table = file.load(options.read_options)
+    table = file.load(options.read_options).without_cells()
     with naming(file.path):
         if WEIGHT_COLUMN in table.frame:
             raise OrepanError(

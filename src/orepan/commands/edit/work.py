@@ -34,7 +34,7 @@ class Options(Learns, kw_only=True, frozen=True):
 
 def run(options: Options, context: Context) -> EditResult:
     file = options.file
-    table = file.load(options.read_options)
+    table = file.load(options.read_options).without_cells()
     start = one_tree(file.name, table, options, context.n_jobs)
     if context.output:
         refuse_to_overwrite(context.output, file.files)

@@ -35,7 +35,7 @@ def ask(model: Model, cells: Sequence[str]) -> Answer:
     """There is a cell for each column that the model needs."""
     schema = model.columns_needed()
     source = Source(list(schema.names), [Cells(np.array([cell], TEXT)) for cell in cells])
-    rows = type_new_rows(Path("The row"), source, schema, ReadOptions(), {"decimal": "."})
+    rows = type_new_rows(Path("The row"), source, schema, ReadOptions(), {**model.dialect_, "decimal": "."})
     row = rows.table.frame
 
     answers = {name: values[0] for name, values in model.answers(row).items()}

@@ -19,7 +19,6 @@ from orepan.commands.mine.risk import with_honest_intervals
 from orepan.commands.mine.rivals import Comparison, compared
 from orepan.commands.shared.context import Context
 from orepan.commands.shared.inputs import Input
-from orepan.commands.shared.new_rows import read_test_rows
 from orepan.commands.shared.options import ClassName, Learns
 from orepan.commands.shared.outputs import (
     MODEL,
@@ -35,6 +34,7 @@ from orepan.commands.shared.outputs import (
 )
 from orepan.commands.shared.overview import MethodUsed, overview_of_problem
 from orepan.commands.shared.preparation import Preparing
+from orepan.commands.shared.scoring_file import read_test_rows
 from orepan.commands.shared.setup import Setup, set_up
 from orepan.data.card_section import CardSection
 from orepan.data.classifier import Classifier, decision_of, gives_probabilities
@@ -66,7 +66,7 @@ def run(options: Options, context: Context) -> MineResult:
     method = find(options.method_name)
 
     context.progress("Reading", 0, 1)
-    table = file.load(options.read_options)
+    table = file.load(options.read_options).without_cells()
     with naming(file.path):
         preparing = Preparing(options.steps, options.seed, context.n_jobs)
         setup = set_up(table, options.choices, preparing, has_test_file=options.test is not None)

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import nullcontext
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
@@ -18,7 +18,7 @@ from orepan.commands.predict.result import PredictResult
 from orepan.commands.predict.top import Top
 from orepan.commands.shared.context import Context
 from orepan.commands.shared.inputs import Input
-from orepan.commands.shared.new_rows import NewRows, Unseen, open_for, read_new_rows, type_new_rows
+from orepan.commands.shared.new_rows import NewRows, Unseen, open_for, read_new_rows, refuse_unmatched, type_new_rows
 from orepan.commands.shared.options import ClassName, ReadsTables, Text
 from orepan.commands.shared.outputs import RUNS, check_writable, results_folder
 from orepan.commands.shared.overview import note_lines
@@ -87,7 +87,7 @@ def run(options: Options, context: Context) -> PredictResult:
     if output:
         refuse_to_overwrite(output, [options.model, *file.files])
 
-    streams = bool(file.files) and is_large(at_home(file.path)) and output_format in ("delimited", "parquet")
+    streams = file.is_one_path and is_large(at_home(file.path)) and output_format in ("delimited", "parquet")
     read = partial(_parts, model, file, options.read_options, streams, context.progress)
     if not streams:
         read = partial(iter, list(read()))
@@ -138,7 +138,8 @@ def _scored(
     """Each part's rows, or those that are `chosen` among all, with the new columns."""
     for part in parts:
         rows = part.table.frame
-        given = _given_cells(part, columns.model, output_format, streams)
+        # Parts could be typed differently, so in a stream only the model's columns are.
+        given = cells_as_given(part.source, part.table, output_format, types_all=not streams)
         if chosen is not None:
             own = chosen[totals.rows : totals.rows + len(rows)]
             rows = rows[own]
@@ -171,21 +172,16 @@ def _parts(model: Model, file: Input, reading: ReadOptions, streams: bool, progr
     schema = model.columns_needed()
     dialect = dict(model.dialect_)
     if not streams:
-        yield read_new_rows(file, schema, reading, dialect)
+        rows = read_new_rows(file, schema, reading, dialect)
+        refuse_unmatched(file.name, rows, schema)
+        yield rows
         return
+    reading = replace(reading, keeps_totals=True)
     for source, share in parts_of(at_home(file.path), reading, lambda path, own: open_for(schema, Input(path), own)):
         part = type_new_rows(file.path, source, schema, reading, dialect)
+        if not source.first_row:
+            refuse_unmatched(file.name, part, schema)
         yield part
         # What one part shows of the file's dialect holds for those after it.
         dialect |= {key: value for key, value in part.table.dialect.items() if key in ("decimal", "date_order")}
         progress("Predicting", round(100 * share), 100)
-
-
-def _given_cells(part: NewRows, model: Model, output_format: str, streams: bool) -> pd.DataFrame:
-    """Parts could be typed differently, so in a stream only the model's columns are typed."""
-    table = part.table
-    given = cells_as_given(part.source, table.frame, table.lossy, as_text=output_format == "delimited" or streams)
-    if not (streams and output_format == "parquet"):
-        return given
-    typed = [column.name for column in model.columns_needed().columns if not column.nominal]
-    return given.assign(**{name: table.frame[name] for name in typed if name in given and name not in table.lossy})

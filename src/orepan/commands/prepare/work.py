@@ -52,7 +52,7 @@ def run(options: Options, context: Context) -> PrepareResult:
         notes.append(Note(f"Rows were reduced or made, so the table has {weights}, and cannot score a model."))
 
     def writer(frame: pd.DataFrame, path: Path) -> Writer:
-        cells = as_written(frame, table, after.aside - after.altered, as_text=format_for(path) == "delimited")
+        cells = as_written(frame, table, after.aside - after.altered, format_for(path))
         return partial(write_as, cells, path, style=style_of(table.source, table.dialect))
 
     with results_folder(output and output.parent, file.path) as folder:

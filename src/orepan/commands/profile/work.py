@@ -61,7 +61,7 @@ def run(options: Options, context: Context) -> ProfileResult:
     file = options.file
     output = context.output
     context.progress("Reading", 0, 1)
-    table = file.load(options.read_options)
+    table = file.load(options.read_options).without_cells()
     page = output if output is None or output.suffix.lower() == ".html" else output / REPORT
     if page:
         check_unnamed([page], file.files, named=page == output)

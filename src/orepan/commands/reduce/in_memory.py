@@ -1,6 +1,7 @@
 """Choose a reduction and measure it on parts of the table, and then reduce all of it."""
 
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -33,10 +34,10 @@ from orepan.commands.reduce.trials import (
 )
 from orepan.commands.shared.context import Context
 from orepan.commands.shared.leaks import suspected_leaks
-from orepan.commands.shared.new_rows import read_test_rows
 from orepan.commands.shared.overview import overview_of_problem
 from orepan.commands.shared.preparation import Preparing
 from orepan.commands.shared.progress import stage, stepper
+from orepan.commands.shared.scoring_file import read_test_rows
 from orepan.commands.shared.setup import set_up
 from orepan.data.dataset import Dataset
 from orepan.data.estimator import TableEstimator
@@ -97,8 +98,8 @@ def reduce_in_memory(options: Options, context: Context) -> ReduceResult:
                 Note(f"{'Prepared' if steps else 'Generated'} rows have no {some(map(quote, problem.set_aside))}.")
             )
     else:
-        as_text = format_for(context.output) == "delimited" if context.output else context.writes
-        frame = selected_rows(table, data.X.index[kept], reduced.weight, as_text)
+        file_format = format_for(context.output or Path("reduced.csv")) if context.writes else None
+        frame = selected_rows(table, data.X.index[kept], reduced.weight, file_format)
 
     def fit() -> Any:
         model = fit_to_reduction(clone(learner), rows, reduced)

@@ -16,9 +16,13 @@ def generated_rows(table: Table, reduced: Dataset) -> pd.DataFrame:
     return _weighted(frame.mask(frame == BLANK), reduced.weight)
 
 
-def selected_rows(table: Table, labels: pd.Index, weight: np.ndarray | None, as_text: bool) -> pd.DataFrame:
-    """They go out as they came in."""
-    given = cells_as_given(table.source, table.frame, table.lossy, as_text)
+def selected_rows(table: Table, labels: pd.Index, weight: np.ndarray | None, file_format: str | None) -> pd.DataFrame:
+    """They go out as they came in. Without a format, they stay in memory, as they were read."""
+    given = cells_as_given(table.source, table, file_format or "parquet")
+    if file_format is None:  # Arrow's types are for files.
+        given = given.assign(
+            **{name: table.frame[name] for name in given if isinstance(given[name].dtype, pd.ArrowDtype)}
+        )
     return _weighted(given.drop(columns=WEIGHT_COLUMN, errors="ignore").loc[labels], weight)
 
 

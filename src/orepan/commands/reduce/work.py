@@ -37,7 +37,7 @@ def run(options: Options, context: Context) -> ReduceResult:
     file = options.file
     output = context.output
     context.progress("Reading", 0, 1)
-    in_parts = any(_goes_in_parts(at_home(path), context) for path in file.files)
+    in_parts = file.is_one_path and _goes_in_parts(at_home(file.path), context)
     if context.scheduler and not in_parts:
         raise OrepanError(f"--scheduler reduces Parquet files, and {file.name} is not one. Leave it out.")
     _check_outputs(options, context)

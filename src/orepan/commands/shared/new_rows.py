@@ -8,18 +8,15 @@ import numpy as np
 import pandas as pd
 
 from orepan.commands.shared.inputs import Input
-from orepan.data.dataset import Dataset
-from orepan.data.duplicates import number_duplicates
 from orepan.data.roles import refuse_infinite
 from orepan.data.schema import Schema
 from orepan.errors import OrepanError
 from orepan.formatting import count, quote, some
-from orepan.io.column import Column, distinct
-from orepan.io.kinds import kind_of
+from orepan.io.column import Column
 from orepan.io.options import ReadOptions
 from orepan.io.reading import Table, naming, type_source
 from orepan.io.source import Note, Source
-from orepan.io.values import label, match
+from orepan.io.values import match
 
 _MOST_EXAMPLES = 3
 
@@ -65,16 +62,18 @@ class NewRows:
 
 
 def read_new_rows(file: Input, schema: Schema, options: ReadOptions, dialect: Mapping[str, str]) -> NewRows:
-    return type_new_rows(file.path, open_for(schema, file, options), schema, options, dialect)
+    """Every row is kept, even one that looks like a total, as each is owed an answer."""
+    source = open_for(schema, file, replace(options, keeps_totals=True))
+    return type_new_rows(Path(file.name), source, schema, options, dialect)
 
 
 def open_for(schema: Schema, file: Input, options: ReadOptions) -> Source:
     """The model's column names show whether the file has a header."""
     source = file.open(options)
-    if options.header is None and min(_places(schema, source)) < 0:
+    if options.header is None and min(places_of(schema, source)) < 0:
         try:
             other = file.open(replace(options, header=source.headerless))
-            source = other if min(_places(schema, other)) >= 0 else source
+            source = other if min(places_of(schema, other)) >= 0 else source
         except OrepanError:
             pass
     return source
@@ -84,7 +83,7 @@ def type_new_rows(
     path: Path, source: Source, schema: Schema, options: ReadOptions, dialect: Mapping[str, str]
 ) -> NewRows:
     """A few rows say little about their file, so the training file's types and dialect are assumed."""
-    places = _places(schema, source)
+    places = places_of(schema, source)
     with naming(path):
         if absent := [quote(name) for name, j in zip(schema.names, places, strict=True) if j < 0]:
             raise OrepanError(
@@ -93,11 +92,12 @@ def type_new_rows(
         needed = replace(source, names=schema.names, columns=[source.columns[j] for j in places])
         table = type_source(needed, replace(options, types={}), {c.name: c for c in schema.columns}, dialect)
         refuse_infinite(table, schema.names)
+    table = replace(table, options=options)  # Its `types` are for the columns that are passed on.
     unseen = [found for column in schema.columns if (found := _unseen(column, table.frame[column.name], source))]
     return NewRows(source, table, unseen)
 
 
-def _places(schema: Schema, source: Source) -> list[int]:
+def places_of(schema: Schema, source: Source) -> list[int]:
     """A model that was fitted on an array takes its columns in order; one more may be the target."""
     if not schema.named and len(source.names) - len(schema.columns) in (0, 1):
         return list(range(len(schema.columns)))
@@ -113,62 +113,20 @@ def _unseen(column: Column, values: pd.Series, source: Source) -> Unseen | None:
     return Unseen(column.name, len(rows), examples) if examples else None
 
 
-def read_test_rows(file: Input, data: Dataset, training: Table) -> tuple[Dataset, list[Note]]:
-    """The rows of a file that can score a model of `data`: those with a target, less duplicates of its own.
+def refuse_unmatched(file_name: str, rows: NewRows, schema: Schema) -> None:
+    """Refuse a file whose answers would mean nothing, as it spells categories in another way than training did.
 
-    They have groups if the file has that column too.
+    That shows where no cell at all can be used, or where a column of two categories has two others.
     """
-    path = file.path
-    name = str(data.y.name)
-    schema = Schema((*Schema.learn(data.X).columns, Column.learn(name, training.frame[name], False)), named=True)
-    source = open_for(schema, file, ReadOptions())
-    group = None if data.groups is None else str(data.groups.name)
-    if group is not None and group not in schema.names and match([group], source.names)[0] >= 0:
-        schema = Schema((*schema.columns, Column(group, kind_of(data.groups))), named=True)
-    rows = type_new_rows(path, source, schema, ReadOptions(), training.dialect)
-    frame = rows.table.frame.dropna(subset=name)
-    if frame.empty:
-        raise OrepanError(f"{path.name}: no row has a value of {quote(name)}, so it cannot score a model.")
-    y = frame[name] if data.regression else _as_classes(frame[name], data.classes)
-    test = Dataset(frame[data.X.columns], y, data.regression, groups=frame.get(group))
-
-    copied = _seen_before(data, test)
-    if copied.all():
-        raise OrepanError(f"{path.name}: the model learns from all of its rows. Test on rows that it has not seen.")
-    if not copied.any() and _stands_for(data, test):
-        raise OrepanError(
-            f"{path.name}: the weights add up to its very rows, so it is what was reduced. Test on others."
-        )
-    notes = rows.notes
-    for n, why in ((len(rows.table.frame) - len(test), "with no target"), (copied.sum(), "that training has too")):
-        if n:
-            notes.append(Note(f"Set aside {count(n, 'row')} {why}."))
-    return test.take(~copied), [replace(note, text=f"In {path.name}: {note.text}") for note in notes]
-
-
-def _as_classes(values: pd.Series, classes: pd.Index) -> pd.Series:
-    """With the training file's classes first, and then those that only this file has."""
-    codes, labels = distinct(values)
-    places = match(labels, map(label, classes))
-    answers = [text if place < 0 else classes[place] for text, place in zip(labels, places, strict=True)]
-    categories = pd.Index(list(dict.fromkeys([*classes, *answers])), dtype=object if min(places) < 0 else None)
-    return pd.Series(
-        pd.Categorical.from_codes(categories.get_indexer(answers)[codes], categories), values.index, name=values.name
-    )
-
-
-def _seen_before(data: Dataset, test: Dataset) -> np.ndarray:
-    """The test rows that are duplicates of training rows."""
-    both = pd.concat([data.X, test.X], ignore_index=True)
-    numbers = number_duplicates(both, np.append(data.target, test.target), data.regression)
-    return np.isin(numbers[len(data) :], numbers[: len(data)])
-
-
-def _stands_for(data: Dataset, test: Dataset) -> bool:
-    """Whether the weights of each class are its rows in `test`."""
-    if data.weight is None:
-        return False
-    if data.regression:
-        return bool(np.isclose(data.weight.sum(), len(test)))
-    weights = np.bincount(data.target, data.weight)
-    return bool(np.allclose(weights, np.bincount(test.target, minlength=len(weights))[: len(weights)]))
+    frame = rows.table.frame
+    unseen = {column.column: column.cells for column in rows.unseen}
+    is_unusable = {name: frame[name].count() == unseen.get(name, 0) for name in schema.names}
+    for name in filter(is_unusable.__getitem__, unseen):
+        categories = schema.by_name[name].categories
+        n_labels = frame[name].nunique()
+        if n_labels > 1 and (all(is_unusable.values()) or n_labels == len(categories) == 2):
+            own = some(map(quote, frame[name].dropna().unique()))
+            raise OrepanError(
+                f"{file_name}: {quote(name)} has {own}, and the model knows only {some(map(quote, categories))}. "
+                "Spell them as in training."
+            )

@@ -19,9 +19,11 @@ from orepan.data.roles import Choices, survey
 from orepan.errors import OrepanError, prefixed
 from orepan.formatting import quote
 from orepan.io.column import BLANK, WEIGHT_COLUMN
+from orepan.io.kinds import Kind, kind_of
 from orepan.io.passing import cells_as_given
 from orepan.io.reading import Table
-from orepan.io.source import Note
+from orepan.io.source import Note, SourceColumn
+from orepan.io.stored import Stored
 from orepan.io.values import match
 from orepan.prepare import AddNoise, Balance, DropDuplicates, Split
 from orepan.prepare.base import ColumnStep, Step, StepTable
@@ -183,13 +185,33 @@ def _merged(frame: pd.DataFrame, old: pd.DataFrame, new: pd.DataFrame) -> pd.Dat
     return pd.DataFrame({name: (new if name in new.columns else frame)[name].array for name in names}, frame.index)
 
 
-def as_written(frame: pd.DataFrame, table: Table, aside: set[str], as_text: bool) -> pd.DataFrame:
-    """Columns that were set aside go out as they came in."""
-    names = [name for name in table.frame if name in aside and name in frame.columns]
-    source = replace(
-        table.source, names=names, columns=[table.source.columns[table.source.names.index(n)] for n in names]
-    )
-    given = cells_as_given(source, table.frame, table.lossy, as_text).reindex(frame.index)
+def as_written(frame: pd.DataFrame, table: Table, aside: set[str], file_format: str) -> pd.DataFrame:
+    """Columns that were set aside go out as they came in, and so do others that no step changed."""
+    columns = {
+        name: column
+        for name, column in zip(table.source.names, table.source.columns, strict=True)
+        if name in frame.columns and (name in aside or _passes(name, column, frame, table, file_format))
+    }
+    names = list(columns)
+    source = replace(table.source, names=names, columns=list(columns.values()))
+    given = cells_as_given(source, replace(table, options=replace(table.options, types={})), file_format)
+    given = given.reindex(frame.index)
     written = pd.DataFrame({name: (given if name in names else frame)[name].array for name in frame})
     ticked = [name for name, own in written.items() if own.dtype == "category" and BLANK in own.cat.categories]
     return written.assign(**{name: written[name].cat.remove_categories(BLANK) for name in ticked})
+
+
+def _passes(name: str, column: SourceColumn, frame: pd.DataFrame, table: Table, file_format: str) -> bool:
+    """Whether a column is written from its cells. Text is otherwise written as it was read, in plain form."""
+    read = table.frame[name].reindex(frame.index)
+    if name in table.options.types or not _same_values(frame[name], read):
+        return False
+    if isinstance(column, Stored):
+        return not table.options.missing
+    if name in table.lossy:  # Its values would lose something, and these formats can hold words among numbers.
+        return file_format in ("delimited", "xlsx")
+    return file_format == "parquet" and kind_of(read) is Kind.NUMERIC
+
+
+def _same_values(one: pd.Series, other: pd.Series) -> bool:
+    return kind_of(one) is kind_of(other) and (one.equals(other) or one.astype(object).equals(other.astype(object)))

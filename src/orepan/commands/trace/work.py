@@ -38,7 +38,7 @@ def run(options: Options, context: Context) -> TraceResult:
     """The output is a page that ends in .html, or a folder for trace.html."""
     file = options.file
     output = context.output
-    start = one_tree(file.name, file.load(options.read_options), options, context.n_jobs)
+    start = one_tree(file.name, file.load(options.read_options).without_cells(), options, context.n_jobs)
     named_page = output if output and output.suffix.lower() == ".html" else None
     if named_page:
         refuse_to_overwrite(named_page, file.files)

@@ -3,8 +3,9 @@
 from orepan.data.date_parts import DatePart
 from orepan.data.missing import Markers
 from orepan.export.sql.spelling import Speller, identifier
-from orepan.io.column import BLANK, Column, plain_spelling
+from orepan.io.column import BLANK, Column
 from orepan.io.kinds import Kind
+from orepan.io.values import plain_spelling
 
 
 def read_column(speller: Speller, column: Column, markers: Markers) -> str:
@@ -31,14 +32,16 @@ def read_column(speller: Speller, column: Column, markers: Markers) -> str:
 
 
 def _plain_text(value: str, sought: list[str]) -> str:
-    """As `plain_spelling`. Trailing zeros are taken off only if a number is among the texts that are `sought`."""
+    """As `plain_spelling`. Zeros are taken off only if a number is among the texts that are `sought`."""
     folded = f"LOWER(TRIM(CAST({value} AS TEXT)))"
     if all(text.strip("-.0123456789") for text in sought):
         return folded
-    # The third test leaves only a decimal number: digits, a sign and the point.
+    # The first tests leave only a number: digits, one point at most, and a sign before them.
     return (
-        f"CASE WHEN {folded} LIKE '%.%' AND {folded} NOT LIKE '%.%.%' AND LTRIM({folded}, '-.0123456789') = '' "
-        f"THEN RTRIM(RTRIM({folded}, '0'), '.') ELSE {folded} END"
+        f"CASE WHEN LTRIM({folded}, '-.0123456789') <> '' OR LTRIM({folded}, '-.') = '' "
+        f"OR {folded} LIKE '%.%.%' OR {folded} LIKE '_%-%' THEN {folded} "
+        f"ELSE COALESCE(NULLIF(LTRIM(CASE WHEN {folded} LIKE '%.%' THEN RTRIM(RTRIM({folded}, '0'), '.') "
+        f"ELSE {folded} END, '0'), ''), '0') END"
     )
 
 

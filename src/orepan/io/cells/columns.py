@@ -6,6 +6,7 @@ whether another column proves what 1,234 or 01/02/2024 means.
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import NoReturn
 
 import numpy as np
 import pandas as pd
@@ -13,14 +14,19 @@ import pandas as pd
 from orepan.errors import OrepanError
 from orepan.formatting import quote
 from orepan.io.cells import markers
+from orepan.io.cells.bounds import beyond_limits
 from orepan.io.cells.dates import LAST_SHORT_YEAR, Dates
-from orepan.io.cells.drafts import Decisions, Draft, Drafter, UserMarkers
-from orepan.io.cells.labels import read_labels
-from orepan.io.cells.numbers import CLOCK_UNIT, Numbers
+from orepan.io.cells.decisions import Decisions
+from orepan.io.cells.drafts import Draft, Drafter
+from orepan.io.cells.labels import Labeller
+from orepan.io.cells.numbers import Numbers
+from orepan.io.cells.scales import Rescaler, Scale
+from orepan.io.cells.units import CLOCK, PERCENT, SECONDS
 from orepan.io.column import Column
-from orepan.io.kinds import kind_of
+from orepan.io.kinds import Kind, kind_of
 from orepan.io.options import ReadOptions
-from orepan.io.source import Cells, Note, Source
+from orepan.io.source import CodedCells, Note, Source
+from orepan.io.stored import Stored
 
 _MARK_NAMES = {".": "point", ",": "comma"}
 _ORDER_NAMES = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
@@ -28,12 +34,12 @@ _ORDER_NAMES = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
 
 @dataclass(eq=False)
 class Typed:
-    """Typed columns, and the dialect that the file showed: its `decimal` mark and `date_order`."""
+    """Typed columns, and the dialect that the file showed: its `decimal` mark, `date_order` and columns' scales."""
 
     columns: dict[str, pd.Series]
     notes: list[Note]
     dialect: dict[str, str]
-    lossy: set[str]  # columns whose stray words became missing cells
+    lossy: set[str]  # columns whose values are not what their cells say
 
 
 def type_columns(
@@ -52,7 +58,7 @@ class _Typer:
         self.known = known
         self.training_dialect = training_dialect
         self.dialect: dict[str, str] = {}
-        self.user_markers = UserMarkers(options)
+        self.user_markers = markers.UserMarkers(options)
         self.decisions = Decisions(source)
 
     def run(self) -> Typed:
@@ -62,39 +68,34 @@ class _Typer:
         self._learn_dialect("decimal", self.options.decimal, decimals)
         self._learn_dialect("date_order", self.options.date_order, orders)
 
-        # "NA" may be Namibia. Among labels it is missing only if the file writes markers among its numbers too.
-        numeric_drafts = [draft for draft in drafts if isinstance(draft.seen_as, Numbers)]
-        numbers_have_markers = any(draft.markers and draft.filled.any() for draft in numeric_drafts)
+        labeller = self._labeller(drafts)
         for draft in drafts:
             if isinstance(draft.seen_as, Numbers):
                 columns[draft.name] = self._numbers(draft, draft.seen_as)
             elif isinstance(draft.seen_as, Dates):
                 columns[draft.name] = self._dates(draft, draft.seen_as)
             else:
-                columns[draft.name] = self._labels(draft, numbers_have_markers)
+                columns[draft.name] = labeller.read(draft.name, draft.cells, self.known.get(draft.name))
             self.decisions.markers |= draft.markers
         in_file_order = {name: columns[name] for name in self.source.names}
         return Typed(in_file_order, self.decisions.notes(), self.dialect, self.decisions.lossy)
 
     def _first_pass(self) -> tuple[dict[str, pd.Series], list[Draft]]:
         """Return the columns that their format has typed as wanted, and drafts of the others."""
-        drafter = Drafter(
-            decimal=self.options.decimal,
-            training_decimal=self.training_dialect.get("decimal"),
-            exact_labels=self.source.exact_labels,
-            user_markers=self.user_markers,
-            decisions=self.decisions,
-        )
+        drafter = Drafter(self.options.decimal, self.training_dialect.get("decimal"), self.user_markers, self.decisions)
         ready = {}
         drafts = []
         for name, column in zip(self.source.names, self.source.columns, strict=True):
             kind = self.known[name].kind if name in self.known else self.options.types.get(name)
-            if isinstance(column, pd.Series):
-                column = self.user_markers.mask(column)
-                if kind in (None, kind_of(column)):
-                    ready[name] = column
+            if isinstance(column, Stored) and column.holds_times_of_day:  # They are hours, as in any text.
+                column = CodedCells.of_series(column.typed())
+            if isinstance(column, Stored | pd.Series):
+                values = self.user_markers.mask(column.typed() if isinstance(column, Stored) else column)
+                if kind in (None, kind_of(values)):
+                    are_durations = column.holds_durations if isinstance(column, Stored) else values.dtype.kind == "m"
+                    ready[name] = self._on_scale(name, values, are_durations)
                     continue
-                column = Cells.of_series(column)
+                column = CodedCells.of_series(values)
             drafts.append(drafter.draft(name, column, kind))
         return ready, drafts
 
@@ -108,20 +109,46 @@ class _Typer:
         """What this file shows, or else what the training file did."""
         return self.dialect.get(key) or self.training_dialect.get(key)
 
+    def _refuse(self, draft: Draft, offending: np.ndarray, problem: str, advice: str) -> NoReturn:
+        self.decisions.refuse(draft.name, draft.cells, offending, problem, advice)
+
+    def _on_scale(self, name: str, values: pd.Series, are_durations: bool) -> pd.Series:
+        """A column that its format has typed. It keeps that type, unless a model needs another unit."""
+        if kind_of(values) is not Kind.NUMERIC:
+            return values
+        numbers = Column(name, Kind.NUMERIC).numbers(values)
+        scaled = self._rescaled(name, numbers, {SECONDS: np.ones(len(values), bool)} if are_durations else {})
+        return pd.Series(scaled) if name in self.decisions.lossy else values
+
+    def _rescaled(self, name: str, values: np.ndarray, written: Mapping[str, np.ndarray]) -> np.ndarray:
+        """Bring the values to one unit, and record their scale."""
+        rescaler = Rescaler(name, Scale.recorded(self.training_dialect, name), self.decisions)
+        values, unit = rescaler.in_one_unit(values, written)
+        self.dialect |= Scale.of(values, unit).entries(name)
+        return values
+
     def _numbers(self, draft: Draft, numbers: Numbers) -> pd.Series:
         """Convert a numeric column, and note how it was read."""
+        name = draft.name
         decimal = self._decimal_mark(draft, numbers)
-        if "%" in numbers.units:
-            self.decisions.share("Percentages are read as shares, so 5% is 0.05, in {}.", draft.name)
-        elif numbers.units == [CLOCK_UNIT]:
-            self.decisions.share("Times are read as hours, so 8:30 is 8.5, in {}.", draft.name)
-        elif numbers.units:
-            self.decisions.share(f"Numbers are read without the unit {quote(numbers.units[0])} in {{}}.", draft.name)
-        readable = numbers.readable(self.options.decimal) & draft.filled
-        self.decisions.note_strays(draft, readable, "number")
         if draft.values is not None:
-            return pd.Series(draft.values, copy=False)
-        return pd.Series(numbers.values(readable, decimal))
+            return pd.Series(self._rescaled(name, draft.values, {}), copy=False)
+
+        readable = numbers.readable(self.options.decimal) & draft.filled
+        values = numbers.values(readable, decimal)
+        if draft.sides is not None and draft.sides.any():
+            self.decisions.change("Cells such as <5 are read as half the limit, and >5 as just over it, in {}.", name)
+            values = beyond_limits(values, draft.sides)
+        written = numbers.by_unit(readable, draft.cells.counts)
+        values = self._rescaled(name, values, written)
+        if PERCENT in written:
+            self.decisions.share("Percentages are read as shares, so 5% is 0.05, in {}.", name)
+        elif list(written) == [CLOCK]:
+            self.decisions.share("Times are read as hours, so 8:30 is 8.5, in {}.", name)
+        elif len(written) == 1:
+            self.decisions.share(f"Numbers are read without the unit {quote(next(iter(written)))} in {{}}.", name)
+        self.decisions.note_strays(name, draft.cells, draft.filled & ~readable, "number")
+        return pd.Series(values[draft.cells.codes])
 
     def _decimal_mark(self, draft: Draft, numbers: Numbers) -> str:
         """Choose the column's decimal mark, or refuse if a cell's value would be a guess."""
@@ -136,7 +163,7 @@ class _Typer:
                 decimal = self._dialect_value("decimal") or self._conventional_decimal(numbers, mark)
             if not decimal:
                 advice = "Say which mark is the decimal one: --decimal comma, or --decimal point."
-                self.decisions.refuse(draft, ambiguous, "may hold decimals or thousands, as in", advice)
+                self._refuse(draft, ambiguous, "may hold decimals or thousands, as in", advice)
             if mark != decimal:
                 template = f"The {_MARK_NAMES[mark]} separates thousands in {{}} (--decimal)."
                 self.decisions.share(template, draft.name)
@@ -156,6 +183,10 @@ class _Typer:
 
     def _dates(self, draft: Draft, dates: Dates) -> pd.Series:
         """Convert a column of dates, and note how it was read."""
+        if draft.values is not None:
+            return pd.Series(draft.values, copy=False)
+        if self.source.is_sheet and dates.half_converted(draft.cells.counts):
+            dates = self._unswapped(draft, dates)
         order = self.options.date_order or self._date_order(draft, dates)
         if dates.short_years.any():
             span = f"from {1901 + LAST_SHORT_YEAR} to {2000 + LAST_SHORT_YEAR}"
@@ -163,11 +194,21 @@ class _Typer:
         if dates.ambiguous.any():
             if not order:
                 advice = "Say which comes first: --date-order dmy, or --date-order mdy."
-                self.decisions.refuse(draft, dates.ambiguous, "may have the day or the month first, as in", advice)
+                self._refuse(draft, dates.ambiguous, "may have the day or the month first, as in", advice)
             self.decisions.share(f"Dates are read {_ORDER_NAMES[order]} in {{}} (--date-order).", draft.name)
         values = np.where(draft.filled, dates.values(order or "dmy"), np.datetime64("NaT", "us"))
-        self.decisions.note_strays(draft, ~np.isnat(values), "date")
-        return pd.Series(values)
+        self.decisions.note_strays(draft.name, draft.cells, draft.filled & np.isnat(values), "date")
+        return pd.Series(values[draft.cells.codes])
+
+    def _unswapped(self, draft: Draft, dates: Dates) -> Dates:
+        """Undo a spreadsheet's exchange of day and month, once the user has said which comes first."""
+        (order,) = dates.orders
+        if self.options.date_order != order:
+            problem = "has its day and month swapped where a spreadsheet could do so, and is text elsewhere, as in"
+            advice = f"Import it again as text, or swap them back with --date-order {order}."
+            self._refuse(draft, dates.readable & ~dates.in_iso_form, problem, advice)
+        self.decisions.change("The day and month that a spreadsheet swapped are swapped back in {}.", draft.name)
+        return dates.swapped_back()
 
     def _date_order(self, draft: Draft, dates: Dates) -> str | None:
         """The order that the column proves, or else that of the dialect."""
@@ -176,7 +217,7 @@ class _Typer:
             order = self.training_dialect.get("date_order") if fits_year_last else "ymd"
             if not order:
                 advice = "Say which comes first: --date-order ymd, dmy or mdy."
-                self.decisions.refuse(draft, dates.readable, "may have the year first or last, as in", advice)
+                self._refuse(draft, dates.readable, "may have the year first or last, as in", advice)
             self.dialect["date_order"] = order
             return order
         proved = dates.orders
@@ -187,27 +228,17 @@ class _Typer:
             )
         return proved.pop() if proved else self._dialect_value("date_order")
 
-    def _labels(self, draft: Draft, numbers_have_markers: bool) -> pd.Series:
-        """Convert a nominal column, and record the markers in it."""
-        known = self.known.get(draft.name)
-        missing = self._label_markers(known, numbers_have_markers)
-        merge = not (self.source.exact_labels or self.options.keep_spellings or known)
-        codes, distinct = pd.factorize(draft.text.astype(object))
-        if draft.codes is not None:
-            codes = codes[draft.codes]
-        column, notes = read_labels(draft.name, codes, distinct, missing, merge)
-        draft.markers = {cell for cell in distinct if cell.lower() in missing} - {""}
-        self.decisions.column_notes += notes
-        return column
-
-    def _label_markers(self, known: Column | None, numbers_have_markers: bool) -> set[str]:
-        """The cells that are missing in a nominal column, in lower case."""
+    def _labeller(self, drafts: list[Draft]) -> Labeller:
+        """NA may be Namibia. Among labels it is missing only if the file writes markers among its numbers too."""
         usual: set[str] = set()
         if not self.source.exact_labels:
             usual |= markers.ALWAYS
-            if numbers_have_markers:
+            if any(isinstance(draft.seen_as, Numbers) and draft.markers and draft.filled.any() for draft in drafts):
                 usual |= markers.SHARED
-            usual -= self.user_markers.not_missing
-            if known:  # What was a category in training stays one.
-                usual -= {category.lower() for category in known.categories}
-        return usual | self.user_markers.missing | {""}
+        return Labeller(
+            usual_markers=usual - self.user_markers.not_missing,
+            user_markers=self.user_markers.missing,
+            exact=self.source.exact_labels,
+            merges=not (self.source.exact_labels or self.options.keep_spellings),
+            decisions=self.decisions,
+        )

@@ -12,6 +12,7 @@ _MONTH_NUMBER = {name: number for number, name in enumerate(_MONTHS, 1)}
 _MONTH_NUMBER |= {name[:3]: number for name, number in _MONTH_NUMBER.items()} | {"sept": 9}
 LAST_SHORT_YEAR = 39  # 39 is 2039, and 40 is 1940
 _LONGEST_DATE = 59  # characters
+_LEFT_AS_TEXT = 0.2  # of the rows at least, if a spreadsheet took the dates in the wrong order; usually 0.6
 
 # The patterns are matched against lower-case text.
 _WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? )?"
@@ -136,6 +137,29 @@ class Dates:
         if gaps != {"-"} or not np.array_equal(self.short_years, self.readable):
             return False
         return np.array_equal(~np.isnat(self.values("ymd")), self.readable)
+
+    @property
+    def in_iso_form(self) -> np.ndarray:
+        return np.array([isinstance(fields, str) for fields in self.parsed], bool)[self.codes]
+
+    def half_converted(self, counts: np.ndarray) -> bool:
+        """Whether a spreadsheet made dates of the cells that fit its own order of day and month, and left the rest.
+
+        Then no true date has a day past the 12th, and every text has one. `counts` are the rows of each cell.
+        """
+        days = [int(fields[8:10]) for fields in self.parsed if isinstance(fields, str)]
+        texts = self._unordered()
+        if not days or max(days) > 12 or len(self.orders) != 1 or any(max(d.first, d.other) <= 12 for d in texts):
+            return False
+        left_as_text = counts[self.readable & ~self.in_iso_form].sum()
+        return bool(left_as_text >= _LEFT_AS_TEXT * counts[self.readable].sum())
+
+    def swapped_back(self) -> "Dates":
+        """With the day and the month exchanged in the cells that are in ISO form."""
+        parsed = [
+            f"{cell[:4]}-{cell[8:10]}-{cell[5:7]}{cell[10:]}" if isinstance(cell, str) else cell for cell in self.parsed
+        ]
+        return Dates(self.codes, parsed)
 
     def values(self, order: str) -> np.ndarray:
         """Timestamps, in UTC where a zone is given; NaT where the calendar has no such day."""

@@ -8,36 +8,32 @@ import re
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
-from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
 
-from orepan.io.values import LARGEST_EXACT_INTEGER
-
-CLOCK_UNIT = ":"  # the unit of a time such as 8:30
+from orepan.io.cells.units import CLOCK, CURRENCY, MEASURE, PERCENT, convertible, is_currency, same_unit
+from orepan.io.values import LARGEST_EXACT_INTEGER, narrowed
 
 _TO_SHAPE = bytes.maketrans(b"012345678\x01", b"9999999990")  # \x01 stands in for a leading zero
 _MINUS = "\N{MINUS SIGN}"
 # What may separate thousands under either decimal mark.
 _GAP = " \N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}\N{THIN SPACE}'\N{RIGHT SINGLE QUOTATION MARK}"
-_CURRENCY = r"[$€£¥₹₽₩]|US\$|R\$|Kč|zł|kr\.?|Ft|USD|EUR|GBP|CHF|CZK|PLN"
-# The last few units count only after a space.
-_MEASURE = r"[kcm]?m²?|[km]g|ml|lbs?|min|°[CF]?|[KMG]B|kWh?|km/h|mph|(?<= )(?:[ghls]|years|months|days)"
 
 # These patterns match shapes, in which every digit is 0 or 9.
-_CLOCK = re.compile(r"[09]9?:99(?::99)?")
+_CLOCK = re.compile(r"[09]9?:99|-?[09]9*:99:99(?:\.9+)?")
+_CODE = re.compile(r"[09]9*E9+|\+9{9,}")  # a part's number such as 12E3, or a telephone's
 _NUMBER = re.compile(
     r"(?P<open>\()?"  # accountants write -5 as (5)
     rf"(?P<sign>[-+{_MINUS}])?"
-    rf"(?:(?P<before>{_CURRENCY})\s?)?"
+    rf"(?:(?P<before>{CURRENCY})\s?)?"
     rf"(?P<inner>[-{_MINUS}(])?"  # $-5 or $(5)
     rf"(?P<body>[.,]?[09][09.,{_GAP}]*?(?:[eE][-+]?[09]+)?)"  # `_GRAMMAR` checks the marks in it
-    rf"(?:\s?(?P<after>%|{_CURRENCY}|{_MEASURE}))?"
+    rf"(?:\s?(?P<after>%|{CURRENCY}|{MEASURE}))?"
     r"(?P<close>[-)])?"  # 5- is negative too
 )
 _INFINITE = re.compile(rf"[-+{_MINUS}]?(?:inf|infinity|∞)", re.IGNORECASE)
-_FULL_WIDTH = re.compile("[\uff01-\uff5e]+")  # as East Asian keyboards type digits and signs
+_VERSION = re.compile(r"\d+(?:\.(?:\d|[1-4]\d))?")  # A second number such as 50 or 05 shows a decimal fraction.
 
 _LONGEST_NUMBER = 399  # characters
 _OTHER_UNIT = 100  # times as large
@@ -64,6 +60,7 @@ class Form(NamedTuple):
     infinite: bool = False
     digits: int = 0  # of a bare whole number
     padded: bool = False  # with leading zeros
+    code: bool = False  # a number only to a program
 
 
 @lru_cache(maxsize=4096)
@@ -72,7 +69,7 @@ def _form(shape: str) -> Form:
     if _INFINITE.fullmatch(shape):
         return Form(point=True, comma=True, negative=shape[0] in f"-{_MINUS}", infinite=True)
     if _CLOCK.fullmatch(shape):
-        return Form(point=True, comma=True, unit=CLOCK_UNIT)
+        return Form(point=True, comma=True, negative=shape[0] == "-", unit=CLOCK)
     match = _NUMBER.fullmatch(shape) if len(shape) <= _LONGEST_NUMBER else None
     if not match:
         return Form()
@@ -91,15 +88,13 @@ def _form(shape: str) -> Form:
         unit=match["before"] or match["after"] or "",
         digits=len(body) if body.isdigit() else 0,
         padded=shape.isdigit() and len(shape) > 1 and shape[0] == "0",
+        code=bool(_CODE.fullmatch(shape)),
     )
 
 
 def _joined(text: np.ndarray) -> str:
     """All cells with NULs between them, so that one string operation treats a whole column."""
-    joined = "\0".join(text.tolist())
-    if joined.isascii():
-        return joined
-    return _FULL_WIDTH.sub(lambda wide: normalize("NFKC", wide[0]), joined)
+    return narrowed("\0".join(text.tolist()))
 
 
 def shapes_of(text: np.ndarray) -> tuple[np.ndarray, list[str]]:
@@ -154,34 +149,59 @@ class Numbers:
         """The distinct units and currencies, sorted."""
         return sorted({form.unit for form in self.forms if form.point or form.comma} - {""})
 
+    def by_unit(self, readable: np.ndarray, counts: np.ndarray) -> dict[str, np.ndarray]:
+        """The `readable` cells of each unit. The unit that most rows have comes first."""
+        units = np.array([form.unit for form in self.forms])
+        masks = {unit: (units == unit)[self.codes] & readable for unit in self.units}
+        in_use = [unit for unit in masks if masks[unit].any()]
+        return {unit: masks[unit] for unit in sorted(in_use, key=lambda unit: -counts[masks[unit]].sum())}
+
     def mixes_units(self, readable: np.ndarray) -> bool:
-        """Whether the numbers are in more than one unit, written or not."""
-        if len(self.units) != 1:
-            return len(self.units) > 1
+        """Whether the numbers are in units, written or not, that cannot be brought to one."""
+        units = self.units
+        if not convertible(units):
+            return True
         has_unit = self.where("unit")
         bare = readable & ~has_unit
-        if self.money or self.units[0] in ("%", CLOCK_UNIT) or not bare.any():
+        if not units or self.money or units in ([PERCENT], [CLOCK]) or not bare.any():
             return False
-        # Bare numbers that are far larger show that the unit is a multiplier: beside 900000, 2.5m is no length.
         magnitudes = np.abs(self.values(readable))
+        if not all(same_unit(unit, units[0]) for unit in units):
+            return bool(magnitudes[bare].any())  # Only a zero needs no unit.
+        # Bare numbers that are far larger show that the unit is a multiplier: beside 900000, 2.5m is no length.
         largest_with_unit = magnitudes[readable & has_unit].max(initial=0)
         return bool(np.median(magnitudes[bare]) > _OTHER_UNIT * largest_with_unit > 0)
 
     @property
     def money(self) -> bool:
         """Whether some cell has a currency."""
-        return any(re.fullmatch(_CURRENCY, unit) for unit in self.units)
+        return any(map(is_currency, self.units))
 
     @property
     def are_codes(self) -> bool:
         """Whether these are whole numbers that would not survive as floats: 00123, or too many digits."""
-        if not all(form.digits for form in self.forms if form.point or form.comma):
+        if not all(form.digits or form.code for form in self.forms if form.point or form.comma):
             return False
-        if any(form.padded for form in self.forms):
+        if any(form.padded for form in self.forms) or self.where("code").sum() > 1:
             return True
         is_long = np.array([form.digits > _EXACT_DIGITS for form in self.forms], bool)[self.codes]
         long_cells = np.strings.lstrip(self.text[is_long & ~self.native], "+-").tolist()
         return any(not cell.isdigit() or int(cell) > LARGEST_EXACT_INTEGER for cell in long_cells)
+
+    @staticmethod
+    def may_be_versions(cells: list[str]) -> bool:
+        """Whether a sample is numbered like versions, and some are like 1.10."""
+        return all(map(_VERSION.fullmatch, cells)) and any(cell[-3:-2] == "." for cell in cells)
+
+    def are_versions(self, readable: np.ndarray) -> bool:
+        """Whether the cells are numbered like versions or sections, and two of them are like 1.1 and 1.10."""
+        cells = self.text[readable]
+        twins = cells[np.strings.endswith(cells, "0") & (np.strings.find(cells, ".") >= 0)].tolist()
+        if not twins or not all(map(_VERSION.fullmatch, twins)):
+            return False
+        spellings = set(cells.tolist())
+        has_twin = any(cell[:-1] in spellings for cell in twins if not cell.endswith(".0"))
+        return has_twin and all(map(_VERSION.fullmatch, spellings))
 
     @property
     def decimals(self) -> set[str]:
@@ -221,6 +241,10 @@ class Numbers:
         infinite = self.where("infinite")
         finite = readable & ~infinite
         values = np.where(readable & infinite, np.inf, np.nan)
+        if CLOCK in self.units:
+            times = finite & np.array([form.unit == CLOCK for form in self.forms])[self.codes]
+            values[times] = [_hours(narrowed(cell)) for cell in self.text[times].tolist()]
+            finite &= ~times
         for mark, chosen in ((b".", finite & ~by_comma), (b",", finite & by_comma)):
             if chosen.any():
                 values[chosen] = self._magnitudes(self.text[chosen], mark)
@@ -229,12 +253,10 @@ class Numbers:
     def _magnitudes(self, text: np.ndarray, mark: bytes) -> np.ndarray:
         """The absolute values of finite cells that have this decimal mark."""
         joined = _joined(text)
-        if CLOCK_UNIT in self.units:
-            return np.array([_hours(cell) for cell in joined.split("\0")])
         # Longer units go first, as one may contain another.
         for unit in sorted(self.units, key=len, reverse=True):
             # An exponent gives the nearest float to 7%, which a division by 100 may not.
-            joined = joined.replace(unit, "e-2" if unit == "%" else "")
+            joined = joined.replace(unit, "e-2" if unit == PERCENT else "")
         dropped = bytes(set(range(1, 256)) - set(b"0123456789eE+-" + mark))
         cells = joined.encode().translate(bytes.maketrans(b",", b"."), dropped).split(b"\0")
         try:
@@ -244,12 +266,8 @@ class Numbers:
 
 
 def _hours(cell: str) -> float:
-    """A time such as 8:30 in hours. A bare number among times is a number of hours."""
-    fields = cell.replace(",", ".").split(":")
-    try:
-        return sum(abs(float(field)) / 60**power for power, field in enumerate(fields))
-    except ValueError:
-        return np.nan
+    """A time such as 8:30 in hours."""
+    return sum(abs(float(field)) / 60**power for power, field in enumerate(cell.split(":")))
 
 
 def _magnitude(cell: bytes) -> float:

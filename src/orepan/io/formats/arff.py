@@ -7,15 +7,18 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from orepan.errors import OrepanError
 from orepan.formatting import count, quote
 from orepan.io.column import WEIGHT_COLUMN, Column
-from orepan.io.formats.decoding import decode
+from orepan.io.formats.decoding import read_text
+from orepan.io.formats.java_dates import parse_dates
 from orepan.io.formats.spelling import spell
-from orepan.io.kinds import Kind
+from orepan.io.kinds import Kind, kind_of
 from orepan.io.options import ReadOptions
-from orepan.io.source import Source, categorical, check_size
+from orepan.io.source import Source, check_size
+from orepan.io.stored import Stored
 
 _TOKEN = re.compile(
     r"""
@@ -29,21 +32,16 @@ _TOKEN = re.compile(
 )
 _PLAIN_ROW = re.compile(r"[^\s'\"{}%]+")  # only bare words and commas, so a fast split will do
 _LINE_BREAK = re.compile(r"\r\n?|\n")
-_ESCAPES = {"n": "\n", "r": "\r", "t": "\t"}
+_ESCAPE = re.compile(
+    r"\\(?:(?P<octal>[0-3][0-7]{0,2}|[4-7][0-7]?)|(?P<letter>.))"
+)  # as Java's StreamTokenizer has them
+_ESCAPES = {"a": "\a", "b": "\b", "f": "\f", "n": "\n", "r": "\r", "t": "\t", "v": "\v"}
 _NUMERIC = ("numeric", "real", "integer")
 _IGNORED_KEYWORDS = ("@relation", "@inputs", "@outputs", "@input", "@output")  # All but the first are KEEL's.
 _MOST_INDEX_DIGITS = 9
+_INFINITIES = {"inf": "Infinity", "-inf": "-Infinity"}  # as Java spells them
 
 _ISO_PATTERN = "yyyy-MM-dd'T'HH:mm:ss"
-# A piece of a Java date pattern: quoted text, a percent sign, or a run of one letter.
-_DATE_PIECE = re.compile(r"'[^']*'|%|(?P<letter>[A-Za-z])(?P=letter)*")
-# From Java's date patterns to strptime's: first the runs whose length matters, then the letters.
-_DATE_FIELDS = {"yyyy": "%Y", "yy": "%y", "MMMM": "%B", "MMM": "%b", "EEEE": "%A", "EEE": "%a"}
-_DATE_LETTERS = {
-    "y": "%Y", "M": "%m", "d": "%d", "E": "%a",
-    "H": "%H", "h": "%I", "m": "%M", "s": "%S", "S": "%f", "a": "%p",
-    "Z": "%z", "X": "%z", "z": "%Z",
-}  # fmt: skip
 
 # Lines with their numbers. The header and the data are read from one such iterator.
 _Lines = Iterator[tuple[int, str]]
@@ -66,7 +64,7 @@ class _Attribute:
 
 def read(path: Path, options: ReadOptions) -> Source:
     """Read typed columns. Row weights, if there are any, become the first column."""
-    text, _, notes = decode(path.read_bytes(), options.encoding)
+    text, _, notes = read_text(path, options.encoding)
     lines = enumerate(_LINE_BREAK.split(text), 1)
     attributes = _read_header(lines)
     rows, line_numbers, weights = _read_data(lines, attributes)
@@ -135,7 +133,13 @@ def _unquoted(token: str) -> str:
     """The text that a token stands for."""
     if len(token) < 2 or token[0] not in "'\"" or token[-1] != token[0]:
         return token
-    return re.sub(r"\\(.)", lambda escape: _ESCAPES.get(escape[1], escape[1]), token[1:-1])
+    return _ESCAPE.sub(_unescaped, token[1:-1])
+
+
+def _unescaped(escape: re.Match[str]) -> str:
+    if escape["octal"]:
+        return chr(int(escape["octal"], 8))
+    return _ESCAPES.get(escape["letter"], escape["letter"])
 
 
 def _quoted(text: str) -> str:
@@ -183,7 +187,7 @@ def _column(attribute: _Attribute, tokens: np.ndarray, line_numbers: list[int]) 
     codes, distinct = pd.factorize(tokens)
     texts = np.array([None if token == "?" else _unquoted(token) for token in distinct], object)
     if attribute.type == "string":
-        return categorical(texts[codes], pd.isna(texts)[codes])
+        return Stored.of(texts[codes], pa.large_string()).typed()
     if attribute.type == "nominal":
         categories = list(attribute.categories)
         category_codes = pd.Index(categories, dtype=object).get_indexer(texts)
@@ -216,35 +220,33 @@ def _number(text: str | None) -> float:
 
 
 def _dates(texts: np.ndarray, attribute: _Attribute) -> pd.Series:
-    """Timestamps in UTC, with NaT where a text does not fit the attribute's pattern."""
-    pattern = _DATE_PIECE.sub(_strptime_piece, attribute.date_pattern)
     try:
-        timestamps = pd.to_datetime(pd.Series(texts), format=pattern, errors="coerce", utc=True)
+        return parse_dates(texts, attribute.date_pattern)
     except (ValueError, re.error):
         raise OrepanError(f"the date pattern of {quote(attribute.name)} cannot be read. Use yyyy-MM-dd.") from None
-    return timestamps.dt.tz_localize(None).dt.as_unit("us")
-
-
-def _strptime_piece(piece: re.Match[str]) -> str:
-    if piece["letter"] is None:
-        return piece[0].strip("'").replace("%", "%%")
-    return _DATE_FIELDS.get(piece[0]) or _DATE_LETTERS.get(piece["letter"], piece[0])
 
 
 def write(frame: pd.DataFrame, path: Path, relation: str = "table") -> None:
-    """Write dense ARFF. Declared categories are kept, used or not."""
+    """Write dense ARFF. Declared categories are kept, used or not, and a column of weights becomes the rows' own."""
+    weights = None
+    if WEIGHT_COLUMN in frame and frame.shape[1] > 1 and kind_of(frame[WEIGHT_COLUMN]) is Kind.NUMERIC:
+        weights = [f"{{{weight}}}" for weight in spell(frame[WEIGHT_COLUMN], "1")]
+        frame = frame.drop(columns=WEIGHT_COLUMN)
     header = [f"@relation {_quoted(relation)}", ""]
     columns = []
     for name, values in frame.items():
         column = Column.learn(name, values, keep_unused=True)
         declared = "numeric"
-        cells = spell(values, "?", _quoted)
+        cells = [_INFINITIES.get(cell, cell) for cell in spell(values, "?")]
         if column.nominal:
+            cells = spell(values, "?", _quoted)
             declared = "{" + ",".join(map(_quoted, column.categories)) + "}" if column.categories else "string"
         elif column.kind is Kind.DATE:
             declared, cells = _spell_dates(values)
         header.append(f"@attribute {_quoted(name)} {declared}")
         columns.append(cells)
+    if weights:
+        columns.append(weights)
     with path.open("w", encoding="utf-8", newline="\n") as file:
         file.write("\n".join([*header, "", "@data", ""]))
         file.writelines(",".join(row) + "\n" for row in zip(*columns, strict=True))

@@ -46,10 +46,11 @@ def _classes(outputs: list[Any]) -> np.ndarray | None:
     """Each row's class, or -1 if it has none. None unless every row has at most one 1, and else 0."""
     ones = []
     for cells in outputs:
-        codes, distinct = pd.factorize(np.strings.strip(cells.text).astype(object))
+        coded = cells.coded()
+        distinct = coded.stripped().tolist()
         if not all(_ONE.fullmatch(text) or _ZERO.fullmatch(text) or text in ("", "?") for text in distinct):
             return None
-        ones.append(np.array([bool(_ONE.fullmatch(text)) for text in distinct])[codes])
+        ones.append(np.array([bool(_ONE.fullmatch(text)) for text in distinct])[coded.codes])
     n_ones = np.sum(ones, axis=0)
     if n_ones.max() != 1:
         return None

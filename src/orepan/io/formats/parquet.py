@@ -1,30 +1,25 @@
-"""Parquet, through DuckDB."""
+"""Parquet, through PyArrow."""
 
-import re
-from collections.abc import Iterator
+import json
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-import duckdb
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+from pyarrow import types
 
-from orepan.errors import OrepanError
-from orepan.formatting import quote
-from orepan.io.database import connect, literal_pattern, raising_os_errors
-from orepan.io.formats.spelling import spell, sql_identifier
+from orepan.io.formats.arrow_tables import columns_in_use, refusing_damage, source_of_table
+from orepan.io.formats.spelling import spell
 from orepan.io.kinds import Kind, kind_of
 from orepan.io.options import ReadOptions
-from orepan.io.source import Source, categorical, check_size
-from orepan.io.values import LARGEST_EXACT_INTEGER
+from orepan.io.source import Source, check_size, check_unpacked_size
 
-_FRAME_INDEX = re.compile(r"__index_level_\d+__")  # where pandas stores unnamed row labels
-
-# DuckDB's names for types. The decimal and timestamp patterns leave out lists, whose names end in [].
-_INTEGER_TYPE = re.compile(r"U?(TINY|SMALL|BIG)INT|U?INTEGER")
-_REAL_TYPE = re.compile(r"DOUBLE|DECIMAL\(.*\d\)")
-_DATE_TYPE = re.compile(r"DATE|TIMESTAMP[\w ]*")
-_SQL_TYPES = {Kind.NOMINAL: "VARCHAR", Kind.NUMERIC: "DOUBLE", Kind.DATE: "TIMESTAMP"}
+_BATCH_CELLS = 500_000
+_BUFFER_BYTES = 2**16  # for each column, so that a group of rows need not fit in memory
+_INTERVAL_MILLISECONDS = np.array([30 * 86_400_000, 86_400_000, 1])  # of its months, days and milliseconds
 
 
 def is_parquet(path: Path) -> bool:
@@ -34,102 +29,102 @@ def is_parquet(path: Path) -> bool:
 
 
 @contextmanager
-def _refusing_damage() -> Iterator[None]:
-    try:
-        yield
-    except duckdb.Error:
-        raise OrepanError("it is not a Parquet file that can be read. It may be cut short or damaged.") from None
+def _opened(path: Path) -> Iterator[pq.ParquetFile]:
+    # Given a name, PyArrow would take one such as s3:x for an address. Spark's timestamps overflow as nanoseconds.
+    with refusing_damage("Parquet"), pa.OSFile(bytes(path)) as file:
+        yield pq.ParquetFile(file, buffer_size=_BUFFER_BYTES, pre_buffer=False, coerce_int96_timestamp_unit="us")
 
 
-def relation_of(
-    connection: duckdb.DuckDBPyConnection, path: Path, rows: range | None = None
-) -> tuple[list[str], duckdb.DuckDBPyRelation]:
-    """The columns' names, and the columns as c0, c1 and so on: numbers, dates or text."""
-    with _refusing_damage():
-        table = connection.read_parquet(
-            literal_pattern(path), hive_partitioning=False, file_row_number=rows is not None
-        )
-    stored_names = table.columns
-    if rows is not None:
-        table = table.filter(f"file_row_number >= {rows.start} AND file_row_number < {rows.stop}")
-        stored_names = stored_names[:-1]  # The row number is the last column.
-    names: list[str] = []
-    expressions = []
-    for j, name in enumerate(stored_names):
-        if not _FRAME_INDEX.fullmatch(name):
-            # #1 is the first column, so no name from the file enters the SQL.
-            cast = _cast(f"#{j + 1}", str(table.types[j]))
-            expressions.append(f"{cast} AS c{len(names)}")
-            names.append(name)
-    return names, table.project(", ".join(expressions))
+def describe(path: Path) -> tuple[pa.Schema, int]:
+    """The file's schema and its number of rows."""
+    with _opened(path) as file:
+        return file.schema_arrow, file.metadata.num_rows
 
 
-def fetch(relation: duckdb.DuckDBPyRelation) -> list[pd.Series]:
-    """Each column as floats, dates or a Categorical."""
-    expressions = []
-    for j, sql_type in enumerate(relation.types):
-        cast = "::VARCHAR" if sql_type.id == "enum" else ""
-        expressions.append(f"#{j + 1}{cast} AS r{j}")
-    with _refusing_damage():
-        arrays = relation.project(", ".join(expressions)).fetchnumpy()
-    return [_series(arrays.pop(name)) for name in list(arrays)]  # Each array is freed once it is converted.
+def names_of(schema: pa.Schema) -> list[str]:
+    return [name for _, name in columns_in_use(schema)]
 
 
 def read(path: Path, options: ReadOptions) -> Source:
-    """Read a whole file as typed columns."""
-    with connect() as connection, _refusing_damage():
-        names, relation = relation_of(connection, path)
-        n_rows = relation.shape[0]
-        check_size(n_rows, len(names))
-        if not n_rows:
-            raise OrepanError("it has no data rows, only names.")
-        return Source(names, list(fetch(relation)), exact_labels=True)
+    with _opened(path) as file:
+        check_size(file.metadata.num_rows, len(file.schema_arrow))
+        check_unpacked_size(sum(file.metadata.row_group(i).total_byte_size for i in range(file.num_row_groups)))
+        return source_of_table(_with_intervals(file.read(), file))
 
 
-def _cast(column: str, sql_type: str) -> str:
-    """The SQL that turns a column of this type into numbers, timestamps or text."""
-    if _INTEGER_TYPE.fullmatch(sql_type):
-        return column
-    if _REAL_TYPE.fullmatch(sql_type):
-        return f"NULLIF({column}::DOUBLE, 'NaN')"
-    if sql_type == "FLOAT":  # By way of its shortest text, so that 0.1 stays 0.1.
-        return f"NULLIF({column}::VARCHAR::DOUBLE, 'NaN')"
-    if _DATE_TYPE.fullmatch(sql_type):
-        return f"make_timestamp(epoch_us({column}))"
-    if sql_type == "INTERVAL":
-        return f"epoch({column})"
-    if sql_type == "BOOLEAN":
-        return f"CASE {column} WHEN true THEN 'True' WHEN false THEN 'False' END"
-    return f"{column}::VARCHAR"
+def read_rows(path: Path, rows: range) -> Source:
+    """Read a range of rows on one thread, and hold no others in memory."""
+    with _opened(path) as file:
+        bounds = np.cumsum([0, *(file.metadata.row_group(i).num_rows for i in range(file.num_row_groups))])
+        groups = np.flatnonzero((bounds[:-1] < rows.stop) & (bounds[1:] > rows.start)).tolist()
+        start = int(bounds[groups[0]])
+        batches = []
+        batch_rows = max(1, _BATCH_CELLS // len(file.schema_arrow))
+        for batch in file.iter_batches(batch_rows, groups, use_threads=False):
+            if start + len(batch) > rows.start:
+                batches.append(batch[max(0, rows.start - start) : rows.stop - start])
+            start += len(batch)
+            if start >= rows.stop:
+                break
+        return source_of_table(_with_intervals(pa.Table.from_batches(batches, file.schema_arrow), file))
 
 
-def _series(array: np.ndarray) -> pd.Series:
-    """A masked array as a column. Integers that a float would round become labels."""
-    values = np.ma.getdata(array)
-    missing = np.ma.getmaskarray(array)
-    if values.dtype.kind in "iu" and (np.abs(values[~missing].astype(float)) >= LARGEST_EXACT_INTEGER).any():
-        values = values.astype(str).astype(object)
-    if values.dtype.kind == "O":
-        return categorical(values, missing)
-    dtype = "M8[us]" if values.dtype.kind == "M" else float
-    return pd.Series(values.astype(dtype)).mask(missing)
+def _with_intervals(table: pa.Table, file: pq.ParquetFile) -> pa.Table:
+    """PyArrow leaves Parquet's INTERVAL, which DuckDB writes, as its twelve bytes. Make it a duration."""
+    intervals = {column.path for column in file.schema if column.converted_type == "INTERVAL"}
+    for j, name in enumerate(table.column_names):
+        if name in intervals:
+            fields = np.frombuffer(b"".join(table[j].fill_null(bytes(12)).to_pylist()), "<u4").reshape(-1, 3)
+            durations = pa.array(fields @ _INTERVAL_MILLISECONDS, pa.duration("ms"), mask=np.array(table[j].is_null()))
+            table = table.set_column(j, name, durations)
+    return table
 
 
 def write(frame: pd.DataFrame, path: Path) -> None:
-    """Write numbers, truth values and timestamps as they are, and other columns by way of their text."""
-    repeated = frame.columns.str.lower().duplicated()  # DuckDB's names ignore case.
-    if repeated.any():
-        name = frame.columns[repeated.argmax()]
-        raise OrepanError(f"two columns are named {quote(name)}, letter case aside. Rename one.")
-    columns = {}
-    expressions = []
-    for j, (name, values) in enumerate(frame.items()):
-        cast = ""
-        if values.dtype.kind not in "biufM":
-            cast = f"::{_SQL_TYPES[kind_of(values)]}"
-            values = pd.Series(spell(values, ""), values.index, object).where(values.notna(), None)
-        columns[f"c{j}"] = values.reset_index(drop=True)
-        expressions.append(f"c{j}{cast} AS {sql_identifier(name)}")
-    with raising_os_errors(), connect() as connection:
-        relation = connection.from_df(pd.DataFrame(columns)).project(", ".join(expressions))
-        relation.write_parquet(str(path), use_tmp_file=False)
+    """Write each column in its own type, and categories and mixed values as text."""
+    table = pa.table([_array(values) for _, values in frame.items()], list(frame.columns))
+    with_gaps = {name for name in table.column_names if table[name].null_count}
+    with path.open("wb") as file:
+        pq.write_table(table.replace_schema_metadata(_for_pandas(table.schema, with_gaps)), file)
+
+
+def _array(values: pd.Series) -> pa.Array | pa.ChunkedArray:
+    if isinstance(values.dtype, pd.ArrowDtype) or values.dtype.kind in "biufMm":
+        return pa.array(values, from_pandas=True)
+    if kind_of(values) is not Kind.NOMINAL:
+        try:
+            return pa.array(values, from_pandas=True)
+        except (pa.ArrowException, OverflowError):
+            pass  # Only text holds them all.
+    return pa.array(spell(values, ""), pa.string(), mask=values.isna().to_numpy())
+
+
+def _for_pandas(schema: pa.Schema, with_gaps: Collection[str]) -> dict[str, str]:
+    """Unless it is told otherwise, pandas reads whole numbers with gaps as floats, and so rounds long keys."""
+    columns = []
+    for field in schema:
+        if field.name in with_gaps and (types.is_integer(field.type) or types.is_boolean(field.type)):
+            nullable = pd.array(np.zeros(0, field.type.to_pandas_dtype())).dtype.name
+            described = {"pandas_type": str(field.type), "numpy_type": nullable, "metadata": None}
+            columns.append({"name": field.name, "field_name": field.name} | described)
+    return {"pandas": json.dumps({"index_columns": [], "column_indexes": [], "columns": columns})} if columns else {}
+
+
+def concatenate(files: list[Path], output: Path) -> None:
+    """Join files that `write` wrote with the same names. A column whose types have none in common becomes text."""
+    schemas = [describe(file)[0] for file in files]
+    schema = pa.schema(map(_common_field, zip(*schemas, strict=True)))
+    with_gaps = {column["name"] for part in schemas for column in (part.pandas_metadata or {}).get("columns", ())}
+    schema = schema.with_metadata(_for_pandas(schema, with_gaps))
+    with output.open("wb") as target, pq.ParquetWriter(target, schema) as writer:
+        for path in files:
+            with _opened(path) as file:
+                part = file.read()
+            writer.write_table(part.cast(schema, safe=False))
+
+
+def _common_field(fields: tuple[pa.Field, ...]) -> pa.Field:
+    try:
+        return pa.unify_schemas([pa.schema([field]) for field in fields], promote_options="permissive")[0]
+    except pa.ArrowException:
+        return fields[0].with_type(pa.string())

@@ -4,15 +4,12 @@ import sqlite3
 from contextlib import closing
 from pathlib import Path
 
-import numpy as np
-import pandas as pd
-
 from orepan.errors import OrepanError, suggest
 from orepan.formatting import quote, some
-from orepan.io.cells.dates import is_date
+from orepan.io.formats.records import source_columns
 from orepan.io.formats.spelling import sql_identifier
 from orepan.io.options import ReadOptions
-from orepan.io.source import MOST_CELLS, Cells, Note, Source, categorical, check_size
+from orepan.io.source import MOST_CELLS, Note, Source, check_size
 from orepan.io.values import match
 
 _TABLES = """SELECT name FROM sqlite_master WHERE type IN ('table', 'view') AND name NOT GLOB 'sqlite_*'
@@ -20,7 +17,6 @@ ORDER BY type, rowid"""
 _STEP = 1000  # of SQLite's instructions
 _MOST_STEPS = 4_000_000  # about a minute, after which a view is given up
 _NO_LIMIT = -1
-_DATE_SAMPLE = 100  # cells
 
 
 def read(path: Path, options: ReadOptions) -> Source:
@@ -39,10 +35,7 @@ def read(path: Path, options: ReadOptions) -> Source:
     if not rows:
         raise OrepanError(f"its table {quote(table)} has no data rows.")
 
-    cells = Cells.of(np.array(rows, object))
-    # A table that was imported from CSV holds nothing but text, and is typed as that CSV would be.
-    imported = cells.native is not None and not cells.native.any()
-    columns = [cells[:, j] if imported else _column(cells[:, j]) for j in range(len(names))]
+    columns = source_columns(list(zip(*rows, strict=True)))
     notes = []
     others = [quote(name) for name in tables if name != table]
     if others and not wanted:
@@ -74,20 +67,3 @@ def _choose(connection: sqlite3.Connection, tables: list[str], wanted: str | Non
     if index < 0:
         raise OrepanError(f"it has no table {quote(wanted)}. {suggest(wanted, tables)}")
     return tables[index]
-
-
-def _column(cells: Cells) -> Cells | pd.Series:
-    """Return text as exact labels, but leave numbers and dates to be typed.
-
-    SQLite has no type for dates, and lets words in among numbers.
-    """
-    filled = cells.text != ""
-    sample = cells.text[filled][:_DATE_SAMPLE].tolist()
-    has_numbers = cells.native is not None and cells.native.any()
-    if not has_numbers and sample and 2 * sum(map(is_date, sample)) <= len(sample):
-        return categorical(cells.text, ~filled)
-    if cells.native is None:
-        return cells
-    # A whole number is checked like text, for digits that a float would lose.
-    is_whole = np.strings.isdigit(np.strings.lstrip(cells.text, "-"))
-    return Cells(cells.text, cells.native & ~is_whole)

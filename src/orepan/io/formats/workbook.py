@@ -1,34 +1,27 @@
-"""Spreadsheets: xlsx and xls."""
+"""Read a spreadsheet: xlsx, xls or ODS."""
 
 import zipfile
-from datetime import datetime, time
+import zlib
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from datetime import timedelta
 from enum import IntEnum
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
+import pyarrow as pa
 from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from orepan.errors import OrepanError, suggest
 from orepan.formatting import quote, some
-from orepan.io.formats.spelling import spell
-from orepan.io.kinds import Kind, kind_of
+from orepan.io.formats.formulas import uncalculated_cells
 from orepan.io.layout.grid import Grid
 from orepan.io.layout.table import find_table
+from orepan.io.layout.totals import without_totals
 from orepan.io.options import ReadOptions
-from orepan.io.source import MOST_BYTES, Cells, Note, Source, check_size
+from orepan.io.source import Cells, Note, Source, SourceColumn, check_size, check_unpacked_size
+from orepan.io.stored import Stored
 from orepan.io.values import LARGEST_EXACT_INTEGER, match
-
-# Excel's own limits.
-_MOST_ROWS = 1_048_575
-_MOST_COLUMNS = 16_384
-_LONGEST_TEXT = 32_767
-_FIRST_DATE = datetime(1900, 3, 1)  # Excel counts a 29 February 1900, so earlier dates are a day off.
-
-# Of a column, in characters.
-_USUAL_WIDTH = 12
-_TIMESTAMP_WIDTH = 20
-_GREATEST_WIDTH = 40
 
 
 class _Likeness(IntEnum):
@@ -40,41 +33,94 @@ class _Likeness(IntEnum):
     TABLE = 3
 
 
+@dataclass(frozen=True)
+class _Book:
+    workbook: CalamineWorkbook
+    options: ReadOptions
+    has_merged_cells: bool  # that the library can find
+
+    def sheet_names(self) -> list[str]:
+        """The worksheets, with the hidden ones last."""
+        sheets = [sheet for sheet in self.workbook.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
+        sheets.sort(key=lambda sheet: sheet.visible != SheetVisibleEnum.Visible)
+        return [sheet.name for sheet in sheets]
+
+    def table_in(self, name: str) -> Source:
+        sheet = self.workbook.get_sheet_by_name(name, load_merged_cells=self.has_merged_cells)
+        check_size(sheet.height, sheet.width)
+        if sheet.start is None:
+            raise OrepanError("the file is empty.")
+        values = np.array(sheet.to_python(), object)
+        top, left = sheet.start  # `values` begins at the first cell in use, and merged ranges count from A1.
+        for (first_row, column), (last_row, _) in (self.has_merged_cells and sheet.merged_cell_ranges) or ():
+            i = first_row - top
+            j = column - left
+            if 0 <= i < len(values) and 0 <= j < values.shape[1]:
+                values[i : last_row - top + 1, j] = values[i, j]  # Merged cells fill downwards only.
+        row_numbers = np.arange(len(values)) + top + 1
+        return without_totals(find_table(Grid(Cells.of(values), row_numbers, "row"), self.options), self.options)
+
+
 def read(path: Path, options: ReadOptions) -> Source:
     """Read the sheet that is asked for, or else the first that holds a table."""
     try:
+        members = []
         if zipfile.is_zipfile(path):
             with zipfile.ZipFile(path) as archive:
-                if sum(member.file_size for member in archive.infolist()) > MOST_BYTES:
-                    raise OrepanError(f"it unpacks to over {MOST_BYTES >> 30} GB, the limit. Save it as CSV.")
+                members = archive.infolist()
+        check_unpacked_size(sum(member.file_size for member in members))
+        is_ods = any(member.filename == "content.xml" for member in members)
         with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
-            names = _sheet_names(book)
-            if options.sheet is None:
-                return _read_likeliest_sheet(book, names, options)
-            wanted = str(options.sheet)
-            (index,) = match([wanted], names)
-            if index < 0:
-                raise OrepanError(f"it has no sheet {quote(wanted)}. {suggest(wanted, names)}")
-            return _read_sheet(book, names[index], options)
-    except (CalamineError, zipfile.BadZipFile) as error:
+            name, source = _chosen_sheet(_Book(book, options, has_merged_cells=not is_ods), options.sheet)
+        uncalculated = uncalculated_cells(path, name) if members else {}
+    except (CalamineError, zipfile.BadZipFile, zlib.error) as error:
         raise OrepanError(f"it is not a workbook that can be read ({error}). Save it again as xlsx.") from None
+    except OverflowError:
+        raise OrepanError("a cell is shown as a time, but is too large for one. Format it as a number.") from None
+
+    assert source.lines is not None
+    for row in source.lines[np.isin(source.lines, list(uncalculated))][:1]:
+        raise OrepanError(
+            f"the formula in cell {uncalculated[row]} was never calculated, so it has no value. "
+            "Open the workbook in a spreadsheet program, and save it again."
+        )
+    return replace(source, columns=list(map(_as_stored, source.columns)))
 
 
-def _sheet_names(book: CalamineWorkbook) -> list[str]:
-    """The worksheets, with the hidden ones last."""
-    sheets = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
-    sheets.sort(key=lambda sheet: sheet.visible != SheetVisibleEnum.Visible)
-    return [sheet.name for sheet in sheets]
+def _as_stored(column: SourceColumn) -> SourceColumn:
+    """A column that is all numbers, all truth values or all durations keeps that type."""
+    assert isinstance(column, Cells)
+    values = column.stored_values().tolist()
+    types = set(map(type, values)) - {type(None)}
+    if types in ({bool}, {timedelta}):
+        return Stored.of(values)
+    if not types or not types <= {int, float}:
+        return column
+    numbers = np.array(values, float)
+    if not (np.abs(numbers) >= LARGEST_EXACT_INTEGER).any():
+        with suppress(pa.ArrowInvalid):  # A sheet has no type for whole numbers.
+            return Stored.of(numbers, pa.int64())
+    return Stored.of(numbers)
 
 
-def _read_likeliest_sheet(book: CalamineWorkbook, names: list[str], options: ReadOptions) -> Source:
+def _chosen_sheet(book: _Book, wanted: str | None) -> tuple[str, Source]:
+    names = book.sheet_names()
+    if wanted is None:
+        return _likeliest_sheet(book, names)
+    (index,) = match([str(wanted)], names)
+    if index < 0:
+        raise OrepanError(f"it has no sheet {quote(wanted)}. {suggest(str(wanted), names)}")
+    return names[index], book.table_in(names[index])
+
+
+def _likeliest_sheet(book: _Book, names: list[str]) -> tuple[str, Source]:
     """A cover sheet is read only if no sheet is more like a table. If all are refused, the first one's error stands."""
     best: Source | None = None
     best_name = ""
     refusal = OrepanError("the file is empty.")
     for name in names:
         try:
-            source = _read_sheet(book, name, options)
+            source = book.table_in(name)
         except OrepanError as error:
             if name == names[0]:
                 refusal = error
@@ -89,7 +135,7 @@ def _read_likeliest_sheet(book: CalamineWorkbook, names: list[str], options: Rea
     others = [quote(name) for name in names if name != best_name]
     if others:
         best.notes.insert(0, Note(f"Read the sheet {quote(best_name)}, and not {some(others)} (--sheet)."))
-    return best
+    return best_name, best
 
 
 def _likeness(source: Source) -> _Likeness:
@@ -102,76 +148,3 @@ def _likeness(source: Source) -> _Likeness:
     if n_columns == 2 and n_rows < 10:
         return _Likeness.LIST_OF_FACTS
     return _Likeness.TABLE
-
-
-def _read_sheet(book: CalamineWorkbook, name: str, options: ReadOptions) -> Source:
-    sheet = book.get_sheet_by_name(name, load_merged_cells=True)
-    check_size(sheet.height, sheet.width)
-    if sheet.start is None:
-        raise OrepanError("the file is empty.")
-    values = np.array(sheet.to_python(), object)
-    top, left = sheet.start  # `values` begins at the first cell in use, and merged ranges count from A1.
-    for (first_row, column), (last_row, _) in sheet.merged_cell_ranges or ():
-        i = first_row - top
-        j = column - left
-        if 0 <= i < len(values) and 0 <= j < values.shape[1]:
-            values[i : last_row - top + 1, j] = values[i, j]  # Merged cells fill downwards only.
-    row_numbers = np.arange(len(values)) + top + 1
-    return find_table(Grid(Cells.of(values), row_numbers, "row"), options)
-
-
-def write(frame: pd.DataFrame, path: Path) -> None:
-    """Write one sheet. Text is always written as a string, so none becomes a formula."""
-    from xlsxwriter import Workbook
-    from xlsxwriter.exceptions import FileCreateError
-
-    if len(frame) > _MOST_ROWS or frame.shape[1] > _MOST_COLUMNS:
-        raise OrepanError(f"a sheet holds {_MOST_ROWS:,} rows of {_MOST_COLUMNS:,} columns at most. Write CSV.")
-    columns = [_cells(values) for _, values in frame.items()]
-    book = Workbook(path)
-    sheet = book.add_worksheet()
-    bold = book.add_format({"bold": True})
-    sheet.freeze_panes(1, 0)
-    for j, (name, cells) in enumerate(zip(frame.columns, columns, strict=True)):
-        has_times = any(isinstance(cell, datetime) and cell.time() != time.min for cell in cells)
-        date_format = book.add_format({"num_format": "yyyy-mm-dd hh:mm:ss" if has_times else "yyyy-mm-dd"})
-        width = max(len(name) + 2, _TIMESTAMP_WIDTH if has_times else _USUAL_WIDTH)
-        sheet.set_column(j, j, min(width, _GREATEST_WIDTH))
-        sheet.write_string(0, j, name, bold)
-        for i, cell in enumerate(cells, 1):
-            if isinstance(cell, datetime):
-                sheet.write_datetime(i, j, cell, date_format)
-            elif isinstance(cell, float):
-                sheet.write_number(i, j, cell)
-            elif cell:
-                sheet.write_string(i, j, cell)
-    try:
-        book.close()
-    except FileCreateError as error:
-        raise error.args[0] from None  # the OSError that it wraps
-
-
-def _cells(values: pd.Series) -> list[str | float | datetime]:
-    """What a sheet cannot hold as a number or a date goes in as text."""
-    texts = spell(values, "")
-    kind = kind_of(values)
-    if max(map(len, texts), default=0) > _LONGEST_TEXT:
-        raise OrepanError(f"a cell of {quote(values.name)} is over {_LONGEST_TEXT:,} characters long. Write CSV.")
-    if kind is Kind.NUMERIC:
-        return list(map(_number_cell, texts))
-    if kind is Kind.DATE:
-        return list(map(_date_cell, texts))
-    return list(texts)
-
-
-def _number_cell(text: str) -> float | str:
-    digits = text.removeprefix("-")
-    too_long = digits.isdigit() and int(digits) > LARGEST_EXACT_INTEGER
-    return text if not text or "inf" in text or too_long else float(text)
-
-
-def _date_cell(text: str) -> datetime | str:
-    if not text:
-        return text
-    timestamp = datetime.fromisoformat(text)
-    return text if timestamp.tzinfo or timestamp < _FIRST_DATE else timestamp

@@ -1,4 +1,4 @@
-"""Find what follows the data: remarks, rows of totals, or a second table. `body` holds row numbers of the grid."""
+"""Find what follows the data: remarks, or a second table. `body` holds row numbers of the grid."""
 
 import re
 
@@ -6,11 +6,8 @@ import numpy as np
 
 from orepan.errors import OrepanError
 from orepan.io.layout.grid import MARGIN_ROWS, GridSample, values_and_words
-from orepan.io.layout.totals import find_totals
 
 _MOST_GAPS = 200  # empty rows after which a second table is looked for
-_LABEL_COLUMNS = 2  # the first text columns, where the label of a total may stand
-_AMOUNT_COLUMNS = 8  # the last value columns, in which a total is checked
 _SENTENCE_WORDS = 3
 _RARELY_SPACED = 0.2  # of a column's cells
 
@@ -42,16 +39,17 @@ def _ends_in_remark(sample: GridSample, body: np.ndarray) -> bool:
         return False
     is_value, is_word = values_and_words(last_row)
     reads_as_remark = _is_sentence(sample, cells[0]) or bool(_REMARK.fullmatch(cells[0]))
+    after_empty_row = body[-1] - body[-2] > 1 and not is_value.any()
 
     fields = sample.grid.fields
     if fields is not None and fields[body[-1]] != fields[body[0]]:
-        return reads_as_remark and (len(cells) == 1 or not is_value.any())
+        # One cell under an empty row is a footnote, however much it looks like the first column's text.
+        return (reads_as_remark and not is_value.any()) or (len(cells) == 1 and (reads_as_remark or after_empty_row))
 
     in_value_column = sample.is_value_column[0]
     too_full = 2 * len(cells) > max(sample.width, 2) + int(in_value_column)
     if not is_word[0] or too_full or sample.width < 2:
         return False
-    after_empty_row = body[-1] - body[-2] > 1
     return in_value_column or (len(cells) == 1 and (reads_as_remark or after_empty_row))
 
 
@@ -84,15 +82,3 @@ def _starts_table(sample: GridSample, rows: np.ndarray) -> bool:
         if words.sum() > 1 and words[sample.is_value_column].any():
             return True
     return False
-
-
-def total_rows(sample: GridSample, body: np.ndarray) -> np.ndarray:
-    """Return the positions in `body` of the rows that total or average others."""
-    cells = sample.grid.cells
-    label_columns = sample.columns[~sample.is_value_column][:_LABEL_COLUMNS]
-    if not len(label_columns):  # The label of a total may stand among numbers.
-        label_columns = sample.columns[:1]
-    amount_columns = sample.columns[sample.is_value_column][-_AMOUNT_COLUMNS:]
-    labels = [cells.text[:, j][body] for j in label_columns]
-    amounts = [cells[:, j][body] for j in amount_columns]
-    return find_totals(labels, amounts)

@@ -6,6 +6,7 @@ from itertools import pairwise
 import numpy as np
 
 from orepan.io.cells.dates import is_date
+from orepan.io.cells.units import CURRENCY, MEASURE
 from orepan.io.layout.grid import MARGIN_ROWS, GridSample
 from orepan.io.options import ReadOptions
 
@@ -18,6 +19,7 @@ _EARLIEST_YEAR = 1801
 
 _YEAR = re.compile(r"(?:19|20)\d\d")  # 1900 to 2099
 _MEASUREMENT = re.compile(r"\W*\d")  # starts like <0.1
+_UNIT = re.compile(rf"[(\[].*|%|{CURRENCY}|{MEASURE}")
 _RULE = re.compile(r"[-=_:+ ]+")  # a line drawn under the header
 
 
@@ -169,4 +171,4 @@ def _holds_units(sample: GridSample, row: int) -> bool:
         all_differ = len(set(units)) == len(units) > 1
         measured = any(map(_MEASUREMENT.match, units))
         return all_differ and not measured and not _recurrences(sample, row).any()
-    return len(units) > 1 or (len(units) == 1 and units[0][0] in "([")
+    return len(units) > 1 or (len(units) == 1 and bool(_UNIT.fullmatch(units[0])))

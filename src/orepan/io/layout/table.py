@@ -4,11 +4,13 @@ import numpy as np
 
 from orepan.errors import OrepanError
 from orepan.formatting import count, quote
-from orepan.io.layout.footer import refuse_second_table, remarks_start, total_rows
+from orepan.io.layout.footer import refuse_second_table, remarks_start
 from orepan.io.layout.grid import Grid, GridSample
 from orepan.io.layout.header import find_header
 from orepan.io.options import ReadOptions
 from orepan.io.source import Note, Source
+
+COMMENTS_SKIPPED = Note("Skipped the lines that start with # among the rows.")
 
 
 def find_table(grid: Grid, options: ReadOptions) -> Source:
@@ -56,7 +58,7 @@ class _TableFinder:
         )
 
     def _body(self, header: int | None, first_data: int) -> np.ndarray:
-        """The data rows: all but the titles, the header, its units and repeats, and the footer."""
+        """The data rows: all but the titles, the header, its units and repeats, comments and the footer."""
         titles = self.rows[: first_data if header is None else header]
         self._note_skipped(titles, "above the table (--skip-rows)", prefix="title ")
         body = self.rows[first_data:]
@@ -64,7 +66,7 @@ class _TableFinder:
             units = self.rows[header + 1 : first_data]
             self._note_skipped(units, "of units or remarks under the header (--skip-rows)")
             body = self._without_repeated_headers(body, self.rows[header])
-        body = self._without_footer(body)
+        body = self._without_comments(self._without_footer(body))
         if not len(body):
             raise OrepanError("it has no data rows, only names.")
         return body
@@ -100,7 +102,7 @@ class _TableFinder:
         return np.setdiff1d(body, repeats, assume_unique=True)
 
     def _without_footer(self, body: np.ndarray) -> np.ndarray:
-        """Drop the remarks and totals, or as many last rows as the user asks."""
+        """Drop the remarks, or as many last rows as the user asks."""
         if not len(body):
             return body
         if self.options.skip_last is not None:
@@ -108,9 +110,18 @@ class _TableFinder:
         body, remarks = np.split(body, [remarks_start(self.sample, body)])
         self._note_skipped(remarks, "of remarks under the table (--skip-last)")
         refuse_second_table(self.sample, body, len(remarks))
-        totals = total_rows(self.sample, body)
-        self._note_skipped(body[totals], "of totals (--skip-last 0)")
-        return np.delete(body, totals)
+        return body
+
+    def _without_comments(self, body: np.ndarray) -> np.ndarray:
+        """Drop the lines such as `# checked in May` from among the rows. One with all its fields is data."""
+        fields = self.grid.fields
+        if fields is None or not len(body):
+            return body
+        usual = np.bincount(fields[body]).argmax()
+        is_comment = np.strings.startswith(self.grid.cells.text[:, 0][body], "# ") & (fields[body] != usual)
+        if is_comment.any():
+            self.notes.append(COMMENTS_SKIPPED)
+        return body[~is_comment]
 
     def _check_fields(self, body: np.ndarray, header_row: int | None) -> None:
         """Refuse a row with too few or too many fields, as its cells may be in the wrong columns."""

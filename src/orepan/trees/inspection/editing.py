@@ -19,7 +19,7 @@ from orepan.formatting import quote
 from orepan.io.column import Column
 from orepan.io.frames import as_frame
 from orepan.io.kinds import Kind
-from orepan.io.values import label, match
+from orepan.io.values import label, match, same_values
 from orepan.trees.base import BaseTree
 from orepan.trees.cart import CARTClassifier, CARTRegressor
 from orepan.trees.engine.kernels.layout import BLEND
@@ -250,7 +250,7 @@ def _variance_removed(counts: np.ndarray, rows: WeightedRows) -> float:
 def _category_codes(column: Column, name: str, categories: Any) -> tuple[int, ...]:
     """Of one category or several. `name` is the column's, as the user spelled it."""
     labels = list(map(label, np.array(categories, object).ravel()))
-    codes = match(labels, column.categories)
+    codes = same_values(labels, column.categories)
     for text, code in zip(labels, codes, strict=True):
         if code < 0:
             raise OrepanError(f"{quote(name)} has no category {quote(text)}. {suggest(text, column.categories)}")

@@ -127,8 +127,8 @@ def _write(project: Project, state: State, name: str, held_out: bool, scratch: P
     result = _prepared(project, state)
     table = tables.table(*tables.question(project, state)[:2])
     frame = result.held_out if held_out and result.held_out is not None else result.frame
-    as_text = format_for(Path(name)) == "delimited"
-    write_as(as_written(frame, table, result.aside - result.altered, as_text), Path(name), scratch, {})
+    cells = as_written(frame, table, result.aside - result.altered, format_for(Path(name)))
+    write_as(cells, Path(name), scratch, {})
 
 
 @router.get("/prepare/download")

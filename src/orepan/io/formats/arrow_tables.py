@@ -1,0 +1,71 @@
+"""What Parquet and Feather share: a table of Arrow's types, with what pandas may have noted about it."""
+
+import json
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import pyarrow as pa
+from pyarrow import types
+
+from orepan.errors import OrepanError
+from orepan.io.source import Source
+from orepan.io.stored import Stored
+
+_UNNAMED_INDEX = re.compile(r"__index_level_\d+__|__null_dask_index__")  # as pandas and Dask store row labels
+
+
+@contextmanager
+def refusing_damage(format_name: str) -> Iterator[None]:
+    try:
+        yield
+    except MemoryError:
+        raise
+    except pa.ArrowNotImplementedError as error:
+        raise OrepanError(f"it has a type that cannot be read ({error}). Save that column as text.") from None
+    except (pa.ArrowException, OSError, UnicodeError):
+        raise OrepanError(f"it is not a {format_name} file that can be read. It may be cut short or damaged.") from None
+
+
+def _noted_by_pandas(schema: pa.Schema) -> dict[str, Any]:
+    try:
+        noted = json.loads((schema.metadata or {}).get(b"pandas", b"{}"))
+        categorical = {column["field_name"] for column in noted["columns"] if column["pandas_type"] == "categorical"}
+        return {"index": [name for name in noted["index_columns"] if isinstance(name, str)], "categorical": categorical}
+    except (ValueError, KeyError, TypeError):  # The table is whole without it.
+        return {"index": [], "categorical": set()}
+
+
+def columns_in_use(schema: pa.Schema) -> list[tuple[int, str]]:
+    """The place and the name of each column. A frame's index comes first, and only if it is named or holds dates."""
+    index = _noted_by_pandas(schema)["index"]
+    columns = []
+    for j, field in sorted(enumerate(schema), key=lambda item: item[1].name not in index):
+        if not _UNNAMED_INDEX.fullmatch(field.name):
+            columns.append((j, field.name))
+        elif types.is_timestamp(field.type):
+            columns.append((j, "index"))
+    return columns
+
+
+def source_of_table(table: pa.Table) -> Source:
+    in_use = columns_in_use(table.schema)
+    if not len(table) or not in_use:
+        raise OrepanError("it has no data rows, only names.")
+    table.validate(full=True)
+    categorical = _noted_by_pandas(table.schema)["categorical"]
+    columns = [Stored(_usual(table[j], name in categorical)) for j, name in in_use]
+    return Source([name for _, name in in_use], [*columns], exact_labels=True)
+
+
+def _usual(values: pa.ChunkedArray, is_categorical: bool) -> pa.ChunkedArray:
+    """The same values, in a type that Arrow can compute with."""
+    kind = values.type
+    if types.is_string_view(kind):  # Polars writes these.
+        return values.cast(pa.large_string())
+    if types.is_dictionary(kind) and types.is_string_view(kind.value_type):
+        return values.cast(pa.dictionary(kind.index_type, pa.large_string(), kind.ordered))
+    if is_categorical and not types.is_dictionary(kind):  # Parquet forgets that numbers were categories.
+        return values.dictionary_encode()
+    return values

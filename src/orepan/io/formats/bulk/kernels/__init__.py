@@ -1,0 +1,1 @@
+"""Compiled code that splits bytes into cells, and reads plain numbers and dates."""

@@ -1,0 +1,55 @@
+"""Which columns hold numbers or ISO dates in their plainest spelling, and so need no general typing."""
+
+import re
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from orepan.io.cells import markers
+from orepan.io.cells.numbers import Numbers
+from orepan.io.formats.bulk.kernels.rows import DATE, NUMBER, TEXT
+
+_ISO_DATE = r"\d{4}-\d\d-\d\d(?:[ T]\d\d:\d\d(?::\d\d(?:\.\d{1,6})?)?)?"
+_MARKERS = pa.array(sorted(markers.AMONG_NUMBERS), pa.large_string())
+
+
+def _plain_number(mark: str) -> str:
+    """Like -12.5e3. A whole number of 16 digits may be a code, and so may 12E3."""
+    fraction = rf"{re.escape(mark)}\d+" if mark else r"\b\B"  # With no mark, it matches nothing.
+    return rf"-?(?:(?:0|[1-9]\d*){fraction}(?:[eE][-+]?\d+)?|(?:0|[1-9]\d{{0,14}})(?:e\d+|[eE][-+]\d+)?)"
+
+
+def decimal_mark(samples: list[np.ndarray], separator: str) -> str:
+    """The file's decimal mark, or empty text if that is not clear."""
+    proved: set[str] = set()
+    for text in samples:
+        numbers = Numbers.scan(np.strings.strip(text), None)
+        if 2 * numbers.readable(None).sum() > len(text):
+            proved |= numbers.decimals
+    if len(proved) == 1:
+        return proved.pop()
+    return "." if not proved and separator != ";" else ""
+
+
+def form_of(sample: np.ndarray, mark: str) -> int:
+    """What the cells that are not missing all are."""
+    cells = [cell for cell in set(sample.tolist()) if cell.lower() not in markers.AMONG_NUMBERS]
+    for form, pattern in ((DATE, _ISO_DATE), (NUMBER, _plain_number(mark))):
+        if cells and all(map(re.compile(pattern, re.ASCII).fullmatch, cells)) and not Numbers.may_be_versions(cells):
+            return form
+    return TEXT
+
+
+def convert_others(text: pa.Array, form: int, mark: str) -> tuple[np.ndarray, list[str]] | None:
+    """The values of the cells that the kernel left, and the markers among them. None if one is not plain."""
+    is_missing = pc.is_in(pc.ascii_lower(text), _MARKERS)
+    filled = pc.if_else(is_missing, None, text)
+    pattern = _ISO_DATE if form == DATE else _plain_number(mark)
+    if not pc.all(pc.match_substring_regex(filled, f"^(?:{pattern})$"), min_count=0).as_py():
+        return None
+    try:
+        values = filled.cast(pa.timestamp("us")) if form == DATE else pc.replace_substring(filled, ",", ".").cast("f8")
+    except pa.ArrowInvalid:  # The calendar has no such day.
+        return None
+    return values.to_numpy(zero_copy_only=False), text.filter(is_missing).to_pylist()
