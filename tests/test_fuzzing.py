@@ -20,6 +20,7 @@ import orepan
 from orepan import OrepanError
 from orepan.commands.recipes import read_recipe
 from orepan.datasets import load_penguins
+from tests.writers import WRITERS
 
 pytestmark = pytest.mark.no_cover  # These repeat the same lines many times, and tracing them is slow.
 
@@ -30,7 +31,8 @@ MODELS = sorted(TESTS.glob("storage/golden/*.orepan"))
 
 # The shares of files that must still be read after one random edit. The seeds are fixed, so they do not vary.
 N_LIGHT_CASES = 100
-LEAST_TABLES_READ = {"csv": 0.45, "tsv": 0.5, "arff": 0.08, "txt": 0.35}  # ARFF has a strict grammar.
+# ARFF and JSON have strict grammars.
+LEAST_TABLES_READ = {"csv": 0.45, "tsv": 0.5, "arff": 0.08, "dat": 0.45, "jsonl": 0.15, "txt": 0.35}
 LEAST_RECIPES_READ = 0.15
 LEAST_MODELS_READ = 0.1
 
@@ -41,6 +43,8 @@ TABLES = {
         "@relation r\n@attribute 'a b' numeric\n@attribute c {x,'y z'}\n@attribute d date 'yyyy-MM-dd'\n@attribute "
         "s string\n@data\n1,x,2024-01-02,'t'\n{0 2,1 'y z'}\n?,?,?,?,{2} % note\n"
     ),
+    "dat": "mass|rate|v|level\n2 kg|5%|1.1|<5\n500 g|7|1.10|6\n1 kg|6%|1.2|38\n",
+    "jsonl": '{"a": 1, "b": "x", "c": "2024-01-31"}\n{"a": 2.5, "b": null, "d": [true]}\n',
     "txt": "x y !a !b\n0,5 1 1 0\n2 3,25 0 1\n4 ? 0 0\n",
 }
 CONTENTS = {
@@ -58,6 +62,8 @@ CONTENTS = {
         "d": [pd.Timestamp("2024-01-02"), None, None],
         "s": ["t", None, None],
     },
+    "dat": {"mass": [2, 0.5, 1], "rate": [0.05, 0.07, 0.06], "v": ["1.1", "1.10", "1.2"], "level": [2.5, 6, 38]},
+    "jsonl": {"a": [1, 2.5], "b": ["x", None], "c": [pd.Timestamp("2024-01-31"), None], "d": [None, "[true]"]},
     "txt": {"x": [0.5, 2, 4], "y": [1, 3.25, None], "class": ["a", "b", None]},
 }
 PIECES = [
@@ -75,6 +81,10 @@ PIECES = [
     "31/31/31",
     "@data",
     "true",
+    "<",
+    " kg",
+    "°F",
+    "\uff11",
 ]
 VALUES = [None, True, -1, 0, 2, 10**12, 1.5, "", "x", [], [0], [[]], ["x"], {}, {"x": 1}]
 TOML_VALUES = ["1", "[1]", "[[]]", "{a = [{}]}", "1979-05-27", "nan", "true", "'~x/'"]
@@ -122,6 +132,33 @@ def test_tables(write, suffix):
     for seed in range(5 * N_CASES):
         with suppress(OrepanError):
             assert len(orepan.read_table(write(mangled(TABLES[suffix], random.Random(seed)), f"t.{suffix}")))
+
+
+def test_new_rows_in_other_units(write, tmp_path):
+    rows = "".join(f"{n} kg|{n % 7}%|1.{n % 12}|{n % 5}|{'ab'[(n > 20) ^ (n % 7 > 3)]}\n" for n in range(60))
+    model = orepan.mine(write("mass|rate|v|level|y\n" + rows), method="knn", time="none").model
+    orepan.save(model, path := tmp_path / "m.orepan")
+    n_answered = 0
+    for seed in range(2 * N_CASES):
+        new = write(mangled(TABLES["dat"], random.Random(seed)), "new.csv")
+        with suppress(OrepanError):
+            output = tmp_path / f"p.{['csv', 'parquet', 'xlsx', 'arff'][seed % 4]}"
+            n_answered += orepan.run("predict", {"model": path, "file": new}, output)["rows"] > 0
+    assert n_answered > N_CASES / 10
+
+
+@pytest.mark.parametrize("name", [name for name in WRITERS if not name.endswith((".csv", ".arff", ".jsonl"))])
+def test_binary_tables(tmp_path, name):
+    frame = pd.DataFrame({"x": [1.5, None, 3], "k": ["a", "b", "a"], "day": pd.date_range("2024-01-30", periods=3)})
+    WRITERS[name](frame, path := tmp_path / name)
+    assert orepan.read_table(path)["k"].tolist() == ["a", "b", "a"]
+    data = path.read_bytes()
+    for seed in range(N_CASES):
+        rng = random.Random(seed)
+        place = rng.randrange(len(data))
+        path.write_bytes(data[:place] + (rng.randbytes(2) + data[place + 2 :] if seed % 4 else b""))
+        with suppress(OrepanError):
+            assert len(orepan.read_table(path))
 
 
 def with_another_value(text, rng):

@@ -148,3 +148,63 @@ def test_midnight_keeps_its_time_zone(tmp_path):
     moments = pd.to_datetime(["2024-01-02 00:00", "2024-01-02 01:00"]).tz_localize("Asia/Tokyo")
     write_table(pd.DataFrame({"t": moments, "y": [1, 2]}), tmp_path / "t.csv")
     assert read_table(tmp_path / "t.csv")["t"].diff()[1] == pd.Timedelta(hours=1)
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ["2.1", "2.10", "2.2", "3.0"],
+        ["12E3", "45E1", "1234"],
+        ["+420601234567", "+441234567890"],
+        ["BB"] * 40 + ["Bb"] * 6 + ["bb"],
+        ["0", "1", "2", ">3"] * 5,
+        ["<30", ">30"],
+    ],
+)
+def test_codes_stay_codes(read, cells):
+    assert read(cells)[0].tolist() == cells
+
+
+@pytest.mark.parametrize(
+    ("cells", "values"),
+    [
+        (["2.5", "2.50", "3.1", "3.10"], [2.5, 2.5, 3.1, 3.1]),
+        (["2 kg", "500 g", "1.1 kg", "0"], [2, 0.5, 1.1, 0]),
+        (["500 g", "900g", "1.1 kg"], [500, 900, 1100]),
+        (["5%", "7", "6.5%"], [0.05, 0.07, 0.065]),
+        (["5%", "0.07", "9%"], [0.05, 0.07, 0.09]),
+        (["138:30:00", "-0:15:00"], [138.5, -0.25]),
+    ],
+)
+def test_numbers_come_to_one_scale(read, cells, values):
+    assert read(cells)[0].tolist() == values
+
+
+def test_results_beyond_a_limit_lie_beyond_every_measured_one(read):
+    values, notes = read([*(5 + n / 2 for n in range(30)), *["<5", "< 5", "≤5"] * 3, ">20"])
+    assert values[30:39].max() < values[:30].min() < values[:30].max() < values[39]
+    assert "half the limit" in notes
+
+
+@pytest.mark.parametrize(
+    ("encoding", "words"),
+    [
+        ("cp1251", "Новгород Самара Воронеж Иркутск Хабаровск"),
+        ("cp1253", "Αθήνα Πάτρα Ηράκλειο Λάρισα Βόλος"),
+        ("cp1254", "İzmir Eskişehir Muğla Çanakkale Şanlıurfa"),  # noqa: RUF001
+        ("cp932", "仙台 広島 ひろさき 神戸 つくば"),
+        ("cp949", "서울 부산 인천 대구 광주"),
+        ("gb18030", "北京 上海 广州 深圳 哈尔滨"),
+    ],
+)
+def test_encodings(write, encoding, words):
+    towns = words.split() * 3
+    text = "town,n\n" + "".join(f"{town},{n}\n" for n, town in enumerate(towns))
+    assert read_table(write(text, encoding=encoding))["town"].tolist() == towns
+
+
+def test_the_note_on_an_encoding_shows_every_accented_letter(write):
+    table = read_table(write("town,n\nÁvila,1\nLeón,2\nGijón,3\nIruña,4\nJaén,5\n", encoding="cp1252"))
+    letters = {letter for letter in "".join(table["town"]) if not letter.isascii()}
+    assert len(letters) == 4
+    assert letters <= set(table.attrs["notes"][0])

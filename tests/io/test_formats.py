@@ -19,6 +19,7 @@ AWKWARD = [
     "=1+1",
     "'=2",
     "@me",
+    "=a'",
     "-",
     "+",
     "-2+3",
@@ -54,7 +55,7 @@ def test_no_spreadsheet_runs_the_text(tmp_path):
     with (tmp_path / "t.csv").open(newline="", encoding="utf-8") as file:
         header, *rows = csv.reader(file)
     assert (header[1], rows[1][1]) == ("'=sum", "-2.5e-07")
-    assert [row[0] for row in rows[3:9]] == ["'=1+1", "''=2", "'@me", "-", "+", "'-2+3"]
+    assert [row[0] for row in rows[3:10]] == ["'=1+1", "''=2", "'@me", "''=a'", "-", "+", "'-2+3"]
     write_table(awkward_table(), tmp_path / "t.xlsx")
     with zipfile.ZipFile(tmp_path / "t.xlsx") as book:
         assert b"<f>" not in book.read("xl/worksheets/sheet1.xml")

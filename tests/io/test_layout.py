@@ -111,3 +111,37 @@ def test_a_table_past_the_limit_is_refused(write, monkeypatch):
     monkeypatch.setattr("orepan.io.source.MOST_CELLS", 40)
     with pytest.raises(OrepanError, match="over 40 cells"):
         read_table(write(HEADER + BODY))
+
+
+@pytest.mark.parametrize(
+    ("text", "n_rows"),
+    [
+        ("zone,n\na,4\nb,5\n,9\n", 3),
+        ("zone,n,m\na,4,1\nb,5,6\n,9,7\n", 2),
+        ("zone,n\n" + "a,4\nb,5\n" * 5 + ",45\n", 10),
+        ("firm,sales\nBP,240\nEni,130\nShell,380\nTotal,260\n", 4),
+        ("firm,sales\nBP,240\nEni,130\nTotal,9000\n", 2),
+    ],
+)
+def test_a_total_needs_strong_evidence(write, text, n_rows):
+    assert len(read_table(write(text))) == n_rows
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "town\tkind\tn\nNew York\ta\t1\nLos Angeles\tb\t2\n\nCensus Bureau, Book of Towns, 2020\n",
+        "town,kind,n\r\nNew York,a,1\r\nLos Angeles,b,2\r\n\x1a",
+        "town,kind,n\n,-,$\nNew York,a,1\nLos Angeles,b,2\n",
+        "town,kind,n\nNew York,a,1\n# checked\nLos Angeles,b,2\n",
+    ],
+)
+def test_what_is_around_and_among_the_rows_is_no_data(write, text):
+    expected = {"town": ["New York", "Los Angeles"], "kind": ["a", "b"], "n": [1, 2]}
+    assert read_table(write(text)).to_dict("list") == expected
+
+
+def test_quotes_and_apostrophes_that_belong_to_a_cell(write):
+    assert read_table(write('song\tn\n"Heroes" Live\t1\nLow\t2\n'))["song"].tolist() == ['"Heroes" Live', "Low"]
+    labels = ["'-1'", "'1'", "'-inf-3]'", "'=a'"]
+    assert read_table(write("k,n\n" + ",1\n".join(labels) + ",2\n"))["k"].tolist() == labels

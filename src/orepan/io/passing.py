@@ -42,11 +42,16 @@ def cells_as_given(source: Source, table: Table, file_format: str, types_all: bo
             if values is None and types_all:
                 options = replace(table.options, types={"x": types[name]} if name in types else {})
                 values = _typed_alone(source, column, options)
-            is_typed = values is not None and name not in table.lossy and kind_of(values) is not Kind.NOMINAL
+            is_typed = values is not None and name not in table.lossy and _has_values(values)
             columns[name] = (
                 _whole_if_written_so(values, column) if is_typed else labels_of(_text(column.coded()).values)
             )
     return pd.DataFrame(columns)
+
+
+def _has_values(values: pd.Series) -> bool:
+    """Whether it holds numbers or dates. A column of nothing but NA may be Namibia's."""
+    return kind_of(values) is not Kind.NOMINAL and values.count() > 0
 
 
 def _text(cells: CodedCells) -> Stored:
@@ -55,19 +60,22 @@ def _text(cells: CodedCells) -> Stored:
 
 
 def _typed_alone(source: Source, column: TextColumn, options: ReadOptions) -> pd.Series | None:
-    """None if a cell would get another value than it shows."""
+    """None unless each cell gets the value that it shows, and no two spellings get the same."""
     try:
         alone = type_source(replace(source, names=["x"], columns=[column]), options)
     except OrepanError:
         return None
-    return None if alone.lossy else alone.frame["x"]
+    values = alone.frame["x"]
+    if alone.lossy or kind_of(values) is Kind.NOMINAL:
+        return None
+    return values if values.nunique() == len(set(column.coded().stripped().tolist()) - {""}) else None
 
 
 def _whole_if_written_so(values: pd.Series, column: TextColumn) -> pd.Series:
     if values.dtype.kind != "f" or (values.abs() > LARGEST_EXACT_INTEGER).any() or (values % 1 > 0).any():
         return values
     spellings = (column.sample if isinstance(column, PlainValues) else column).coded().distinct
-    if values.isna().all() or pc.any(pc.match_substring_regex(spellings, _WHOLE_BUT_FOR_ZEROS)).as_py():
+    if pc.any(pc.match_substring_regex(spellings, _WHOLE_BUT_FOR_ZEROS)).as_py():
         return values
     return Stored.of(values, pa.int64()).given()
 

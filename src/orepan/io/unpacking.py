@@ -92,7 +92,8 @@ def _from_zip(path: Path, wanted: str | None, folder: Path) -> tuple[Path, list[
 
 def _is_hidden(member: zipfile.ZipInfo) -> bool:
     """macOS adds such members by itself."""
-    return member.is_dir() or any(part.startswith((".", "__MACOSX")) for part in PurePosixPath(member.filename).parts)
+    path = PurePosixPath(member.filename)
+    return member.is_dir() or path.name.startswith(".") or "__MACOSX" in path.parts
 
 
 def _is_document(name: str) -> bool:

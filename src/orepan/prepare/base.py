@@ -2,11 +2,13 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from importlib import import_module
 from numbers import Integral
 from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
+from sklearn import get_config
 from sklearn.base import TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
@@ -207,12 +209,18 @@ class ColumnStep(TransformerMixin, Step, auto_wrap_output_keys=None):  # type: i
         return self
 
     def transform(self, X: Any) -> Any:
-        """A frame. An array gives an array, in which a category is its number."""
+        """A frame. An array gives an array, in which a category is its number, unless `set_output` asks otherwise."""
         frame = as_frame(X)
         table = self.apply(frame)
+        container = getattr(self, "_sklearn_output_config", {}).get("transform") or get_config()["transform_output"]
         if frame is X or self.schema_.named:
-            return _with_weights(table, frame.get(WEIGHT_COLUMN))
-        return Schema.learn(self._example(), keep_unused=True).points(table)
+            table = _with_weights(table, frame.get(WEIGHT_COLUMN))
+        else:
+            points = Schema.learn(self._example(), keep_unused=True).points(table)
+            if container == "default":
+                return points
+            table = pd.DataFrame(points, columns=table.columns, copy=False)
+        return import_module("polars").from_pandas(table) if container == "polars" else table
 
     def _example(self) -> pd.DataFrame:
         """The result for missing numbers and every category that training saw."""
@@ -221,11 +229,31 @@ class ColumnStep(TransformerMixin, Step, auto_wrap_output_keys=None):  # type: i
         return self.apply(self.schema_.decode(np.where(codes < sizes, codes, np.nan)))
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+        """`input_features` name the columns of an array. For a frame, they must be its own names."""
         check_is_fitted(self)
-        return self.apply(self.schema_.blank(1)).columns.to_numpy(object)
+        names = self.schema_.names
+        given = names if input_features is None else list(input_features)
+        # scikit-learn's checks look for these wordings.
+        if self.schema_.named and given != names:
+            raise OrepanError("input_features is not equal to feature_names_in_.")
+        if len(given) != len(names):
+            raise OrepanError(f"input_features should have length equal to the number of features, {len(names)}.")
+        renamed = dict(zip(names, given, strict=True))
+        results = self._results(self.schema_.blank(1))
+        return np.array(
+            [
+                f"{renamed[source]}{name.removeprefix(source)}" if name.startswith(source) else name
+                for name, (source, _) in results.items()
+            ],
+            object,
+        )
 
     def set_output(self, *, transform: str | None = None) -> Self:
-        """For scikit-learn's pipelines. A frame gives a frame already."""
+        """As in scikit-learn, whose own wrapper would not let a column of weights through."""
+        if transform not in (None, "default", "pandas", "polars"):
+            raise OrepanError(f"transform must be default, pandas or polars, not {quote(transform)}.")
+        if transform is not None:
+            self._sklearn_output_config = {"transform": transform}  # Under this name, `clone` keeps it.
         return self
 
     def to_state(self) -> dict[str, Any]:

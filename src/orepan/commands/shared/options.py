@@ -174,11 +174,11 @@ def _convert(kind: type, value: Any) -> Any:
         return Settings({str(key): setting_text(item) for key, item in value.items()})
     if kind is Input and (isinstance(value, Input) or is_frame(value)):
         return Input.of(value)
-    if kind is Input and isinstance(value, list | tuple) and value:
+    if kind is Input and items and all(isinstance(item, str | PathLike) for item in items):
         return Input.of_files([_convert(Path, item) for item in items])
     if not isinstance(value, str | PathLike) or "\0" in str(value):
         raise TypeError("Expected `a file's name, or a frame`" if kind is Input else "Expected `a file's name`")
-    return Input(Path(value)) if kind is Input else Path(value)
+    return Path(value)
 
 
 def _refusal(error: msgspec.ValidationError, values: Mapping[str, Any]) -> OrepanError:

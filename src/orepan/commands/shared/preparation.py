@@ -187,6 +187,8 @@ def _merged(frame: pd.DataFrame, old: pd.DataFrame, new: pd.DataFrame) -> pd.Dat
 
 def as_written(frame: pd.DataFrame, table: Table, aside: set[str], file_format: str) -> pd.DataFrame:
     """Columns that were set aside go out as they came in, and so do others that no step changed."""
+    ticked = [name for name, own in frame.items() if own.dtype == "category" and BLANK in own.cat.categories]
+    frame = frame.assign(**{name: frame[name].cat.remove_categories(BLANK) for name in ticked})
     columns = {
         name: column
         for name, column in zip(table.source.names, table.source.columns, strict=True)
@@ -196,9 +198,7 @@ def as_written(frame: pd.DataFrame, table: Table, aside: set[str], file_format: 
     source = replace(table.source, names=names, columns=list(columns.values()))
     given = cells_as_given(source, replace(table, options=replace(table.options, types={})), file_format)
     given = given.reindex(frame.index)
-    written = pd.DataFrame({name: (given if name in names else frame)[name].array for name in frame})
-    ticked = [name for name, own in written.items() if own.dtype == "category" and BLANK in own.cat.categories]
-    return written.assign(**{name: written[name].cat.remove_categories(BLANK) for name in ticked})
+    return pd.DataFrame({name: (given if name in names else frame)[name].array for name in frame})
 
 
 def _passes(name: str, column: SourceColumn, frame: pd.DataFrame, table: Table, file_format: str) -> bool:

@@ -4,8 +4,8 @@ import json
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
 
+import pandas as pd
 import pyarrow as pa
 from pyarrow import types
 
@@ -28,18 +28,22 @@ def refusing_damage(format_name: str) -> Iterator[None]:
         raise OrepanError(f"it is not a {format_name} file that can be read. It may be cut short or damaged.") from None
 
 
-def _noted_by_pandas(schema: pa.Schema) -> dict[str, Any]:
+def _noted_by_pandas(schema: pa.Schema) -> tuple[list[str], dict[str, str]]:
+    """The columns that were a frame's index, and the type that each column had there."""
     try:
         noted = json.loads((schema.metadata or {}).get(b"pandas", b"{}"))
-        categorical = {column["field_name"] for column in noted["columns"] if column["pandas_type"] == "categorical"}
-        return {"index": [name for name in noted["index_columns"] if isinstance(name, str)], "categorical": categorical}
+        dtypes = {
+            column["field_name"]: "category" if column["pandas_type"] == "categorical" else str(column["numpy_type"])
+            for column in noted["columns"]
+        }
+        return [name for name in noted["index_columns"] if isinstance(name, str)], dtypes
     except (ValueError, KeyError, TypeError):  # The table is whole without it.
-        return {"index": [], "categorical": set()}
+        return [], {}
 
 
 def columns_in_use(schema: pa.Schema) -> list[tuple[int, str]]:
     """The place and the name of each column. A frame's index comes first, and only if it is named or holds dates."""
-    index = _noted_by_pandas(schema)["index"]
+    index, _ = _noted_by_pandas(schema)
     columns = []
     for j, field in sorted(enumerate(schema), key=lambda item: item[1].name not in index):
         if not _UNNAMED_INDEX.fullmatch(field.name):
@@ -54,18 +58,22 @@ def source_of_table(table: pa.Table) -> Source:
     if not len(table) or not in_use:
         raise OrepanError("it has no data rows, only names.")
     table.validate(full=True)
-    categorical = _noted_by_pandas(table.schema)["categorical"]
-    columns = [Stored(_usual(table[j], name in categorical)) for j, name in in_use]
+    _, dtypes = _noted_by_pandas(table.schema)
+    columns = [Stored(_usual(table[j], dtypes.get(name, ""))) for j, name in in_use]
     return Source([name for _, name in in_use], [*columns], exact_labels=True)
 
 
-def _usual(values: pa.ChunkedArray, is_categorical: bool) -> pa.ChunkedArray:
+def _usual(values: pa.ChunkedArray, dtype_in_pandas: str) -> pa.ChunkedArray:
     """The same values, in a type that Arrow can compute with."""
     kind = values.type
     if types.is_string_view(kind):  # Polars writes these.
         return values.cast(pa.large_string())
     if types.is_dictionary(kind) and types.is_string_view(kind.value_type):
         return values.cast(pa.dictionary(kind.index_type, pa.large_string(), kind.ordered))
-    if is_categorical and not types.is_dictionary(kind):  # Parquet forgets that numbers were categories.
+    if dtype_in_pandas == "category" and not types.is_dictionary(kind):  # Parquet forgets that numbers were categories.
         return values.dictionary_encode()
+    if dtype_in_pandas.startswith("period["):  # It is stored as a count of months, or the like, since 1970.
+        counts = values.cast(pa.int64()).fill_null(pd.NaT.value).to_numpy()
+        starts = pd.PeriodIndex.from_ordinals(counts, freq=pd.PeriodDtype(dtype_in_pandas).freq).to_timestamp()
+        return Stored.of(starts).values
     return values

@@ -99,7 +99,7 @@ class _Body:
     def _parse(self, named_forms: list[int]) -> _Parsed:
         forms = np.array([*named_forms, *[NOTHING] * self.n_unnamed], np.uint8)
         is_plain = np.isin(forms, (NUMBER, DATE))
-        slots = (np.cumsum(is_plain) - is_plain).astype(np.uint64)
+        slots: np.ndarray = (np.cumsum(is_plain) - is_plain).astype(np.uint64)
         dialect = (ord(self.separator), ord(self.mark) if self.mark else -1, self.is_padded)
         # Each block has room for as many rows as it has lines.
         places = np.cumsum([0, *(block.n_lines for block in self.blocks)]).tolist()

@@ -14,7 +14,7 @@ _NO_DATE = np.iinfo(np.int64).min
 
 
 @kernel
-def count_lines_and_quotes(text):
+def count_lines_and_quotes(text: np.ndarray) -> tuple[int, int]:
     n_lines = np.int32(0)
     n_quotes = np.int32(0)
     for i in range(len(text)):  # In 32 bits, more bytes are counted at a time.
@@ -24,7 +24,21 @@ def count_lines_and_quotes(text):
 
 
 @kernel
-def split_rows(text, start, stop, line, last_line, dialect, forms, slots, numbers, first_row, lines, spans, n_spans):
+def split_rows(
+    text: np.ndarray,
+    start: int,
+    stop: int,
+    line: int,
+    last_line: int,
+    dialect: tuple[int, int, bool],
+    forms: np.ndarray,
+    slots: np.ndarray,
+    numbers: np.ndarray,
+    first_row: int,
+    lines: np.ndarray,
+    spans: np.ndarray,
+    n_spans: np.ndarray,
+) -> tuple[int, bool]:
     """Read the rows that start from byte `start`, on `line`. Return how many, and whether comments are among them.
 
     A plain number or date of field j goes to `numbers[slots[j]]`, from `first_row` on, and each row's line to `lines`.
@@ -96,12 +110,12 @@ def split_rows(text, start, stop, line, last_line, dialect, forms, slots, number
 
 
 @inline
-def _ends_field(text, i, separator):
+def _ends_field(text: np.ndarray, i: int, separator: int) -> bool:
     return byte(text, i) == separator or byte(text, i) == _LINE_FEED or byte(text, i) == _RETURN
 
 
 @inline
-def _end_of_bare(text, i, separator):
+def _end_of_bare(text: np.ndarray, i: int, separator: int) -> int:
     """-1 at a NUL byte."""
     while True:
         while byte(text, i) > _RETURN and byte(text, i) != separator:
@@ -114,7 +128,7 @@ def _end_of_bare(text, i, separator):
 
 
 @step
-def _end_of_quoted(text, i, stop):
+def _end_of_quoted(text: np.ndarray, i: int, stop: int) -> tuple[int, int]:
     """The byte after the closing quote, or -1; and the number of line breaks within."""
     n_breaks = 0
     i += 1
@@ -131,7 +145,7 @@ def _end_of_quoted(text, i, stop):
 
 
 @step
-def _after_skipped_line(text, start, separator, n_fields):
+def _after_skipped_line(text: np.ndarray, start: int, separator: int, n_fields: int) -> int:
     """The next line if this one is blank or a comment, and else `start`. A line with all its fields is no comment."""
     is_comment = byte(text, start) == _HASH and byte(text, start + 1) == _SPACE
     n_separators = 0
@@ -148,7 +162,7 @@ def _after_skipped_line(text, start, separator, n_fields):
 
 
 @kernel
-def code_cells(text, spans):
+def code_cells(text: np.ndarray, spans: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Each cell's index among the distinct ones, and those without their quotes, as Arrow's offsets and bytes."""
     n_slots = 64  # of a hash table, which is kept at most half full
     slots = np.full(n_slots, -1, np.int32)
@@ -188,7 +202,7 @@ def code_cells(text, spans):
 
 
 @inline
-def _word(text, start, size):
+def _word(text: np.ndarray, start: int, size: int) -> np.uint64:
     """Up to eight bytes as one number. The compiler makes the loop a single load."""
     word = np.uint64(0)
     for k in range(8):
@@ -197,7 +211,7 @@ def _word(text, start, size):
 
 
 @inline
-def _hash(text, start, size):
+def _hash(text: np.ndarray, start: int, size: int) -> np.uint64:
     """Each step can be undone, so cells of up to eight bytes have equal hashes only if they are equal."""
     hashed = np.uint64(0)
     for k in range(0, size, 8):
@@ -207,7 +221,7 @@ def _hash(text, start, size):
 
 
 @inline
-def _is_same(text, span, start, size):
+def _is_same(text: np.ndarray, span: np.ndarray, start: int, size: int) -> bool:
     """For cells with equal hashes."""
     if span[2] - span[1] != size:
         return False
@@ -218,7 +232,7 @@ def _is_same(text, span, start, size):
 
 
 @step
-def _place_all(hashes, slots):
+def _place_all(hashes: np.ndarray, slots: np.ndarray) -> None:
     mask = np.uint64(len(slots) - 1)
     for code in range(len(hashes)):
         slot = hashes[code] & mask
@@ -228,7 +242,7 @@ def _place_all(hashes, slots):
 
 
 @inline
-def _copy_unquoted(text, span, packed, end):
+def _copy_unquoted(text: np.ndarray, span: np.ndarray, packed: np.ndarray, end: int) -> int:
     """Add a cell's text to `packed` at `end`, and return the new end."""
     quoted = span[2] > span[1] and byte(text, span[1]) == _QUOTE
     i = span[1] + quoted

@@ -21,19 +21,19 @@ _MICROSECONDS = 1_000_000
 
 
 @inline
-def byte(text, i):
+def byte(text: np.ndarray, i: int) -> int:
     """An unsigned index spares the test for a negative one."""
     return text[np.uint64(i)]
 
 
 @inline
-def _digit(text, i):
+def _digit(text: np.ndarray, i: int) -> np.uint64:
     """Ten or more if the byte is no digit."""
     return np.uint64(np.uint8(byte(text, i) - _ZERO))
 
 
 @inline
-def _digits(text, i, number):
+def _digits(text: np.ndarray, i: int, number: np.uint64) -> tuple[int, np.uint64]:
     """Where a run of digits ends, and the number with those digits after its own."""
     digit = _digit(text, i)
     while digit < 10:
@@ -44,7 +44,7 @@ def _digits(text, i, number):
 
 
 @inline
-def read_number(text, i, mark):
+def read_number(text: np.ndarray, i: int, mark: int) -> tuple[int, float]:
     """One like -12.5e3, as the nearest float. It is none if it may be a code, as 007 may, or is hard to round."""
     negative = byte(text, i) == _MINUS
     first = i + negative
@@ -66,7 +66,9 @@ def read_number(text, i, mark):
 
 
 @step
-def _long_number(text, first, i, digits, n_digits, n_decimals):
+def _long_number(
+    text: np.ndarray, first: int, i: int, digits: np.uint64, n_digits: int, n_decimals: int
+) -> tuple[int, float]:
     """Finish one that has an exponent, or more digits than a float holds."""
     if byte(text, i) | _LOWER_CASE == _LETTER_E:
         sign = byte(text, i + 1)
@@ -90,7 +92,7 @@ def _long_number(text, first, i, digits, n_digits, n_decimals):
 
 
 @inline
-def _quotient(digits, power):
+def _quotient(digits: np.uint64, power: float) -> float:
     """The nearest float to digits / power, from a first quotient and its remainder. NaN if it is too near a tie."""
     low = digits & np.uint64(0x7FF) if digits >> np.uint64(53) else np.uint64(0)
     high = float(digits - low)  # It has 53 bits at most.
@@ -103,7 +105,7 @@ def _quotient(digits, power):
 
 
 @inline
-def _product_error(a, b, product):
+def _product_error(a: float, b: float, product: float) -> float:
     """Exactly what rounding took from a * b (Dekker, 1971)."""
     a_high = _SPLITTER * a - (_SPLITTER * a - a)
     b_high = _SPLITTER * b - (_SPLITTER * b - b)
@@ -113,7 +115,7 @@ def _product_error(a, b, product):
 
 
 @inline
-def _pair(text, i):
+def _pair(text: np.ndarray, i: int) -> int:
     """A number of two digits, or one too large for any field of a date."""
     tens = _digit(text, i)
     ones = _digit(text, i + 1)
@@ -121,7 +123,7 @@ def _pair(text, i):
 
 
 @inline
-def read_date(text, i):
+def read_date(text: np.ndarray, i: int) -> tuple[int, int]:
     """One like 2024-01-31 or 2024-01-31 08:30:00, in microseconds since 1970."""
     year = 100 * _pair(text, i) + _pair(text, i + 2)
     month = _pair(text, i + 5)
