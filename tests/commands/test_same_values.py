@@ -134,12 +134,14 @@ def test_a_loaded_model_converts_a_frame_too(trained):
         (["no", "yes"], ["FALSE", "1"]),
         (["0", "1"], ["False", "TRUE"]),
         (["north", "south"], [" NORTH", "\uff53\uff4f\uff55\uff54\uff48"]),
+        (["<=50K", ">50K"], ["<=50K.", ">50K."]),
+        (["2023-03-15", "2023-03-16"], ["45000", "45001"]),
         (["1,5", "x", "2,5", "y"], ["1.5", "2.5"]),
         (["1.1", "1.9", "1.10", "1.2"], ["1.1", "1.10"]),
         (["01", "02", "1", "2"], ["01", "1"]),
     ],
 )
-def test_categories_are_matched_by_meaning(trained, cells, new):
+def test_values_are_matched_by_meaning(trained, cells, new):
     assert trained(cells)(*new) == ["low", "high"]
 
 

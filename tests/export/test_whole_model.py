@@ -113,6 +113,16 @@ def test_numbers_in_any_type(database, sql_type, first, second):
     assert list(model.predict(rows)) == run_python(model, rows)[0] == ["b", "a"]
 
 
+@pytest.mark.parametrize(
+    ("categories", "cells"), [(("00", "012"), ("12", "0")), (("0.5", "7"), ("007", ".50")), (("x", "y"), ("Y.", "x"))]
+)
+def test_other_spellings_of_a_category(database, categories, cells):
+    model = parting(*categories)
+    assert database(model, "VARCHAR(9)", [f"'{cell}'" for cell in cells]) == ["b", "a"]
+    rows = pd.DataFrame({"v": cells})
+    assert list(model.predict(rows)) == run_python(model, rows)[0] == ["b", "a"]
+
+
 def test_a_marker_of_text_among_numbers(database):
     model = parting(5.0, -5.0)
     model.dialect_ = {"missing": "Unknown\n-9"}

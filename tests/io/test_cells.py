@@ -208,3 +208,13 @@ def test_the_note_on_an_encoding_shows_every_accented_letter(write):
     letters = {letter for letter in "".join(table["town"]) if not letter.isascii()}
     assert len(letters) == 4
     assert letters <= set(table.attrs["notes"][0])
+
+
+def test_a_spreadsheet_s_day_numbers_are_pointed_out_and_are_dates_on_request(read):
+    cells = [45000 + n / 2 for n in range(12)]
+    assert "may be a spreadsheet's dates" in read(cells)[1]
+    assert read(cells, types={"x": "date"})[0][1] == pd.Timestamp("2023-03-15 12:00")
+
+
+def test_a_rare_label_with_a_full_stop_joins_the_common_one(read):
+    assert set(read(["left", "stayed"] * 5 + ["Stayed."])[0]) == {"left", "stayed"}

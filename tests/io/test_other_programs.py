@@ -178,7 +178,7 @@ def test_libreoffice_reads_our_workbook_and_we_read_its_own(tmp_path):
         # LibreOffice may store a truth value as 1 or 0.
         theirs, own = (read_table(path, types={"ok": "numeric"}) for path in (tmp_path / f"theirs/ours.{suffix}", ours))
         assert contents(theirs) == contents(own)
-    assert list(openpyxl.load_workbook(tmp_path / "theirs/ours.xlsx").active.values)[:2] == [
+    assert list(openpyxl.load_workbook(tmp_path / "theirs/ours.xlsx", data_only=True).active.values)[:2] == [
         tuple(table),
         ("=1+1", 0.1, str(-(2**53) - 1), datetime(2024, 2, 29), True),
     ]

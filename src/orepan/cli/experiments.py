@@ -28,7 +28,7 @@ _SPLITS = {"rich_help_panel": "Which rows are tested"}
 @with_reading
 @with_choices
 def compare(
-    files: Annotated[list[Path], typer.Argument(metavar="FILE...", help="One table or several.")],
+    files: Annotated[list[Path], typer.Argument(metavar="FILE", help="One table or several.")],
     reading: Values,
     choices: Values,
     output: Annotated[Path | None, option("--output", "-o", metavar="DIR", help="Folder for the results.")] = None,

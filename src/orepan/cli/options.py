@@ -28,7 +28,7 @@ def option(*names: str, metavar: str | None = None, help: str, **more: Any) -> A
 File = Annotated[
     list[Path],
     typer.Argument(
-        metavar="FILE...",
+        metavar="FILE",
         help="CSV, a workbook, Parquet or the like. Files of one shape are one table; - is standard input.",
     ),
 ]

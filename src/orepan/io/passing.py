@@ -37,6 +37,8 @@ def cells_as_given(source: Source, table: Table, file_format: str, types_all: bo
             columns[name] = pd.Series(column.stored_values(), dtype=object)
         elif file_format == "delimited":
             columns[name] = _text(column.coded()).given()
+        elif _is_declared_text(source, column, table.frame.get(name)):
+            columns[name] = labels_of(_text(column.coded()).values)
         else:
             values = table.frame.get(name)
             if values is None and types_all:
@@ -47,6 +49,12 @@ def cells_as_given(source: Source, table: Table, file_format: str, types_all: bo
                 _whole_if_written_so(values, column) if is_typed else labels_of(_text(column.coded()).values)
             )
     return pd.DataFrame(columns)
+
+
+def _is_declared_text(source: Source, column: TextColumn, values: pd.Series | None) -> bool:
+    """JSON's "12" stays text, unless it has been used as a number or a date. In a sheet, it is mostly a slip."""
+    is_used = values is not None and kind_of(values) is not Kind.NOMINAL
+    return isinstance(column, Cells) and not source.is_sheet and not is_used and column.stored_as_text
 
 
 def _has_values(values: pd.Series) -> bool:

@@ -65,6 +65,11 @@ class Cells:
         objects = None if self.objects is None else self.objects[index]
         return Cells(self.text[index], native, objects)
 
+    @property
+    def stored_as_text(self) -> bool:
+        """Whether the format has a type for numbers, and no cell has it."""
+        return self.objects is not None and {int, float}.isdisjoint(map(type, self.objects))
+
     def stored_values(self) -> np.ndarray:
         """The `objects`, with None for an empty cell."""
         assert self.objects is not None

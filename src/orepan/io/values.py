@@ -58,9 +58,14 @@ def fold(text: str) -> str:
     return " ".join(unicodedata.normalize("NFC", narrowed(text)).casefold().split())
 
 
+def unstopped(text: str) -> str:
+    """Folded, and without a full stop at its end, as some files end each row with one."""
+    return fold(text).rstrip(".")
+
+
 def plain_spelling(text: str) -> str:
-    """Folded, and if it is a number, without the zeros at its ends: `01`, `1.00` and `1` are all `1`."""
-    text = fold(text)
+    """As `unstopped`, and if it is a number, without the zeros at its ends: `01`, `1.00` and `1` are all `1`."""
+    text = unstopped(text)
     if not _NUMERAL.fullmatch(text):
         return text
     if "." in text:

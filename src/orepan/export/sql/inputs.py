@@ -33,7 +33,7 @@ def read_column(speller: Speller, column: Column, markers: Markers) -> str:
 
 def _plain_text(value: str, sought: list[str]) -> str:
     """As `plain_spelling`. Zeros are taken off only if a number is among the texts that are `sought`."""
-    folded = f"LOWER(TRIM(CAST({value} AS TEXT)))"
+    folded = f"RTRIM(LOWER(TRIM(CAST({value} AS TEXT))), '.')"
     if all(text.strip("-.0123456789") for text in sought):
         return folded
     # The first tests leave only a number: digits, one point at most, and a sign before them.

@@ -15,7 +15,7 @@ from orepan.errors import OrepanError
 from orepan.formatting import quote
 from orepan.io.cells import markers
 from orepan.io.cells.bounds import beyond_limits
-from orepan.io.cells.dates import LAST_SHORT_YEAR, Dates
+from orepan.io.cells.dates import LAST_SHORT_YEAR, Dates, are_day_numbers
 from orepan.io.cells.decisions import Decisions
 from orepan.io.cells.drafts import Draft, Drafter
 from orepan.io.cells.labels import Labeller
@@ -28,6 +28,7 @@ from orepan.io.options import ReadOptions
 from orepan.io.source import CodedCells, Note, Source
 from orepan.io.stored import Stored
 
+_FEW_ROWS = 10
 _MARK_NAMES = {".": "point", ",": "comma"}
 _ORDER_NAMES = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
 
@@ -117,22 +118,25 @@ class _Typer:
         if kind_of(values) is not Kind.NUMERIC:
             return values
         numbers = Column(name, Kind.NUMERIC).numbers(values)
-        scaled = self._rescaled(name, numbers, {SECONDS: np.ones(len(values), bool)} if are_durations else {})
+        scaled, _ = self._rescaled(name, numbers, {SECONDS: np.ones(len(values), bool)} if are_durations else {})
         return pd.Series(scaled) if name in self.decisions.lossy else values
 
-    def _rescaled(self, name: str, values: np.ndarray, written: Mapping[str, np.ndarray]) -> np.ndarray:
-        """Bring the values to one unit, and record their scale."""
+    def _rescaled(self, name: str, values: np.ndarray, written: Mapping[str, np.ndarray]) -> tuple[np.ndarray, str]:
+        """Bring the values to one unit, and record their scale. Return that unit too."""
         rescaler = Rescaler(name, Scale.recorded(self.training_dialect, name), self.decisions)
         values, unit = rescaler.in_one_unit(values, written)
+        is_open = not unit and name not in self.known and name not in self.options.types
+        if is_open and len(values) >= _FEW_ROWS and all(map(are_day_numbers, (values[:_FEW_ROWS], values))):
+            self.decisions.share("Read as numbers, though they may be a spreadsheet's dates: {} (--type).", name)
         self.dialect |= Scale.of(values, unit).entries(name)
-        return values
+        return values, unit
 
     def _numbers(self, draft: Draft, numbers: Numbers) -> pd.Series:
         """Convert a numeric column, and note how it was read."""
         name = draft.name
         decimal = self._decimal_mark(draft, numbers)
         if draft.values is not None:
-            return pd.Series(self._rescaled(name, draft.values, {}), copy=False)
+            return pd.Series(self._rescaled(name, draft.values, {})[0], copy=False)
 
         readable = numbers.readable(self.options.decimal) & draft.filled
         values = numbers.values(readable, decimal)
@@ -140,13 +144,13 @@ class _Typer:
             self.decisions.change("Cells such as <5 are read as half the limit, and >5 as just over it, in {}.", name)
             values = beyond_limits(values, draft.sides)
         written = numbers.by_unit(readable, draft.cells.counts)
-        values = self._rescaled(name, values, written)
+        values, unit = self._rescaled(name, values, written)
         if PERCENT in written:
             self.decisions.share("Percentages are read as shares, so 5% is 0.05, in {}.", name)
-        elif list(written) == [CLOCK]:
+        elif list(written) == [unit] == [CLOCK]:
             self.decisions.share("Times are read as hours, so 8:30 is 8.5, in {}.", name)
-        elif len(written) == 1:
-            self.decisions.share(f"Numbers are read without the unit {quote(next(iter(written)))} in {{}}.", name)
+        elif list(written) == [unit]:
+            self.decisions.share(f"Numbers are read without the unit {quote(unit)} in {{}}.", name)
         self.decisions.note_strays(name, draft.cells, draft.filled & ~readable, "number")
         return pd.Series(values[draft.cells.codes])
 

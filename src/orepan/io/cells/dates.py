@@ -11,6 +11,8 @@ _MONTHS = "january february march april may june july august september october n
 _MONTH_NUMBER = {name: number for number, name in enumerate(_MONTHS, 1)}
 _MONTH_NUMBER |= {name[:3]: number for name, number in _MONTH_NUMBER.items()} | {"sept": 9}
 LAST_SHORT_YEAR = 39  # 39 is 2039, and 40 is 1940
+_SHEETS_DAY_ZERO = np.datetime64("1899-12-30")
+_RECENT_DAY_NUMBERS = (32_874, 51_136)  # from 1990 to 2040
 _LONGEST_DATE = 59  # characters
 _LEFT_AS_TEXT = 0.2  # of the rows at least, if a spreadsheet took the dates in the wrong order; usually 0.6
 
@@ -63,6 +65,12 @@ def _parse(text: str, patterns: list[re.Pattern[str]]) -> Fields | None:
     return None
 
 
+def are_day_numbers(values: np.ndarray) -> bool:
+    """Whether all are what a spreadsheet shows for recent dates that have lost their format."""
+    first, last = _RECENT_DAY_NUMBERS
+    return bool(first <= np.fmin.reduce(values, initial=np.inf) <= np.fmax.reduce(values, initial=0) <= last)
+
+
 def is_date(text: str) -> bool:
     """Whether the text is spelled like a date. The calendar may still lack that day."""
     return _parse(text, _PATTERNS) is not None
@@ -90,6 +98,12 @@ class Dates:
         codes, distinct = pd.factorize(text.astype(object))
         patterns = [*_PATTERNS, _COMPACT] if compact else _PATTERNS
         return cls(codes, [cell if _ISO.fullmatch(cell) else _parse(cell, patterns) for cell in distinct])
+
+    @classmethod
+    def of_day_numbers(cls, days: np.ndarray) -> "Dates":
+        """From a spreadsheet's numbers, with NaN where a cell is none."""
+        moments = _SHEETS_DAY_ZERO + np.rint(days * 86_400).astype("m8[s]")
+        return cls(np.arange(len(days)), [None if text == "NaT" else text for text in moments.astype(str).tolist()])
 
     @property
     def readable(self) -> np.ndarray:

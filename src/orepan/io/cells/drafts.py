@@ -6,7 +6,7 @@ import numpy as np
 
 from orepan.io.cells import markers
 from orepan.io.cells.bounds import split_bounds
-from orepan.io.cells.dates import Dates, is_date
+from orepan.io.cells.dates import Dates, are_day_numbers, is_date
 from orepan.io.cells.decisions import Decisions
 from orepan.io.cells.numbers import Numbers, is_number
 from orepan.io.kinds import Kind
@@ -64,6 +64,9 @@ class Drafter:
             return self._as_demanded_numbers(as_numbers, numbers)
         if kind == Kind.DATE:
             dates = Dates.scan(text, compact=True)
+            if not dates.readable.any() and are_day_numbers(days := numbers.values(numbers.readable(None) & filled)):
+                self.decisions.change("Numbers are read as a spreadsheet's days, so 45000 is 2023-03-15, in {}.", name)
+                dates = Dates.of_day_numbers(days)
             if filled.any() and not dates.readable.any():
                 self.decisions.refuse(name, cells, filled, "should hold dates, but has", "Write them as 2024-01-31.")
             return replace(as_numbers, seen_as=dates)

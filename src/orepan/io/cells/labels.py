@@ -15,7 +15,7 @@ from orepan.io.cells.decisions import Decisions
 from orepan.io.column import Column
 from orepan.io.source import CodedCells, Note
 from orepan.io.stored import recoded, sorted_labels
-from orepan.io.values import fold, same_values
+from orepan.io.values import same_values, unstopped
 
 _RARE = 0.25  # a spelling is rare if it is at most this frequent, beside the commonest one
 _MOSTLY_DISTINCT = 0.8  # labels per row, above which a column holds codes
@@ -73,8 +73,8 @@ class Labeller:
 
 
 def _are_tidy(distinct: pa.Array) -> bool:
-    """Whether all are ASCII with no stray spaces, and no two differ only in letter case."""
-    if pc.any(pc.match_substring_regex(distinct, "[^ -~]|^ | $|  ")).as_py():
+    """Whether all are ASCII with no stray space or full stop, and no two differ only in letter case."""
+    if pc.any(pc.match_substring_regex(distinct, "[^ -~]|^ |[ .]$|  ")).as_py():
         return False
     lower = pc.ascii_lower(distinct)
     return lower == distinct or pc.ascii_upper(distinct) == distinct or len(lower.unique()) == len(distinct)
@@ -98,7 +98,7 @@ def _join_spellings(counts: dict[str, int]) -> tuple[dict[str, str], list[tuple[
     """Return the common spelling for each rare one, and the pairs of spellings that stay apart."""
     spellings = defaultdict(list)
     for label in counts:
-        spellings[fold(label)].append(label)
+        spellings[unstopped(label)].append(label)
     # Among codes that hardly repeat, aB and Ab are two codes.
     labels_repeat = len(spellings) <= _MOSTLY_DISTINCT * sum(counts.values())
 
@@ -134,7 +134,7 @@ def _spelling_notes(
         examples = [f"{quote(rare)} is {quote(common)}" for rare, common in joins.items()]
         notes.append(Note(text, some(examples, _EXAMPLES) + ".", name))
     if kept_apart:
-        text = f"{quote(name)}: spellings that differ only in letter case may mean different things, and stay apart."
+        text = f"{quote(name)}: spellings that differ only in letter case or a full stop stay apart."
         examples = [f"{quote(common)} and {quote(other)}" for common, other in kept_apart]
         notes.append(Note(text, some(examples, _EXAMPLES) + ".", name))
     return notes

@@ -1,6 +1,7 @@
 """JSON Lines, with an object for each row; or one JSON list of such objects."""
 
 import json
+import re
 from collections.abc import Iterator
 from itertools import chain, islice
 from pathlib import Path
@@ -11,11 +12,12 @@ import numpy as np
 
 from orepan.errors import OrepanError
 from orepan.io.formats.decoding import read_text
-from orepan.io.formats.records import source_columns
+from orepan.io.formats.records import untyped_text
 from orepan.io.options import ReadOptions
 from orepan.io.source import Source, check_size
 
 _BATCH_ROWS = 10_000  # Only so many are objects at a time, which take several times the memory of columns.
+_LINE_BREAK = re.compile(r"\r\n?|\n")
 _SHAPE = 'Write one object to a line, as in {"age": 31, "town": "Brno"}.'
 
 
@@ -28,7 +30,7 @@ def read(path: Path, options: ReadOptions) -> Source:
         if not all(isinstance(row, dict) for row in rows):
             raise OrepanError(f"it is a JSON list, but not of rows. {_SHAPE}")
     else:
-        numbered = [(number, line) for number, line in enumerate(text.split("\n"), 1) if line.strip()]
+        numbered = [(number, line) for number, line in enumerate(_LINE_BREAK.split(text), 1) if line.strip()]
         lines = np.array([number for number, _ in numbered])
         rows = (_row(line, number) for number, line in numbered)
     columns = _columns(iter(rows))
@@ -37,8 +39,8 @@ def read(path: Path, options: ReadOptions) -> Source:
     if len(next(iter(columns.values()))) == 1 and any(type(values[0]) in (list, dict) for values in columns.values()):
         raise OrepanError(f"it is one JSON document, and not rows. {_SHAPE}")
     try:
-        "".join(columns).encode()
-        return Source(list(columns), source_columns(list(columns.values())), lines, notes=notes, exact_labels=True)
+        "".join(columns).encode()  # The names are checked here, and the cells as they become an array.
+        return Source(list(columns), list(map(untyped_text, columns.values())), lines, notes=notes)
     except UnicodeError:
         raise OrepanError("it has half of an escaped character, such as \\ud83d alone. Remove that.") from None
 

@@ -14,30 +14,23 @@ from orepan.io.stored import Stored
 _DATE_SAMPLE = 100  # cells
 
 
-def source_columns(columns: Sequence[Sequence[object]]) -> list[SourceColumn]:
-    """A table that was imported from CSV holds nothing but text, and is typed as that CSV would be."""
-    types = [set(map(type, values)) - {NoneType} for values in columns]
-    if all(own <= {str} for own in types):
-        return [_cells(values) for values in columns]
-    return [_column(values, own) for values, own in zip(columns, types, strict=True)]
-
-
-def _cells(values: Sequence[object]) -> Cells:
-    return Cells.of(np.fromiter(values, object, len(values)))
-
-
-def _column(values: Sequence[object], types: set[type]) -> SourceColumn:
-    """Numbers, truth values and text are as they are stored. Dates have no type, and words may be among numbers."""
+def untyped_text(values: Sequence[object]) -> SourceColumn:
+    """Numbers and truth values as they are stored. Anything else is typed later, as a text file's cells are."""
+    types = set(map(type, values)) - {NoneType}
     if types <= {int, float} or types == {bool}:
         with suppress(OverflowError, pa.ArrowInvalid):  # Some whole number is too long.
             return Stored.of(values)
-    if types & {int, float}:
-        cells = _cells(values)
-        assert cells.native is not None
-        # A whole number is checked like text, for digits that a float would lose.
-        is_whole = np.strings.isdigit(np.strings.lstrip(cells.text, "-"))
-        return Cells(cells.text, cells.native & ~is_whole, cells.objects)
-    text: Sequence = values if types == {str} else _cells(values).text.tolist()
-    labels = Stored.of([cell or None for cell in text], pa.large_string())
+    cells = Cells.of(np.fromiter(values, object, len(values)))
+    assert cells.native is not None
+    # A whole number is checked like text, for digits that a float would lose.
+    is_whole = np.strings.isdigit(np.strings.lstrip(cells.text, "-"))
+    return Cells(cells.text, cells.native & ~is_whole, cells.objects)
+
+
+def text_as_labels(column: SourceColumn) -> SourceColumn:
+    """A column of text as exact labels, unless it holds dates, which have no type here."""
+    if not isinstance(column, Cells) or not column.stored_as_text:
+        return column
+    labels = Stored.of([cell or None for cell in column.text.tolist()], pa.large_string())
     sample = labels.values.drop_null()[:_DATE_SAMPLE].to_pylist()
-    return _cells(values) if 2 * sum(map(is_date, sample)) > len(sample) else labels
+    return column if 2 * sum(map(is_date, sample)) > len(sample) else labels

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from orepan.errors import OrepanError, suggest
 from orepan.formatting import quote, some
-from orepan.io.formats.records import source_columns
+from orepan.io.formats.records import text_as_labels, untyped_text
 from orepan.io.formats.spelling import sql_identifier
 from orepan.io.options import ReadOptions
 from orepan.io.source import MOST_CELLS, Note, Source, check_size
@@ -35,7 +35,10 @@ def read(path: Path, options: ReadOptions) -> Source:
     if not rows:
         raise OrepanError(f"its table {quote(table)} has no data rows.")
 
-    columns = source_columns(list(zip(*rows, strict=True)))
+    columns = list(map(untyped_text, zip(*rows, strict=True)))
+    # A table that was imported from CSV holds nothing but text, and is typed as that CSV would be.
+    if any(isinstance(cell, int | float) for row in rows for cell in row):
+        columns = list(map(text_as_labels, columns))
     notes = []
     others = [quote(name) for name in tables if name != table]
     if others and not wanted:
