@@ -1,10 +1,13 @@
 import json
 import os
 import shutil
+import sys
+import threading
 from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
+from numba.core import event
 from typer.testing import CliRunner
 
 from orepan.cli import app
@@ -102,3 +105,19 @@ def visit(browser):
     yield visit
     page.close()
     assert (faults, requests) == ([], opened)
+
+
+class Untraced(event.Listener):
+    """Numba's compiler is Python too, and takes far longer while coverage traces it."""
+
+    paused = threading.local()
+
+    def on_start(self, started):
+        self.paused.__dict__.setdefault("tracers", []).append(sys.gettrace())
+        sys.settrace(None)
+
+    def on_end(self, ended):
+        sys.settrace(self.paused.tracers.pop())
+
+
+event.register("numba:compile", Untraced())

@@ -17,7 +17,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import orepan
-from orepan.io import partitions
+from orepan.io import partitions, streaming
 
 N = 60
 TEXT = st.sampled_from(["007", "1.10", "1.1", "NA", "TRUE", "5%", "<5", " a", "Total", "x\ny", 'a "b"', "Ž", "12E3"])
@@ -138,6 +138,8 @@ def test_each_cell_of_a_workbook_keeps_its_type(model, tmp_path):
 def test_text_becomes_the_type_that_holds_it(model, tmp_path):
     few = {"n": ["7", ""], "f": ["1.0", "2.0"], "key": ["1234567890123456789", "1234567890123456790"]}
     few |= {"mass": ["500 g", "2 kg"], "day": ["31.01.2024", "01.02.2024"], "zip": ["10115", "80331"]}
+    few |= {"clock": ["8:10", "17:45"], "price": ["€5", "€7"], "phone": ["601234567", "+420601234567"]}
+    few |= {"part": ["1234", "12E3"], "share": ["5%", "7%"], "weight": ["2 kg", "3 kg"]}
     table = pd.DataFrame({name: cells * (N // 2) for name, cells in few.items()} | mined_columns())
     table.to_csv(file := tmp_path / "t.csv", index=False)
     recipe = {"file": file, "model": model, "reading": {"types": {"zip": "nominal"}}}
@@ -180,3 +182,21 @@ def test_predict_answers_a_row_of_totals_too(model, cli, write):
     assert summary["rows"] == 11
     assert "Kept 1 line that may be totals" in str(summary["notes"])
     assert len(orepan.read_table("t.csv")) == 10
+
+
+@pytest.mark.parametrize(
+    ("training", "early", "late"),
+    [
+        (["1.5", "2.5", "800.5", "900.5"], "1.250", "1.250,5"),
+        (["01/13/2024", "02/13/2024", "10/13/2024", "11/13/2024"], "12/01/2024", "25/01/2024"),
+    ],
+)
+def test_a_stream_is_read_in_one_dialect(cli, write, monkeypatch, training, early, late):
+    write("c,y\n" + "".join(f"{cell},{'ab'[k // 2]}\n" for k, cell in enumerate(training)) * 9, "t.csv")
+    cli("mine", "t.csv", "-m", "cart", "--time", "none", "-o", "out")
+    write("c;n\n" + f"{early};1\n" * 200 + f"{late};1\n" * 100, "new.csv")
+    whole = cli.json("predict", "out/model.orepan", "new.csv")["predicted"]
+    monkeypatch.setattr(streaming, "LARGE", 0)
+    monkeypatch.setattr(streaming, "PART_BYTES", 600)
+    assert cli.json("predict", "out/model.orepan", "new.csv")["predicted"] == whole
+    assert len(whole) == 1

@@ -186,3 +186,8 @@ def test_many_labels_are_read_like_a_few(write, monkeypatch, odd):
 @pytest.mark.parametrize("cells", [("01234", "00555"), ("true", "FALSE"), ("+1.50", "+2"), (".5", "1.")])
 def test_repeated_labels_that_look_like_values(in_bulk, cells):
     assert in_bulk(["size,code,class", *(f"{n}.5,{cells[n % 2]},{'ab'[n % 3 > 0]}" for n in range(700))])
+
+
+@pytest.mark.parametrize("late", ["1.10", "1.25", "1.50"])
+def test_a_version_that_comes_only_in_the_middle(in_bulk, late):
+    assert in_bulk(["version,n", *(f"{late if n == 500 else 1 + n % 4 / 10},{n}" for n in range(700))])

@@ -8,6 +8,7 @@ from decimal import Decimal
 from pathlib import Path
 
 import dask.dataframe
+import duckdb
 import numpy as np
 import openpyxl
 import pandas as pd
@@ -20,6 +21,10 @@ from xlsxwriter import Workbook
 
 import orepan
 from orepan import OrepanError, read_table, write_table
+from orepan.io.formats import parquet
+from orepan.io.options import ReadOptions
+from orepan.io.reading import open_source
+from orepan.prepare import join
 from orepan.trees import CARTClassifier
 from tests.conftest import need
 
@@ -273,3 +278,46 @@ def test_json_lines(write):
 def test_json_that_is_not_rows(write, text, cause):
     with pytest.raises(OrepanError, match=cause):
         read_table(write(text, "t.jsonl"))
+
+
+def test_an_index_that_pandas_stores_only_by_its_ends(frame, tmp_path):
+    frame.set_axis(pd.RangeIndex(101, 107, 2, name="key")).to_parquet(path := tmp_path / "t.parquet")
+    assert contents(read_table(path)) == {"key": [101, 103, 105]} | contents(frame)
+    assert parquet.read_rows(path, range(1, 3)).columns[0].given().tolist() == [103, 105]
+    assert join(pd.DataFrame({"key": [105, 101]}), path, "key").table["x"].tolist() == [3.5, 1.5]
+
+
+@pytest.mark.parametrize("kind", ["date", "timestamp"])
+def test_an_infinite_date_is_missing(tmp_path, kind):
+    rows = f"SELECT day::{kind} AS day, 1 AS n FROM (VALUES ('infinity'), ('2024-01-31'), ('-infinity')) AS t(day)"
+    duckdb.sql(rows).write_parquet(str(path := tmp_path / "t.parquet"))
+    orepan.run("prepare", {"file": path, "no_target": True}, output := tmp_path / "t.csv")
+    for file in (path, output):
+        assert contents(read_table(file))["day"] == [None, pd.Timestamp("2024-01-31"), None]
+
+
+def test_nested_text_in_a_feather_file_of_polars_is_passed_on(tmp_path):
+    columns = {"list": [["a"], ["b"]], "struct": [{"k": "a"}, {"k": "b"}], "bytes": [b"a", b"b"]}
+    pl.DataFrame(columns).write_ipc(path := tmp_path / "t.feather")
+    chosen = [column.given().iloc[[1]].tolist() for column in open_source(path, ReadOptions()).columns]
+    assert chosen == [values[1:] for values in columns.values()]
+
+
+def test_long_keys_stay_apart_in_arff_and_the_last_moment_in_a_workbook(tmp_path):
+    write_table(pd.DataFrame({"k": [2**62 + 1, 2**62 + 2]}), path := tmp_path / "t.arff")
+    assert read_table(path)["k"].tolist() == [str(2**62 + 1), str(2**62 + 2)]
+    write_table(pd.DataFrame({"end": [datetime.max, datetime(2024, 1, 1)]}), path := tmp_path / "t.xlsx")
+    assert read_table(path)["end"][0] == datetime.max
+
+
+@pytest.mark.parametrize(
+    ("pattern", "text", "moment"),
+    [
+        ("yyyy-MM-dd HH:mm:ss.S", "2020-01-01 10:00:00.5", "2020-01-01 10:00:00.005"),
+        ("yyyy-MM-dd kk:mm", "2020-01-01 10:00", "2020-01-01 10:00"),
+        ("dd/MM/yy", "01/02/1925", "1925-02-01"),
+    ],
+)
+def test_java_s_date_patterns(write, pattern, text, moment):
+    table = read_table(write(f"@relation r\n@attribute d date '{pattern}'\n@data\n'{text}'\n", "t.arff"))
+    assert table["d"].tolist() == [pd.Timestamp(moment)]

@@ -11,7 +11,7 @@ import pandas as pd
 import pyarrow as pa
 
 from orepan.errors import OrepanError
-from orepan.io.formats.arrow_tables import columns_in_use
+from orepan.io.formats.arrow_tables import columns_in_use, counted_index
 from orepan.io.formats.parquet import describe
 from orepan.io.stored import TICKS_PER_SECOND, Stored
 
@@ -31,12 +31,16 @@ def connect() -> duckdb.DuckDBPyConnection:
 
 def relation_of(connection: duckdb.DuckDBPyConnection, path: Path) -> tuple[list[str], duckdb.DuckDBPyRelation]:
     """A Parquet file's names, and its columns as c0, c1 and so on: numbers, dates or text. No row is read yet."""
-    schema, _ = describe(path)  # DuckDB ignores what Arrow and pandas have noted in the file.
+    schema, n_rows = describe(path)  # DuckDB ignores what Arrow and pandas have noted in the file.
     with _refusing_damage():
         # DuckDB takes every file name as a pattern.
         table = connection.read_parquet(glob.escape(str(path.absolute())), hive_partitioning=False)
     names: list[str] = []
     expressions = []
+    if index := counted_index(schema, n_rows):
+        name, labels = index
+        expressions.append(f"{labels.start} + {labels.step} * (row_number() OVER () - 1) AS c0")
+        names.append(name)
     for j, name in columns_in_use(schema):
         column = f"#{j + 1}"  # #1 is the first column, so no name from the file enters the SQL.
         if pa.types.is_duration(schema[j].type):

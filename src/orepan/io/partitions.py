@@ -52,7 +52,7 @@ def partitions_of(path: Path) -> list[Partition]:
         fixed = _hive_columns(file.relative_to(path))
         with naming(file):
             schema, n_rows = describe(file)
-            names = names_of(schema)
+            names = names_of(schema, n_rows)
             names += [name for name, _ in fixed if name not in names]
             shared_names = partitions[0].names if partitions else tuple(names)
             if differing := set(names) ^ set(shared_names):

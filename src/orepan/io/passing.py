@@ -17,16 +17,38 @@ from orepan.io.source import Cells, CodedCells, Note, PlainValues, Source, TextC
 from orepan.io.stored import Stored, labels_of
 from orepan.io.values import LARGEST_EXACT_INTEGER, fold
 
+_SIGN_OF_MORE = r"[\pL\p{Sc}%:°]"  # a unit, a currency or a time of day
+_MORE_THAN_A_NUMBER = rf"^{_SIGN_OF_MORE}.*\d|\d.*{_SIGN_OF_MORE}\D*$|\p{{Sc}}|:|^\+\d{{9}}|^\d+E\d+$"  # or a code
 _WHOLE_BUT_FOR_ZEROS = r"[.,]0{1,2}\D*$"  # as in 1.0 or $12.00
 
 
-def cells_as_given(source: Source, table: Table, file_format: str, types_all: bool = True) -> pd.DataFrame:
+def cells_as_given(
+    source: Source, table: Table, file_format: str, types_all: bool = True, to_learn_from: bool = False
+) -> pd.DataFrame:
     """The source's columns for an output in this format. A column that the input stored with a type keeps it.
 
     Text stays the very text in a text file. Elsewhere it becomes numbers or dates if nothing is lost by that. `table`
-    has the columns that are typed already; unless `types_all`, no others are.
+    has the columns that are typed already; unless `types_all`, no others are. In a table `to_learn_from`, numbers may
+    lose their unit where the format's text would be read back as labels.
     """
     types = {find_column(name, source.names): kind for name, kind in table.options.types.items()}
+    may_lose_units = to_learn_from and file_format != "xlsx"
+
+    def from_text(name: str, column: TextColumn) -> pd.Series:
+        values = table.frame.get(name)
+        if _is_declared_text(source, column, values):
+            values = None
+        elif values is None and types_all:
+            options = replace(table.options, types={"x": types[name]} if name in types else {})
+            values = _typed_alone(source, column, options)
+        if values is not None and name not in table.lossy and _has_values(values):
+            if kind_of(values) is Kind.DATE:
+                return values
+            spellings = (column.sample if isinstance(column, PlainValues) else column).coded().distinct
+            if may_lose_units or not pc.any(pc.match_substring_regex(spellings, _MORE_THAN_A_NUMBER)).as_py():
+                return _whole_if_written_so(values, spellings)
+        return labels_of(_text(column.coded()).values)
+
     columns = {}
     for name, column in zip(source.names, source.columns, strict=True):
         if isinstance(column, pd.Series):
@@ -37,17 +59,8 @@ def cells_as_given(source: Source, table: Table, file_format: str, types_all: bo
             columns[name] = pd.Series(column.stored_values(), dtype=object)
         elif file_format == "delimited":
             columns[name] = _text(column.coded()).given()
-        elif _is_declared_text(source, column, table.frame.get(name)):
-            columns[name] = labels_of(_text(column.coded()).values)
         else:
-            values = table.frame.get(name)
-            if values is None and types_all:
-                options = replace(table.options, types={"x": types[name]} if name in types else {})
-                values = _typed_alone(source, column, options)
-            is_typed = values is not None and name not in table.lossy and _has_values(values)
-            columns[name] = (
-                _whole_if_written_so(values, column) if is_typed else labels_of(_text(column.coded()).values)
-            )
+            columns[name] = from_text(name, column)
     return pd.DataFrame(columns)
 
 
@@ -79,10 +92,9 @@ def _typed_alone(source: Source, column: TextColumn, options: ReadOptions) -> pd
     return values if values.nunique() == len(set(column.coded().stripped().tolist()) - {""}) else None
 
 
-def _whole_if_written_so(values: pd.Series, column: TextColumn) -> pd.Series:
+def _whole_if_written_so(values: pd.Series, spellings: pa.Array) -> pd.Series:
     if values.dtype.kind != "f" or (values.abs() > LARGEST_EXACT_INTEGER).any() or (values % 1 > 0).any():
         return values
-    spellings = (column.sample if isinstance(column, PlainValues) else column).coded().distinct
     if pc.any(pc.match_substring_regex(spellings, _WHOLE_BUT_FOR_ZEROS)).as_py():
         return values
     return Stored.of(values, pa.int64()).given()

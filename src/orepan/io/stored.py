@@ -12,6 +12,7 @@ from pyarrow import types
 from orepan.errors import OrepanError
 from orepan.io.values import LARGEST_EXACT_INTEGER, cell_text
 
+_FIRST_DAY, _LAST_DAY = np.array(["0001-01-01", "9999-12-31"], "M8[D]").astype(int).tolist()  # since 1970
 TICKS_PER_SECOND = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}
 
 
@@ -47,7 +48,9 @@ class Stored:
             return pd.Series(_floats(self.values.cast(pa.string())))
         if types.is_floating(kind) or types.is_null(kind):
             return self.typed()
-        is_simple = (types.is_integer, types.is_decimal, types.is_boolean, types.is_timestamp, types.is_date)
+        if types.is_timestamp(kind) or types.is_date(kind):
+            return Stored(_within_calendar(self.values)).given()
+        is_simple = (types.is_integer, types.is_decimal, types.is_boolean)
         return self.given() if any(test(kind) for test in is_simple) else labels_of(self.values)
 
     def typed(self) -> pd.Series:
@@ -57,7 +60,7 @@ class Stored:
         if self.holds_durations:
             return pd.Series(_floats(values.cast(pa.int64())) / TICKS_PER_SECOND[kind.unit])
         if types.is_timestamp(kind) or types.is_date(kind):
-            return pd.Series(values.cast(pa.timestamp("us"), safe=False).to_numpy())
+            return pd.Series(_within_calendar(values).cast(pa.timestamp("us"), safe=False).to_numpy())
         if types.is_floating(kind) or types.is_null(kind):
             return pd.Series(_floats(values))
         if types.is_integer(kind) or types.is_decimal(kind):
@@ -67,6 +70,18 @@ class Stored:
             if not (is_whole and (np.abs(numbers) >= LARGEST_EXACT_INTEGER).any()):  # Longer ones are codes.
                 return pd.Series(numbers)
         return labels_of(values)
+
+
+def _within_calendar(moments: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Dates outside the years 1 to 9999, such as a database's infinity, become missing."""
+    kind = moments.type
+    if types.is_date32(kind):
+        days = moments.cast(pa.int32())
+    else:
+        ticks_per_day = 86_400 * TICKS_PER_SECOND[getattr(kind, "unit", "ms")]
+        days = pc.divide(moments.cast(pa.int64()), ticks_per_day)
+    is_inside = pc.and_(pc.greater_equal(days, _FIRST_DAY), pc.less_equal(days, _LAST_DAY))
+    return moments if pc.all(is_inside, min_count=0).as_py() else pc.if_else(is_inside, moments, None)
 
 
 def _floats(values: pa.ChunkedArray) -> np.ndarray:

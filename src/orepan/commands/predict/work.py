@@ -72,7 +72,24 @@ class _Totals:
             self.unseen[unseen.column] = before.joined(unseen) if before else unseen
 
 
+class _LateProof(Exception):
+    """A later part of the file proves another dialect than the earlier ones were read in."""
+
+    def __init__(self, dialect: dict[str, str]) -> None:
+        self.dialect = dialect
+
+
 def run(options: Options, context: Context) -> PredictResult:
+    """One dialect holds for a whole file, so a proof that comes late starts the work again."""
+    proved: dict[str, str] = {}
+    while True:
+        try:
+            return _run(options, context, proved)
+        except _LateProof as proof:
+            proved = proof.dialect
+
+
+def _run(options: Options, context: Context, proved: dict[str, str]) -> PredictResult:
     model = load(options.model)
     if not isinstance(model, Model):
         raise OrepanError(f"{options.model.name} holds a preparation step, which predicts nothing. Name a model.")
@@ -88,7 +105,7 @@ def run(options: Options, context: Context) -> PredictResult:
         refuse_to_overwrite(output, [options.model, *file.files])
 
     streams = file.is_one_path and is_large(at_home(file.path)) and output_format in ("delimited", "parquet")
-    read = partial(_parts, model, file, options.read_options, streams, context.progress)
+    read = partial(_parts, model, file, options.read_options, proved, streams, context.progress)
     if not streams:
         read = partial(iter, list(read()))
     totals = _Totals()
@@ -168,9 +185,12 @@ def _by_falling_risk(scored: Iterator[Written], n_rows: int, totals: _Totals) ->
     yield whole.sort_values(totals.added["probability"], ascending=False, kind="stable", ignore_index=True), style
 
 
-def _parts(model: Model, file: Input, reading: ReadOptions, streams: bool, progress: Progress) -> Iterator[NewRows]:
+def _parts(
+    model: Model, file: Input, reading: ReadOptions, proved: dict[str, str], streams: bool, progress: Progress
+) -> Iterator[NewRows]:
     schema = model.columns_needed()
-    dialect = dict(model.dialect_)
+    dialect = {**model.dialect_, **proved}
+    proved = dict(proved)
     if not streams:
         rows = read_new_rows(file, schema, reading, dialect)
         refuse_unmatched(file.name, rows, schema)
@@ -181,7 +201,20 @@ def _parts(model: Model, file: Input, reading: ReadOptions, streams: bool, progr
         part = type_new_rows(file.path, source, schema, reading, dialect)
         if not source.first_row:
             refuse_unmatched(file.name, part, schema)
+        shown = {key: value for key, value in part.table.dialect.items() if key in ("decimal", "date_order")}
+        if source.first_row:
+            _check_dialect(file.name, shown, proved, assumed={"decimal": "."} | dialect)
         yield part
-        # What one part shows of the file's dialect holds for those after it.
-        dialect |= {key: value for key, value in part.table.dialect.items() if key in ("decimal", "date_order")}
+        proved = shown | proved
+        dialect |= proved
         progress("Predicting", round(100 * share), 100)
+
+
+def _check_dialect(name: str, shown: dict[str, str], proved: dict[str, str], assumed: dict[str, str]) -> None:
+    """Set what a part shows against what earlier ones `proved`, or else were `assumed` to have."""
+    if len({own["date_order"] for own in (shown, proved) if "date_order" in own}) > 1:
+        raise OrepanError(
+            f"{name}: some dates have the day first and some the month. Correct them, or choose with --date-order."
+        )
+    if any(key not in proved and value != assumed.get(key, value) for key, value in shown.items()):
+        raise _LateProof(shown | proved)

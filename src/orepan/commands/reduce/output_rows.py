@@ -18,7 +18,7 @@ def generated_rows(table: Table, reduced: Dataset) -> pd.DataFrame:
 
 def selected_rows(table: Table, labels: pd.Index, weight: np.ndarray | None, file_format: str | None) -> pd.DataFrame:
     """They go out as they came in. Without a format, they stay in memory, as they were read."""
-    given = cells_as_given(table.source, table, file_format or "parquet")
+    given = cells_as_given(table.source, table, file_format or "parquet", to_learn_from=True)
     if file_format is None:  # Arrow's types are for files.
         given = given.assign(
             **{name: table.frame[name] for name in given if isinstance(given[name].dtype, pd.ArrowDtype)}

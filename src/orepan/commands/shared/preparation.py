@@ -196,8 +196,8 @@ def as_written(frame: pd.DataFrame, table: Table, aside: set[str], file_format: 
     }
     names = list(columns)
     source = replace(table.source, names=names, columns=list(columns.values()))
-    given = cells_as_given(source, replace(table, options=replace(table.options, types={})), file_format)
-    given = given.reindex(frame.index)
+    table = replace(table, options=replace(table.options, types={}))  # They have been applied.
+    given = cells_as_given(source, table, file_format, to_learn_from=True).reindex(frame.index)
     return pd.DataFrame({name: (given if name in names else frame)[name].array for name in frame})
 
 

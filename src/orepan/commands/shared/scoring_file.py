@@ -60,6 +60,9 @@ def read_test_rows(file: Input, data: Dataset, training: Table) -> tuple[Dataset
             f"{path.name}: the weights add up to its very rows, so it is what was reduced. Test on others."
         )
     notes = rows.notes
+    if classes and len(unknown := y[~y.isin(data.classes)]):
+        text = f"The class of {count(len(unknown), 'row')} is unseen in training, so the model gets those wrong:"
+        notes.append(Note(text, f"{some(map(quote, unknown.unique()))}.", name))
     for n, why in ((len(rows.table.frame) - len(test), "with no target"), (copied.sum(), "that training has too")):
         if n:
             notes.append(Note(f"Set aside {count(n, 'row')} {why}."))

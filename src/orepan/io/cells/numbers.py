@@ -21,7 +21,7 @@ _MINUS = "\N{MINUS SIGN}"
 _GAP = " \N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}\N{THIN SPACE}'\N{RIGHT SINGLE QUOTATION MARK}"
 
 # These patterns match shapes, in which every digit is 0 or 9.
-_CLOCK = re.compile(r"[09]9?:99|-?[09]9*:99:99(?:\.9+)?")
+_CLOCK = re.compile(r"[09]9?:99|-?(?:[09]9* days?,? \+?)?[09]9*:99:99(?:\.9+)?")  # Python writes the days apart.
 _CODE = re.compile(r"[09]9*E9+|\+9{9,}")  # a part's number such as 12E3, or a telephone's
 _NUMBER = re.compile(
     r"(?P<open>\()?"  # accountants write -5 as (5)
@@ -190,8 +190,8 @@ class Numbers:
 
     @staticmethod
     def may_be_versions(cells: list[str]) -> bool:
-        """Whether a sample is numbered like versions, and some are like 1.10."""
-        return all(map(_VERSION.fullmatch, cells)) and any(cell[-3:-2] == "." for cell in cells)
+        """Whether a sample is numbered like versions."""
+        return all(map(_VERSION.fullmatch, cells))
 
     def are_versions(self, readable: np.ndarray) -> bool:
         """Whether the cells are numbered like versions or sections, and two of them are like 1.1 and 1.10."""
@@ -266,8 +266,10 @@ class Numbers:
 
 
 def _hours(cell: str) -> float:
-    """A time such as 8:30 in hours."""
-    return sum(abs(float(field)) / 60**power for power, field in enumerate(cell.split(":")))
+    """The absolute value of a time such as 8:30, or -1 days +23:00:00, in hours."""
+    *days, clock = cell.split()
+    hours = sum(abs(float(field)) / 60**power for power, field in enumerate(clock.split(":")))
+    return abs(24 * int(days[0]) + hours) if days else hours
 
 
 def _magnitude(cell: bytes) -> float:

@@ -19,6 +19,7 @@ from orepan.io.kinds import Kind, kind_of
 from orepan.io.options import ReadOptions
 from orepan.io.source import Source, check_size
 from orepan.io.stored import Stored
+from orepan.io.values import LARGEST_EXACT_INTEGER
 
 _TOKEN = re.compile(
     r"""
@@ -235,6 +236,12 @@ def write(frame: pd.DataFrame, path: Path, relation: str = "table") -> None:
     header = [f"@relation {_quoted(relation)}", ""]
     columns = []
     for name, values in frame.items():
+        if (
+            values.dtype.kind != "f"
+            and kind_of(values) is Kind.NUMERIC
+            and (values.abs() > LARGEST_EXACT_INTEGER).any()
+        ):
+            values = values.astype("string")  # Weka holds every number as a float, which would merge long keys.
         column = Column.learn(name, values, keep_unused=True)
         declared = "numeric"
         cells = [_INFINITIES.get(cell, cell) for cell in spell(values, "?")]

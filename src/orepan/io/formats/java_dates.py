@@ -11,7 +11,7 @@ _PIECE = re.compile(r"'[^']*'|%|(?P<letter>[A-Za-z])(?P=letter)*")
 _FIELDS = {"yyyy": "%Y", "yy": "%y", "MMMM": "%B", "MMM": "%b", "EEEE": "%A", "EEE": "%a"}
 _LETTERS = {
     "y": "%Y", "M": "%m", "d": "%d", "D": "%j", "E": "%a",
-    "H": "%H", "h": "%I", "m": "%M", "s": "%S", "S": "%f", "a": "%p",
+    "H": "%H", "k": "%H", "h": "%I", "m": "%M", "s": "%S", "S": "%f", "a": "%p",
     "Z": "%z", "X": "%z", "z": "%z",
 }  # fmt: skip
 # The zones that Java knows by name, with their offsets from UTC. CST is the American one, as in Java's default.
@@ -23,6 +23,7 @@ _ZONES = {
 }  # fmt: skip
 _OFFSETS = {name: offset for offset, names in _ZONES.items() for name in names.split()}
 _ZONE_NAME = re.compile(rf"\b(?P<name>{'|'.join(_OFFSETS)})\b(?P<offset>[-+][\d:]+)?")  # PDT, or GMT+02:00
+_SHORT_MILLISECONDS = re.compile(r"(?<=:\d\d[.,])\d{1,2}(?!\d)")
 _YEARS_AHEAD = 20  # Java puts a two-digit year within the hundred years that end so long after today.
 
 
@@ -32,10 +33,17 @@ def parse_dates(texts: np.ndarray, pattern: str) -> pd.Series:
     spelled = pd.Series(texts)
     if "%z" in strptime:
         spelled = spelled.str.replace(_ZONE_NAME, lambda zone: zone["offset"] or _OFFSETS[zone["name"]], regex=True)
-    moments = pd.to_datetime(spelled, format=strptime, errors="coerce", utc=True).dt.tz_localize(None).dt.as_unit("us")
+    if "%f" in strptime:  # To Java, it is a number of milliseconds, and no fraction.
+        spelled = spelled.str.replace(_SHORT_MILLISECONDS, lambda digits: digits[0].zfill(3), regex=True)
+
+    def parsed(form: str) -> pd.Series:
+        return pd.to_datetime(spelled, format=form, errors="coerce", utc=True).dt.tz_localize(None).dt.as_unit("us")
+
+    moments = parsed(strptime)
     if "%y" in strptime:
         too_late = moments > pd.Timestamp.now() + pd.DateOffset(years=_YEARS_AHEAD)
         moments = moments.mask(too_late, moments - pd.DateOffset(years=100))
+        moments = moments.fillna(parsed(strptime.replace("%y", "%Y")))  # A year in full is taken as it is.
     return moments
 
 

@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from pyarrow import types
 
-from orepan.io.formats.arrow_tables import columns_in_use, refusing_damage, source_of_table
+from orepan.io.formats.arrow_tables import columns_in_use, counted_index, refusing_damage, source_of_table
 from orepan.io.formats.spelling import spell
 from orepan.io.kinds import Kind, kind_of
 from orepan.io.options import ReadOptions
@@ -41,8 +41,9 @@ def describe(path: Path) -> tuple[pa.Schema, int]:
         return file.schema_arrow, file.metadata.num_rows
 
 
-def names_of(schema: pa.Schema) -> list[str]:
-    return [name for _, name in columns_in_use(schema)]
+def names_of(schema: pa.Schema, n_rows: int) -> list[str]:
+    index = counted_index(schema, n_rows)
+    return ([index[0]] if index else []) + [name for _, name in columns_in_use(schema)]
 
 
 def read(path: Path, options: ReadOptions) -> Source:
@@ -66,7 +67,8 @@ def read_rows(path: Path, rows: range) -> Source:
             start += len(batch)
             if start >= rows.stop:
                 break
-        return source_of_table(_with_intervals(pa.Table.from_batches(batches, file.schema_arrow), file))
+        table = _with_intervals(pa.Table.from_batches(batches, file.schema_arrow), file)
+        return source_of_table(table, rows.start, file.metadata.num_rows)
 
 
 def _with_intervals(table: pa.Table, file: pq.ParquetFile) -> pa.Table:

@@ -20,6 +20,7 @@ _MOST_ROWS = 1_048_575
 _MOST_COLUMNS = 16_384
 _LONGEST_TEXT = 32_767
 _FIRST_DATE = datetime(1900, 3, 1)  # Excel counts a 29 February 1900, so earlier dates are a day off.
+_LAST_DATE = datetime(9999, 12, 31, 23, 59, 59)
 
 # Of a column, in characters.
 _USUAL_WIDTH = 12
@@ -100,5 +101,5 @@ def _cell(value: object) -> Cell:
         return _Exact(value) if is_exact else cell_text(value)
     if isinstance(value, date):
         moment = value if isinstance(value, datetime) else datetime.combine(value, time.min)
-        return cell_text(moment) if moment.tzinfo or moment < _FIRST_DATE else moment
+        return cell_text(moment) if moment.tzinfo or not _FIRST_DATE <= moment <= _LAST_DATE else moment
     return cell_text(value)

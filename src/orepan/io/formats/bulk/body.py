@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from orepan._threads import n_threads, thread_map
-from orepan.io.formats.bulk.kernels.rows import DATE, IRREGULAR, NOTHING, NUMBER, TEXT, code_cells, split_rows
+from orepan.io.formats.bulk.kernels.rows import DATE, IRREGULAR, NOTHING, TEXT, code_cells, split_rows
 from orepan.io.formats.bulk.plain import convert_others, decimal_mark, form_of
 from orepan.io.formats.bulk.text import Block, Irregular, LargeText
 from orepan.io.formats.guarding import unguard
@@ -98,7 +98,7 @@ class _Body:
 
     def _parse(self, named_forms: list[int]) -> _Parsed:
         forms = np.array([*named_forms, *[NOTHING] * self.n_unnamed], np.uint8)
-        is_plain = np.isin(forms, (NUMBER, DATE))
+        is_plain = ~np.isin(forms, (TEXT, NOTHING))
         slots: np.ndarray = (np.cumsum(is_plain) - is_plain).astype(np.uint64)
         dialect = (ord(self.separator), ord(self.mark) if self.mark else -1, self.is_padded)
         # Each block has room for as many rows as it has lines.

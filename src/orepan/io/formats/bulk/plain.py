@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 
 from orepan.io.cells import markers
 from orepan.io.cells.numbers import Numbers
-from orepan.io.formats.bulk.kernels.rows import DATE, NUMBER, TEXT
+from orepan.io.formats.bulk.kernels.rows import DATE, NUMBER, TENTHS, TEXT
 
 _ISO_DATE = r"\d{4}-\d\d-\d\d(?:[ T]\d\d:\d\d(?::\d\d(?:\.\d{1,6})?)?)?"
 _MARKERS = pa.array(sorted(markers.AMONG_NUMBERS), pa.large_string())
@@ -35,10 +35,11 @@ def decimal_mark(samples: list[np.ndarray], separator: str) -> str:
 def form_of(sample: np.ndarray, mark: str) -> int:
     """What the cells that are not missing all are."""
     cells = [cell for cell in set(sample.tolist()) if cell.lower() not in markers.AMONG_NUMBERS]
-    for form, pattern in ((DATE, _ISO_DATE), (NUMBER, _plain_number(mark))):
-        if cells and all(map(re.compile(pattern, re.ASCII).fullmatch, cells)) and not Numbers.may_be_versions(cells):
-            return form
-    return TEXT
+    if cells and all(map(re.compile(_ISO_DATE, re.ASCII).fullmatch, cells)):
+        return DATE
+    if not cells or not all(map(re.compile(_plain_number(mark), re.ASCII).fullmatch, cells)):
+        return TEXT
+    return TENTHS if Numbers.may_be_versions(cells) else NUMBER
 
 
 def convert_others(text: pa.Array, form: int, mark: str) -> tuple[np.ndarray, list[str]] | None:
@@ -47,6 +48,8 @@ def convert_others(text: pa.Array, form: int, mark: str) -> tuple[np.ndarray, li
     filled = pc.if_else(is_missing, None, text)
     pattern = _ISO_DATE if form == DATE else _plain_number(mark)
     if not pc.all(pc.match_substring_regex(filled, f"^(?:{pattern})$"), min_count=0).as_py():
+        return None
+    if form == TENTHS and pc.any(pc.match_substring_regex(filled, r"\.[1-4]0$")).as_py():
         return None
     try:
         values = filled.cast(pa.timestamp("us")) if form == DATE else pc.replace_substring(filled, ",", ".").cast("f8")

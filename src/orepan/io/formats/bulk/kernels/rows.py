@@ -5,8 +5,8 @@ import numpy as np
 from orepan._jit import inline, kernel, step
 from orepan.io.formats.bulk.kernels.values import byte, read_date, read_number
 
-# What a field is expected to hold.
-TEXT, NUMBER, DATE, NOTHING = range(4)
+# What a field is expected to hold. TENTHS are numbers, but one with two decimals may be a version such as 1.10.
+TEXT, NOTHING, DATE, NUMBER, TENTHS = range(5)
 IRREGULAR = -1
 
 _LINE_FEED, _RETURN, _QUOTE, _HASH, _SPACE = b'\n\r"# '
@@ -67,8 +67,10 @@ def split_rows(
                 i += 1
             quoted = byte(text, i) == _QUOTE
             end = -1
-            if form == NUMBER:
+            if form >= NUMBER:
                 end, numbers[slots[j], place] = read_number(text, i + quoted, mark)
+                if form == TENTHS and end - i > 3 and byte(text, end - 3) == mark:
+                    end = -1
             elif form == DATE:
                 end, moments[slots[j], place] = read_date(text, i + quoted)
             if quoted and end >= 0:
@@ -86,7 +88,7 @@ def split_rows(
                 if end < 0 or (form == NOTHING and not is_empty):
                     return IRREGULAR, False
                 is_filled |= not is_empty and byte(text, i + quoted) > _SPACE
-                if form == NUMBER:
+                if form >= NUMBER:
                     numbers[slots[j], place] = np.nan
                 elif form == DATE:
                     moments[slots[j], place] = _NO_DATE
