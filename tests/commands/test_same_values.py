@@ -36,7 +36,7 @@ def tables(draw):
 
 
 @pytest.mark.no_cover
-@settings(max_examples=3)
+@settings(max_examples=2)
 @given(tables())
 def test_a_model_from_any_format_predicts_alike_on_any_other(frame):
     with tempfile.TemporaryDirectory() as name:

@@ -70,13 +70,14 @@ def bench(serving, tmp_path):
 @pytest.fixture
 def page(bench, browser):
     """A browser's page, which must log no error and ask no other host."""
-    context, faults, requests = browser.new_context(viewport={"width": 1366, "height": 768}), [], []
-    context.set_default_timeout(120_000)
+    context, faults, requests = browser.new_context(viewport={"width": 1280, "height": 720}), [], []
+    context.set_default_timeout(60_000)
     context.on("console", lambda message: faults.append(message.text))
     context.on("weberror", lambda error: faults.append(str(error.error)))
     context.on("request", lambda request: requests.append(request.url))
     (page := context.new_page()).goto(bench.address)
     yield page
     context.close()
-    assert faults == []
+    # The browser itself reports a request that a test has cut off.
+    assert [fault for fault in faults if "ERR_INTERNET_DISCONNECTED" not in fault] == []
     assert [url for url in requests if not url.startswith(str(bench.client.base_url))] == []

@@ -68,7 +68,7 @@ def test_a_useless_target_can_be_replaced(decided):
 
 def test_a_refusal_names_a_field_not_an_option():
     said = sentence("the target 'y' is empty. Name another with --target.")
-    assert said == "The target 'y' is empty. Name another with “Target”. That is on the Data page."
+    assert said == "The target 'y' is empty. Name another with “What to predict”. That is on the Data page."
 
 
 def test_edits_apply_only_to_the_tree_that_they_were_made_on(bench):

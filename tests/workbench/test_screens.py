@@ -1,6 +1,5 @@
 """Each screen, in a browser."""
 
-import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -10,38 +9,9 @@ from playwright.sync_api import expect
 
 import orepan
 from orepan.datasets import PENGUINS, load_penguins
-
-expect.set_options(timeout=120_000)
+from tests.workbench.browsing import add, choose, fetch, pick, press
 
 HOSTILE = "<img src=x onerror=alert(1)>"
-
-
-def press(page, name, role="button"):
-    """And wait for the next page."""
-    with page.expect_navigation():
-        page.get_by_role(role, name=name, exact=True).click()
-
-
-def add(page, path):
-    with page.expect_navigation():
-        page.locator("[data-upload]").first.set_input_files(path)
-
-
-def choose(page, name, value):
-    """And wait for its form."""
-    page.evaluate(
-        "document.addEventListener('htmx:afterSettle', () => (window.settled = true)); window.settled = false"
-    )
-    page.select_option(f"select[name={name}]", value)
-    while not page.evaluate("window.settled"):
-        page.wait_for_timeout(20)
-
-
-def fetch(page, name, folder, role="link"):
-    with page.expect_download() as started:
-        page.get_by_role(role, name=name, exact=True).click()
-    started.value.save_as(path := folder / started.value.suggested_filename)
-    return path
 
 
 @pytest.fixture
@@ -77,9 +47,9 @@ def test_data(page, shared, write):
     expect(page.get_by_role("alert")).to_contain_text("should hold numbers")
     page.get_by_label("Type of kind").select_option("nominal")
     page.get_by_label("Type of n", exact=True).select_option("nominal")
-    page.select_option("[name=target]", "n")
     page.get_by_role("checkbox", name="day").uncheck()
     press(page, "Apply")
+    pick(page, "target", "n")
     expect(page.locator("[data-part=columns]")).to_contain_text("nominal, target")
     expect(page.locator("[data-part=columns]")).to_contain_text("you asked to ignore it")
 
@@ -100,7 +70,7 @@ def test_prepare(page, hostile, tmp_path):
     choose(page, "step", "drop3")
     press(page, "Apply")
     expect(page.locator("[data-part=rows]")).to_contain_text("orepan_weight")
-    press(page, "Undo")
+    press(page, "Take off")
     page.select_option("[name=format]", "parquet")
     table = orepan.read_table(fetch(page, "Download", tmp_path, "button"))
     assert (len(table), table.iloc[:, 1].nunique(), table.isna().sum().sum()) == (344, 3, 0)
@@ -130,9 +100,9 @@ def test_model(page, hostile, tmp_path, bench):
     (away := tmp_path / "away").mkdir()
     model, sql, script = (fetch(page, name, away) for name in ("model", "sql", "code to repeat it"))
     assert "SELECT" in sql.read_text()
-    shutil.copy(hostile, away / "_b_birds.xlsx")
-    for command in ([script], ["-m", "orepan", "run", fetch(page, "recipe", away)]):
-        subprocess.run([sys.executable, *command], cwd=away, check=True, capture_output=True)
+    subprocess.run([sys.executable, script], cwd=away, check=True, capture_output=True)
+    fetch(page, "_b_birds.xlsx", away)
+    subprocess.run([sys.executable, "-m", "orepan", "run", fetch(page, "recipe", away)], cwd=away, check=True)
     assert [path.read_bytes() for path in away.glob("orepan-out/*/model.orepan")] == [model.read_bytes()] * 2
 
     add(page, hostile)
@@ -178,11 +148,11 @@ def test_tree_lab(page, hostile, tmp_path):
     press(page, "Force island")
     page.locator(".lab .card", has_text="island = Biscoe").first.click()
     expect(page.locator("[data-part=node] h2").first).to_contain_text("island = Biscoe")
-    expect(page.locator("[data-part=node] .cells td:first-child")).to_have_text(["Biscoe"] * 8)
+    expect(page.locator("[data-part=node] .cells td:nth-child(3)")).to_have_text(["Biscoe"] * 8)
     page.get_by_label("Your own test").fill("body_mass_g <= 4300")
     press(page, "Force this test")
     assert "body_mass_g <= 4300" in orepan.load(fetch(page, "Download the tree", tmp_path)).to_text()
-    press(page, "Undo")
+    press(page, "Take off the last edit")
     expect(page.locator(".lab")).not_to_contain_text("4300")
     assert not page.locator("main img").count()
 
@@ -195,10 +165,11 @@ def test_tree_lab(page, hostile, tmp_path):
 def test_playground(page):
     press(page, "Playground", "link")
     outcome, picture = page.locator("#outcome"), "document.querySelector('canvas').toDataURL()"
-    expect(outcome).to_contain_text("400 points. The classifier gets 100.0%")
+    expect(outcome).to_contain_text("400 points. The classifier gets 100.0% of them right")
+    expect(outcome).not_to_contain_text("100.0% of those")
     before = page.evaluate(picture)
     page.locator("[data-name='method.n_neighbors']").press("End")
-    expect(outcome).not_to_contain_text("100.0%")
+    expect(outcome).not_to_contain_text("gets 100.0% of them")
     assert page.evaluate(picture) != before
     choose(page, "reducer", "summarize")
     expect(outcome).to_contain_text("40 of 400 points kept")
@@ -212,6 +183,7 @@ def test_playground(page):
     page.locator(".brushes .c2").click()
     page.locator("canvas").press("Space")
     expect(outcome).to_contain_text("2 points")
+    page.wait_for_function("() => !waiting.size")
     page.reload()
     expect(outcome).to_contain_text("2 points")
 

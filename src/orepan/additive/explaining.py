@@ -43,7 +43,10 @@ def explain_card(reading: Reading, frame: pd.DataFrame, columns: np.ndarray) -> 
             reasons = (
                 because(lines.place[own.column.name], row, frame.iloc[i], not asks_if_known(own)) for own in term
             )
-            passages.append(Passage(t + 1, 0, term_text(term), "; ".join(reasons), 1.0, signed(earned[t], 6)))
+            names = tuple(own.column.name for own in term)
+            passages.append(
+                Passage(t + 1, 0, term_text(term), "; ".join(reasons), 1.0, signed(earned[t], 6), "", names)
+            )
         whose = "" if reading.classes is None else f" for {reading.classes[reading.shown_class or output]}"
         return [*passages, Passage(0, 0, f"total{whose}", "", 1.0, signed(start + earned.sum(), 6))]
 

@@ -9,6 +9,7 @@ import pandas as pd
 
 from orepan._files import at_home
 from orepan.catalog.method import Method, Role, configure, setting_name, settings_of
+from orepan.catalog.reading_text import DETECT, overrides_in
 from orepan.catalog.reducers import build_reducer, parse_keep, takes_size
 from orepan.catalog.registry import find
 from orepan.errors import OrepanError
@@ -76,7 +77,7 @@ def build_step(text: str, regression: bool, seed: int, n_jobs: int | None) -> An
         return build_reducer(method, settings, regression, seed, n_jobs).set_params(**size)
 
     has_map_file = "mapping" in method.needs and "file" in settings
-    mapping = {"mapping": _mapping_in(settings.pop("file"))} if has_map_file else {}
+    mapping = {"mapping": _mapping_in(settings.pop("file"), settings.pop("reading", DETECT))} if has_map_file else {}
     step = configure(method.estimator, method.name, settings, seed, n_jobs).set_params(**mapping)
     never_none = [name for name, setting in settings_of(step).items() if None not in setting.choices]
     values = step.get_params(deep=False)
@@ -86,9 +87,9 @@ def build_step(text: str, regression: bool, seed: int, n_jobs: int | None) -> An
     return step
 
 
-def _mapping_in(file: str) -> dict[str, str]:
+def _mapping_in(file: str, reading: str) -> dict[str, str]:
     name = Path(file).name
-    table = read_table(file, header=True, keep_spellings=True).dropna(how="all")
+    table = read_table(file, **{"header": True, "keep_spellings": True} | overrides_in(reading)).dropna(how="all")
     if table.shape[1] != 2:
         raise OrepanError(f"{name}: a map has a header and two columns, the old values and the new.")
     pairs = table.dropna(subset=table.columns[0]).drop_duplicates()

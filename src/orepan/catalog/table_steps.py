@@ -9,6 +9,7 @@ from sklearn.base import BaseEstimator
 
 from orepan import prepare
 from orepan._settings import Setting
+from orepan.catalog.reading_text import READING, overrides_in
 from orepan.prepare.tables import FUNCTIONS, Combined
 
 _FILE = Setting("file", "The other table.", str)
@@ -22,8 +23,14 @@ _SUMMARIES = (
 class TableStep(BaseEstimator):
     """Acts on the whole table, identifiers and target included. It learns nothing, and no model stores it.
 
-    `reading` has the user's overrides for the other file.
+    `combine` is given the user's overrides of the main table. They hold for the other file too, unless the step has
+    its own `reading`.
     """
+
+    reading: str | None = None
+
+    def _overrides(self, inherited: Mapping[str, Any]) -> Mapping[str, Any]:
+        return inherited if self.reading is None else overrides_in(self.reading)
 
     def combine(self, table: pd.DataFrame, reading: Mapping[str, Any]) -> Combined | pd.DataFrame:
         raise NotImplementedError
@@ -34,11 +41,12 @@ class Join(TableStep):
     file: Any = None
     on: Any = None
     how: str = "left"
+    reading: str | None = None
 
-    settings = (_FILE, _ON, Setting("how", "Inner drops the rows that meet none.", choices=("left", "inner")))
+    settings = (_FILE, _ON, Setting("how", "Inner drops the rows that meet none.", choices=("left", "inner")), READING)
 
     def combine(self, table: pd.DataFrame, reading: Mapping[str, Any]) -> Combined:
-        return prepare.join(table, self.file, self.on, self.how, **reading)
+        return prepare.join(table, self.file, self.on, self.how, **self._overrides(reading))
 
 
 @dataclass(eq=False, repr=False)
@@ -47,11 +55,12 @@ class Aggregate(TableStep):
     on: Any = None
     functions: tuple[str, ...] = ("count", "sum", "mean")
     columns: Any = None
+    reading: str | None = None
 
-    settings = (_FILE, _ON, *_SUMMARIES)
+    settings = (_FILE, _ON, *_SUMMARIES, READING)
 
     def combine(self, table: pd.DataFrame, reading: Mapping[str, Any]) -> Combined:
-        return prepare.aggregate(table, self.file, self.on, self.functions, self.columns, **reading)
+        return prepare.aggregate(table, self.file, self.on, self.functions, self.columns, **self._overrides(reading))
 
 
 @dataclass(eq=False, repr=False)

@@ -1,7 +1,9 @@
 """Why one row got its answer."""
 
-from dataclasses import dataclass
+from collections.abc import Collection
+from dataclasses import dataclass, replace
 
+from orepan._json import hidden
 from orepan.formatting import printable
 
 _MOST_LINES = 60
@@ -32,6 +34,7 @@ class Passage:
     share: float
     answer: str | None = None
     evidence: str = ""
+    columns: tuple[str, ...] = hidden(default=())  # those that `because` speaks of, in its order
 
     def __str__(self) -> str:
         end = "" if self.answer is None else f": {self.answer}{self.evidence and f' ({self.evidence})'}"
@@ -48,6 +51,21 @@ class Explanation:
     path: list[Passage]
     changes: list[Change]
     otherwise: str | None
+
+    def with_filled(self, columns: Collection[str]) -> "Explanation":
+        """The row lacks these columns, and the model was given values for them."""
+
+        def restated(passage: Passage) -> Passage:
+            if not any(name in columns for name in passage.columns):
+                return passage
+            reasons = passage.because.split("; ", len(passage.columns) - 1)
+            said = [
+                f"it is missing, and was filled with {reason.removeprefix('it is ')}" if name in columns else reason
+                for name, reason in zip(passage.columns, reasons, strict=False)
+            ]
+            return replace(passage, because="; ".join(said))
+
+        return replace(self, path=list(map(restated, self.path)))
 
     @property
     def advice(self) -> str:

@@ -1,6 +1,7 @@
 """How well held-out probabilities put the rows of one class first, and what each cut-off would do."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -73,12 +74,7 @@ def ranking_of(predictions: Predictions, decision: Decision) -> Ranking | None:
     miss_cost = 1.0 if weights is None else float(f"{weights[positive] / np.delete(weights, positive).mean():.8g}")
     own = 1 / (1 + miss_cost) if len(predictions.classes) == 2 else None
 
-    def at(cutoff: float | None, flagged: np.ndarray) -> Cutoff:
-        hits = float((flagged & actual).sum())
-        cost = (miss_cost * (actual.sum() - hits) + flagged.sum() - hits) / len(actual)
-        precision = hits / flagged.sum() if flagged.any() else None
-        return Cutoff(cutoff, float(flagged.mean()), hits / actual.sum(), precision, 100 * float(cost))
-
+    at = partial(cutoff_of, actual=actual, miss_cost=miss_cost)
     chosen = at(own, predictions.predicted == positive)
     choices = sorted({1 / (1 + cost) for cost in (*_MISS_COSTS, miss_cost)}, reverse=True)
     return Ranking(
@@ -94,6 +90,13 @@ def ranking_of(predictions: Predictions, decision: Decision) -> Ranking | None:
         cutoff=chosen,
         cutoffs=[chosen if cutoff == own else at(cutoff, probability >= cutoff) for cutoff in choices],
     )
+
+
+def cutoff_of(probability: float | None, flagged: np.ndarray, actual: np.ndarray, miss_cost: float) -> Cutoff:
+    hits = float((flagged & actual).sum())
+    cost = (miss_cost * (actual.sum() - hits) + flagged.sum() - hits) / len(actual)
+    precision = hits / flagged.sum() if flagged.any() else None
+    return Cutoff(probability, float(flagged.mean()), hits / actual.sum(), precision, 100 * float(cost))
 
 
 def gain_curve(probability: np.ndarray, actual: np.ndarray, tops: np.ndarray) -> np.ndarray:

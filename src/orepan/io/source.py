@@ -161,6 +161,7 @@ class Source:
     encoding: str | None = None
     exact_labels: bool = False  # text is data, never a marker or a misspelling
     headerless: bool = False
+    part: str | None = None  # the sheet, table or member that was read, where a file has such
     first_row: int = 0  # where this part of a table starts
     files: Sequence[tuple[str, "Source"]] = ()  # if it is several, each one's name and places
 

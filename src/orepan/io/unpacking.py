@@ -80,7 +80,7 @@ def _from_stream(path: Path, kind: str, folder: Path) -> Path:
 
 def _from_zip(path: Path, wanted: str | None, folder: Path) -> tuple[Path, list[Note]]:
     with zipfile.ZipFile(path) as archive:
-        names = [member.filename for member in archive.infolist() if not _is_hidden(member)]
+        names = _files_in(archive)
         name = _choose(names, wanted)
         check_unpacked_size(archive.getinfo(name).file_size)  # zipfile yields no more than is stated.
         file = _scratch_file(folder, name)
@@ -88,6 +88,14 @@ def _from_zip(path: Path, wanted: str | None, folder: Path) -> tuple[Path, list[
             copy_within_limit(stream, target)
     others = [quote(other) for other in names if other != name]
     return file, [Note(f"Read {quote(name)}, and not {some(others)} (--table).")] if others else []
+
+
+def _files_in(archive: zipfile.ZipFile) -> list[str]:
+    return [member.filename for member in archive.infolist() if not _is_hidden(member)]
+
+
+def tables_in(archive: zipfile.ZipFile) -> list[str]:
+    return [name for name in _files_in(archive) if not _is_document(name)]
 
 
 def _is_hidden(member: zipfile.ZipInfo) -> bool:

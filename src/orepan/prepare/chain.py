@@ -197,8 +197,17 @@ class Prepared(TakesGroups, Model):
         return isinstance(self.learner_, Model) and self.learner_.explains
 
     def explain(self, X: Any) -> list[Explanation]:
-        """In the terms of the prepared columns."""
-        return self.learner_.explain(self.prepare(X)) if self.explains else super().explain(X)
+        """In the terms of the prepared columns. A cell that a step has filled is said to be so."""
+        if not self.explains:
+            return super().explain(X)
+        prepared = self.prepare(X)
+        frame = self._new_rows(X)
+        given = self.needed_ if has_names(frame) else self.schema_
+        was_missing = given.select(frame).set_axis(given.names, axis=1).isna()
+        shared = was_missing.columns.intersection(prepared.columns)
+        is_filled = was_missing[shared].to_numpy() & prepared[shared].notna().to_numpy()
+        explanations = self.learner_.explain(prepared)
+        return [own.with_filled(shared[filled]) for own, filled in zip(explanations, is_filled, strict=True)]
 
     def export_form(self) -> ExportForm | None:
         form = form_of(self.learner_)

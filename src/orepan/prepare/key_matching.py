@@ -53,7 +53,7 @@ class OtherTable:
 
     def _read(self, source: PathLike, /, **reading: Any) -> tuple[list[str], Any]:
         path = existing_file(source)
-        if is_parquet(path):
+        if is_parquet(path) and not (reading.get("missing") or reading.get("types")):
             with naming(path):
                 return relation_of(self.connection, path)
         table = load_table(source, ReadOptions(**reading))

@@ -44,7 +44,9 @@ def chart(draw: Callable[[Any], None], width: float = 5.0, height: float = 3.4) 
             metadata=dict.fromkeys(("Date", "Creator", "Format", "Type")),
         )
     text = svg.getvalue()
-    return Markup(re.sub(r' xmlns(:\w+)?="[^"]*"', "", text[text.index("<svg") :], count=2))
+    element = re.sub(r' xmlns(:\w+)?="[^"]*"', "", text[text.index("<svg") :], count=2)
+    # Any narrower, its text would be under 12 px.
+    return Markup(element.replace("<svg", f'<svg style="min-width:{width}in"', 1))
 
 
 def clipped(text: str, longest: int = 40) -> str:

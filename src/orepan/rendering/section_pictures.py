@@ -54,6 +54,7 @@ def _draw_by_category(plot: "Axes", response: Response) -> None:
 
 def _draw_by_value(plot: "Axes", response: Response) -> None:
     x = np.array(response.values)
+    plot.locator_params("x", nbins=3)  # More long numbers would run into each other.
     for line in response.lines:
         colour = colour_of(line.class_ or 0)
         y = np.array(line.answer)

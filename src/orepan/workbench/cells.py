@@ -1,39 +1,79 @@
-"""Rows of a table as a page shows them."""
+"""A table's rows and columns as a page shows them: a few at a time, with a way to all the others."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from math import ceil
 
 import pandas as pd
+from starlette.datastructures import QueryParams
 
 from orepan.io.formats.spelling import spell
+from orepan.io.values import fold
 
 PAGE_ROWS = 15
-MOST_COLUMNS = 100
+PAGE_COLUMNS = 50
+
+
+@dataclass(frozen=True)
+class Window:
+    """One page of a list. Pages count from 1."""
+
+    page: int
+    last: int  # page
+    start: int
+    stop: int
+    count: int
+
+    @classmethod
+    def of(cls, count: int, size: int, asked: str) -> "Window":
+        last = max(1, ceil(count / size))
+        page = min(max(int(asked[:9]) if asked.isdecimal() else 1, 1), last)
+        return cls(page, last, (page - 1) * size, min(page * size, count), count)
+
+
+@dataclass(frozen=True)
+class Columns:
+    """The columns that a search finds, and the page of them that is shown."""
+
+    places: list[int]
+    window: Window
+    find: str
+    n_all: int
+
+    @classmethod
+    def of(cls, names: Sequence[str], asked: QueryParams, size: int = PAGE_COLUMNS) -> "Columns":
+        find = asked.get("find", "")
+        sought = fold(find)
+        found = [j for j, name in enumerate(names) if not sought or sought in fold(name)]
+        window = Window.of(len(found), size, asked.get("part", ""))
+        return cls(found[window.start : window.stop], window, find, len(names))
 
 
 @dataclass(frozen=True)
 class RowsPage:
-    """Rows and pages count from 1."""
-
     names: list[str]
     numeric: list[bool]
     cells: list[list[str | None]]
-    first: int  # row
-    page: int
-    last: int  # page
-    count: int  # of all rows
+    numbers: list[int]  # of the rows, from 1
+    window: Window
+    columns: Columns
 
 
-def rows_of(frame: pd.DataFrame, page: int) -> RowsPage:
-    last = max(1, ceil(len(frame) / PAGE_ROWS))
-    page = min(max(page, 1), last)
-    start = (page - 1) * PAGE_ROWS
-    shown = frame.iloc[start : start + PAGE_ROWS, :MOST_COLUMNS]
+def rows_of(
+    frame: pd.DataFrame, asked: QueryParams, chosen: Sequence[int] | None = None, size: int = PAGE_ROWS
+) -> RowsPage:
+    """A page of all rows, or of the `chosen` ones, which keep their numbers."""
+    places = range(len(frame)) if chosen is None else chosen
+    window = Window.of(len(places), size, asked.get("page", ""))
+    columns = Columns.of(list(frame.columns), asked)
+    rows = list(places[window.start : window.stop])
+    shown = frame.iloc[:, columns.places].take(rows)
     numeric = [dtype.kind == "f" for dtype in shown.dtypes]
-    return RowsPage(list(shown.columns), numeric, cells_of(shown), start + 1, page, last, len(frame))
+    cells = _cells_of(shown) or [[] for _ in rows]
+    return RowsPage(list(shown.columns), numeric, cells, [row + 1 for row in rows], window, columns)
 
 
-def cells_of(frame: pd.DataFrame) -> list[list[str | None]]:
+def _cells_of(frame: pd.DataFrame) -> list[list[str | None]]:
     """Rows of text for showing, with None where a cell is missing."""
     columns = [
         [None if gap else text for text, gap in zip(_spelled(values), values.isna(), strict=True)]

@@ -1,5 +1,6 @@
 """Forms, made from the catalog and each estimator's settings."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -27,6 +28,11 @@ class Field:
     options: list[str]  # if it takes nothing else
     picks: bool  # whether it takes columns, which are ticked
     notches: list[str]
+
+
+def listed(values: Sequence[str]) -> str:
+    """Several values as one setting takes them."""
+    return ",".join('"' + own.replace('"', '""') + '"' if "," in own or '"' in own else own for own in values)
 
 
 def offers(role: Role) -> dict[str, Offer]:

@@ -11,6 +11,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 MOST_UPLOAD_BYTES = 2**30
 MOST_FORM_BYTES = 2**21
 UPLOADS = "/files"
+_PORT_OF_HTTP = 80  # A browser leaves it out of the host.
 
 _HEADERS = {
     "Content-Security-Policy": (
@@ -46,7 +47,8 @@ class Guard:
     def _intercept(self, request: Request) -> Response | None:
         headers = request.headers
         reads = request.method in ("GET", "HEAD")
-        if (host := headers.get("host")) not in (f"127.0.0.1:{self.port}", f"localhost:{self.port}"):
+        ports = (f":{self.port}", "") if self.port == _PORT_OF_HTTP else (f":{self.port}",)
+        if (host := headers.get("host")) not in [name + port for name in ("127.0.0.1", "localhost") for port in ports]:
             return PlainTextResponse("The workbench answers only at 127.0.0.1 and localhost.", 403)
         # Another port of this machine is the same site to a cookie, so the browser's word on the sender counts too.
         foreign = headers.get("sec-fetch-site") in ("cross-site", "same-site") and "token" not in request.query_params

@@ -3,7 +3,6 @@
 import logging
 import multiprocessing
 import os
-import shutil
 import signal
 import tempfile
 import time
@@ -18,14 +17,23 @@ import psutil
 
 from orepan._files import replacing
 from orepan._json import Json
+from orepan.additive.forms import CardForm
 from orepan.commands import recipes
+from orepan.commands.mine.result import MineResult
 from orepan.commands.shared.context import Context
+from orepan.commands.shared.outputs import MODEL, REPORT, Writer, text_writer, write_files
+from orepan.commands.shared.result import Reported
+from orepan.data.model import form_of
 from orepan.errors import OUT_OF_MEMORY, OrepanError
 from orepan.workbench.project import RUNS, Project, write_json
 from orepan.workbench.wording import form_field
 
 STATUS = "run.json"
+EVIDENCE = "evidence.npz"
+SIDE_BY_SIDE = "side-by-side.html"
 MOST_AT_ONCE = 4
+_OUTPUTS = {"predict": "predictions.csv", "reduce": "reduced.csv", "edit": MODEL}  # The others take the folder.
+_UNFORESEEN = "Something went wrong in it. The terminal has the details."
 _LOST = "It stopped before it finished: its process was killed, ran out of memory, or the workbench was closed."
 
 
@@ -33,6 +41,7 @@ class Jobs:
     def __init__(self, project: Project) -> None:
         self.project = project
         self._running: dict[int, tuple[Any, Any]] = {}
+        self._started: dict[tuple[str, str], int] = {}
 
     def __enter__(self) -> Self:
         self._spare = _start_process()
@@ -68,14 +77,19 @@ class Jobs:
         recipe = recipes.read_recipe(self.project.path(f"{self.folder(number)}/{recipes.NAME}"))
         return recipe.moved(lambda path: self.project.path(path.absolute()))
 
-    def start(self, recipe: recipes.Recipe, title: str, detail: str) -> int:
+    def start(self, recipe: recipes.Recipe, title: str, detail: str, page: str) -> int:
+        """One showing of a `page` starts the same run only once, however often its button is clicked."""
         with self.project.lock:
+            click = (page, recipe.text(None))
+            if page and click in self._started:
+                return self._started[click]
             self._check_room()
             taken = [int(path.name) for path in self.project.path(RUNS).glob("[0-9]*") if path.name.isdecimal()]
             folder = self.project.path(self.folder(number := max(taken, default=0) + 1))
             with replacing(folder / recipes.NAME) as (temporary,):
                 temporary.write_text(recipe.text(folder), encoding="utf-8")
             self._launch(number, {"command": recipe.command, "title": title, "detail": detail})
+            self._started[click] = number
         return number
 
     def retry(self, number: int) -> None:
@@ -109,14 +123,6 @@ class Jobs:
             process.join()
             if (status := self.project.read(name := f"{self.folder(number)}/{STATUS}"))["state"] == "running":
                 self.project.write(name, status | {"state": "cancelled", "message": "You cancelled it."})
-
-    def delete(self, number: int) -> None:
-        """Its empty folder stays, so that the number never means another run."""
-        with self.project.lock:
-            self.cancel(number)
-            self._running.pop(number, None)
-            shutil.rmtree(folder := self.project.path(self.folder(number)))
-            folder.mkdir()
 
 
 def _start_process() -> tuple[Any, Any]:
@@ -155,15 +161,37 @@ def _outcome(recipe: recipes.Recipe, folder: Path, about: dict[str, str]) -> Jso
             told[task] = time.monotonic()
 
     try:
-        output = folder / "predictions.csv" if recipe.command == "predict" else folder
+        output = folder / _OUTPUTS.get(recipe.command, "")
         result = recipe.run(Context(output=output, progress=progress, face=form_field))
         files = {role: path.name for role, path in result.files.items()}
-        return {"state": "done", "files": files, "seconds": result.seconds, **asdict(result.brief())}
+        if isinstance(result, Reported) and "report" not in files:
+            write_files({"report": folder / REPORT}, {"report": text_writer(result.to_html())})
+            files["report"] = REPORT
+        done = {"state": "done", "files": files, "seconds": result.seconds, **asdict(result.brief())}
+        return done | (_extras(result, folder) if isinstance(result, MineResult) else {})
     except (OrepanError, MemoryError) as error:
         return {"state": "failed", "message": str(error) or OUT_OF_MEMORY}
-    except Exception as error:
+    except Exception:
         logging.getLogger("orepan").exception("A run failed.")
-        return {"state": "failed", "message": f"{type(error).__name__}: {error}"}
+        return {"state": "failed", "message": _UNFORESEEN}
+
+
+def _extras(result: MineResult, folder: Path) -> Json:
+    """Keep what the pages of the run need beside its files, and say which pages it has."""
+    evidence = result.evidence
+    assert evidence is not None
+    writers: dict[str, Writer] = {EVIDENCE: evidence.save}
+    if page := result.side_by_side():
+        writers[SIDE_BY_SIDE] = text_writer(page)
+    write_files({name: folder / name for name in writers}, writers)
+    is_card = "model" in result.files and isinstance(form_of(result.model), CardForm)
+    return {
+        "extras": list(writers),
+        "target": result.overview.target,
+        "card": "model" if is_card else "scorecard" if result.card else None,
+        "decides": bool(evidence.held_out),
+        "has_segments": len(evidence.segments) > 1,
+    }
 
 
 def _end_with(pipe: Any) -> None:

@@ -6,7 +6,7 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, replace
 from pathlib import Path
 from threading import RLock
 from typing import Any
@@ -14,9 +14,9 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from orepan._files import at_home, replacing
-from orepan._json import Json
 from orepan.errors import OrepanError
 from orepan.formatting import quote
+from orepan.workbench.state import State
 
 FORMAT = 1
 MANIFEST = "project.json"
@@ -24,48 +24,22 @@ FILES = "files"
 RUNS = "runs"
 
 _LONGEST_NAME = 80
+_MOST_SHOWN = 500  # states
 _RESERVED = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?", re.IGNORECASE)  # on Windows
-
-
-@dataclass(frozen=True)
-class Work:
-    """What has been decided about one table. `reading` and `choices` have a recipe's keys."""
-
-    reading: Json = field(default_factory=dict)
-    choices: Json = field(default_factory=dict)
-    steps: list[str] = field(default_factory=list)
-    tree: Json = field(default_factory=lambda: {"method": "c45"})
-    edits: list[str] = field(default_factory=list)
-    edited_for: Json = field(default_factory=dict)  # the table that the edits' node numbers refer to
-    shelved: Json = field(default_factory=dict)  # the types and choices of columns that the reading lacks
-
-
-@dataclass(frozen=True)
-class State:
-    revision: int = 0
-    table: str | None = None
-    works: dict[str, Work] = field(default_factory=dict)
-
-    @property
-    def work(self) -> Work:
-        return self.works.get(self.table or "", Work())
-
-    def with_work(self, **changes: Any) -> "State":
-        return replace(self, works=self.works | {str(self.table): replace(self.work, **changes)})
 
 
 class Project:
     def __init__(self, folder: Path) -> None:
         self.folder = folder.resolve()
         self.lock = RLock()
+        self._shown: dict[str, State] = {}  # by their revisions, as open tabs may still show them
         try:
             stored = self.read(MANIFEST)
             if stored and stored["format"] != FORMAT:
                 raise OrepanError(
                     f"{folder} is in project format {quote(stored['format'])}. Upgrade orepan to open it."
                 )
-            works = {name: Work(**work) for name, work in stored["works"].items()} if stored else {}
-            self.state = State(int(stored["revision"]), stored["table"], works) if stored else State()
+            self.state = State.from_plain(stored) if stored else State()
         except (LookupError, TypeError, AttributeError):
             raise OrepanError(
                 f"{folder / MANIFEST} is damaged. Remove it to start anew; the files and runs stay."
@@ -109,7 +83,7 @@ class Project:
         except FileNotFoundError:
             return None
         except (OSError, UnicodeError, json.JSONDecodeError):
-            raise OrepanError(f"{self.folder / name} is damaged. Remove it to go on.") from None
+            raise OrepanError(f"The project's file {name} is damaged. Remove it to go on.") from None
 
     def write(self, name: str, value: Any) -> None:
         write_json(self.path(name), value)
@@ -117,6 +91,11 @@ class Project:
     def _keep(self, state: State) -> None:
         self.write(MANIFEST, {"format": FORMAT, **asdict(state)})
         self.state = state
+        self._shown = dict([*self._shown.items(), (str(state.revision), state)][-_MOST_SHOWN:])
+
+    def shown(self, revision: str | None) -> State:
+        """The state that a page showed, whatever other tabs have done since."""
+        return self.state if revision is None else self._shown.get(revision) or self.current(revision)
 
     def current(self, revision: str) -> State:
         """The state, if it is still the one that a page showed."""
@@ -124,14 +103,16 @@ class Project:
             raise OrepanError("The project was changed in another tab, so this was not done. Reload the page.")
         return state
 
-    def change(self, new: State) -> None:
-        """`new` must come from the current state."""
+    def change(self, new: State, what: str | None = None) -> None:
+        """`new` must come from the current state. A change that says `what` it does can be undone."""
         with self.lock:
-            self._keep(replace(new, revision=self.current(str(new.revision)).revision + 1))
+            old = self.current(str(new.revision))
+            self._keep(replace(new.after(old, what) if what else new, revision=old.revision + 1))
 
     def files(self) -> list[str]:
         found = sorted(self.path(FILES).glob("*/[!.]*"), key=lambda path: (path.name.lower(), path.lstat().st_mtime))
-        return [path.relative_to(self.folder).as_posix() for path in found]
+        names = (path.relative_to(self.folder).as_posix() for path in found)
+        return [name for name in names if name not in self.state.removed]
 
     @contextmanager
     def scratch(self) -> Iterator[Path]:
@@ -150,6 +131,9 @@ class Project:
             stored = f"{FILES}/{hashlib.file_digest(file, 'sha256').hexdigest()[:12]}/{safe_name(name)}"
         with replacing(self.path(stored)) as (temporary,):
             source.replace(temporary)
+        with self.lock:
+            if stored in (removed := self.state.removed):
+                self.change(replace(self.state, removed=[name for name in removed if name != stored]))
         return stored
 
 

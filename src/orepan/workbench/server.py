@@ -4,7 +4,7 @@ import secrets
 import socket
 import webbrowser
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from threading import Thread
 
@@ -15,22 +15,28 @@ from fastapi.responses import RedirectResponse
 from fastapi.staticfiles import StaticFiles
 from starlette.exceptions import HTTPException
 
+from orepan._files import at_home
+from orepan.commands.playground.work import play, shape
 from orepan.errors import OUT_OF_MEMORY, OrepanError
 from orepan.formatting import printable
 from orepan.rendering.html import shared_file
 from orepan.workbench.guard import Guard
 from orepan.workbench.jobs import Jobs
-from orepan.workbench.pages import data, lab, model, playground, prepare, runs
-from orepan.workbench.playground import play, shape
+from orepan.workbench.pages import answers, changes, data, lab, model, playground, prepare, runs, uploads
 from orepan.workbench.project import Project
-from orepan.workbench.views import refusal
+from orepan.workbench.tasks import Tasks
+from orepan.workbench.views import compile_templates, refusal
+
+SCREENS = (data, uploads, prepare, model, runs, answers, lab, playground, changes)
+_LAST_PORT = ".port"
 
 
 def make_app(project: Project, jobs: Jobs, port: int, token: str) -> Guard:
     app = FastAPI(docs_url=None, redoc_url=None, openapi_url=None)
     app.state.project = project
     app.state.jobs = jobs
-    for page in (data, prepare, model, runs, lab, playground):
+    app.state.tasks = Tasks(project.lock)
+    for page in SCREENS:
         app.include_router(page.router)
     app.mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))
 
@@ -63,17 +69,26 @@ def make_app(project: Project, jobs: Jobs, port: int, token: str) -> Guard:
     return Guard(app, port, token)
 
 
+def _listener(port: int, last_port: Path) -> socket.socket:
+    """The port of last time comes first, so that a tab which is still open can save its drawing."""
+    with suppress(OSError, ValueError, OverflowError):
+        if not port:
+            return socket.create_server(("127.0.0.1", int(last_port.read_text())))
+    return socket.create_server(("127.0.0.1", port))
+
+
 @contextmanager
 def opened(folder: Path, port: int) -> Iterator[tuple[uvicorn.Server, socket.socket, str]]:
     """A server that is ready to run, its socket, and the address with its token. Port 0 is any free one."""
     try:
-        listener = socket.create_server(("127.0.0.1", port))
+        listener = _listener(port, at_home(folder) / _LAST_PORT)
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # Or each answer waits 40 ms for an ACK.
     except OSError as error:
         raise OrepanError(f"Cannot listen on port {port}: {error.strerror}. Name another with --port.") from None
     with listener, Project.opened(folder) as project, Jobs(project) as jobs:
         token = secrets.token_urlsafe(24)
         port = listener.getsockname()[1]
+        project.write(_LAST_PORT, port)
         config = uvicorn.Config(
             make_app(project, jobs, port, token),
             log_level="warning",
@@ -87,15 +102,19 @@ def opened(folder: Path, port: int) -> Iterator[tuple[uvicorn.Server, socket.soc
         yield uvicorn.Server(config), listener, f"http://127.0.0.1:{port}/?token={token}"
 
 
+def _warm_up() -> None:
+    """Load what the first pages would wait for."""
+    compile_templates()
+    play(shape("whirl", 50, 0), "knn", {}, "cnn", {})
+
+
 def serve(folder: Path, port: int, open_browser: bool) -> None:
     with opened(folder, port) as (server, listener, address):
         print(
             f"The workbench is at {address}\nYour work is kept in {printable(str(folder))}. Ctrl-C stops it.",
             flush=True,
         )
-        Thread(
-            target=lambda: play(shape("whirl", 50, 0), "knn", {}, "cnn", {}), daemon=True
-        ).start()  # It loads kernels.
+        Thread(target=_warm_up, daemon=True).start()
         if open_browser:
             Thread(target=webbrowser.open, args=(address,), daemon=True).start()
         server.run([listener])

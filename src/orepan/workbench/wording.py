@@ -1,51 +1,109 @@
-"""Refusals name the command line's options, and findings any `Option`. Here the way out is a field of a form."""
+"""The commands speak of options, classes and paths. Here the same is said of the screens' own fields."""
 
+import html
 import re
+from functools import cache
 
-from orepan.rendering.findings import Option, command_line
+from orepan.catalog.registry import catalog
+from orepan.rendering.findings import Option
 
-_FIELDS = {
-    "encoding": "Encoding",
-    "separator": "Separator",
-    "decimal": "Decimal mark",
-    "date-order": "Date order",
-    "skip-rows": "Skip rows at the top",
-    "skip-last": "Skip rows at the end",
-    "sheet": "Sheet of a workbook",
-    "table": "Table of a database",
-    "missing": "Also missing",
-    "target": "Target",
-    "task": "It holds",
-    "group": "Group rows by",
-    "time": "Order rows by",
-    "type": "Columns",
-    "use": "Columns",
-    "ignore": "Columns",
+# For each place, from an option to its field there.
+_PLACES = {
+    "on the Data page": {
+        "encoding": "Encoding",
+        "separator": "Separator",
+        "header": "Header",
+        "decimal": "Decimal mark",
+        "date-order": "Date order",
+        "skip-rows": "Skip rows at the top",
+        "skip-last": "Skip rows at the end",
+        "sheet": "Sheet",
+        "table": "Table",
+        "missing": "Also missing",
+        "not-missing": "Not missing",
+        "keep-spellings": "Rare spellings",
+        "target": "What to predict",
+        "no-target": "What to predict",
+        "task": "It holds",
+        "group": "Group rows by",
+        "time": "Order rows by",
+        "type": "Columns",
+        "use": "Columns",
+        "ignore": "Columns",
+    },
+    "on the Model page": {
+        "keep": "Keep",
+        "max-loss": "Or lose at most",
+        "for": "For the learner",
+        "reducer": "Reducer",
+        "repeats": "Ten folds, repeated",
+        "clusters": "N clusters",
+        "seed": "Seed",
+    },
+    "under Decide": {"positive": "Positive class", "miss-cost": "A miss costs"},
+    "beside the run": {"test": "Score another file", "top": "Only the rows most at risk", "to": "The model as"},
 }
-_OPTION = re.compile(rf"(?<= )--({'|'.join(_FIELDS)})(?![\w-])=?")
+_FIELDS = {option: (field, place) for place, fields in _PLACES.items() for option, field in fields.items()}
+_VALUES = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
+
+_HINT = re.compile(r" \(--[a-z -]+\d?\)")
+_NAMED = re.compile(r"(?<= )--(?P<name>method|step|set) (?P<value>[a-z][\w=-]*)")
+_OPTION = re.compile(rf"(?<= )--(?P<name>{'|'.join(_FIELDS)}|method|step|set)(?![\w-])(?:=| (?P<order>dmy|mdy|ymd)\b)?")
+# Where a file lies in the project, and how a step reads it.
+_STORED = re.compile(
+    r"(?:(?<![^\s=\"'])(?:[A-Z]:)?[/\\][^\"'\n]*?[/\\])?files[/\\][0-9a-f]{12}[/\\]| reading=[^\s'\"]+"
+)
+_COMMANDS = {"`orepan prepare`": "the Prepare page", "`orepan mine`": "A run on the Model page"}
+_CLASS = re.compile(r"(?<!['\w])[A-Z]\w*(?:Classifier|Regressor)\b")
+_TEXT_OF_PAGE = re.compile(r"<(script|style)\b.*?</\1>|<[^>]*>|(?P<text>[^<]+)", re.DOTALL)
 
 
 def form_field(option: Option) -> str:
     """The workbench's face."""
     if option.name in _FIELDS:
-        return f"“{_FIELDS[option.name]}” on the Data page"
-    elsewhere = {
-        "method": f"the method {option.value}",
-        "set": f"the setting {option.value.removesuffix('=')}",
-        "step": f"the step {option.value} on the Prepare page",
-        "miss-cost": "the setting class_weight",
-        "clusters": "the setting n_clusters",
-    }
-    return elsewhere.get(option.name, command_line(option))
+        field, place = _FIELDS[option.name]
+        return f"“{field}” {place}"
+    kind = {"method": "the method", "set": "the setting", "step": "the step"}.get(option.name, option.name)
+    return f"{kind} {option.value.removesuffix('=')}".rstrip() + " on the Prepare page" * (option.name == "step")
+
+
+@cache
+def _methods_by_class() -> dict[str, str]:
+    templates = ((method.name, method.for_task(task)) for method in reversed(catalog()) for task in (False, True))
+    return {type(template).__name__: name for name, template in templates}
+
+
+def _field(found: re.Match[str]) -> str:
+    if found["name"] not in _FIELDS:
+        return form_field(Option(found["name"]))
+    value = f": {_VALUES[found['order']]}" if found["order"] else " " * found[0].endswith("=")
+    return f"“{_FIELDS[found['name']][0]}”{value}"
 
 
 def without_options(text: str) -> str:
-    """Hints in brackets go, and other options become fields of the Data page."""
-    text = re.sub(r" \(--[a-z -]+\d?\)", "", text)
-    return _OPTION.sub(lambda found: f"“{_FIELDS[found[1]]}”" + " " * found[0].endswith("="), text)
+    """Hints in brackets and paths go, options become fields, and classes become methods."""
+    text = _STORED.sub("", _HINT.sub("", text))
+    text = _NAMED.sub(lambda found: form_field(Option(found["name"], found["value"])), text)
+    for command, page in _COMMANDS.items():
+        text = text.replace(command, page)
+    return _OPTION.sub(_field, text)
 
 
 def sentence(text: str) -> str:
-    """A refusal, with a capital unless it starts with the name of a setting."""
+    """A refusal, with a capital unless it starts with the name of a setting, and with where its field is."""
+    places = [_FIELDS[found["name"]][1] for found in _OPTION.finditer(text) if found["name"] in _FIELDS]
+    text = _CLASS.sub(lambda found: _methods_by_class().get(found[0], "this model"), without_options(text))
     text = re.sub(r"^[a-z](?=[a-z]* (?!must))", lambda first: first[0].upper(), text)
-    return without_options(text) + " That is on the Data page." * bool(_OPTION.search(text))
+    return f"{text} That is {places[0]}." if places else text
+
+
+def reworded(page: str) -> str:
+    """A report whose text is `without_options`."""
+
+    def text_of(found: re.Match[str]) -> str:
+        text = found["text"]
+        if not text or not any(sign in text for sign in ("--", "files", "`")):
+            return found[0]
+        return html.escape(without_options(html.unescape(text)))
+
+    return _TEXT_OF_PAGE.sub(text_of, page)

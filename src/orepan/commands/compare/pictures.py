@@ -48,7 +48,7 @@ def front_chart(candidates: list[Ranked], measure: str) -> Markup | None:
             place = own.means.size, own.score
             plot.plot(*place, "o", color=colour_of(0) if own.on_front else INK, markersize=5)
             if own.on_front or len(sized) <= _MOST_LABELLED:
-                plot.annotate(clipped(own.name), place, (5, -11), textcoords="offset points", fontsize=8)
+                plot.annotate(clipped(own.name), place, (5, -11), textcoords="offset points")
         plot.set(xscale="log", xlabel="size: leaves, rules, rows, units or weights")
         plot.margins(0.12)
         plot.xaxis.set_major_formatter("{x:,.0f}")
@@ -95,9 +95,9 @@ def ranks_chart(candidates: list[Ranked], critical_difference: float) -> Markup:
             edge = 1 if is_left else len(candidates)
             plot.plot([own.rank, own.rank, edge], [0, depth, depth], color=INK, linewidth=0.8)
             text = f" {clipped(own.name)} ({own.rank:.1f}) "
-            plot.text(edge, depth, text, ha="right" if is_left else "left", va="center", fontsize=8)
+            plot.text(edge, depth, text, ha="right" if is_left else "left", va="center")
         plot.set(xlim=(1, len(candidates)), ylim=(top + n_on_left - 0.5, 0), yticks=[])
-        plot.set_title(f"mean rank; the critical difference is {critical_difference:.2f}", fontsize=9)
+        plot.set_title(f"mean rank; the critical difference is {critical_difference:.2f}")
         plot.xaxis.tick_top()
         plot.spines[["left", "bottom"]].set_visible(False)
         plot.spines["top"].set_visible(True)

@@ -2,10 +2,11 @@
 
 from dataclasses import dataclass
 
-from orepan._json import inline
+from orepan._json import hidden, inline
 from orepan.commands.shared.overview import MethodUsed, Overview
-from orepan.commands.shared.result import Result
-from orepan.commands.shared.scores import show_score
+from orepan.commands.shared.result import Brief, Reported
+from orepan.commands.shared.scores import MEASURE_NAMES, measure_text, show_score
+from orepan.data.sections import TreeSection
 from orepan.evaluation.metrics import Score
 from orepan.formatting import count
 from orepan.rendering.terminal import Printer
@@ -18,15 +19,17 @@ class AfterEdit:
     edit: str
     leaves: int
     score: float
+    in_words: str = hidden()
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
-class EditResult(Result):
+class EditResult(Reported):
     command = "edit"
 
     overview: Overview = inline()
     method: MethodUsed
     lines: list[str]  # the tree, with its nodes' numbers
+    tree: TreeSection = hidden()
     history: list[AfterEdit]
     score: Score
 
@@ -42,3 +45,11 @@ class EditResult(Result):
         out.table(["after", "leaves", self.score.measure], rows)
         show_score(out, self.score)
         out.files(self.files)
+
+    def brief(self) -> Brief:
+        score = self.score
+        headline = f"{MEASURE_NAMES[score.measure]} {measure_text(score.measure, score.value)}"
+        return Brief(headline, f"on {count(score.rows, 'row')} set aside; {count(self.tree.leaves, 'leaf', 'leaves')}")
+
+    def _page_values(self) -> dict[str, object]:
+        return vars(self.overview) | {"measure_names": MEASURE_NAMES, "measure_text": measure_text}

@@ -1,12 +1,13 @@
 """Set rows aside, grow a tree on the others, and apply the edits."""
 
+from copy import copy
 from dataclasses import replace
 
 import numpy as np
 
 from orepan._files import refuse_to_overwrite
 from orepan.catalog.model_files import save
-from orepan.commands.edit.edits import apply_edit
+from orepan.commands.edit.edits import apply_edit, in_words
 from orepan.commands.edit.result import AfterEdit, EditResult
 from orepan.commands.shared.context import Context
 from orepan.commands.shared.inputs import Input
@@ -21,6 +22,7 @@ from orepan.io.column import WEIGHT_COLUMN
 from orepan.io.reading import naming
 from orepan.screening.problem import Problem
 from orepan.trees import TreeEditor
+from orepan.trees.inspection.sections import tree_section
 
 ACCEPTS = ("output",)
 
@@ -40,10 +42,7 @@ def run(options: Options, context: Context) -> EditResult:
         refuse_to_overwrite(context.output, file.files)
     with naming(file.path):
         editor = editor_for(start)
-    history = [after_edit(editor, "learning")]
-    for text in options.edits:
-        apply_edit(editor, text)
-        history.append(after_edit(editor, text))
+    history = [as_learned(editor), *(edited(editor, text) for text in options.edits)]
     if context.output:
         editor.model.dialect_ = table.dialect
         save(editor.model, context.output)
@@ -51,8 +50,10 @@ def run(options: Options, context: Context) -> EditResult:
         overview=start.overview,
         method=start.method,
         lines=editor.to_text().split("\n"),
+        tree=tree_section(editor.model.describer()),
         history=history,
         score=score_of(editor, start.problem),
+        face=context.face,
         files={"model": context.output} if context.output else {},
     )
 
@@ -75,5 +76,12 @@ def score_of(editor: TreeEditor, problem: Problem) -> Score:
     return score(replace(predictions, units=data.units[held_out]), source)
 
 
-def after_edit(editor: TreeEditor, edit: str) -> AfterEdit:
-    return AfterEdit(edit, editor.model.get_n_leaves(), editor.score())
+def as_learned(editor: TreeEditor) -> AfterEdit:
+    return AfterEdit("learning", editor.model.get_n_leaves(), editor.score(), "learning")
+
+
+def edited(editor: TreeEditor, text: str) -> AfterEdit:
+    """Apply an edit, and say how the tree then stands."""
+    before = copy(editor)
+    apply_edit(editor, text)
+    return AfterEdit(text, editor.model.get_n_leaves(), editor.score(), in_words(before, text))

@@ -7,15 +7,19 @@ from pathlib import Path
 import numpy as np
 from sklearn.base import is_classifier, is_regressor
 
+from orepan.additive.forms import CardForm
 from orepan.commands.shared.new_rows import type_new_rows
+from orepan.data.card_section import CardSection
 from orepan.data.intervals import COVERAGE
-from orepan.data.model import Model
-from orepan.formatting import percent, rounded
+from orepan.data.model import Model, form_of
+from orepan.data.sections import first_of
+from orepan.formatting import capitalised, number_text, percent, rounded
 from orepan.io.options import ReadOptions
 from orepan.io.source import TEXT, Cells, Source
 from orepan.io.values import label
 
 _MOST_CLASSES = 5
+_DIGITS = 6
 
 
 @dataclass(frozen=True)
@@ -24,6 +28,9 @@ class Answer:
     shares: dict[str, float]  # the likeliest classes
     lines: list[str]  # why, if the model can say
     remarks: list[str]
+    interval: str | None
+    points: dict[int, str]  # if the model is a card, by its line; 0 is the start
+    total: str | None
 
 
 def interval_sentence(lower: float, upper: float) -> str:
@@ -39,16 +46,33 @@ def ask(model: Model, cells: Sequence[str]) -> Answer:
     row = rows.table.frame
 
     answers = {name: values[0] for name, values in model.answers(row).items()}
-    prediction = rounded(answers["prediction"], 0) if is_regressor(model) else label(answers["prediction"])
+    prediction = _in_full(answers["prediction"]) if is_regressor(model) else label(answers["prediction"])
     shares = {}
     if is_classifier(model):
         probabilities = model.predict_proba(row)[0]
         likeliest = np.argsort(-probabilities, kind="stable")[:_MOST_CLASSES]
         shares = {label(model.classes_[k]): float(probabilities[k]) for k in likeliest}
     remarks = list(map(str, rows.notes))
-    if "lower" in answers:
-        remarks.append(interval_sentence(answers["lower"], answers["upper"]))
+    interval = interval_sentence(answers["lower"], answers["upper"]) if "lower" in answers else None
     if "credibility" in answers:
         remarks.append(f"Credibility {answers['credibility']:.2f}.")
-    lines = repr(model.explain(row)[0]).split("\n")[1:] if model.explains else []
-    return Answer(f"{model.target_name_} = {prediction}", shares, lines, remarks)
+    explanation = model.explain(row)[0] if model.explains else None
+    lines = [*map(str, explanation.path), explanation.advice] if explanation else []
+    points = {}
+    total = None
+    if explanation and isinstance(form_of(model), CardForm):
+        *earned, last = explanation.path
+        points = {passage.node: str(passage.answer) for passage in earned}
+        total = f"{capitalised(last.condition)}: {last.answer}"
+    return Answer(f"{model.target_name_} = {prediction}", shares, lines, remarks, interval, points, total)
+
+
+def card_of(model: Model) -> CardSection | None:
+    """The lines to which an answer's `points` belong."""
+    is_card = isinstance(form_of(model), CardForm)
+    return first_of(CardSection, model.describe(model.columns_needed().blank(1))) if is_card else None
+
+
+def _in_full(value: float) -> str:
+    """With enough digits to tell the answers to two rows apart."""
+    return number_text(float(f"{value:.{max(_DIGITS, len(str(int(value))))}g}"))

@@ -79,3 +79,16 @@ def _formula(model: Any) -> str:
     if not isinstance(form, FormulaForm):
         raise OrepanError(f"Only GAME and GMDH models have a formula, not {type(model).__name__}.")
     return _remarks(form) + form.write(form.markers) + "\n"
+
+
+def reasons_against(model: Any) -> dict[str, str]:
+    """For each kind of program that is not offered, why the model cannot be written as that."""
+    offered = formats_for(model)
+    reasons = {}
+    for name in ("sql", "python", "pmml"):
+        try:
+            if name not in offered:
+                writers("rows", "sqlite", "")[name](model)
+        except OrepanError as error:
+            reasons[name] = str(error)
+    return reasons

@@ -1,12 +1,14 @@
 """A model, its score and what it learned."""
 
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 from orepan._json import hidden, inline
 from orepan.commands.mine import risk
 from orepan.commands.mine.assessment import OtherScore
 from orepan.commands.mine.errors import Errors
+from orepan.commands.mine.evidence import Evidence
 from orepan.commands.mine.overfitting import Overfitting
 from orepan.commands.mine.rivals import NAMES, TREE, Comparison
 from orepan.commands.shared.overview import MethodUsed, Overview, StepChange, show_steps
@@ -27,6 +29,7 @@ from orepan.evaluation.metrics import ClassificationScore, Score
 from orepan.evaluation.ranking import Ranking
 from orepan.formatting import capitalised, count
 from orepan.rendering.findings import Finding
+from orepan.rendering.html import render
 from orepan.rendering.section_text import show_sections
 from orepan.rendering.terminal import Printer
 
@@ -80,6 +83,7 @@ class MineResult(Reported):
     read_and_fit_seconds: float
     model: Any = hidden()
     scorecard: Any = hidden()
+    evidence: Evidence | None = hidden(default=None)
 
     @property
     def tree(self) -> TreeSection | None:
@@ -145,6 +149,13 @@ class MineResult(Reported):
             return Brief(f"AUC {self.ranking.auc:.3f}", f"{low:.3f} to {high:.3f}{size}")
         headline = f"{MEASURE_NAMES[score.measure]} {measure_text(score.measure, score.value)}"
         return Brief(headline, (interval_text(score) or "too few rows") + size)
+
+    def side_by_side(self) -> str | None:
+        """A page with the tree, the scorecard and the yardstick, if they were compared."""
+        if self.comparison is None or self.tree is None:
+            return None
+        names = {"measure_names": MEASURE_NAMES, "measure_text": measure_text, "target": self.overview.target}
+        return render(Path(__file__).with_name("side_by_side.html"), **vars(self), **names, command="mine", result=self)
 
     def _answer(self, regression: bool) -> str:
         """The whole result in a sentence."""

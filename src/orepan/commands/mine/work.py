@@ -12,11 +12,12 @@ from orepan.catalog.model_files import write_to
 from orepan.catalog.registry import build_learner, can_be_saved, find
 from orepan.commands.mine.assessment import UNSEEN, Assessment, Saved, assess_by_folds, assess_on_file
 from orepan.commands.mine.errors import measure_errors
+from orepan.commands.mine.evidence import Evidence
 from orepan.commands.mine.findings import findings_of
 from orepan.commands.mine.overfitting import overfitting_of
 from orepan.commands.mine.result import MineResult
 from orepan.commands.mine.risk import with_honest_intervals
-from orepan.commands.mine.rivals import Comparison, compared
+from orepan.commands.mine.rivals import Rivals, compared
 from orepan.commands.shared.context import Context
 from orepan.commands.shared.inputs import Input
 from orepan.commands.shared.options import ClassName, Learns
@@ -109,9 +110,9 @@ def run(options: Options, context: Context) -> MineResult:
     errors = measure_errors(model, data, trial.tested, trial.predictions, options.seed) if trial else None
 
     scorecard = None
-    comparison = None
+    rivals = None
     if has_rivals:
-        scorecard, comparison = _rivals(saved, setup, assessment, options.seed, context)
+        scorecard, rivals = _rivals(saved, setup, assessment, options.seed, context)
     notes += _notes_on_files(method.name, names, context)
 
     used = columns_used_by(model, list(data.X.columns))
@@ -126,7 +127,7 @@ def run(options: Options, context: Context) -> MineResult:
         miss_cost=options.miss_cost,
         case=assessment.case,
         other_scores=assessment.others,
-        comparison=comparison,
+        comparison=rivals.comparison if rivals else None,
         used=used,
         importance=assessment.importance,
         sections=[with_honest_intervals(section, data) for section in sections_of(model, data.X)],
@@ -137,7 +138,11 @@ def run(options: Options, context: Context) -> MineResult:
         scorecard=scorecard,
         face=context.face,
     )
-    result = replace(result, findings=findings_of(result, problem, saved))
+    held_out = {"model": trial.predictions} if trial and test_rows is None else {}
+    held_out |= {"scorecard": rivals.of_scorecard} if held_out and rivals else {}
+    miss_cost = result.ranking.miss_cost if result.ranking else 1.0
+    evidence = Evidence.of(data, held_out, result.segments, decision.positive, miss_cost)
+    result = replace(result, findings=findings_of(result, problem, saved), evidence=evidence)
     if not context.writes:
         return result
 
@@ -170,7 +175,7 @@ def _equip(model: Any, table: Table, decision: Decision) -> None:
 
 def _rivals(
     saved: Saved, setup: Setup, assessment: Assessment, seed: int, context: Context
-) -> tuple[Any, Comparison | None]:
+) -> tuple[Any, Rivals | None]:
     """A scorecard on all rows, and how it and a boosted yardstick score beside the tree."""
     data = setup.problem.data
     card, yardstick = (
@@ -185,7 +190,7 @@ def _rivals(
     alike = replace(saved, has_own_cost=saved.decision.costs is not None)
     rivals = compared(alike, card, yardstick, data, assessment, seed, context.progress)
     measure_errors(card, data, assessment.trial.tested, rivals.of_scorecard, seed)
-    return card, rivals.comparison
+    return card, rivals
 
 
 def _notes_on_files(method: str, names: dict[str, str], context: Context) -> list[Note]:

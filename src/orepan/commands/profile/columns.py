@@ -43,7 +43,7 @@ class Numbers:
     upper_quartile: float | str
     max: float | str
     mean: float | str
-    sd: float | None
+    sd: float | None  # of a sample, so it divides by n - 1
     shown: dict[str, str]  # each of those, rounded for reading
     far_out: int
 
@@ -184,7 +184,7 @@ def _numbers(
     values = {"min": low, "lower_quartile": first, "median": median, "upper_quartile": third, "max": high, "mean": mean}
     numbers = Numbers(
         **{key: column.show(value) if is_date else float(value) for key, value in values.items()},
-        sd=None if is_date else deviation,
+        sd=None if is_date or len(ordered) < 2 else deviation * (len(ordered) / (len(ordered) - 1)) ** 0.5,
         shown={key: shown(value) for key, value in values.items()},
         far_out=len(ordered) - len(inside),
     )

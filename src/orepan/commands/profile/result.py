@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass, field
 
-from orepan._json import inline
+from orepan._json import hidden, inline
 from orepan.commands.profile.columns import ColumnProfile
 from orepan.commands.profile.distribution import Distribution
 from orepan.commands.profile.rows import RowProfile
-from orepan.commands.shared.overview import NoteLine, show_notes
+from orepan.commands.shared.overview import Guards, NoteLine, show_notes
 from orepan.commands.shared.result import Reported
 from orepan.formatting import count, p_value_text
 from orepan.rendering.findings import Finding
@@ -41,6 +41,7 @@ class ProfileResult(Reported):
     identifiers: list[str]
     constants: list[str]
     leaks: list[str]
+    guards: Guards | None = hidden(default=None)
     distribution: Distribution | None
     notes: list[NoteLine]
     findings: list[Finding] = field(default_factory=list)

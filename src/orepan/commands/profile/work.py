@@ -23,7 +23,7 @@ from orepan.commands.shared.outputs import (
     text_writer,
     write_files,
 )
-from orepan.commands.shared.overview import note_lines
+from orepan.commands.shared.overview import Guards, note_lines
 from orepan.data.roles import survey
 from orepan.errors import OrepanError
 from orepan.formatting import quote
@@ -104,6 +104,7 @@ def profile_of(table: Table, options: Options, n_jobs: int | None = None) -> Pro
         identifiers=roles.identifiers,
         constants=[column.name for column in columns if column.distinct < 2 and column.reason],
         leaks=problem.leaks if problem else [],
+        guards=Guards.of(problem) if problem else None,
         distribution=distribution,
         notes=note_lines(notes, [column.name for column in columns if not column.reason]),
     )

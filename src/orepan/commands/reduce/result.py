@@ -12,7 +12,7 @@ from orepan._json import hidden, inline
 from orepan.commands.reduce.measures import ClassDrift, KeptOfClass, Measures
 from orepan.commands.reduce.pictures import MOST_DOTS, curve_chart, plane_charts
 from orepan.commands.shared.overview import MethodUsed, Overview, StepChange, show_notes, show_steps
-from orepan.commands.shared.result import Reported
+from orepan.commands.shared.result import Brief, Reported
 from orepan.commands.shared.scores import interval_text, measure_text
 from orepan.data.dataset import Dataset
 from orepan.evaluation.metrics import Score
@@ -96,6 +96,9 @@ class ReduceResult(Reported):
     def judged(self, value: float) -> str:
         """A score of the kind that the reduction is judged by."""
         return measure_text(self.measures.judged_by, value)
+
+    def brief(self) -> Brief:
+        return Brief(f"{self.rows_kept:,} of {count(self.overview.rows, 'row')}", self.findings[0].worded(self.face))
 
     def show(self, out: Printer) -> None:
         for number, finding in enumerate(self.findings):

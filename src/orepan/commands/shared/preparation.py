@@ -185,10 +185,15 @@ def _merged(frame: pd.DataFrame, old: pd.DataFrame, new: pd.DataFrame) -> pd.Dat
     return pd.DataFrame({name: (new if name in new.columns else frame)[name].array for name in names}, frame.index)
 
 
+def with_blanks_missing(frame: pd.DataFrame) -> pd.DataFrame:
+    """To a model, an unticked box is a category. In a table it is an empty cell."""
+    ticked = [name for name, own in frame.items() if own.dtype == "category" and BLANK in own.cat.categories]
+    return frame.assign(**{name: frame[name].cat.remove_categories(BLANK) for name in ticked})
+
+
 def as_written(frame: pd.DataFrame, table: Table, aside: set[str], file_format: str) -> pd.DataFrame:
     """Columns that were set aside go out as they came in, and so do others that no step changed."""
-    ticked = [name for name, own in frame.items() if own.dtype == "category" and BLANK in own.cat.categories]
-    frame = frame.assign(**{name: frame[name].cat.remove_categories(BLANK) for name in ticked})
+    frame = with_blanks_missing(frame)
     columns = {
         name: column
         for name, column in zip(table.source.names, table.source.columns, strict=True)

@@ -5,6 +5,7 @@ from typing import Any
 
 from sklearn.base import clone
 
+from orepan.additive.base import Additive
 from orepan.catalog.steps import build_step
 from orepan.catalog.table_steps import RollUp, TableStep
 from orepan.commands.shared.overview import StepChange
@@ -15,10 +16,26 @@ from orepan.errors import OrepanError
 from orepan.formatting import quote
 from orepan.io.reading import Table
 from orepan.io.source import Note
-from orepan.prepare import Balance, Discretize, PreparedClassifier, PreparedRegressor, Recode, Split
+from orepan.prepare import (
+    Balance,
+    Discretize,
+    DropColumns,
+    DropDuplicates,
+    DropIncomplete,
+    Fill,
+    OneHot,
+    PreparedClassifier,
+    PreparedRegressor,
+    Recode,
+    Scale,
+    Split,
+)
 from orepan.prepare.base import StepTable
 from orepan.prepare.chain import run_step, without_needless_balance
 from orepan.screening.problem import Problem, pose
+from orepan.trees.base import BaseTree
+
+_BLIND_TO_SCALE = (Balance, DropColumns, DropDuplicates, DropIncomplete, Fill, OneHot, Scale)
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,13 +52,18 @@ class Setup:
         """The estimator with the steps before it. One that only weights its answers need not be `balanced`."""
         kind = PreparedRegressor if self.problem.data.regression else PreparedClassifier
         steps = [step for step in self.steps if balanced or not isinstance(step, Balance)]
+        steps = [step for k, step in enumerate(steps) if not _is_needless_scale(steps[k:], estimator)]
         return kind(steps, estimator) if steps else estimator
 
     def changes(self, learner: Any = None) -> list[StepChange]:
         """What each step does to all rows, before this learner."""
         changes = list(self.earlier)
         before = StepTable.of(self.problem.data)
-        for text, step in zip(self.texts, map(clone, self.steps), strict=True):
+        for k, (text, step) in enumerate(zip(self.texts, map(clone, self.steps), strict=True)):
+            if _is_needless_scale(self.steps[k:], learner):
+                said = ["This model is the same on any scale, so it keeps the table's own units."]
+                changes.append(StepChange(text, len(before), before.X.shape[1] + 1, said))
+                continue
             if not without_needless_balance([step], learner)[0]:
                 said = ["The compact tree needs no copies of rows, so its answers are weighted instead."]
                 changes.append(StepChange(text, len(before), before.X.shape[1] + 1, said))
@@ -52,6 +74,19 @@ class Setup:
             changes.append(StepChange(text, len(after), after.X.shape[1] + 1, said))
             before = after
         return changes
+
+
+def _is_needless_scale(steps: list[Any], learner: Any) -> bool:
+    """Whether the first step would change nothing but the units in which the learner is read."""
+    first, *later = steps
+    if not isinstance(first, Scale):
+        return False
+    is_linear = first.method in ("minmax", "zscore")
+    ignores_it = isinstance(learner, BaseTree) or (isinstance(learner, Additive) and is_linear)
+    # A constant to fill with is on the new scale.
+    return ignores_it and all(
+        isinstance(step, _BLIND_TO_SCALE) and getattr(step, "value", None) is None for step in later
+    )
 
 
 def _replaces_one_column(step: Any) -> bool:

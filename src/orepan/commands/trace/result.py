@@ -28,6 +28,7 @@ class GrownNode:
     branch: str
     rows: str
     unseen: str  # the leaves below it that the replay leaves out
+    final_rows: str = hidden(default="")  # if pruning leaves it. A raised branch takes over its siblings' rows.
 
 
 @dataclass(frozen=True)

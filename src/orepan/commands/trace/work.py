@@ -86,6 +86,8 @@ def _grown_tree(trace: Trace) -> GrownTree:
     tree = grown.tree
     leaves_below = tree.over_leaves(tree.is_leaf)
     with_steps = {step.node for step in trace.steps}
+    final = trace.final.tree
+    final_rows = dict(zip(final.numbers.tolist(), map(rows_text, final.nodes.weight), strict=True))
     nodes = [
         GrownNode(
             id=node,
@@ -93,6 +95,7 @@ def _grown_tree(trace: Trace) -> GrownTree:
             branch=grown.branch_text(node, path) if node else "all rows",
             rows=rows_text(tree.nodes.weight[node]),
             unseen="" if trace.opened[node] or tree.is_leaf[node] else count(leaves_below[node], "leaf", "leaves"),
+            final_rows=final_rows.get(node, ""),
         )
         for node, _, path in grown.walk(trace.opened)
         if node in with_steps

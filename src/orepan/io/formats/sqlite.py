@@ -19,15 +19,23 @@ _MOST_STEPS = 4_000_000  # about a minute, after which a view is given up
 _NO_LIMIT = -1
 
 
+def connect(path: Path) -> sqlite3.Connection:
+    return sqlite3.connect(f"{path.absolute().as_uri()}?mode=ro", uri=True)
+
+
+def table_names(connection: sqlite3.Connection) -> list[str]:
+    return [name for (name,) in connection.execute(_TABLES)]
+
+
 def read(path: Path, options: ReadOptions) -> Source:
     """Read one table or view, without changing the database."""
     wanted = options.table or options.sheet
     try:
-        with closing(sqlite3.connect(f"{path.absolute().as_uri()}?mode=ro", uri=True)) as connection:
+        with closing(connect(path)) as connection:
             # A recursive view may never end. The query is stopped once the handler returns true.
             steps = iter(range(_MOST_STEPS))
             connection.set_progress_handler(lambda: next(steps, None) is None, _STEP)
-            tables = [name for (name,) in connection.execute(_TABLES)]
+            tables = table_names(connection)
             table = _choose(connection, tables, wanted)
             names, rows = _fetch(connection, table)
     except sqlite3.Error as error:
@@ -43,7 +51,7 @@ def read(path: Path, options: ReadOptions) -> Source:
     others = [quote(name) for name in tables if name != table]
     if others and not wanted:
         notes.append(Note(f"Read the table {quote(table)}, and not {some(others)} (--table)."))
-    return Source(names, columns, notes=notes, exact_labels=True)
+    return Source(names, columns, notes=notes, exact_labels=True, part=table)
 
 
 def _fetch(connection: sqlite3.Connection, table: str) -> tuple[list[str], list[tuple]]:

@@ -39,12 +39,6 @@ class _Book:
     options: ReadOptions
     has_merged_cells: bool  # that the library can find
 
-    def sheet_names(self) -> list[str]:
-        """The worksheets, with the hidden ones last."""
-        sheets = [sheet for sheet in self.workbook.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
-        sheets.sort(key=lambda sheet: sheet.visible != SheetVisibleEnum.Visible)
-        return [sheet.name for sheet in sheets]
-
     def table_in(self, name: str) -> Source:
         sheet = self.workbook.get_sheet_by_name(name, load_merged_cells=self.has_merged_cells)
         check_size(sheet.height, sheet.width)
@@ -61,15 +55,27 @@ class _Book:
         return without_totals(find_table(Grid(Cells.of(values), row_numbers, "row"), self.options), self.options)
 
 
+def sheet_names(workbook: CalamineWorkbook) -> list[str]:
+    """The worksheets, with the hidden ones last."""
+    sheets = [sheet for sheet in workbook.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
+    sheets.sort(key=lambda sheet: sheet.visible != SheetVisibleEnum.Visible)
+    return [sheet.name for sheet in sheets]
+
+
+def check_unpacked(path: Path) -> list[str]:
+    """Refuse a workbook that unpacks past the limit. Return the names of its members, which xls lacks."""
+    if not zipfile.is_zipfile(path):
+        return []
+    with zipfile.ZipFile(path) as archive:
+        check_unpacked_size(sum(member.file_size for member in archive.infolist()))
+        return archive.namelist()
+
+
 def read(path: Path, options: ReadOptions) -> Source:
     """Read the sheet that is asked for, or else the first that holds a table."""
     try:
-        members = []
-        if zipfile.is_zipfile(path):
-            with zipfile.ZipFile(path) as archive:
-                members = archive.infolist()
-        check_unpacked_size(sum(member.file_size for member in members))
-        is_ods = any(member.filename == "content.xml" for member in members)
+        members = check_unpacked(path)
+        is_ods = "content.xml" in members
         with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
             name, source = _chosen_sheet(_Book(book, options, has_merged_cells=not is_ods), options.sheet)
         uncalculated = uncalculated_cells(path, name) if members else {}
@@ -84,7 +90,7 @@ def read(path: Path, options: ReadOptions) -> Source:
             f"the formula in cell {uncalculated[row]} was never calculated, so it has no value. "
             "Open the workbook in a spreadsheet program, and save it again."
         )
-    return replace(source, columns=list(map(_as_stored, source.columns)))
+    return replace(source, columns=list(map(_as_stored, source.columns)), part=name)
 
 
 def _as_stored(column: SourceColumn) -> SourceColumn:
@@ -104,7 +110,7 @@ def _as_stored(column: SourceColumn) -> SourceColumn:
 
 
 def _chosen_sheet(book: _Book, wanted: str | None) -> tuple[str, Source]:
-    names = book.sheet_names()
+    names = sheet_names(book.workbook)
     if wanted is None:
         return _likeliest_sheet(book, names)
     (index,) = match([str(wanted)], names)

@@ -13,12 +13,18 @@ for (const replay of document.querySelectorAll(".replay")) {
       if (step.action === "split") Object.assign(node, { open: true, answer: node.item.dataset.unseen && ` … ${node.item.dataset.unseen}` });
       if (step.action === "stop" || step.action === "cut") Object.assign(node, { open: false, answer: `: ${step.answer}` });
       if (step.action !== "raise") continue;
+      node.raised = true;
       for (const other of nodes.values()) {
         other.parent = other.parent === step.node ? "gone" : other.parent === step.child ? step.node : other.parent;
       }
     }
+    const raisesAgain = steps.slice(now + 1).some((step) => step.dataset.action === "raise");
     for (const [id, node] of nodes) {
       const parent = nodes.get(node.parent);
+      // A raised branch takes over its siblings' rows. Its counts are known only as they end up.
+      node.moved = Boolean(parent?.raised || parent?.moved);
+      const rows = !node.moved ? node.item.dataset.rows : raisesAgain ? "" : node.item.dataset.final;
+      node.item.querySelector("span").textContent = rows && `(${rows})`;
       node.shown = id === "0" || Boolean(parent?.shown && parent.open);
       node.depth = parent ? parent.depth + 1 : 0;
       node.item.hidden = !node.shown;

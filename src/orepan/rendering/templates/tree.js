@@ -2,6 +2,7 @@
 for (const figure of document.querySelectorAll("figure.tree")) {
   const view = figure.querySelector(".view");
   const canvas = figure.querySelector(".canvas");
+  const READABLE = 0.93; // The text then has 12 px.
   let scale = 1;
 
   const zoom = (wanted, x = view.clientWidth / 2, y = view.clientHeight / 2) => {
@@ -18,7 +19,7 @@ for (const figure of document.querySelectorAll("figure.tree")) {
   };
   const unfold = (open) => {
     canvas.querySelectorAll("details").forEach((node, i) => (node.open = open || i === 0));
-    fit(0.7);
+    fit(READABLE);
   };
   const actions = {
     in: () => zoom(scale * 1.25),
@@ -51,10 +52,13 @@ for (const figure of document.querySelectorAll("figure.tree")) {
   // Start with as many levels as fit at a readable size.
   const depthOf = (node) => Number(node.dataset.depth);
   const open = [...canvas.querySelectorAll("details[open]")];
-  zoom(0.8);
+  zoom(READABLE);
   for (let depth = Math.max(...open.map(depthOf)); depth > 1; depth--) {
     if (view.scrollWidth <= view.clientWidth && view.scrollHeight <= view.clientHeight) break;
-    open.filter((node) => depthOf(node) === depth).forEach((node) => (node.open = false));
+    open.filter((node) => depthOf(node) === depth && !node.closest("li").querySelector(".chosen")).forEach((node) => (node.open = false));
   }
-  fit(0.7);
+  fit(READABLE);
+  const chosen = canvas.querySelector(".chosen")?.getBoundingClientRect();
+  const frame = view.getBoundingClientRect();
+  if (chosen) view.scrollBy(chosen.x + chosen.width / 2 - frame.x - frame.width / 2, chosen.y + chosen.height / 2 - frame.y - frame.height / 2);
 }

@@ -21,6 +21,7 @@ from orepan.io.frames import as_frame
 from orepan.io.kinds import Kind
 from orepan.io.values import label, match, same_values
 from orepan.trees.base import BaseTree
+from orepan.trees.c45 import C45Classifier
 from orepan.trees.cart import CARTClassifier, CARTRegressor
 from orepan.trees.engine.kernels.layout import BLEND
 from orepan.trees.engine.ranking import rank_table
@@ -111,6 +112,7 @@ class TreeEditor:
         if len(rows.index) < 2:
             return []
         candidates = []
+        charges = self._charges(rows)
         for name in self._training.schema.names:
             split = self._split(rows, name, None, None)
             counts, _ = split.counts(self._training, rows)
@@ -118,8 +120,21 @@ class TreeEditor:
                 continue
             candidate = describe_split(self._training, split, rows)
             score = candidate.gain if is_classifier(self.model) else _variance_removed(counts, rows)
+            if (charge := charges.get(name)) and candidate.gain is not None and candidate.split_info:
+                net = candidate.gain - charge
+                candidate = replace(candidate, charge=charge, gain=net, gain_ratio=net / candidate.split_info)
             candidates.append(replace(candidate, score=score))
         return sorted(candidates, key=lambda candidate: -(candidate.score or 0.0))
+
+    def _charges(self, rows: WeightedRows) -> dict[str, float]:
+        """By column, what C4.5 takes off a gain for the number of cuts that it could choose from."""
+        if not isinstance(self.model, C45Classifier):
+            return {}
+        self._grow(self.model, rows, self._training.schema, slice(None), log := Log())
+        assert log.grown is not None
+        tree, search_at = log.grown
+        search = search_at(tree, np.zeros(len(tree), bool)).get(0)
+        return {candidate.column: candidate.charge for candidate in search.candidates} if search else {}
 
     def force(self, node: int, column: str, threshold: Any = None, categories: Any = None) -> "TreeEditor":
         """Test `column` at `node`, and let the learner grow and prune each branch anew.
@@ -190,7 +205,9 @@ class TreeEditor:
     def _subtree(self, rows: WeightedRows) -> Tree:
         return self._grow(self.model, rows, self._training.schema, slice(None))
 
-    def _grow(self, learner: BaseTree, rows: WeightedRows, schema: Schema, columns: slice | list[int]) -> Tree:
+    def _grow(
+        self, learner: BaseTree, rows: WeightedRows, schema: Schema, columns: slice | list[int], log: Log | None = None
+    ) -> Tree:
         """What `learner` builds from `rows` and `columns`, which `schema` describes."""
         whole = self._training
         threads = n_threads(learner.n_jobs)
@@ -201,7 +218,7 @@ class TreeEditor:
             columns
         ]  # The same columns get a branch for missing values.
         subset = replace(subset, groups=None if whole.groups is None else whole.groups[rows.index])
-        return learner._build(subset, target, threads, Log())
+        return learner._build(subset, target, threads, log or Log())
 
     def _split(self, rows: WeightedRows, name: str, threshold: Any, categories: Any) -> Split:
         """The test that the arguments of `force` ask for."""

@@ -94,12 +94,13 @@ def _passages(describer: Describer, frame: pd.DataFrame, i: int, row: np.ndarray
     while waiting:
         node, depth, because, share = waiting.pop()
         condition = str(describer.condition(node)) if node else "all rows"
+        tested = (describer.schema.names[tree.nodes.column[tree.parent[node]]],) if node else ()
         if tree.is_leaf[node]:
             answer = describer.prediction_text(node)
-            yield Passage(node, max(depth, 0), condition, because, share, answer, describer.evidence_text(node))
+            yield Passage(node, max(depth, 0), condition, because, share, answer, describer.evidence_text(node), tested)
             continue
         if node:
-            yield Passage(node, depth, condition, because, share)
+            yield Passage(node, depth, condition, because, share, columns=tested)
 
         j = tree.nodes.column[node]
         because = value_text(describer.schema, j, row, frame.iloc[i])
@@ -163,7 +164,9 @@ def explain_rules(
         rule = rules[first_fitting(row[:, None])[0]]
         places = [schema.names.index(condition.column.name) for condition in rule.conditions]
         steps = [
-            Passage(rule.leaf, 1, str(condition), value_text(schema, j, row, frame.iloc[i]), 1.0)
+            Passage(
+                rule.leaf, 1, str(condition), value_text(schema, j, row, frame.iloc[i]), 1.0, columns=(schema.names[j],)
+            )
             for condition, j in zip(rule.conditions, places, strict=True)
         ]
         title = f"rule {rule.leaf + 1} is the first that fits" if steps else "no rule fits, so the default decides"

@@ -1,10 +1,6 @@
-"""Add a table, see how it was read, and correct that."""
+"""See how a table was read, correct that, and put a question to it."""
 
-from dataclasses import replace
-
-from fastapi import APIRouter, Request, Response
-from starlette.concurrency import run_in_threadpool
-from starlette.datastructures import QueryParams
+from fastapi import APIRouter, Response
 
 from orepan._json import Json
 from orepan.commands.profile.result import ProfileResult
@@ -12,16 +8,17 @@ from orepan.datasets import SAMPLES
 from orepan.errors import OrepanError
 from orepan.formatting import quote
 from orepan.io.options import ReadOptions
-from orepan.io.writing import write_as
 from orepan.workbench import tables
-from orepan.workbench.cells import rows_of
-from orepan.workbench.guard import UPLOADS
-from orepan.workbench.pages.runs import score_file
-from orepan.workbench.views import Asked, Visit
+from orepan.workbench.cells import Columns, rows_of
+from orepan.workbench.pages.runs import start_run
+from orepan.workbench.state import State, file_of
+from orepan.workbench.views import Asked, Visit, patient
 
 router = APIRouter()
 
-_TEXTS = ("encoding", "separator", "sheet", "table", "decimal", "date_order")
+_TEXTS = ("encoding", "separator", "decimal", "date_order")
+_PARTS = ("sheet", "table")
+_CARDS = 24  # on a page
 
 
 def _profile(file: str, reading: Json, choices: Json) -> tuple[ProfileResult, str | None]:
@@ -33,75 +30,105 @@ def _profile(file: str, reading: Json, choices: Json) -> tuple[ProfileResult, st
         return tables.profile(file, reading, roles | {"no_target": True}, []), str(error)
 
 
+def _cards(visit: Visit, profile: ProfileResult) -> dict[str, object]:
+    window = Columns.of([column.name for column in profile.columns], visit.form, _CARDS)
+    return {"profile": profile, "cards": window, "carded": [profile.columns[j] for j in window.places]}
+
+
 @router.get("/data")
+@patient("Reading the table")
 def data(visit: Asked) -> Response:
-    state = visit.project.state
-    found = dict[str, object](profile=None)
+    project = visit.project
+    state = project.state
+    found = dict[str, object](profile=None, problem=None, parts={})
     if state.table:
+        asked = tables.question(project, state)
+        found["parts"] = tables.all_tables(project, state, [file_of(state.table)])
+        found["part_word"] = tables.contents(asked[0]).option.capitalize()
         try:
-            asked = tables.question(visit.project, state)
-            found["rows"] = rows_of(tables.table(*asked[:2]).frame, 1)
-            found["profile"], found["problem"] = _profile(*asked)
+            found["rows"] = rows_of(tables.table(*asked[:2]).frame, visit.form)
+            profile, found["problem"] = _profile(*asked)
+            found |= _cards(visit, profile)
         except OrepanError as error:
-            found = {"profile": None, "problem": str(error)}
-    return visit.page("data.html", state=state, files=visit.project.files(), samples=list(SAMPLES), **found)
+            found["problem"] = str(error)
+    return visit.page("data.html", state=state, files=project.files(), samples=list(SAMPLES), **found)
 
 
 @router.get("/data/rows")
-def rows(visit: Asked, page: int = 1) -> Response:
-    frame = tables.table(*tables.question(visit.project, visit.project.state)[:2]).frame
-    return visit.page("rows.html", rows=rows_of(frame, page), source="/data/rows")
+@patient("Reading the table")
+def rows(visit: Asked) -> Response:
+    frame = tables.table(*tables.question(visit.project, visit.shown())[:2]).frame
+    return visit.page("rows.html", rows=rows_of(frame, visit.form), source="/data/rows")
 
 
-def _switch_to(visit: Visit, file: str) -> Response:
-    """What was decided about each table is kept for when it is opened again."""
-    with visit.project.lock:
-        visit.project.change(replace(visit.project.state, table=file))
-    return visit.go("/data")
+@router.get("/data/cards")
+@patient("Counting")
+def cards(visit: Asked) -> Response:
+    return visit.page("cards.html", **_cards(visit, _profile(*tables.question(visit.project, visit.shown()))[0]))
 
 
-@router.post(UPLOADS)
-async def upload(request: Request, name: str, score: int | None = None, aside: bool = False) -> Response:
-    """The body is the file. It becomes the table, unless it is to be scored by a run, or kept `aside` for a join."""
-    visit = Visit(request, QueryParams())
-    with visit.project.scratch() as scratch:
-        with scratch.open("wb") as file:
-            async for chunk in request.stream():
-                await run_in_threadpool(file.write, chunk)
-        stored = await run_in_threadpool(visit.project.add_file, scratch, name)
-    if aside:
-        return Response(headers={"HX-Refresh": "true"})
-    return await run_in_threadpool(
-        lambda: _switch_to(visit, stored) if score is None else score_file(visit, score, stored)
-    )
+def _asking(visit: Visit, state: State) -> State:
+    """The state with the question that the form asks. An empty target is none."""
+    form = visit.form
+    choices = dict(state.work.choices)
+    for key, other in (("use", "ignore"), ("ignore", "use")):
+        if name := form.get(key):
+            choices[key] = [*choices.get(key, ()), name]
+            choices[other] = [own for own in choices.get(other, ()) if own != name]
+    for key in filter(form.__contains__, ("target", "task", "group", "time")):
+        choices.pop(key, None)
+        choices |= {key: form[key]} if form[key] else {}
+    if "target" in form:
+        choices.pop("no_target", None)
+        choices |= {} if form["target"] else {"no_target": True}
+        choices |= {
+            key: [own for own in choices[key] if own != form["target"]] for key in ("ignore", "use") if key in choices
+        }
+    return state.with_work(choices=choices)
 
 
-@router.post("/data/open")
-def choose(visit: Asked) -> Response:
-    if (name := visit.form.get("sample")) in SAMPLES:
-        with visit.project.scratch() as scratch:
-            write_as(SAMPLES[name](), scratch.with_name("sample.csv"), scratch, {})
-            return _switch_to(visit, visit.project.add_file(scratch, f"{name}.csv"))
-    if (file := visit.form.get("file", "")) not in visit.project.files():
-        raise OrepanError(f"There is no file {quote(file)} in the project.")
-    return _switch_to(visit, file)
+@router.post("/data/question")
+@patient("Checking the columns")
+def ask(visit: Asked) -> Response:
+    """Keep the question, and with `run`, get its first sheet."""
+    project = visit.project
+    # A click may follow a change of the same form before that has been answered.
+    before = project.state if project.state.table == visit.shown().table else visit.state()
+    state = _asking(visit, before)
+    profile = tables.profile(*tables.question(project, state), [])
+    # To confirm the guessed target is nothing that one would want to undo.
+    only_confirms = state.work.choices == {"target": profile.target} | before.work.choices and "run" in visit.form
+    if state.work != before.work:
+        project.change(state, None if only_confirms else "change the question")
+    if "run" not in visit.form:
+        return visit.go("/data")
+    if profile.target is None:
+        raise OrepanError("Choose what to predict. Without that, the table can be clustered on the Model page.")
+    recipe = tables.recipe(project, state, "mine", steps=tables.located(project, state))
+    return start_run(visit, recipe, "first sheet", tables.described(state, profile.target, state.work.steps))
 
 
 @router.post("/data/reading")
+@patient("Reading the table")
 def correct(visit: Asked) -> Response:
     """Decisions about columns are kept, also about those that this reading lacks, as it may be a wrong try."""
     state = visit.state()
     form = visit.form
     reading: Json = {key: form[key] for key in _TEXTS if form.get(key)}
     reading |= {"header": form["header"] == "yes"} if form.get("header") else {}
-    reading |= {"missing": [part.strip() for part in form["missing"].split(",")]} if form.get("missing") else {}
+    reading |= {"keep_spellings": True} if form.get("keep_spellings") else {}
+    reading |= {
+        key: [own.strip() for own in form[key].split(",")] for key in ("missing", "not_missing") if form.get(key)
+    }
+    reading |= {key: part for key in _PARTS if (part := form.get(key, state.work.reading.get(key)))}
     for key in (key for key in ("skip_rows", "skip_last") if form.get(key)):
         if not form[key].isdecimal():
             raise OrepanError(f"The rows to skip must be a whole number, not {quote(form[key])}.")
         reading[key] = int(form[key][:9])
     ReadOptions(**reading)
-    file, old, choices = tables.question(visit.project, state)
-    names = set(tables.table(file, reading).frame.columns)
+    old = state.work.reading
+    choices = state.work.choices
+    names = set(tables.table(*tables.question(visit.project, state.with_work(reading=reading))[:2]).frame.columns)
     shelved = state.work.shelved
     types = shelved.get("types", {}) | old.get("types", {})
     decided = {key: shelved[key] for key in ("target", "task") if key in shelved and "target" not in choices} | choices
@@ -119,19 +146,23 @@ def correct(visit: Asked) -> Response:
     here, choices = about(present=True)
     gone, shelved = about(present=False)
     reading |= {"types": here} if here else {}
-    visit.project.change(state.with_work(reading=reading, choices=choices, shelved=shelved | {"types": gone}))
+    choices |= {"no_target": True} if decided.get("no_target") else {}
+    corrected = state.with_work(reading=reading, choices=choices, shelved=shelved | {"types": gone})
+    visit.project.change(corrected, "correct the reading")
     return visit.go("/data")
 
 
 @router.post("/data/columns")
+@patient("Checking the columns")
 def assign(visit: Asked) -> Response:
     state = visit.state()
     form = visit.form
     file, reading, old = tables.question(visit.project, state)
     types = dict(reading.get("types", {}))
     choices = {key: list(old.get(key, ())) for key in ("ignore", "use")}
-    target = form.get("target")
-    for j, column in enumerate(_profile(file, reading, old)[0].columns):
+    profile = _profile(file, reading, old)[0]
+    target = form.get("target", profile.target)
+    for j, column in enumerate(profile.columns):
         name = column.name
         used = f"use.{j}" in form
         if form.get(f"type.{j}", column.type) != column.type:
@@ -139,8 +170,8 @@ def assign(visit: Asked) -> Response:
         if f"type.{j}" in form and (name == target or used != (column.role != "set aside")):
             choices = {key: [own for own in names if own != name] for key, names in choices.items()}
             choices["use" if used else "ignore"] += [name] * (name != target)
-    reading = reading | ({"types": types} if types else {})
-    decided = choices | {key: form[key] for key in ("target", "task", "group", "time") if form.get(key)}
-    tables.profile(file, reading, decided, [])
-    visit.project.change(state.with_work(reading=reading, choices=decided))
+    reading = state.work.reading | ({"types": types} if types else {})
+    state = _asking(visit, state.with_work(reading=reading, choices=old | choices))
+    tables.profile(*tables.question(visit.project, state), [])
+    visit.project.change(state, "change the columns")
     return visit.go("/data")

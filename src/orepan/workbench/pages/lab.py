@@ -8,27 +8,32 @@ from fastapi import APIRouter, Response
 
 from orepan._json import Json
 from orepan.catalog.model_files import write_to
-from orepan.commands.edit.edits import apply_edit
+from orepan.commands.edit.edits import forcing
 from orepan.commands.edit.result import AfterEdit
-from orepan.commands.edit.work import after_edit, editor_for
+from orepan.commands.edit.work import as_learned, edited, editor_for
 from orepan.commands.shared.one_tree import OneTree, one_tree
 from orepan.commands.shared.options import Learns, checked
 from orepan.commands.trace.work import traced
 from orepan.errors import OrepanError
-from orepan.formatting import quote
+from orepan.formatting import count, quote
 from orepan.screening.problem import Problem
 from orepan.trees import TreeEditor
 from orepan.trees.base import BaseTree
 from orepan.workbench import tables
+from orepan.workbench.cells import rows_of
 from orepan.workbench.forms import Offer, fields_of
 from orepan.workbench.pages.model import learners
-from orepan.workbench.project import Project, State, Work
+from orepan.workbench.pages.runs import start_run
+from orepan.workbench.project import Project
+from orepan.workbench.state import State, Work
 from orepan.workbench.tree_view import TreeView, look_at
-from orepan.workbench.views import Asked, download, report
+from orepan.workbench.views import Asked, Visit, download, patient, report
 
 router = APIRouter(prefix="/lab")
 
 History = list[AfterEdit]
+
+_NODE_ROWS = 8  # on a page
 
 
 def _start(file: str, reading: Json, choices: Json, tree: Json) -> OneTree:
@@ -39,15 +44,13 @@ def _start(file: str, reading: Json, choices: Json, tree: Json) -> OneTree:
 def _edited(
     file: str, reading: Json, choices: Json, tree: Json, edits: list[str]
 ) -> tuple[TreeEditor, Problem, History]:
-    if edits:
-        before, problem, history = _edited(file, reading, choices, tree, edits[:-1])
-        apply_edit(editor := copy(before), edits[-1])
-    else:
+    if not edits:
         start = _start(file, reading, choices, tree)
-        problem = start.problem
         editor = editor_for(start)
-        history = []
-    return editor, problem, [*history, after_edit(editor, edits[-1] if edits else "as learned")]
+        return editor, start.problem, [as_learned(editor)]
+    before, problem, history = _edited(file, reading, choices, tree, edits[:-1])
+    editor = copy(before)
+    return editor, problem, [*history, edited(editor, edits[-1])]
 
 
 @tables.remembered(32)
@@ -90,39 +93,58 @@ def _edits(asked: tuple[Any, ...], work: Work) -> list[str]:
     return work.edits if not work.edited_for or work.edited_for == _basis(asked) else []
 
 
+def _node(visit: Visit, state: State, node: int) -> dict[str, Any]:
+    """The tree, and a page of the node's rows with their target first."""
+    asked = _question(visit.project, state)
+    seen = _seen(asked, _edits(asked, state.work), node)
+    frame = tables.table(*asked[:2]).frame
+    frame = frame[[seen.target, *frame.columns.drop(seen.target)]]
+    rows = rows_of(frame, visit.form, seen.node.rows.tolist(), _NODE_ROWS)
+    return vars(seen) | {"state": state, "rows": rows, "source": "/lab/rows", "query": {"node": seen.node.id}}
+
+
 @router.get("")
+@patient("Growing the tree")
 def lab(visit: Asked, node: int = 0, view: str = "edit") -> Response:
     project = visit.project
-    state = visit.project.state
+    state = project.state
     if state.table is None:
         return visit.page("empty.html", what="Tree lab")
     try:
         asked = _question(project, state)
         growers = _growers(project, state)
-        seen = _seen(asked, edits := _edits(asked, state.work), node)
+        shown = {"state": state} if view == "replay" and _replay(*asked) else _node(visit, state, node)
     except OrepanError as error:
         return visit.page("lab.html", state=state, problem=str(error))
     tree = asked[-1]
     offer = growers[tree["method"]]
     fields = fields_of(offer.template, tree.get("settings"))
     form = {"offers": growers, "method": tree["method"], "help": offer.help, "fields": fields}
-    return visit.page("lab.html", state=state, problem=None, view=view, edits=edits, **form, **vars(seen))
+    edits = [] if view == "replay" else _edits(asked, state.work)
+    return visit.page("lab.html", problem=None, view=view, edits=edits, **form, **shown)
 
 
 @router.get("/node")
+@patient("Trying every column")
 def node_panel(visit: Asked, node: int) -> Response:
-    asked = _question(visit.project, state := visit.project.state)
-    return visit.page("node.html", state=state, **vars(_seen(asked, _edits(asked, state.work), node)))
+    return visit.page("node.html", **_node(visit, visit.shown(), node))
+
+
+@router.get("/rows")
+@patient("Finding the rows")
+def node_rows(visit: Asked, node: int) -> Response:
+    return visit.page("rows.html", **_node(visit, visit.shown(), node))
 
 
 @router.get("/replay")
 def replay(visit: Asked) -> Response:
-    return report(_replay(*_question(visit.project, visit.project.state)))
+    return report(_replay(*_question(visit.project, visit.shown())))
 
 
 @router.get("/model")
+@patient("Growing the tree")
 def model(visit: Asked) -> Response:
-    state = visit.project.state
+    state = visit.shown()
     asked = _question(visit.project, state)
     tree = copy(_edited(*asked, _edits(asked, state.work))[0].model)
     tree.dialect_ = tables.table(*asked[:2]).dialect
@@ -131,28 +153,48 @@ def model(visit: Asked) -> Response:
         return download(scratch.read_bytes(), "edited.orepan")
 
 
+@router.post("/keep")
+@patient("Growing the tree")
+def keep(visit: Asked) -> Response:
+    """As a run, the tree can answer rows, score files, and be exported and compared."""
+    state = visit.shown()
+    asked = _question(visit.project, state)
+    edits = _edits(asked, state.work)
+    tree = asked[-1]
+    target = str(_edited(*asked, [])[1].data.y.name)
+    recipe = tables.recipe(visit.project, state, "edit", **tree, edits=edits)
+    title = f"{tree['method']} with {count(len(edits), 'edit')}"
+    return start_run(visit, recipe, title, tables.described(state, target, []))
+
+
 @router.post("/method")
+@patient("Growing the tree")
 def choose(visit: Asked) -> Response:
     state = visit.state()
     method = visit.form.get("method", "")
     if method not in (growers := _growers(visit.project, state)):
         raise OrepanError(f"The method {quote(method)} does not grow one tree.")
+    what = "grow anew" + f", which dropped {count(len(state.work.edits), 'edit')}" * bool(state.work.edits)
     state = state.with_work(tree={"method": method, "settings": visit.settings(growers[method].template)}, edits=[])
     _edited(*_question(visit.project, state), [])
-    visit.project.change(state)
+    visit.project.change(state, what)
     return visit.go("/lab?view=replay" if visit.form.get("view") == "replay" else "/lab")
 
 
 @router.post("/edit")
+@patient("Growing the branches")
 def edit(visit: Asked, node: int) -> Response:
+    """`test` is cut, regrow or a test. `force` is always a test, even on a column named cut."""
     asked = _question(visit.project, state := visit.state())
-    _edited(*asked, edits := [*_edits(asked, state.work), f"{node}:{visit.form.get('test', '')}"])
-    visit.project.change(state.with_work(edits=edits, edited_for=_basis(asked)))
+    test = forcing(visit.form["force"]) if "force" in visit.form else visit.form.get("test", "")
+    history = _edited(*asked, edits := [*_edits(asked, state.work), f"{node}:{test}"])[2]
+    visit.project.change(state.with_work(edits=edits, edited_for=_basis(asked)), history[-1].in_words)
     return visit.go(f"/lab?node={node}")
 
 
 @router.post("/undo")
 def undo(visit: Asked) -> Response:
     state = visit.state()
-    visit.project.change(state.with_work(edits=[] if "all" in visit.form else state.work.edits[:-1]))
+    edits, what = ([], "drop the edits") if "all" in visit.form else (state.work.edits[:-1], "take off the last edit")
+    visit.project.change(state.with_work(edits=edits), what)
     return visit.go("/lab")

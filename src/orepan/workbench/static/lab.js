@@ -20,4 +20,3 @@ for (const card of document.querySelectorAll(".lab .card")) {
   }
 }
 document.addEventListener("htmx:afterSettle", mark);
-mark();

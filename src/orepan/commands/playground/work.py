@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -9,17 +10,31 @@ import pandas as pd
 from sklearn.base import clone
 
 from orepan._json import Json
+from orepan.catalog.method import configure
 from orepan.catalog.reducers import fit_to_reduction, make_plan, parse_keep
 from orepan.catalog.registry import build_learner, find
 from orepan.data.dataset import Dataset
 from orepan.data.model import size_of
 from orepan.datasets import SHAPES
 from orepan.errors import OrepanError, suggest
+from orepan.evaluation.splitters import one_part
 from orepan.formatting import quote
 
 MOST_POINTS = 3_000
 MOST_CLASSES = 6
 SIDE = 80
+# A table's defaults draw a straight line through a few hundred points of a chessboard.
+_SUITED_SETTINGS = {
+    "backprop": {"hidden_layer_sizes": "20,20", "weight_decay": "0.05", "n_epochs": "500", "batch_size": "32"},
+}
+
+_N_PARTS = 4  # of which one is held out
+_FEWEST_TO_SCORE = 20  # points
+
+
+def suited(method: str, template: Any) -> Any:
+    """The estimator with the settings that it has here unless others are given."""
+    return configure(template, method, _SUITED_SETTINGS[method], 0, None) if method in _SUITED_SETTINGS else template
 
 
 def shape(name: str, n_points: int, noise: float) -> list[list[float]]:
@@ -57,12 +72,24 @@ def play(
         return {"regions": "", "kept": None, "side": SIDE}
     classes = pd.Series(array[:, 2].astype(np.int64), dtype="category")
     whole = Dataset(pd.DataFrame(array[:, :2], columns=["x", "y"]), classes, regression=False)
-    learner = build_learner(find(method), False, settings, 0, None)
-    reduced = whole
-    if reducer:
+    learner = build_learner(find(method), False, _SUITED_SETTINGS.get(method, {}) | dict(settings), 0, None)
+
+    def fitted(rows: Dataset) -> tuple[Any, Dataset]:
+        if not reducer:
+            return clone(learner).fit(rows.X, rows.y), rows
         keep = parse_keep(reducer_settings["keep"]) if "keep" in reducer_settings else None
-        reduced = make_plan(reducer, reducer_settings, keep, False, 0, 1).apply(whole)[0]
-    model = fit_to_reduction(clone(learner), whole, reduced) if reducer else learner.fit(whole.X, whole.y)
+        kept = make_plan(reducer, reducer_settings, keep, False, 0, 1).apply(rows, learner)[0]
+        return fit_to_reduction(clone(learner), rows, kept), kept
+
+    def held_out_accuracy() -> float | None:
+        """Of a second model, which does not see a quarter of the points."""
+        with suppress(OrepanError):  # Too few points may be left for the reducer.
+            if len(whole) >= _FEWEST_TO_SCORE:
+                train, test = map(whole.take, next(one_part(whole, _N_PARTS, 0).split()))
+                return float(np.mean(fitted(train)[0].predict(test.X) == test.y))
+        return None
+
+    model, reduced = fitted(whole)
     middles = (np.arange(SIDE) + 0.5) / SIDE
     grid = pd.DataFrame({"x": np.tile(middles, SIDE), "y": middles.repeat(SIDE)})
     answers = model.predict(pd.concat([grid, whole.X])).astype(np.int64)
@@ -72,6 +99,7 @@ def play(
         "side": SIDE,
         "kept": np.column_stack([reduced.X, reduced.y]).round(4).tolist() if reducer else None,
         "accuracy": float(np.mean(answers[len(grid) :] == array[:, 2])),
+        "held_out": held_out_accuracy(),
         "size": size and size.count,
         "parts": size.unit if size else "",
         "seconds": time.perf_counter() - started,

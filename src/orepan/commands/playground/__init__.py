@@ -1,0 +1,1 @@
+"""Reduce and classify a few points in the plane."""
