@@ -1,8 +1,9 @@
 """The workbench
 
 From a request to its whole answer, over the loopback interface, in milliseconds. A page that is not ready within 120 ms
-answers with its progress and a Cancel button, and *ready* is when its content came. The playground shows its progress
-after as long. Its times are for two fits, of which one is for the score on unseen points.
+answers with its progress and a Cancel button, and *ready* is when its content came. Pages are visited
+a second apart. The playground shows its progress after as long. Its times are for two fits, of which one is for
+the score on unseen points.
 """
 
 import json
@@ -59,6 +60,7 @@ def measure_pages(client: httpx.Client) -> None:
     print_header("covertype-sample", "first answer", "first ready", "later, median", "longest")
     for page in PAGES:
         visit(client, page)
+        time.sleep(1)
     start(client, "compact")
     while "HX-Refresh" not in client.get("/runs/1/progress").headers:
         time.sleep(0.5)

@@ -16,26 +16,26 @@ from fastapi.staticfiles import StaticFiles
 from starlette.exceptions import HTTPException
 
 from orepan._files import at_home
-from orepan.commands.playground.work import play, shape
 from orepan.errors import OUT_OF_MEMORY, OrepanError
 from orepan.formatting import printable
 from orepan.rendering.html import shared_file
+from orepan.workbench.ahead import look_ahead
 from orepan.workbench.guard import Guard
 from orepan.workbench.jobs import Jobs
 from orepan.workbench.pages import answers, changes, data, lab, model, playground, prepare, runs, uploads
 from orepan.workbench.project import Project
 from orepan.workbench.tasks import Tasks
-from orepan.workbench.views import compile_templates, refusal
+from orepan.workbench.views import refusal
 
 SCREENS = (data, uploads, prepare, model, runs, answers, lab, playground, changes)
 _LAST_PORT = ".port"
 
 
-def make_app(project: Project, jobs: Jobs, port: int, token: str) -> Guard:
+def make_app(project: Project, jobs: Jobs, tasks: Tasks, port: int, token: str) -> Guard:
     app = FastAPI(docs_url=None, redoc_url=None, openapi_url=None)
     app.state.project = project
     app.state.jobs = jobs
-    app.state.tasks = Tasks(project.lock)
+    app.state.tasks = tasks
     for page in SCREENS:
         app.include_router(page.router)
     app.mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))
@@ -78,7 +78,7 @@ def _listener(port: int, last_port: Path) -> socket.socket:
 
 
 @contextmanager
-def opened(folder: Path, port: int) -> Iterator[tuple[uvicorn.Server, socket.socket, str]]:
+def opened(folder: Path, port: int, looks_ahead: bool = False) -> Iterator[tuple[uvicorn.Server, socket.socket, str]]:
     """A server that is ready to run, its socket, and the address with its token. Port 0 is any free one."""
     try:
         listener = _listener(port, at_home(folder) / _LAST_PORT)
@@ -89,8 +89,11 @@ def opened(folder: Path, port: int) -> Iterator[tuple[uvicorn.Server, socket.soc
         token = secrets.token_urlsafe(24)
         port = listener.getsockname()[1]
         project.write(_LAST_PORT, port)
+        tasks = Tasks(project.lock)
+        if looks_ahead:
+            Thread(target=look_ahead, args=(project, tasks), daemon=True).start()
         config = uvicorn.Config(
-            make_app(project, jobs, port, token),
+            make_app(project, jobs, tasks, port, token),
             log_level="warning",
             access_log=False,
             lifespan="off",
@@ -102,19 +105,12 @@ def opened(folder: Path, port: int) -> Iterator[tuple[uvicorn.Server, socket.soc
         yield uvicorn.Server(config), listener, f"http://127.0.0.1:{port}/?token={token}"
 
 
-def _warm_up() -> None:
-    """Load what the first pages would wait for."""
-    compile_templates()
-    play(shape("whirl", 50, 0), "knn", {}, "cnn", {})
-
-
 def serve(folder: Path, port: int, open_browser: bool) -> None:
-    with opened(folder, port) as (server, listener, address):
+    with opened(folder, port, looks_ahead=True) as (server, listener, address):
         print(
             f"The workbench is at {address}\nYour work is kept in {printable(str(folder))}. Ctrl-C stops it.",
             flush=True,
         )
-        Thread(target=_warm_up, daemon=True).start()
         if open_browser:
             Thread(target=webbrowser.open, args=(address,), daemon=True).start()
         server.run([listener])

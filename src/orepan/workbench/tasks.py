@@ -68,6 +68,11 @@ class Tasks:
         except _Interrupt:
             pass
 
+    @property
+    def are_idle(self) -> bool:
+        with self._lock:
+            return all(task.ended.is_set() for task in self._tasks.values())
+
     def find(self, name: str) -> Task | None:
         return self._tasks.get(name)
 

@@ -103,6 +103,12 @@ def _node(visit: Visit, state: State, node: int) -> dict[str, Any]:
     return vars(seen) | {"state": state, "rows": rows, "source": "/lab/rows", "query": {"node": seen.node.id}}
 
 
+def grow_ahead(project: Project, state: State) -> None:
+    """Work out what the first visit would wait for, and what the Model page needs too."""
+    asked = _question(project, state)
+    _seen(asked, _edits(asked, state.work), 0)
+
+
 @router.get("")
 @patient("Growing the tree")
 def lab(visit: Asked, node: int = 0, view: str = "edit") -> Response:
