@@ -306,3 +306,8 @@ def test_every_command_gives_settings_as_values(cli, penguins, command, method, 
     assert cli.json(command, penguins, "--method", method, "--set", f"{key.upper()}=2")["method"]["settings"] == {
         key: 2
     }
+
+
+def test_a_profile_s_sd_is_that_of_a_sample(cli, write):
+    write("x,y\n1.5,a\n2.5,b\n2.5,a\n7.5,b\n", "t.csv")
+    assert cli.json("profile", "t.csv")["columns"][0]["sd"] == pytest.approx((22 / 3) ** 0.5)

@@ -23,8 +23,8 @@ RUNS = {
     "trace": ("trace/trace.recipe.toml", "out", None),
 }
 # Since that release, intervals are wider, importance is measured anew, and a note that quotes a cell is private.
-# A method is recommended only if it clearly beats the baseline.
-CHANGED_KEYS = {"interval", "importance", "private", "recommended"}
+# A method is recommended only if it clearly beats the baseline, and a column's sd divides by n - 1.
+CHANGED_KEYS = {"interval", "importance", "private", "recommended", "sd"}
 ADDED_FINDINGS = {"weights_matter"}
 
 

@@ -87,3 +87,20 @@ def test_edits_apply_only_to_the_tree_that_they_were_made_on(bench):
     assign(**{"type.0": "nominal"})
     bench.post("/lab/edit?node=2", test="cut")
     assert work(bench)["edits"] == ["2:cut"]
+
+
+def test_a_new_table_keeps_the_groups_and_the_time(decided):
+    decided.post("/data/question", group="shop", time="id")
+    decided.post("/prepare/steps", step="scale", **{"set.columns": "salary"})
+    decided.post("/prepare/adopt")
+    assert (work(decided)["choices"]["group"], work(decided)["choices"]["time"]) == ("shop", "id")
+
+
+def test_a_segment_shows_the_mean_of_its_rows(bench):
+    prices = [(x, 100 * (x > 2) + 10 * (n % 7)) for n in range(42) for x in (n % 6,)]
+    bench.upload("t.csv", "x,price\n" + "".join(f"{x},{price}.5\n" for x, price in prices))
+    bench.post("/model/mine", method="compact", **{"set.max_leaves": "2"})
+    bench.finished(1)
+    page = bench.client.get("/runs/1/segments").text
+    assert ">30.5<" in page
+    assert "Rows 1 to 15 of 21" in page

@@ -3,6 +3,7 @@
 import json
 import re
 import time
+from dataclasses import replace
 from threading import Event
 
 import httpx
@@ -44,7 +45,7 @@ def test_a_join_reads_the_other_table_with_its_own_settings(page, write, tmp_pat
     expect(page.locator(".current")).to_have_text("shops.xlsx · New")  # The step stayed with the other sheet.
     correct(page, missing="-999")
 
-    rows = "".join(f"{'abcd'[n % 4]};{n % 9}.241,18;{'xy'[n % 3 > 0]}\n" for n in range(1, 40))
+    rows = "".join(f"{'abcd'[n % 4]};{n % 9 + 1}.241,18;{'xy'[n % 3 > 0]}\n" for n in range(1, 40))
     add(page, write(f"shop;pay;y\n{rows}", "sales.csv"))
     correct(page, missing="7")
     page.get_by_role("checkbox", name="pay").uncheck()
@@ -62,7 +63,7 @@ def test_a_join_reads_the_other_table_with_its_own_settings(page, write, tmp_pat
 
     table = pd.read_csv(fetch(page, "Download", tmp_path, "button"))
     assert table.groupby("shop")["area"].max().fillna(0).tolist() == [0, 20, 7, 40]
-    assert table["pay"][0] == 1241.18
+    assert table["pay"][0] == 2241.18
 
 
 def test_each_tab_keeps_its_own_table_tree_and_drawing(page, tmp_path):
@@ -215,12 +216,14 @@ def test_no_route_answers_a_stranger(bench):
 def test_every_change_is_undone_and_redone_in_order():
     states = [State(table="a")]
     for number, table in enumerate("aba"):
-        before = State(**vars(states[-1]) | {"table": table})
+        before = replace(states[-1], table=table)
         states.append(before.with_work(steps=[*before.work.steps, str(number)]).after(before, "a step"))
     state = states[-1]
     for earlier in reversed(states[:-1]):
         state = state.undone()
         assert [state.work_of(table) for table in "ab"] == [earlier.work_of(table) for table in "ab"]
+    without_run = replace(states[-1], removed=["runs/0001"]).after(states[-1], "remove a run")
+    assert replace(without_run, table="b").undone().table == "b"
     assert state.redone().redone().redone().works == states[-1].works
 
 
@@ -230,6 +233,8 @@ def test_every_change_is_undone_and_redone_in_order():
         ("Name it with --positive.", "Name it with “Positive class”. That is under Decide."),
         ("Try --method c45, cart or id3.", "Try the method c45, cart or id3."),
         ("/home/a b/project/files/0123456789ab/t.csv: it is empty.", "t.csv: it is empty."),
+        ("--keep takes a share.", "“Keep” takes a share. That is on the Model page."),
+        ("It is SQL, not KMeans.", "It is SQL, not kmeans."),
         ("KNNClassifier has no formula.", "knn has no formula."),
     ],
 )

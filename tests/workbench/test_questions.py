@@ -6,7 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 import orepan
-from tests.workbench.browsing import add, fetch, loaded, part, pick, press
+from tests.workbench.browsing import add, fetch, loaded, part, press
 
 pytestmark = pytest.mark.no_cover
 
@@ -36,7 +36,12 @@ def flagged(page):
 def test_from_the_question_to_the_rows_most_at_risk(page, tmp_path, bench):
     visits(0).to_csv(path := tmp_path / "visits.csv", index=False)
     add(page, path)
-    pick(page, "target", "left")
+    with page.expect_navigation():
+        for _ in range(2):
+            page.locator("[name=target]").press("ArrowUp")
+    loaded(page)
+    expect(page.locator("[name=target]")).to_be_focused()
+    expect(page.locator("[name=target]")).to_have_value("left")
     expect(part(page, "guesses")).to_contain_text("Rows with one 'customer_id' belong together")
     expect(part(page, "guesses")).to_contain_text("Set aside as a leak")
     press(page, "Use closed")
@@ -76,6 +81,7 @@ def test_from_the_question_to_the_rows_most_at_risk(page, tmp_path, bench):
     press(page, "Save it into the model")
     expect(page.get_by_role("heading", level=1)).to_contain_text("flagging yes from 20%")
     model = orepan.load(fetch(page, "model", tmp_path))
+    assert 'name="cost" value="49"' in bench.client.get("/runs/2/decide").text
     new = visits(1)
     assert np.array_equal(model.predict(new) == "yes", model.predict_proba(new)[:, 1] >= 0.2)
 

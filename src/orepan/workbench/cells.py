@@ -84,5 +84,11 @@ def _cells_of(frame: pd.DataFrame) -> list[list[str | None]]:
 
 def _spelled(values: pd.Series) -> list[str]:
     if values.dtype.kind == "f":
-        return [f"{value:.15g}" if abs(value) >= 1e6 else f"{value:.7g}" for value in values.tolist()]
+        return list(map(_number, values.tolist()))
     return spell(values.astype(object) if values.dtype == "category" else values, "")
+
+
+def _number(value: float) -> str:
+    """In full if somebody may have typed it. One that was computed would only fill the screen."""
+    is_short = float(f"{value:.12g}") == value
+    return f"{value:.15g}" if is_short or abs(value) >= 1e6 else f"{value:.7g}"

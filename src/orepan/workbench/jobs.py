@@ -77,7 +77,7 @@ class Jobs:
         recipe = recipes.read_recipe(self.project.path(f"{self.folder(number)}/{recipes.NAME}"))
         return recipe.moved(lambda path: self.project.path(path.absolute()))
 
-    def start(self, recipe: recipes.Recipe, title: str, detail: str, page: str) -> int:
+    def start(self, recipe: recipes.Recipe, about: Json, page: str) -> int:
         """One showing of a `page` starts the same run only once, however often its button is clicked."""
         with self.project.lock:
             click = (page, recipe.text(None))
@@ -88,7 +88,7 @@ class Jobs:
             folder = self.project.path(self.folder(number := max(taken, default=0) + 1))
             with replacing(folder / recipes.NAME) as (temporary,):
                 temporary.write_text(recipe.text(folder), encoding="utf-8")
-            self._launch(number, {"command": recipe.command, "title": title, "detail": detail})
+            self._launch(number, {"command": recipe.command} | about)
             self._started[click] = number
         return number
 
@@ -96,13 +96,15 @@ class Jobs:
         with self.project.lock:
             if (status := self.status(number))["state"] in ("failed", "cancelled"):
                 self._check_room()
-                self._launch(number, {key: status[key] for key in ("command", "title", "detail")})
+                self._launch(
+                    number, {key: status[key] for key in ("command", "title", "detail", "cost") if key in status}
+                )
 
     def _check_room(self) -> None:
         if sum(self.status(number)["state"] == "running" for number in self._running) >= MOST_AT_ONCE:
             raise OrepanError(f"{MOST_AT_ONCE} runs are under way. Wait for one, or cancel it.")
 
-    def _launch(self, number: int, about: dict[str, str]) -> None:
+    def _launch(self, number: int, about: Json) -> None:
         recipe = self.recipe(number)
         folder = self.project.path(self.folder(number))
         write_json(folder / STATUS, about | {"state": "running", "task": "Starting", "share": None})
@@ -149,7 +151,7 @@ def _work(pipe: Any) -> None:
     write_json(folder / STATUS, about | _outcome(recipe, folder, about))
 
 
-def _outcome(recipe: recipes.Recipe, folder: Path, about: dict[str, str]) -> Json:
+def _outcome(recipe: recipes.Recipe, folder: Path, about: Json) -> Json:
     told: dict[str, float] = {}
 
     def progress(task: str, done: int, total: int) -> None:

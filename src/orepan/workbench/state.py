@@ -27,7 +27,7 @@ class Earlier:
     """What a change replaced."""
 
     what: str  # the change, in words
-    table: str | None
+    table: str | None  # empty if the change had nothing to do with a table
     removed: list[str]
     works: dict[str, Work]  # only those that it changed
 
@@ -77,11 +77,12 @@ class State:
     def _as_earlier(self, later: "State", what: str) -> Earlier:
         changed = [table for table in later.works if later.work_of(table) != self.work_of(table)]
         # To undo a change is also to go back to the table that it was made on.
-        table = changed[0] if changed and self.table == later.table else self.table
+        table = self.table if self.table != later.table else changed[0] if changed else ""
         return Earlier(what, table, self.removed, {own: self.work_of(own) for own in changed})
 
     def _restoring(self, earlier: Earlier) -> "State":
-        return replace(self, table=earlier.table, removed=earlier.removed, works=self.works | earlier.works)
+        table = self.table if earlier.table == "" else earlier.table
+        return replace(self, table=table, removed=earlier.removed, works=self.works | earlier.works)
 
 
 def _works(stored: Json) -> dict[str, Work]:

@@ -47,14 +47,16 @@ _FIELDS = {option: (field, place) for place, fields in _PLACES.items() for optio
 _VALUES = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
 
 _HINT = re.compile(r" \(--[a-z -]+\d?\)")
-_NAMED = re.compile(r"(?<= )--(?P<name>method|step|set) (?P<value>[a-z][\w=-]*)")
-_OPTION = re.compile(rf"(?<= )--(?P<name>{'|'.join(_FIELDS)}|method|step|set)(?![\w-])(?:=| (?P<order>dmy|mdy|ymd)\b)?")
+_NAMED = re.compile(r"(?<!\S)--(?P<name>method|step|set) (?P<value>[a-z][\w=-]*)")
+_OPTION = re.compile(
+    rf"(?<!\S)--(?P<name>{'|'.join(_FIELDS)}|method|step|set)(?![\w-])(?:=| (?P<order>dmy|mdy|ymd)\b)?"
+)
 # Where a file lies in the project, and how a step reads it.
 _STORED = re.compile(
     r"(?:(?<![^\s=\"'])(?:[A-Z]:)?[/\\][^\"'\n]*?[/\\])?files[/\\][0-9a-f]{12}[/\\]| reading=[^\s'\"]+"
 )
 _COMMANDS = {"`orepan prepare`": "the Prepare page", "`orepan mine`": "A run on the Model page"}
-_CLASS = re.compile(r"(?<!['\w])[A-Z]\w*(?:Classifier|Regressor)\b")
+_CLASS = re.compile(r"(?<!['\w])[A-Z]\w*[A-Z]\w*\b")  # It may be one, if it has a second capital.
 _TEXT_OF_PAGE = re.compile(r"<(script|style)\b.*?</\1>|<[^>]*>|(?P<text>[^<]+)", re.DOTALL)
 
 
@@ -69,8 +71,16 @@ def form_field(option: Option) -> str:
 
 @cache
 def _methods_by_class() -> dict[str, str]:
-    templates = ((method.name, method.for_task(task)) for method in reversed(catalog()) for task in (False, True))
-    return {type(template).__name__: name for name, template in templates}
+    return {
+        type(template).__name__: method.name
+        for method in reversed(catalog())
+        for template in (method.estimator, method.for_task(False), method.for_task(True))
+    }
+
+
+def _method(found: re.Match[str]) -> str:
+    unknown = "this model" if found[0].endswith(("Classifier", "Regressor")) else found[0]
+    return _methods_by_class().get(found[0], unknown)
 
 
 def _field(found: re.Match[str]) -> str:
@@ -92,7 +102,7 @@ def without_options(text: str) -> str:
 def sentence(text: str) -> str:
     """A refusal, with a capital unless it starts with the name of a setting, and with where its field is."""
     places = [_FIELDS[found["name"]][1] for found in _OPTION.finditer(text) if found["name"] in _FIELDS]
-    text = _CLASS.sub(lambda found: _methods_by_class().get(found[0], "this model"), without_options(text))
+    text = _CLASS.sub(_method, without_options(text))
     text = re.sub(r"^[a-z](?=[a-z]* (?!must))", lambda first: first[0].upper(), text)
     return f"{text} That is {places[0]}." if places else text
 

@@ -87,11 +87,12 @@ def _number(visit: Visit, name: str, field: str, usual: float) -> float:
         raise OrepanError(f"“{field}” must be a number, not {quote(text)}.") from None
 
 
-def _decision(visit: Visit, evidence: Evidence) -> tuple[str, float, float]:
+def _decision(visit: Visit, number: int) -> tuple[str, float, float]:
     """The positive class, the cut-off and the cost of a miss that the form has, or else the run's own."""
+    evidence = _evidence(visit, number)
     positive = visit.form.get("positive") or evidence.positive or evidence.classes[-1]
-    cost = _number(visit, "cost", "A miss costs", evidence.miss_cost)
-    cutoff = _number(visit, "cutoff", "Cut-off", 100 * cutoff_at(abs(cost))) / 100
+    cost = _number(visit, "cost", "A miss costs", visit.jobs.status(number).get("cost", evidence.miss_cost))
+    cutoff = _number(visit, "cutoff", "Cut-off", 100 * cutoff_at(evidence.miss_cost)) / 100
     return positive, cutoff, cost
 
 
@@ -100,7 +101,7 @@ def _outcome(visit: Visit, number: int) -> dict[str, object]:
     role = visit.form.get("of", "model")
     if role not in evidence.held_out:
         raise OrepanError("This model gives no probabilities for held-out rows, so it has no cut-off.")
-    positive, cutoff, cost = _decision(visit, evidence)
+    positive, cutoff, cost = _decision(visit, number)
     outcome = evidence.outcome(role, positive, cutoff, cost)
     frame = _rows_of_run(visit, number)
     target = visit.jobs.status(number)["target"]
@@ -136,11 +137,12 @@ def flagged(visit: Asked, number: int) -> Response:
 @router.post("/decide")
 def save_decision(visit: Asked, number: int) -> Response:
     """The run is made again with this decision, so that its model, its report and its recipe all have it."""
-    positive, cutoff, _ = _decision(visit, _evidence(visit, number))
+    positive, cutoff, cost = _decision(visit, number)
+    _evidence(visit, number).outcome("model", positive, cutoff, cost)  # It refuses what cannot be.
     values = visit.jobs.recipe(number).values() | {"positive": positive, "miss_cost": cost_at(cutoff)}
     status = visit.jobs.status(number)
     title = f"{status['title'].partition(', flagging ')[0]}, flagging {positive} from {100 * cutoff:.3g}%"
-    return start_run(visit, Recipe.of("mine", values), title, status["detail"])
+    return start_run(visit, Recipe.of("mine", values), title, status["detail"], cost=cost)
 
 
 def _segment(visit: Visit, number: int) -> dict[str, object]:

@@ -92,8 +92,7 @@ def _asking(visit: Visit, state: State) -> State:
 def ask(visit: Asked) -> Response:
     """Keep the question, and with `run`, get its first sheet."""
     project = visit.project
-    # A click may follow a change of the same form before that has been answered.
-    before = project.state if project.state.table == visit.shown().table else visit.state()
+    before = visit.state()
     state = _asking(visit, before)
     profile = tables.profile(*tables.question(project, state), [])
     # To confirm the guessed target is nothing that one would want to undo.

@@ -4,6 +4,7 @@ from fastapi import APIRouter, Response
 
 from orepan._json import Json
 from orepan.catalog.method import Role, configure
+from orepan.catalog.reducers import parse_keep
 from orepan.errors import OrepanError
 from orepan.formatting import quote
 from orepan.workbench import tables
@@ -83,6 +84,8 @@ def _reduction(visit: Visit, state: State) -> tuple[str, Json]:
     if reducer and reducer not in offers(Role.REDUCER):
         raise OrepanError(f"There is no reducer {quote(reducer)}.")
     keep = visit.form.get("keep", "").strip() or None
+    if keep:
+        parse_keep(keep)  # It is refused at the form, and leaves no failed run.
     loss = visit.form.get("max_loss", "").strip().replace(",", ".")
     if loss and not loss.replace(".", "", 1).isdecimal():
         raise OrepanError(f"“Or lose at most” must be a number of points, not {quote(loss)}.")

@@ -195,11 +195,15 @@ def adopt(visit: Asked) -> Response:
             raise OrepanError(
                 f"{quote(text)} has seen every row's target, so scores on the result would flatter. Keep it as a step."
             )
+    # What was chosen or guessed about groups and time must hold, or scores on the new table would flatter.
+    guards = tables.profile(*tables.question(project, state), []).guards
+    parting = {key: state.work.choices.get(key) or getattr(guards, key, None) for key in ("group", "time")}
     with project.scratch() as scratch:
         _write(project, state, name := f"{_stem(state)}-prepared.parquet", False, scratch)
         state = replace(state, table=project.add_file(scratch, name))
     names = set(result.frame.columns)
     choices: Json = {"ignore": sorted(result.aside & names), "use": sorted(names & set(wanted) - result.aside)}
+    choices |= {key: name for key, name in parting.items() if name in names or name == "none"}
     if result.target:
         choices |= {"target": result.target, "task": "classification" if result.has_classes else "regression"}
     project.change(state.with_work(choices=choices), "use the result as a new table")

@@ -10,8 +10,10 @@ from orepan._json import Json
 from orepan.catalog.model_files import load
 from orepan.commands.export.formats import formats_for, reasons_against, suffix_of
 from orepan.commands.export.result import ExportResult
+from orepan.commands.predict.top import Top
 from orepan.commands.recipes import Recipe
 from orepan.commands.shared.context import Context
+from orepan.data.classifier import decision_of
 from orepan.data.model import Model
 from orepan.errors import OrepanError
 from orepan.formatting import quote
@@ -58,8 +60,9 @@ def listed_runs(visit: Visit) -> list[Json]:
     return [visit.jobs.status(number) for number in visit.jobs.numbers() if visit.jobs.folder(number) not in removed]
 
 
-def start_run(visit: Visit, recipe: Recipe, title: str, detail: str) -> Response:
-    return visit.go(f"/runs/{visit.jobs.start(recipe, title, detail, visit.form.get('shown', ''))}")
+def start_run(visit: Visit, recipe: Recipe, title: str, detail: str, **more: object) -> Response:
+    number = visit.jobs.start(recipe, {"title": title, "detail": detail, **more}, visit.form.get("shown", ""))
+    return visit.go(f"/runs/{number}")
 
 
 def page_of_run(visit: Visit, number: int, template: str, /, **values: object) -> Response:
@@ -69,12 +72,15 @@ def page_of_run(visit: Visit, number: int, template: str, /, **values: object) -
     roles = [role for role in _MODELS if role in status.get("files", {})]
     shared: Json = {"run": status, "roles": roles, "is_removed": visit.jobs.folder(number) in state.removed}
     if status["state"] == "done":
-        shared["inputs"] = list(visit.jobs.recipe(number).inputs())
+        recipe = visit.jobs.recipe(number)
+        shared["inputs"] = list(recipe.inputs())
+        shared["has_joins"] = any(step.startswith(("join", "aggregate")) for step in recipe.values().get("steps", ()))
     if roles:
         model = model_of(visit, number, "model")
         shared |= {
             "columns": model.columns_needed().columns,
             "classes": list(map(label, model.classes_)) if is_classifier(model) else [],
+            "positive": decision_of(model).positive,
             "exports": {role: _exports(str(_file(visit, number, role))) for role in roles},
             "tables": tables.all_tables(visit.project, state),
             "asked": visit.form,
@@ -161,6 +167,8 @@ def score_table(visit: Visit, number: int, table: str) -> Response:
     role = _role(visit)
     file, reading = tables.source_of(visit.project, visit.project.state, table)
     top = visit.form.get("top", "").strip() or None
+    if top:
+        Top.parse(top)  # It is refused at the form, and leaves no failed run.
     values = {"model": _file(visit, number, role), "file": file, "reading": reading, "top": top}
     values |= {"positive": visit.form.get("positive") or None, "reasons": top is not None}
     title = f"{f'top {top}' if top else 'score'} with {'the scorecard of ' * (role == 'scorecard')}run {number}"

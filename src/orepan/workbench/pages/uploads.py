@@ -44,7 +44,8 @@ def _use(visit: Visit, stored: str, score: int | None, aside: bool) -> Response:
     if score is None:
         return Response(first, media_type="text/plain")
     if others:  # The user must say which sheet.
-        return visit.go(f"/runs/{score}?{urlencode({'choose': first, 'top': visit.form.get('top', '')})}")
+        asked = {key: visit.form.get(key, "") for key in ("of", "top", "positive")}
+        return visit.go(f"/runs/{score}?{urlencode({'choose': first} | asked)}")
     return score_table(visit, score, first)
 
 

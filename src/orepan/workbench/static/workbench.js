@@ -115,6 +115,15 @@ document.addEventListener("htmx:beforeSend", ({ target, detail }) => {
   detail.xhr.setRequestHeader("X-Task", task);
   detail.xhr.addEventListener("loadend", () => end(task));
 });
+// A list whose change brings a new page has the focus there too, so that the arrow keys go on working.
+document.addEventListener("htmx:beforeOnLoad", ({ detail }) => {
+  const list = document.activeElement;
+  if (detail.xhr.getResponseHeader("HX-Redirect") && list.matches("select")) sessionStorage.focused = list.name;
+});
+if (sessionStorage.focused && !document.querySelector("[data-part=waiting]")) {
+  document.getElementsByName(sessionStorage.focused)[0]?.focus();
+  delete sessionStorage.focused;
+}
 document.addEventListener("htmx:responseError", ({ detail }) => say(detail.xhr.responseText));
 document.addEventListener("htmx:sendError", () => say(`${GONE} What you did before this is kept.`));
 document.addEventListener("htmx:afterSwap", ({ target }) => target.id === "answer" && target.scrollIntoView({ block: "nearest" }));
