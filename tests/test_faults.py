@@ -11,6 +11,8 @@ import pytest
 import orepan
 from orepan.datasets import load_penguins
 
+pytestmark = pytest.mark.no_cover  # These repeat the same lines many times, and tracing them is slow.
+
 COMMANDS = [
     ["mine", "t.csv", "-m", "c45", "-o", "out"],
     ["profile", "t.csv", "-o", "out"],

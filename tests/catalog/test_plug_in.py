@@ -11,6 +11,8 @@ from orepan.catalog import registry
 from orepan.datasets import PENGUINS, load_penguins
 from tests.conftest import need
 
+pytestmark = pytest.mark.no_cover  # These repeat the same lines many times, and tracing them is slow.
+
 GUESS = orepan.Method("guess", "Always the commonest class.", DummyClassifier())
 OWN_SECTION = "Hellinger distance"
 

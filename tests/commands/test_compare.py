@@ -37,6 +37,7 @@ LONG = (
 )
 
 
+@pytest.mark.no_cover
 def test_with_no_options_it_recommends_one(cli, visit):
     orepan.write_table(load_penguins()[::4].rename(columns={"species": "<b>kind"}), "few <i>.csv")
     shown = cli("compare", "few <i>.csv", "-o", "out")
@@ -151,6 +152,7 @@ def wait_for_some_results(folder):
     pytest.fail("nothing finished")
 
 
+@pytest.mark.no_cover
 def test_every_way_of_running_and_of_being_killed_gives_the_same(cli, penguins, cluster, timeless):
     serial = timeless(cli.json(*LONG, "--jobs", 1, "-o", "serial"))
     dask = ("--scheduler", cluster.scheduler_address)

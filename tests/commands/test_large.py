@@ -11,6 +11,8 @@ import orepan
 from orepan.commands.reduce import folder as reduce_folder
 from orepan.io import partitions, streaming
 
+pytestmark = pytest.mark.no_cover  # These repeat the same lines many times, and tracing them is slow.
+
 
 @pytest.fixture(autouse=True)
 def small_parts(monkeypatch):

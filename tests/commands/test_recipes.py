@@ -134,6 +134,7 @@ def test_a_changed_table_is_pointed_out_and_a_users_recipe_is_kept(cli, penguins
 
 
 @pytest.mark.parametrize("path", sorted(ROOT.glob("examples/studies/*.toml")), ids=lambda path: path.stem)
+@pytest.mark.no_cover
 def test_a_study_runs(cli, shared, write, path):
     """On two folds, and with GAME and the forest cut short."""
     text = "folds = 2\nrepeats = 1\n" + "".join(

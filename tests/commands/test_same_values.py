@@ -176,6 +176,14 @@ def test_a_test_file_with_none_of_the_classes_is_refused(cli, write):
     assert "the classes in training are 'bad', 'good'" in cli.refuses("mine", "a.csv", "--test", "b.csv")
 
 
+def test_a_class_that_training_lacks_is_noted_and_counts_once(cli, write):
+    write(graded("bad", "good"), "a.csv")
+    write(graded("bad", "good", 0.25) + "50,caf\u00e9\n51,cafe\u0301\n", "b.csv")
+    summary = cli.json("mine", "a.csv", "-m", "cart", "--test", "b.csv")
+    assert len(summary["score"]["classes"]) == 3
+    assert "The class of 2 rows is unseen in training" in str(summary["notes"])
+
+
 def test_reading_options_apply_to_the_test_file(cli, write):
     for name, start in (("a", 0), ("b", 0.25)):
         table = pd.read_csv(write(graded("κακό", "καλό", start), f"{name}.csv", "cp737"), encoding="cp737")

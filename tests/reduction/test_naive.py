@@ -7,6 +7,8 @@ from tests.kinds import REDUCER_KINDS
 from tests.naive.reducers import Naive
 from tests.tables import encoded, metrics, tied_tables
 
+pytestmark = pytest.mark.no_cover  # These repeat the same lines many times, and tracing them is slow.
+
 PLAIN = ["enn", "allknn", "cnn", "rnn", "ib2", "ib3", "drop1", "drop2", "drop3", "fcnn", "icf", "lssm", "lsbo"]
 SELECTORS = [(name, {}) for name in PLAIN] + [
     ("enn", {"n_neighbors": 2, "repeat": True}),

@@ -5,6 +5,8 @@ import pytest
 from tests.tables import signal_table, visits
 from tests.test_nothing_leaked import text_of_files
 
+pytestmark = pytest.mark.no_cover  # These repeat the same lines many times, and tracing them is slow.
+
 FIRST_NAMES = ["Ada", "Bo", "Cy", "Di", "Ed", "Flo", "Gus", "Hal", "Ivy", "Jo"]
 FORMS = {
     "patient_id": lambda n: 770_000 + n,

@@ -10,6 +10,8 @@ from orepan.screening.leaks import find_leaks
 from orepan.screening.problem import pose
 from tests.tables import dataset, signal_table, split
 
+pytestmark = pytest.mark.no_cover  # These repeat the same lines many times, and tracing them is slow.
+
 CLASSES = signal_table(400)
 NUMBERS = signal_table(400, regression=True).assign(y=lambda table: np.exp(table["y"] / 2).round(3) * 100)
 LEFT = CLASSES["y"] == "yes"

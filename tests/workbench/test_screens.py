@@ -110,6 +110,7 @@ def test_model(page, hostile, tmp_path, bench):
     assert "prediction" in orepan.read_table(fetch(page, "Download the predictions", away))
 
 
+@pytest.mark.no_cover
 def test_cluster_compare_and_side_by_side(page):
     press(page, "penguins")
     for task, heading in (("Cluster", "clusters in penguins.csv"), ("Compare", "5 candidates")):

@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import replace
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -84,7 +85,9 @@ def _as_classes(values: pd.Series, classes: pd.Index) -> pd.Series:
     """With the training file's classes first, and then those that only this file has."""
     codes, labels = distinct(values)
     places = same_values(labels, list(map(label, classes)))
-    answers = [text if place < 0 else classes[place] for text, place in zip(labels, places, strict=True)]
+    answers = [
+        normalize("NFC", text) if place < 0 else classes[place] for text, place in zip(labels, places, strict=True)
+    ]
     categories = pd.Index(list(dict.fromkeys([*classes, *answers])), dtype=object if min(places) < 0 else None)
     return pd.Series(
         pd.Categorical.from_codes(categories.get_indexer(answers)[codes], categories), values.index, name=values.name
