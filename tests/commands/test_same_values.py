@@ -12,6 +12,8 @@ from hypothesis import strategies as st
 import orepan
 from tests.writers import WRITERS
 
+pytestmark = pytest.mark.no_cover  # These repeat the same lines many times, and tracing them is slow.
+
 CODES = [["01", "02", "10"], ["north", "Žďár", "x y"], ["1", "2", "30"]]
 CLASSES = [[False, True], ["no", "yes"], ["01", "02"], [0, 1]]
 
@@ -35,7 +37,6 @@ def tables(draw):
     return frame.assign(answer=np.array(draw(st.sampled_from(CLASSES)))[(np.sum(votes, axis=0) > 1).astype(int)])
 
 
-@pytest.mark.no_cover
 @settings(max_examples=2)
 @given(tables())
 def test_a_model_from_any_format_predicts_alike_on_any_other(frame):

@@ -11,6 +11,8 @@ import orepan
 from orepan.datasets import PENGUINS, load_penguins
 from tests.workbench.browsing import add, choose, fetch, pick, press
 
+pytestmark = pytest.mark.no_cover  # These repeat the same lines many times, and tracing them is slow.
+
 HOSTILE = "<img src=x onerror=alert(1)>"
 
 
@@ -110,7 +112,6 @@ def test_model(page, hostile, tmp_path, bench):
     assert "prediction" in orepan.read_table(fetch(page, "Download the predictions", away))
 
 
-@pytest.mark.no_cover
 def test_cluster_compare_and_side_by_side(page):
     press(page, "penguins")
     for task, heading in (("Cluster", "clusters in penguins.csv"), ("Compare", "5 candidates")):
