@@ -1,14 +1,6 @@
 """Models whose answer is a sum of parts: scorecards, linear models and boosted trees."""
 
-from orepan.additive.boost import BoostClassifier, BoostRegressor
-from orepan.additive.linear import LinearClassifier, LinearRegressor
-from orepan.additive.scorecard import ScorecardClassifier, ScorecardRegressor
+from lazy_loader import attach_stub
 
-__all__ = [
-    "BoostClassifier",
-    "BoostRegressor",
-    "LinearClassifier",
-    "LinearRegressor",
-    "ScorecardClassifier",
-    "ScorecardRegressor",
-]
+# The names are listed in __init__.pyi, and each is imported when it is first used.
+__getattr__, __dir__, __all__ = attach_stub(__name__, __file__)

@@ -1,9 +1,6 @@
 """Clustering of mixed tables with missing cells. Each method can suggest its own size, and assigns new rows."""
 
-from orepan.clustering.fuzzy import FuzzyCMeans
-from orepan.clustering.hierarchical import Hierarchical
-from orepan.clustering.kmeans import KMeans
-from orepan.clustering.qt import QTClustering
-from orepan.clustering.som import SOMClustering
+from lazy_loader import attach_stub
 
-__all__ = ["FuzzyCMeans", "Hierarchical", "KMeans", "QTClustering", "SOMClustering"]
+# The names are listed in __init__.pyi, and each is imported when it is first used.
+__getattr__, __dir__, __all__ = attach_stub(__name__, __file__)

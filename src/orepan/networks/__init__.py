@@ -1,22 +1,6 @@
 """Networks that take raw tables and show what they have learned: as a formula, prototypes or a map."""
 
-from orepan.networks.backprop import BackpropClassifier, BackpropRegressor
-from orepan.networks.game import GAMEClassifier, GAMERegressor
-from orepan.networks.gmdh import GMDHClassifier, GMDHRegressor
-from orepan.networks.lvq import LVQClassifier
-from orepan.networks.rbf import RBFClassifier, RBFRegressor
-from orepan.networks.som import SOM, SOMClassifier
+from lazy_loader import attach_stub
 
-__all__ = [
-    "SOM",
-    "BackpropClassifier",
-    "BackpropRegressor",
-    "GAMEClassifier",
-    "GAMERegressor",
-    "GMDHClassifier",
-    "GMDHRegressor",
-    "LVQClassifier",
-    "RBFClassifier",
-    "RBFRegressor",
-    "SOMClassifier",
-]
+# The names are listed in __init__.pyi, and each is imported when it is first used.
+__getattr__, __dir__, __all__ = attach_stub(__name__, __file__)

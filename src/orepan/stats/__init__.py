@@ -1,7 +1,6 @@
 """Histograms, fitted distributions and intervals."""
 
-from orepan.stats.distributions import fit_distribution
-from orepan.stats.histograms import histogram
-from orepan.stats.intervals import wilson_interval
+from lazy_loader import attach_stub
 
-__all__ = ["fit_distribution", "histogram", "wilson_interval"]
+# The names are listed in __init__.pyi, and each is imported when it is first used.
+__getattr__, __dir__, __all__ = attach_stub(__name__, __file__)

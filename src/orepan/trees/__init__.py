@@ -1,24 +1,6 @@
 """Decision trees on one compiled engine."""
 
-from orepan.trees.c45 import C45Classifier
-from orepan.trees.cart import CARTClassifier, CARTRegressor
-from orepan.trees.compact import CompactTreeClassifier, CompactTreeRegressor
-from orepan.trees.forest import ForestClassifier, ForestRegressor
-from orepan.trees.id3 import ID3Classifier
-from orepan.trees.inspection.editing import TreeEditor
-from orepan.trees.rule_list import RuleListClassifier
-from orepan.trees.tdidt import TDIDTClassifier
+from lazy_loader import attach_stub
 
-__all__ = [
-    "C45Classifier",
-    "CARTClassifier",
-    "CARTRegressor",
-    "CompactTreeClassifier",
-    "CompactTreeRegressor",
-    "ForestClassifier",
-    "ForestRegressor",
-    "ID3Classifier",
-    "RuleListClassifier",
-    "TDIDTClassifier",
-    "TreeEditor",
-]
+# The names are listed in __init__.pyi, and each is imported when it is first used.
+__getattr__, __dir__, __all__ = attach_stub(__name__, __file__)

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from orepan._arrays import Floats, Floats2D, Floats3D, Integers, Integers2D
 from orepan._jit import kernel, step
 from orepan.networks.kernels.units import (
     ACTIVATION,
@@ -27,23 +28,23 @@ class Circuit(NamedTuple):
     A unit reads only earlier values, so one sweep in order computes them all.
     """
 
-    kind: np.ndarray  # for each unit
-    split: np.ndarray  # counted from the unit's first term
-    low: np.ndarray  # the limits of its output
-    high: np.ndarray
-    start: np.ndarray  # of each unit's terms, and their end
-    terms: np.ndarray  # terms x factors
-    coef: np.ndarray
+    kind: Integers  # for each unit
+    split: Integers  # counted from the unit's first term
+    low: Floats  # the limits of its output
+    high: Floats
+    start: Integers  # of each unit's terms, and their end
+    terms: Integers2D  # terms x factors
+    coef: Floats
     n_outputs: int
 
 
 class Tape(NamedTuple):
     """What the forward pass over one block leaves for the backward pass."""
 
-    values: np.ndarray  # values x BLOCK
-    deltas: np.ndarray  # the derivative of the loss by each of those
-    design: np.ndarray  # terms x BLOCK
-    buffers: np.ndarray  # units x OUTPUT to RESIDUAL x BLOCK
+    values: Floats2D  # values x BLOCK
+    deltas: Floats2D  # the derivative of the loss by each of those
+    design: Floats2D  # terms x BLOCK
+    buffers: Floats3D  # units x OUTPUT to RESIDUAL x BLOCK
 
 
 @step
@@ -67,7 +68,7 @@ def _forward(circuit: Circuit, points: np.ndarray, tape: Tape) -> None:
 
 
 @kernel
-def run(circuit: Circuit, points: np.ndarray, tape: Tape, outputs: np.ndarray) -> None:
+def run(circuit: Circuit, points: Floats2D, tape: Tape, outputs: Floats2D) -> None:
     """Fill `outputs`, which is rows x outputs."""
     first_output = len(tape.values) - circuit.n_outputs
     for start in range(0, len(points), BLOCK):
@@ -117,12 +118,12 @@ def _cross_entropy(outputs: np.ndarray, i: int, label: int, weight: float, delta
 @kernel
 def loss_and_gradient(
     circuit: Circuit,
-    points: np.ndarray,
-    target: np.ndarray,
-    weight: np.ndarray,
+    points: Floats2D,
+    target: Floats,
+    weight: Floats,
     logistic: bool,
     tape: Tape,
-    gradient: np.ndarray,
+    gradient: Floats,
 ) -> float:
     """The weighted cross-entropy, or half the squared error. Its gradient is added to `gradient`."""
     loss = 0.0

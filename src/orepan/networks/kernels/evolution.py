@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from orepan._arrays import Floats, Floats2D, Integers, Integers2D, Integers3D
 from orepan._jit import inline, kernel, step
 from orepan.networks.kernels.units import (
     MOST_INPUTS,
@@ -41,15 +42,15 @@ N_DRAWS = 4 * MOST_INPUTS + 8
 class Population(NamedTuple):
     """Each array has a row for each unit. The first three are its genes, and the rest comes from fitting it."""
 
-    kind: np.ndarray
-    n_inputs: np.ndarray
-    inputs: np.ndarray  # ascending
-    terms: np.ndarray
-    n_terms: np.ndarray
-    split: np.ndarray
-    coef: np.ndarray
-    error: np.ndarray
-    change: np.ndarray  # units x validation rows: how it moves the residuals of the base, at length 1
+    kind: Integers
+    n_inputs: Integers
+    inputs: Integers2D  # ascending
+    terms: Integers3D
+    n_terms: Integers
+    split: Integers
+    coef: Floats2D
+    error: Floats
+    change: Floats2D  # units x validation rows: how it moves the residuals of the base, at length 1
 
 
 class Fitness(NamedTuple):
@@ -98,7 +99,7 @@ def _fit_and_score(fitness: Fitness, units: Population, u: int, draws: np.ndarra
 
 
 @kernel
-def fit_and_score_all(fitness: Fitness, units: Population, draws: np.ndarray) -> None:
+def fit_and_score_all(fitness: Fitness, units: Population, draws: Floats2D) -> None:
     for u in range(len(draws)):
         _fit_and_score(fitness, units, u, draws[u])
 
@@ -108,8 +109,8 @@ def refit(
     objective: Objective,
     sample: Sample,
     kind: int,
-    terms: np.ndarray,
-    coef: np.ndarray,
+    terms: Integers2D,
+    coef: Floats,
     split: int,
     workspace: Workspace,
 ) -> None:
@@ -214,11 +215,11 @@ def _replace_if_better(units: Population, old: int, new: int) -> None:
 def evolve(
     fitness: Fitness,
     units: Population,
-    kinds: np.ndarray,
-    input_pool: np.ndarray,
+    kinds: Integers,
+    input_pool: Integers,
     most_inputs: int,
     niching: bool,
-    draws: np.ndarray,
+    draws: Floats2D,
 ) -> None:
     """A steady-state genetic algorithm, with one child for each row of `draws`. It is built in the last of `units`.
 

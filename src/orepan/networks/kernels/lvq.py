@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from orepan._arrays import Floats, Floats2D, Integers
 from orepan._jit import inline, kernel, summing
 
 LVQ1, LVQ21, LVQ3, GLVQ = range(4)
@@ -18,9 +19,9 @@ class Rule(NamedTuple):
 
 
 class Codebook(NamedTuple):
-    prototypes: np.ndarray
-    label: np.ndarray
-    relevance: np.ndarray
+    prototypes: Floats2D
+    label: Integers
+    relevance: Floats
 
 
 @summing
@@ -73,11 +74,11 @@ def _attract(
 def apply_rule(
     rule: Rule,
     codebook: Codebook,
-    points: np.ndarray,
-    label: np.ndarray,
+    points: Floats2D,
+    label: Integers,
     rate: float,
-    prototype_steps: np.ndarray,
-    relevance_steps: np.ndarray,
+    prototype_steps: Floats2D,
+    relevance_steps: Floats,
 ) -> float:
     """Add each row's update to `prototype_steps` and `relevance_steps`, and return the number of rows misclassified.
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from orepan._arrays import floats
+from orepan._arrays import Floats, Floats2D, Integers, Integers2D, floats
 from orepan._jit import kernel
 from orepan.neighbors.kernels.distance import MetricArrays, measure, root
 
@@ -17,24 +17,24 @@ _NEGLIGIBLE = 1e-5  # a row's pull on a prototype
 
 
 class Learner(NamedTuple):
-    prototypes: np.ndarray
-    label: np.ndarray
-    mean: np.ndarray  # Adam's moments, the second for a whole prototype, so that steps keep their direction
-    square: np.ndarray
-    low: np.ndarray  # for each column
-    high: np.ndarray
+    prototypes: Floats2D
+    label: Integers
+    mean: Floats2D  # Adam's moments, the second for a whole prototype, so that steps keep their direction
+    square: Floats
+    low: Floats  # for each column
+    high: Floats
 
 
 @kernel
 def add_gradient(
     arrays: MetricArrays,
     learner: Learner,
-    points: np.ndarray,
-    label: np.ndarray,
-    weight: np.ndarray,
-    nearby: np.ndarray,
-    batch: np.ndarray,
-    gradient: np.ndarray,
+    points: Floats2D,
+    label: Integers,
+    weight: Floats,
+    nearby: Integers2D,
+    batch: Integers,
+    gradient: Floats2D,
 ) -> None:
     """Climb the square root of the probability that a prototype of the row's own class wins it.
 
@@ -75,7 +75,7 @@ def add_gradient(
 
 
 @kernel
-def take_step(scale: np.ndarray, learner: Learner, gradient: np.ndarray, rate: float, step: int) -> None:
+def take_step(scale: Floats, learner: Learner, gradient: Floats2D, rate: float, step: int) -> None:
     """One step of Adam up the `gradient`, which is then cleared. `step` counts from 1."""
     # The moments start at 0, which biases the first steps.
     mean_correction = 1 - _BETA_1**step

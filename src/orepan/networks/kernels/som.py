@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from orepan._arrays import floats
+from orepan._arrays import Floats, Floats2D, Integers, Shorts2D, floats
 from orepan._jit import kernel
 
 _MOST_EXCESS_WINS = 3.0  # under a conscience: how many wins a unit may be ahead of its fair share
@@ -10,12 +10,12 @@ _MOST_EXCESS_WINS = 3.0  # under a conscience: how many wins a unit may be ahead
 
 @kernel
 def train_online(
-    weights: np.ndarray,
-    points: np.ndarray,
-    rows: np.ndarray,
-    rates: np.ndarray,
-    ring: np.ndarray,
-    excess_wins: np.ndarray,
+    weights: Floats2D,
+    points: Floats2D,
+    rows: Integers,
+    rates: Floats,
+    ring: Shorts2D,
+    excess_wins: Floats,
 ) -> None:
     """Each row moves every unit toward itself, by the share `rates[ring[winner, unit]]` of the way.
 

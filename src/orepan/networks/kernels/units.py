@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from orepan._arrays import Floats, Floats2D
 from orepan._jit import inline, step, summing
 
 # The order matters: the kinds after POLYNOMIAL are those with an activation.
@@ -35,20 +36,20 @@ class Objective(NamedTuple):
 
 
 class Sample(NamedTuple):
-    values: np.ndarray  # inputs x rows
-    target: np.ndarray
-    weight: np.ndarray  # scaled so that the loss is a log likelihood
-    base: np.ndarray  # the output of the best unit so far
+    values: Floats2D  # inputs x rows
+    target: Floats
+    weight: Floats  # scaled so that the loss is a log likelihood
+    base: Floats  # the output of the best unit so far
 
 
 class Workspace(NamedTuple):
     """Arrays that are allocated once, because the functions here cannot allocate."""
 
-    design: np.ndarray  # terms x rows
-    jacobian: np.ndarray  # terms x rows: the derivative of the output by each coefficient
-    buffers: np.ndarray  # OUTPUT to SCRATCH x rows
-    normal: np.ndarray  # terms x terms: the matrix of the normal equations
-    vectors: np.ndarray  # 2 x terms: the step, and the coefficients before it
+    design: Floats2D  # terms x rows
+    jacobian: Floats2D  # terms x rows: the derivative of the output by each coefficient
+    buffers: Floats2D  # OUTPUT to SCRATCH x rows
+    normal: Floats2D  # terms x terms: the matrix of the normal equations
+    vectors: Floats2D  # 2 x terms: the step, and the coefficients before it
 
 
 # The rows of `buffers`.

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from orepan._arrays import floats, integers
+from orepan._arrays import Floats, Floats2D, Integers, floats, integers
 from orepan._jit import kernel, step
 from orepan.neighbors.kernels.distance import MetricArrays
 
@@ -43,7 +43,7 @@ def centroid(
 
 
 @kernel
-def centroids(arrays: MetricArrays, points: np.ndarray, weight: np.ndarray, group: np.ndarray, out: np.ndarray) -> None:
+def centroids(arrays: MetricArrays, points: Floats2D, weight: Floats, group: Integers, out: Floats2D) -> None:
     """Write each group's centroid. A group without rows keeps what it has in `out`."""
     start = integers(len(out) + 2)
     order = integers(len(group))

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from orepan._arrays import floats, integers
+from orepan._arrays import Flags, Floats, Integers, Integers2D, floats, integers
 from orepan._jit import kernel, step
 from orepan.neighbors.kernels.box_tree import BoxTree, Workspace, move, new_workspace, switch_off
 from orepan.neighbors.kernels.distance import measure
@@ -23,12 +23,12 @@ _KEY_OF_ZERO = POSITION_MASK  # the largest key of a sum that is at most 0
 class ChangState(NamedTuple):
     training: BoxTree  # its offsets are set so that a prototype which could win a row scores at most 0 there
     prototypes: BoxTree  # prototype i starts as row i, and keeps its class
-    label: np.ndarray
-    merge_weight: np.ndarray  # how much each prototype counts in the mean of a pair
-    weight: np.ndarray  # the rows that it stands for; 0 once it is gone
-    owner: np.ndarray  # for each row
-    to_owner: np.ndarray  # the measure to it
-    norm: np.ndarray  # of the row's projection
+    label: Integers
+    merge_weight: Floats  # how much each prototype counts in the mean of a pair
+    weight: Floats  # the rows that it stands for; 0 once it is gone
+    owner: Integers  # for each row
+    to_owner: Floats  # the measure to it
+    norm: Floats  # of the row's projection
 
 
 @kernel
@@ -74,7 +74,7 @@ def _rows_it_may_win(state: ChangState, workspace: Workspace, point: np.ndarray,
 
 
 @kernel
-def merge_pairs(state: ChangState, pairs: np.ndarray, has_merged: np.ndarray) -> int:
+def merge_pairs(state: ChangState, pairs: Integers2D, has_merged: Flags) -> int:
     """Merge each pair into its first member, unless one `has_merged` or a row would turn wrong. Returns how many."""
     prototypes = state.prototypes
     points = state.training.points

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from orepan._arrays import Floats, Floats2D, Integers, Integers2D, Singles2D, Singles3D
 from orepan._jit import kernel
 from orepan.neighbors.kernels.distance import MetricArrays, measure
 from orepan.neighbors.kernels.projection import projected_bound
@@ -18,20 +19,20 @@ STORED = -1
 
 
 class CNNState(NamedTuple):
-    points: np.ndarray
-    label: np.ndarray
-    projections: np.ndarray  # for each row
-    penalty: np.ndarray
-    neighbours: np.ndarray  # its k nearest stored rows so far, which start as NO_ROW
-    measures: np.ndarray  # and as infinity
-    n_compared: np.ndarray  # with how many stored rows; STORED once it is one itself
-    store: np.ndarray  # the stored rows, in the order of their coming
-    store_projections: np.ndarray  # blocks x dimensions x positions
-    store_offset: np.ndarray  # their penalties, and infinity in empty positions
+    points: Floats2D
+    label: Integers
+    projections: Singles2D  # for each row
+    penalty: Floats
+    neighbours: Integers2D  # its k nearest stored rows so far, which start as NO_ROW
+    measures: Floats2D  # and as infinity
+    n_compared: Integers  # with how many stored rows; STORED once it is one itself
+    store: Integers  # the stored rows, in the order of their coming
+    store_projections: Singles3D  # blocks x dimensions x positions
+    store_offset: Singles2D  # their penalties, and infinity in empty positions
 
 
 @kernel
-def store_misclassified(arrays: MetricArrays, state: CNNState, order: np.ndarray, n_stored: int) -> int:
+def store_misclassified(arrays: MetricArrays, state: CNNState, order: Integers, n_stored: int) -> int:
     """Store each row of `order` that the store misclassifies, and return the store's new size."""
     keys = np.zeros(BLOCK_SIZE, np.int32)
     k = state.neighbours.shape[1]

@@ -4,7 +4,7 @@ import heapq
 
 import numpy as np
 
-from orepan._arrays import floats, integers
+from orepan._arrays import Flags, Floats, Integers, floats, integers
 from orepan._jit import kernel
 from orepan.neighbors.kernels.box_tree import BoxTree, new_workspace, switch_off, switch_on
 from orepan.neighbors.kernels.search import NO_ROW, nearest, within
@@ -13,7 +13,7 @@ _COVERED = -1  # in the place of a row's count
 
 
 @kernel
-def cover_borders(tree: BoxTree, order: np.ndarray, radius: np.ndarray, kept: np.ndarray) -> None:
+def cover_borders(tree: BoxTree, order: Integers, radius: Floats, kept: Flags) -> None:
     """Keep each row of `order` that has no kept row nearer than its `radius`. `tree` has the kept rows on."""
     workspace = new_workspace(tree)
     neighbour = integers(1)
@@ -26,7 +26,7 @@ def cover_borders(tree: BoxTree, order: np.ndarray, radius: np.ndarray, kept: np
 
 
 @kernel
-def keep_densest(tree: BoxTree, radius: float, n_nearby: np.ndarray, kept: np.ndarray) -> None:
+def keep_densest(tree: BoxTree, radius: float, n_nearby: Integers, kept: Flags) -> None:
     """Keep the row with most others within `radius`, switch them all off, and repeat. `tree` starts with all on."""
     workspace = new_workspace(tree)
     neighbours = integers(len(kept))

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from orepan._arrays import floats, integers
+from orepan._arrays import Flags, Integers, Integers2D, floats, integers
 from orepan._jit import kernel, step
 from orepan.neighbors.kernels.box_tree import BoxTree, new_workspace, switch_off
 from orepan.neighbors.kernels.search import NO_ROW, nearest
@@ -12,13 +12,13 @@ from orepan.neighbors.kernels.vote import majority
 @kernel
 def drop(
     tree: BoxTree,
-    label: np.ndarray,
-    order: np.ndarray,
-    neighbours: np.ndarray,
-    spares: np.ndarray,
-    links: np.ndarray,
+    label: Integers,
+    order: Integers,
+    neighbours: Integers2D,
+    spares: Integers2D,
+    links: Integers,
     count_removed: bool,
-    kept: np.ndarray,
+    kept: Flags,
 ) -> None:
     """Remove each row of `order` without which its associates do as well.
 

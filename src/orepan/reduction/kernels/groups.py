@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from orepan._arrays import floats, integers
+from orepan._arrays import Flags, Floats, Floats2D, Integers, floats, integers
 from orepan._jit import allocating, inline, kernel, step
 from orepan.neighbors.kernels.distance import SQUARES, SUM, MetricArrays, measure, measures_from, root
 from orepan.reduction.kernels.centroids import centroid, centroids
@@ -25,9 +25,7 @@ def _columns(points: np.ndarray, rows: np.ndarray) -> np.ndarray:
 
 
 @kernel
-def radii(
-    arrays: MetricArrays, points: np.ndarray, weight: np.ndarray, rows: np.ndarray, out: np.ndarray
-) -> tuple[bool, float]:
+def radii(arrays: MetricArrays, points: Floats2D, weight: Floats, rows: Integers, out: Floats) -> tuple[bool, float]:
     """Write each row's distance to the centroid. Returns whether any two rows differ, and a *margin*.
 
     Categories that are only equal or not have no centre, and would make every radius long. They are left out of
@@ -63,7 +61,7 @@ def _extended(arrays: MetricArrays, measured: float, distance: float) -> float:
 
 @kernel
 def split_widest(
-    arrays: MetricArrays, points: np.ndarray, rows: np.ndarray, radius: np.ndarray, margin: float, far: np.ndarray
+    arrays: MetricArrays, points: Floats2D, rows: Integers, radius: Floats, margin: float, far: Flags
 ) -> float:
     """The measure between the two farthest rows. Sets `far` for the rows nearer to the second of them.
 
@@ -116,7 +114,7 @@ def _total_distance(arrays: MetricArrays, measures: np.ndarray) -> float:
 
 @kernel
 def sum_distances(
-    arrays: MetricArrays, points: np.ndarray, rows: np.ndarray, class_end: np.ndarray, first: int, stride: int
+    arrays: MetricArrays, points: Floats2D, rows: Integers, class_end: Integers, first: int, stride: int
 ) -> tuple[float, float]:
     """From every `stride`-th row to the later ones: the sums within its class, and between classes.
 
@@ -138,7 +136,7 @@ def sum_distances(
 
 
 @kernel
-def k_means(arrays: MetricArrays, points: np.ndarray, weight: np.ndarray, group: np.ndarray) -> None:
+def k_means(arrays: MetricArrays, points: Floats2D, weight: Floats, group: Integers) -> None:
     """k-means from the centroids of `group`, which it rewrites. A tie goes to the lower group."""
     centres = floats((group.max() + 1) * points.shape[1]).reshape(-1, points.shape[1])
     all_rows = integers(len(group))

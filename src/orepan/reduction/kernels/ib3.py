@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from orepan._arrays import floats, integers
+from orepan._arrays import Flags, Floats, Integers, floats, integers
 from orepan._jit import kernel, step
 from orepan.neighbors.kernels.box_tree import BoxTree, new_workspace, switch_off, switch_on
 from orepan.neighbors.kernels.distance import measure
@@ -15,8 +15,8 @@ _DROPPED = -1.0  # in the place of a lower bound on accuracy, and below every re
 
 
 class IB3Inputs(NamedTuple):
-    order: np.ndarray
-    draws: np.ndarray  # for each step, a random number below 1 that picks a stored row while none is acceptable
+    order: Integers
+    draws: Floats  # for each step, a random number below 1 that picks a stored row while none is acceptable
     n_seeds: int  # the first rows, which are stored untested
     z_accept: float
     z_drop: float
@@ -33,9 +33,7 @@ def wilson_bound(successes: float, trials: float, z: float) -> float:
 
 
 @kernel
-def ib3(
-    stored_tree: BoxTree, acceptable_tree: BoxTree, label: np.ndarray, inputs: IB3Inputs, acceptable: np.ndarray
-) -> None:
+def ib3(stored_tree: BoxTree, acceptable_tree: BoxTree, label: Integers, inputs: IB3Inputs, acceptable: Flags) -> None:
     """Mark the rows that are `acceptable` after the pass. Both trees start with every row off."""
     n_rows = len(label)
     points = stored_tree.points

@@ -1,15 +1,13 @@
 """The removal loop of Gates's reduced nearest neighbour rule."""
 
-import numpy as np
-
-from orepan._arrays import floats, integers
+from orepan._arrays import Flags, Integers, floats, integers
 from orepan._jit import kernel
 from orepan.neighbors.kernels.box_tree import BoxTree, new_workspace, switch_off
 from orepan.neighbors.kernels.search import NO_ROW, nearest
 
 
 @kernel
-def remove_redundant(tree: BoxTree, label: np.ndarray, order: np.ndarray, links: np.ndarray, kept: np.ndarray) -> None:
+def remove_redundant(tree: BoxTree, label: Integers, order: Integers, links: Integers, kept: Flags) -> None:
     """Remove each row of `order` unless a row that was right would turn wrong.
 
     `tree` has the kept rows switched on. `links` lists, for each kept row, the rows whose nearest it is.

@@ -1,7 +1,6 @@
 """Grow a tree in pieces on a pool of threads, and join the pieces."""
 
 from collections.abc import Callable
-from functools import cache
 from queue import SimpleQueue
 from typing import NamedTuple
 
@@ -10,6 +9,7 @@ import numpy as np
 from orepan._threads import pool
 from orepan.trees.engine.kernels import grow as kernel
 from orepan.trees.engine.kernels.layout import THRESHOLD, NodeRows, Nodes, Policy, Ranked
+from orepan.trees.engine.pieces import grow_piece
 from orepan.trees.engine.ranking import CELLS_WORTH_THREADS, Training
 from orepan.trees.engine.thresholds import on_whole_dates
 from orepan.trees.engine.tree import Tree
@@ -22,8 +22,8 @@ _CELLS_PER_PIECE = 50_000_000  # about a quarter of a second, after which Ctrl-C
 Placement = Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray]
 
 
-class Piece(NamedTuple):
-    """What one call of the kernel grew. Its root stands for the node `node` of the piece `parent`."""
+class _Placed(NamedTuple):
+    """A piece whose root stands for the node `node` of the piece `parent`."""
 
     records: np.ndarray
     members: np.ndarray
@@ -72,13 +72,7 @@ def place_thresholds(
     return np.where(dated, on_whole_dates(thresholds, training.values[low]), thresholds) if dated.any() else thresholds
 
 
-@cache
-def xlogx_table() -> np.ndarray:
-    x = np.arange(2.0**16)
-    return x * np.log2(np.maximum(x, 1.0))
-
-
-def _grow_pieces(table: Ranked, root: NodeRows, policy: Policy, threads: int) -> list[Piece]:
+def _grow_pieces(table: Ranked, root: NodeRows, policy: Policy, threads: int) -> list[_Placed]:
     n_columns = len(table.slot)
     budget = _CELLS_PER_PIECE // n_columns
     if threads == 1 or len(root.index) * n_columns <= CELLS_WORTH_THREADS:
@@ -86,44 +80,44 @@ def _grow_pieces(table: Ranked, root: NodeRows, policy: Policy, threads: int) ->
     return _grow_on_threads(table, root, policy, budget, threads)
 
 
-def _grow_in_turn(table: Ranked, root: NodeRows, policy: Policy, budget: int) -> list[Piece]:
-    pieces: list[Piece] = []
+def _grow_in_turn(table: Ranked, root: NodeRows, policy: Policy, budget: int) -> list[_Placed]:
+    pieces: list[_Placed] = []
     waiting = [(root, 0, 0)]
     while waiting:
         rows, parent, node = waiting.pop()
-        records, members, deferred, _ = kernel.grow(table, rows, policy, xlogx_table(), len(root.index), budget)
+        records, members, deferred = grow_piece(table, rows, policy, len(root.index), budget, rows is not root)
         waiting += [(child_rows, len(pieces), child) for child, child_rows in deferred]
-        pieces.append(Piece(records, members, parent, node))
+        pieces.append(_Placed(records, members, parent, node))
     return pieces
 
 
-def _grow_on_threads(table: Ranked, root: NodeRows, policy: Policy, budget: int, threads: int) -> list[Piece]:
+def _grow_on_threads(table: Ranked, root: NodeRows, policy: Policy, budget: int, threads: int) -> list[_Placed]:
     most_rows = len(root.index) // (_PIECES_PER_THREAD * threads)
-    pieces: list[Piece] = []
+    pieces: list[_Placed] = []
     finished: SimpleQueue = SimpleQueue()
     with pool(threads) as executor:
 
         def start(rows: NodeRows, parent: int, node: int) -> None:
-            future = executor.submit(kernel.grow, table, rows, policy, xlogx_table(), most_rows, budget)
+            future = executor.submit(grow_piece, table, rows, policy, most_rows, budget, rows is not root)
             future.add_done_callback(lambda done: finished.put((done, parent, node)))
 
         start(root, 0, 0)
         n_started = 1
         while len(pieces) < n_started:
             done, parent, node = finished.get()
-            records, members, deferred, _ = done.result()
+            records, members, deferred = done.result()
             n_started += len(deferred)
             while deferred:  # Popped, so that the list does not keep the rows alive.
                 child, rows = deferred.pop()
                 start(rows, len(pieces), child)
-            pieces.append(Piece(records, members, parent, node))
+            pieces.append(_Placed(records, members, parent, node))
     return pieces
 
 
-def _join(pieces: list[Piece]) -> tuple[np.ndarray, np.ndarray]:
+def _join(pieces: list[_Placed]) -> tuple[np.ndarray, np.ndarray]:
     """One list of records, with each piece's root copied to the node that it stands for."""
     if len(pieces) == 1:
-        return pieces[0].records, pieces[0].members.astype(np.int64)
+        return pieces[0].records, pieces[0].members
     offsets = []
     n_nodes = 0
     n_members = 0
@@ -136,4 +130,4 @@ def _join(pieces: list[Piece]) -> tuple[np.ndarray, np.ndarray]:
     joined = np.concatenate([piece.records for piece in pieces])
     stood_for = [offsets[piece.parent] + piece.node for piece in pieces]
     joined[stood_for] = joined[offsets]
-    return joined, np.concatenate([piece.members for piece in pieces]).astype(np.int64)
+    return joined, np.concatenate([piece.members for piece in pieces])

@@ -55,6 +55,7 @@ class Training:
 
     def subset(self, chosen: np.ndarray) -> NodeRows:
         """The rows where `chosen` is true, still sorted."""
+        # The last place of each line lets the kernel write without asking.
         entries = np.empty((len(self.rows.entries), int(chosen.sum()) + 1), np.int64)
         if len(entries):
             new_place = np.where(chosen, np.cumsum(chosen) - 1, -1)
@@ -103,7 +104,7 @@ def rank_table(
         values[first_value[j] :][: room[j]] = count.values
         n_values[j] = len(schema.columns[j].categories) or len(count.values)
 
-    entries = np.empty((int((~counted).sum()), n_rows + 1), np.int64)
+    entries = np.empty((int((~counted).sum()), n_rows), np.int64)
 
     def sort(j: int) -> None:
         order = np.argsort(np.fmin(columns[j], np.inf))  # NumPy's vectorised sort gives up on NaN.

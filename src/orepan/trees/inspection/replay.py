@@ -4,10 +4,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from orepan.trees.engine.growing import Placement, place_thresholds, xlogx_table
-from orepan.trees.engine.kernels import grow as kernel
+from orepan.trees.engine.growing import Placement, place_thresholds
 from orepan.trees.engine.kernels.choose import AVERAGE_SLACK, CHARGE, GAIN, HIGH, LOW, RATIO, TRIED
 from orepan.trees.engine.kernels.layout import EACH, SMALL, NodeRows, Policy
+from orepan.trees.engine.pieces import search_node
 from orepan.trees.engine.ranking import Training
 from orepan.trees.engine.splits import Split, WeightedRows, split_at
 from orepan.trees.engine.tree import Tree
@@ -47,10 +47,7 @@ class Replay:
         waiting = [(0, self.training.rows._replace(seed=self.seed))]
         while waiting:
             node, rows = waiting.pop()
-            # With no rows and no budget allowed, the kernel searches its root and defers all the children.
-            _, _, children, (scores, members) = kernel.grow(
-                self.training.ranked, rows, self.policy, xlogx_table(), 0, 0
-            )
+            scores, members, children = search_node(self.training.ranked, rows, self.policy)
             searches[node] = self._search(tree, node, rows, scores, members)
             if opened[node]:
                 waiting += [(tree.children(node)[place - 1], child_rows) for place, child_rows in children]
@@ -148,7 +145,7 @@ class Review(Replay):
         if tree.is_leaf[node]:
             reason = self._why_unsearched(tree, node, rows) or "No test is left that would gain anything."
             return Search(self._criterion, [], None, reason)
-        *_, (scores, members) = kernel.grow(self.training.ranked, rows, self.policy, xlogx_table(), 0, 0)
+        scores, members, _ = search_node(self.training.ranked, rows, self.policy)
         candidates = [self._candidate(j, rows, scores[j], members, np.nan) for j in range(len(scores))]
         split = split_at(tree, node)
         candidates[split.column] = self._as_it_stands(tree, node)

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from orepan._arrays import Integers3D, Singles2D, singles
 from orepan._jit import kernel, step
 from orepan.additive.search.kernels.layout import COLUMN, FIRST, LAST, MOST_BINS, NONE, RISE, SET, SHAPE, STEP, Bins
 
@@ -36,8 +37,8 @@ def line_values(bins: Bins, line: np.ndarray, by_bin: np.ndarray, out: np.ndarra
 
 
 @kernel
-def fill_design(bins: Bins, lines: np.ndarray, design: np.ndarray) -> None:
+def fill_design(bins: Bins, lines: Integers3D, design: Singles2D) -> None:
     """`design` is lines x rows."""
-    by_bin = np.zeros(MOST_BINS, np.float32)
+    by_bin = singles(MOST_BINS)
     for t in range(len(lines)):
         line_values(bins, lines[t], by_bin, design[t])

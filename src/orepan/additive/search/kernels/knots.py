@@ -4,7 +4,8 @@ import math
 
 import numpy as np
 
-from orepan._jit import kernel, step
+from orepan._arrays import Floats
+from orepan._jit import lean_kernel, step
 
 _BY_QUANTILE = 0.75  # The other knots are evenly spaced, so that a slope can bend in a thin tail.
 _MOST_DIGITS = 22  # 10^22 is the largest power of ten that a float holds exactly
@@ -30,8 +31,8 @@ def _roundest(low: float, high: float) -> float:
     return low
 
 
-@kernel
-def place_knots(values: np.ndarray, weight: np.ndarray, most_bins: int, knots: np.ndarray) -> int:
+@lean_kernel
+def place_knots(values: Floats, weight: Floats, most_bins: int, knots: Floats) -> int:
     """Write the knots for these ascending values, and return the number of bins. The outermost knots hold them all.
 
     A first bin that holds only the lowest value may have no width.

@@ -6,7 +6,7 @@ a `LAST` knot. Bin b of a column of numbers holds the values above knot b, up to
 
 from typing import NamedTuple
 
-import numpy as np
+from orepan._arrays import Bytes2D, Flags, Floats2D, Integers
 
 MOST_FACTORS = 3
 COLUMN, SHAPE, FIRST, LAST = range(4)
@@ -25,9 +25,9 @@ MOST_CATEGORIES = 62  # the bits of a set; all rarer ones share one more bin, wh
 class Bins(NamedTuple):
     """A table with each value replaced by its bin. Positions are shares of their column's range."""
 
-    by_column: np.ndarray  # columns x rows
-    by_row: np.ndarray  # the same, transposed
-    n_bins: np.ndarray
-    nominal: np.ndarray
-    knot: np.ndarray  # columns x (MOST_BINS + 1): the position of each
-    centre: np.ndarray  # columns x MOST_BINS: the mean position of each bin's rows
+    by_column: Bytes2D  # columns x rows
+    by_row: Bytes2D  # the same, transposed
+    n_bins: Integers
+    nominal: Flags
+    knot: Floats2D  # columns x (MOST_BINS + 1): the position of each
+    centre: Floats2D  # columns x MOST_BINS: the mean position of each bin's rows

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from orepan._arrays import floats, integers
+from orepan._arrays import Flags, Floats2D, Integers, Integers3D, floats, integers, singles
 from orepan._jit import kernel
 from orepan.additive.search.kernels.design import line_values
 from orepan.additive.search.kernels.layout import MOST_BINS, RISE, Bins
@@ -14,37 +14,40 @@ from orepan.additive.search.kernels.scan import HDD, G, H, Scan, scan_categories
 class Errands(NamedTuple):
     """One element for each scan of a parent."""
 
-    parent: np.ndarray  # a line
-    first_column: np.ndarray
-    n_columns: np.ndarray
-    first_result: np.ndarray  # its place in the output, which has an element for each column that is scanned
-    centred: np.ndarray  # whether the parent has points of its own
-    slope: np.ndarray  # RISE or FALL
-    replaced: np.ndarray  # a line of the card whose points are handed back to the gradient first, or -1
+    parent: Integers3D  # a line
+    first_column: Integers
+    n_columns: Integers
+    first_result: Integers  # its place in the output, which has an element for each column that is scanned
+    centred: Flags  # whether the parent has points of its own
+    slope: Integers  # RISE or FALL
+    replaced: Integers  # a line of the card whose points are handed back to the gradient first, or -1
 
 
 @kernel
 def propose(
     bins: Bins,
     errands: Errands,
-    chosen: np.ndarray,
-    lines: np.ndarray,
-    points: np.ndarray,
-    gradient: np.ndarray,
-    hessian: np.ndarray,
+    chosen: Integers,
+    lines: Integers3D,
+    points: Floats2D,
+    gradient: Floats2D,
+    hessian: Floats2D,
     ridge: float,
-    gains: np.ndarray,
-    factors: np.ndarray,
+    gains: Floats2D,
+    factors: Integers3D,
 ) -> None:
     """Run the `chosen` errands. `gradient` and `hessian` are rows x outputs; `gains` is results x proposals."""
     n_rows, n_outputs = gradient.shape
-    parent = np.zeros(n_rows, np.float32)
-    handed_back = np.zeros(n_rows, np.float32)
-    by_bin = np.zeros(MOST_BINS, np.float32)
+    parent = singles(n_rows)
+    handed_back = singles(n_rows)
+    by_bin = singles(MOST_BINS)
     active = integers(n_rows + 1)
     order = integers(MOST_BINS)
     load = floats(2 * n_outputs)
-    flat_cells = floats(errands.n_columns.max() * MOST_BINS * 2 * n_outputs)
+    most_columns = 0
+    for e in chosen:  # `max` of an array would add half a second of compiling.
+        most_columns = max(most_columns, errands.n_columns[e])
+    flat_cells = floats(most_columns * MOST_BINS * 2 * n_outputs)
     cells = flat_cells.reshape(-1, MOST_BINS, n_outputs, 2)
     sums = floats((MOST_BINS + 1) * n_outputs * (HDD + 1)).reshape(-1, n_outputs, HDD + 1)
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from orepan._jit import inline, step
+from orepan._jit import inline, part, step
 from orepan.additive.search.kernels.layout import COLUMN, FALL, FIRST, LAST, RISE, SET, SHAPE, STEP
 
 # What a scan proposes. A nominal column uses the first two, for a single category and for a set.
@@ -98,7 +98,7 @@ def _best_bend(scan: Scan) -> tuple[float, int]:
     return best
 
 
-@inline
+@part
 def _write(factor: np.ndarray, column: int, shape: int, first: int, last: int) -> None:
     factor[COLUMN] = column
     factor[SHAPE] = shape
@@ -109,7 +109,7 @@ def _write(factor: np.ndarray, column: int, shape: int, first: int, last: int) -
 @inline
 def _is_mostly_one(scan: Scan, first: int, last: int, sloped: bool) -> bool:
     """A centred factor gains as much as its mirror image. The one that is 0 for most rows stands better alone."""
-    return scan.centred and 2 * _moments(scan, 0, first, last, sloped)[1] > scan.sums[0, 0, H]
+    return scan.centred and 2 * _moments(scan, np.int64(0), first, last, sloped)[1] > scan.sums[0, 0, H]
 
 
 @step
@@ -117,8 +117,8 @@ def scan_numbers(scan: Scan, column: int, centre: np.ndarray, slope: int, gains:
     """`slope` is RISE or FALL. It matters only if the scan is not centred."""
     top = scan.n_bins
     for k in range(scan.sums.shape[1]):
-        for part in range(HDD + 1):
-            scan.sums[top, k, part] = 0.0
+        for sum_ in range(HDD + 1):
+            scan.sums[top, k, sum_] = 0.0
         for b in range(top - 1, -1, -1):
             above = scan.sums[b + 1, k]
             here = scan.sums[b, k]
@@ -132,9 +132,9 @@ def scan_numbers(scan: Scan, column: int, centre: np.ndarray, slope: int, gains:
             here[HD] = above[HD] + width * above[H] + h * distance
             here[HDD] = above[HDD] + 2 * width * above[HD] + width**2 * above[H] + h * distance**2
 
+    zero = np.int64(0)  # A bare 0 or True is a type of its own to Numba, and would compile each callee again.
     for proposal in (ONE_SIDED, HINGE):
         shape = np.int64(STEP) if proposal == ONE_SIDED else slope
-        zero = np.int64(0)
         gain, first, last = _best_end(scan, shape, zero, top, np.bool_(True))
         if shape != STEP or not scan.centred:
             other = _best_end(scan, shape, zero, top, np.bool_(False))
@@ -149,7 +149,7 @@ def scan_numbers(scan: Scan, column: int, centre: np.ndarray, slope: int, gains:
                 two_sided = mirrored
                 is_open_above = False
         two_sided = _best_end(scan, shape, two_sided[1], two_sided[2], is_open_above)
-        if shape == STEP and _is_mostly_one(scan, first, last, False):
+        if shape == STEP and _is_mostly_one(scan, first, last, np.bool_(False)):
             first, last = zero, first
         gains[proposal] = gain
         gains[proposal + 1] = two_sided[0] if two_sided[0] > gain * (1 + 1e-9) else 0.0
@@ -158,7 +158,7 @@ def scan_numbers(scan: Scan, column: int, centre: np.ndarray, slope: int, gains:
         if top == 2:  # Between two values, a slope is a step.
             return
 
-    gains[WHOLE_SLOPE] = _gain(scan, 0, top, slope)
+    gains[WHOLE_SLOPE] = _gain(scan, zero, top, slope)
     _write(out[WHOLE_SLOPE], column, slope, 0, top)
     if out[HINGE, FIRST] == 0 and out[HINGE, LAST] == top:
         gains[HINGE] = 0.0
@@ -169,7 +169,7 @@ def scan_numbers(scan: Scan, column: int, centre: np.ndarray, slope: int, gains:
         else:
             _write(out[BEND], column, FALL, 0, knot)
     for proposal in (WHOLE_SLOPE, HINGE, RAMP):
-        if _is_mostly_one(scan, out[proposal, FIRST], out[proposal, LAST], True):
+        if _is_mostly_one(scan, out[proposal, FIRST], out[proposal, LAST], np.bool_(True)):
             out[proposal, SHAPE] = FALL
 
 

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from orepan._arrays import Flags, Floats, Floats3D, floats
 from orepan._jit import inline, kernel, step
 
 _LEAST_NEW_VARIANCE = 1e-4  # a line of which less than this share is new adds nothing but rounding errors
@@ -53,14 +54,14 @@ def _swap_gain(table: np.ndarray, least: np.ndarray, sign: np.ndarray, old: int,
 
 @kernel
 def select(
-    table: np.ndarray,
-    charge: np.ndarray,
-    sign: np.ndarray,
+    table: Floats3D,
+    charge: Floats,
+    sign: Floats,
     n_start: int,
     most: int,
     least_gain: float,
-    inside: np.ndarray,
-    worth: np.ndarray,
+    inside: Flags,
+    worth: Floats,
 ) -> None:
     """Add, drop and swap lines for as long as that lowers the deviance plus the lines' charges.
 
@@ -69,7 +70,7 @@ def select(
     go against its `sign`.
     """
     n_outputs, n_lines, _ = table.shape
-    least = np.zeros((n_outputs, n_lines))
+    least = floats(n_outputs * n_lines).reshape(n_outputs, n_lines)
     for k in range(n_outputs):
         for j in range(n_lines):
             least[k, j] = _LEAST_NEW_VARIANCE * table[k, j, j]
@@ -84,8 +85,8 @@ def select(
             can_enter = inside[j] or (_is_new(table, least, j) and table[0, j, -1] * sign[j] >= 0)
             worth[j] = _worth(table, j) if can_enter else 0.0
         best = least_gain if move < _MOST_MOVES else np.inf
-        leaving = 0
-        entering = 0
+        leaving = np.int64(0)  # not a bare 0, for which `_sweep` would be compiled again
+        entering = np.int64(0)
         # A line must go if it is one too many, or has turned against its sign.
         weakest = np.inf
         for j in range(1, n_lines):

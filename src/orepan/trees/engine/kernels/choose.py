@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from orepan._jit import inline, step
+from orepan._jit import inline, part, step
 from orepan.trees.engine.kernels.impurity import purity, term, xlogx
 from orepan.trees.engine.kernels.layout import EACH, SMALL, Cut, NodeRows, NodeStats, Policy, Ranked, Workspace
 from orepan.trees.engine.kernels.scan_counted import fill_histogram, scan_counted
@@ -63,7 +63,7 @@ def summarise_numbers(table: Ranked, rows: NodeRows, work: Workspace, policy: Po
     return NodeStats(1 if squared_error > 0.0 else 0, weight, policy.tolerance * squared_error)
 
 
-@inline
+@part
 def score_columns(
     table: Ranked, rows: NodeRows, work: Workspace, stats: NodeStats, policy: Policy, candidates: np.ndarray
 ) -> None:
@@ -109,7 +109,7 @@ def next_seed(seed: int, branch: int) -> int:
     return np.int64((bits ^ bits >> np.uint64(31)) >> np.uint64(1))
 
 
-@inline
+@part
 def _score_column(
     table: Ranked, column: int, rows: NodeRows, work: Workspace, stats: NodeStats, policy: Policy, candidate: np.ndarray
 ) -> None:
@@ -120,7 +120,7 @@ def _score_column(
             fill_histogram(table, rows, work, stats.channels, slot, slot + 1)
         cut = scan_counted(table, column, work, stats, policy)
     else:
-        cut = scan_sorted(rows.entries[slot], rows.weight, work, stats, policy)
+        cut = scan_sorted(rows.entries[slot, rows.first_entry :], rows.weight, work, stats, policy)
     gain = cut.gain
     charge = 0.0
     unknown = stats.weight - cut.known

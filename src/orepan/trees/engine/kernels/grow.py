@@ -1,73 +1,83 @@
 """Grow a piece of a tree, depth first, from a stack rather than by recursion."""
 
+from typing import NamedTuple
+
 import numpy as np
 
-from orepan._arrays import floats, indices, integers, with_room
-from orepan._jit import allocating, kernel
+from orepan._arrays import Floats2D, Integers, Integers2D
+from orepan._jit import lean_kernel, step
 from orepan.trees.engine.kernels.choose import (
-    FIELDS,
     HIGH,
     LOW,
     choose_column,
+    next_seed,
     score_columns,
     summarise_classes,
     summarise_numbers,
 )
 from orepan.trees.engine.kernels.layout import (
     BLEND,
-    BLOCK,
     EACH,
     SMALL,
     SUBSET,
     THRESHOLD,
-    Block,
     NodeRows,
     Policy,
     Ranked,
+    Spare,
     Workspace,
 )
-from orepan.trees.engine.kernels.partition import assign_branches, halve, partition
+from orepan.trees.engine.kernels.partition import assign_branches, halve_entries, move_rows, place_rows, spread_entries
 
 # The fields of a node's record. From SUMMARY on: its class weights, or its mean and squared error.
 TEST, COLUMN, FIRST_CHILD, N_CHILDREN, FIRST_MEMBER, N_MEMBERS, ON_MISSING, LOW_RANK, HIGH_RANK = range(9)
 WEIGHT = 9
 SUMMARY = 10
-_FIRST_RECORDS = 8_192
+# The fields of a node on the stack. Its rows are at the places from START to STOP.
+NODE, START, STOP, DEPTH, SEED, STACK_FIELDS = range(6)
 
 
-@kernel
+class Output(NamedTuple):
+    records: Floats2D  # The first starts as zeros.
+    members: Integers  # the categories of the subset tests
+    stack: Integers2D  # the nodes that are not searched yet; at first the root
+    candidates: Floats2D  # each column's best test, at the last node that was searched
+
+
+@lean_kernel
 def grow(
-    table: Ranked, root: NodeRows, policy: Policy, xlogx: np.ndarray, most_rows: int, budget: int
-) -> tuple[np.ndarray, np.ndarray, list[tuple[int, NodeRows]], tuple[np.ndarray, np.ndarray]]:
-    """The records of the nodes from `root` down, their subsets, and the nodes left for other calls.
+    table: Ranked,
+    room: NodeRows,
+    policy: Policy,
+    work: Workspace,
+    spare: Spare,
+    out: Output,
+    most_rows: int,
+    budget: int,
+) -> tuple[int, int, int, int]:
+    """Grow from the root, whose rows come first in `room`. Returns how many records, members and stacked nodes there are.
 
-    A node is left if it has over `most_rows` rows, or once `budget` rows have been searched. That is
-    what spreads the work over threads, and lets Ctrl-C through. Last come the candidates and their
-    subsets at the last node searched, which with a budget of 0 is the root.
+    It stops at a node of over `most_rows` rows, or once `budget` rows have been searched. That is what spreads the
+    work over threads, and lets Ctrl-C through. It also stops when `out` is full, or `room` is. The last number is the
+    room that was lacking, or 0.
     """
-    work = _workspace(table, len(root.index), xlogx)
-    candidates = floats(FIELDS * len(table.slot)).reshape(-1, FIELDS)
-    branch = integers(len(root.index))
-    place = indices(len(root.index))
-    outside = integers(table.n_bins)
-    width = SUMMARY + (table.n_classes if table.n_classes else 2)
-    records = floats(min(len(root.index) // 2 + 2, _FIRST_RECORDS) * width)
-    members = floats(len(table.slot))
     n_nodes = 1
-    n_members = 0
-    branch_size = integers(3)
-    branch_share = floats(3)
-
-    stack = [(0, root)]
-    deferred = [stack[0] for _ in range(0)]  # empty, but of a type that Numba can infer
-    while len(stack):
-        node, rows = stack.pop()
-        # The root is never deferred, so every call makes progress.
-        if node and (len(rows.index) > most_rows or budget < 0):
-            deferred.append((node, rows))
-            continue
-        budget -= len(rows.index)
-        record = records[node * width : (node + 1) * width]
+    n_members = np.int64(0)
+    n_stacked = 1
+    while n_stacked:
+        top = out.stack[n_stacked - 1]
+        start = top[START]
+        n_rows = top[STOP] - start
+        is_full = n_nodes + len(spare.size) > len(out.records) or n_members + table.n_bins > len(out.members)
+        # The root is always searched, so every call makes progress.
+        if top[NODE] and (n_rows > most_rows or budget < 0 or is_full):
+            break
+        n_stacked -= 1
+        budget -= n_rows
+        index = room.index[start:]
+        weight = room.weight[start:]
+        rows = NodeRows(index[:n_rows], weight[:n_rows], room.entries, top[DEPTH], top[SEED], room.first_entry + start)
+        record = out.records[top[NODE]]
         if table.n_classes:
             stats = summarise_classes(table, rows, work, policy, record[SUMMARY:])
         else:
@@ -78,37 +88,29 @@ def grow(
         too_light = stats.weight < 2 * policy.min_leaf - SMALL
         if is_pure or too_light or rows.depth >= policy.max_depth:
             continue
-        score_columns(table, rows, work, stats, policy, candidates)
-        column = choose_column(table, stats, policy, candidates)
+        score_columns(table, rows, work, stats, policy, out.candidates)
+        column = choose_column(table, stats, policy, out.candidates)
         if column < 0:
             continue
 
-        test = THRESHOLD
-        n_branches = 2
-        low = np.int64(candidates[column, LOW])
+        test = np.int64(THRESHOLD)
+        n_branches = np.int64(2)
+        low = np.int64(out.candidates[column, LOW])
         if not table.nominal[column]:
             # Only ranks are known here. The caller places a threshold between their values.
             record[LOW_RANK] = low
-            record[HIGH_RANK] = candidates[column, HIGH]
+            record[HIGH_RANK] = out.candidates[column, HIGH]
         elif policy.nominal_test == EACH:
             test = EACH
             n_branches = table.n_values[column]
         else:
             test = SUBSET
-            n_in_subset = low
             record[FIRST_MEMBER] = n_members
-            record[N_MEMBERS] = n_in_subset
-            members = with_room(members, n_members + n_in_subset)
-            # Marking the members and reading the marks back lists them in ascending order, as routing needs.
-            for value in range(table.n_values[column]):
-                outside[value] = 1
-            for i in range(n_in_subset):
-                outside[work.members[table.first_bin[column] + i]] = 0
-            for value in range(table.n_values[column]):
-                if not outside[value]:
-                    members[n_members] = value
-                    n_members += 1
-        on_missing = BLEND
+            record[N_MEMBERS] = low
+            subset = work.members[table.first_bin[column] :][:low]
+            _list_members(subset, spare.outside[: table.n_values[column]], out.members[n_members:])
+            n_members += low
+        on_missing = np.int64(BLEND)
         if policy.missing_branch and table.has_missing[column]:
             on_missing = n_branches
             n_branches += 1
@@ -118,41 +120,40 @@ def grow(
         record[FIRST_CHILD] = n_nodes
         record[N_CHILDREN] = n_branches
 
-        assign_branches(table, rows, column, test, low, outside, on_missing, branch)
-        if n_branches == 2:
-            left, right = halve(rows, branch, place, branch_size, branch_share)
-            stack.append((n_nodes, left))
-            stack.append((n_nodes + 1, right))
-        else:
-            for offset, child in enumerate(partition(rows, branch, n_branches, place)):
-                if len(child.index):  # A category without rows stays an empty leaf.
-                    stack.append((n_nodes + offset, child))
-        n_nodes += n_branches
-        if len(records) < n_nodes * width:
-            records = with_room(records, n_nodes * width)
-    grown = records[: n_nodes * width].reshape(-1, width)
-    return grown, members[:n_members], deferred, (candidates, work.members)
+        assign_branches(table, rows, column, test, low, on_missing, spare)
+        lacking = place_rows(rows.weight, n_branches, spare) - len(index)
+        if lacking > 0:
+            return n_nodes, n_members, n_stacked + 1, lacking
+        move_rows(index, weight, n_rows, n_branches, spare)
+        if n_branches > 2:
+            spread_entries(room.entries, rows.first_entry, n_rows, n_branches, spare)
+        elif len(room.entries):
+            halve_entries(room.entries, rows.first_entry, n_rows, spare)
+        # The last child is on top, so the node in hand always has the free places after it.
+        for branch in range(n_branches):
+            for field in range(len(record)):
+                out.records[n_nodes, field] = 0.0
+            if spare.start[branch + 1] > spare.start[branch]:  # A category without rows stays an empty leaf.
+                child = out.stack[n_stacked]
+                child[NODE] = n_nodes
+                child[START] = start + spare.start[branch]
+                child[STOP] = start + spare.start[branch + 1]
+                child[DEPTH] = rows.depth + 1
+                child[SEED] = next_seed(rows.seed, branch + 1)
+                n_stacked += 1
+            n_nodes += 1
+    return n_nodes, n_members, n_stacked, 0
 
 
-@allocating
-def _workspace(table: Ranked, n_rows: int, xlogx: np.ndarray) -> Workspace:
-    channels = max(table.n_classes, 1)
-    n_bins = table.n_bins
-    return Workspace(
-        label=indices(n_rows),
-        amount=floats(n_rows),
-        total=floats(channels),
-        known=floats(channels),
-        left=floats(channels),
-        terms=floats(channels),
-        block=Block(
-            label=indices(BLOCK), amount=floats(BLOCK), weight=floats(BLOCK), sides=floats(4 * BLOCK), best=floats(5)
-        ),
-        cells=floats(n_bins * channels),
-        bin_weight=floats(n_bins),
-        present=indices(n_bins + channels),
-        key=floats(n_bins),
-        members=indices(n_bins),
-        column_order=integers(len(table.slot)),
-        xlogx=xlogx,
-    )
+@step
+def _list_members(subset: np.ndarray, outside: np.ndarray, members: np.ndarray) -> None:
+    """Marking the members and reading the marks back lists them in ascending order, as routing needs."""
+    for value in range(len(outside)):
+        outside[value] = 1
+    for i in range(len(subset)):
+        outside[subset[i]] = 0
+    n_listed = 0
+    for value in range(len(outside)):
+        if not outside[value]:
+            members[n_listed] = value
+            n_listed += 1

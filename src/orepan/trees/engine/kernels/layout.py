@@ -4,6 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from orepan._arrays import Flags, Floats, Indices, Integers, Integers2D, Shorts2D
+
 # The test at a node.
 LEAF = 0
 THRESHOLD = 1  # branch 0 is `value <= threshold`, branch 1 the rest
@@ -26,16 +28,16 @@ SMALL = 1e-6
 class Nodes(NamedTuple):
     """A tree's shape, one element for each node. Siblings are adjacent, and follow their parent."""
 
-    test: np.ndarray
-    column: np.ndarray
-    first_child: np.ndarray
-    n_children: np.ndarray
-    first_member: np.ndarray
-    n_members: np.ndarray
-    on_missing: np.ndarray  # the branch that a missing value takes, or BLEND
-    threshold: np.ndarray
-    weight: np.ndarray  # of the training rows that reach it
-    members: np.ndarray  # the categories of all subset tests, ascending within each
+    test: Integers
+    column: Integers
+    first_child: Integers
+    n_children: Integers
+    first_member: Integers
+    n_members: Integers
+    on_missing: Integers  # the branch that a missing value takes, or BLEND
+    threshold: Floats
+    weight: Floats  # of the training rows that reach it
+    members: Integers  # the categories of all subset tests, ascending within each
 
 
 class Ranked(NamedTuple):
@@ -45,26 +47,27 @@ class Ranked(NamedTuple):
     and a last one for missing cells. Any other column is *sorted* once, and its entries travel with the rows.
     """
 
-    nominal: np.ndarray  # for each column
-    n_values: np.ndarray
-    has_missing: np.ndarray  # whether it has missing cells
-    counted: np.ndarray
-    slot: np.ndarray  # its place among the counted columns, or among the sorted ones
-    first_bin: np.ndarray
-    bins: np.ndarray  # rows x counted columns
+    nominal: Flags  # for each column
+    n_values: Integers
+    has_missing: Flags  # whether it has missing cells
+    counted: Flags
+    slot: Integers  # its place among the counted columns, or among the sorted ones
+    first_bin: Integers
+    bins: Shorts2D  # rows x counted columns
     n_bins: int
-    target: np.ndarray  # class codes, or numbers to predict
+    target: Floats  # class codes, or numbers to predict
     n_classes: int  # 0 in regression
 
 
 class NodeRows(NamedTuple):
-    """The rows that reach one node. It shares nothing with other nodes, so any thread can grow it."""
+    """The rows that reach one node. No other node has the same places, so any thread can grow it."""
 
-    index: np.ndarray
-    weight: np.ndarray
-    entries: np.ndarray  # sorted columns x (rows + 1): the spare place lets partitions write without asking
+    index: Indices
+    weight: Floats
+    entries: Integers2D  # a line for each sorted column
     depth: int
     seed: int  # for the node's random columns; its children's seeds follow from it
+    first_entry: int = 0  # where its own entries start, in each line
 
 
 class Policy(NamedTuple):
@@ -90,11 +93,11 @@ class Policy(NamedTuple):
 class Block(NamedTuple):
     """Working space for a stretch of a sorted column."""
 
-    label: np.ndarray  # for each of its rows
-    amount: np.ndarray
-    weight: np.ndarray
-    sides: np.ndarray  # four for each row: both sides' amounts of its label, and both sides' weights
-    best: np.ndarray  # the best cut so far
+    label: Indices  # for each of its rows
+    amount: Floats
+    weight: Floats
+    sides: Floats  # four for each row: both sides' amounts of its label, and both sides' weights
+    best: Floats  # the best cut so far
 
 
 class Workspace(NamedTuple):
@@ -104,20 +107,34 @@ class Workspace(NamedTuple):
     distance from the mean to channel 0. Gini and squared error are then the same sum of squares.
     """
 
-    label: np.ndarray  # for each row
-    amount: np.ndarray  # filled only in regression
-    total: np.ndarray  # for each channel
-    known: np.ndarray  # the total less the rows that lack the column in hand
-    left: np.ndarray  # what a scan has passed so far
-    terms: np.ndarray  # x log x of the left and the right amount, summed
+    label: Indices  # for each row
+    amount: Floats  # filled only in regression
+    total: Floats  # for each channel
+    known: Floats  # the total less the rows that lack the column in hand
+    left: Floats  # what a scan has passed so far
+    terms: Floats  # x log x of the left and the right amount, summed
     block: Block
-    cells: np.ndarray  # bins x channels, flat
-    bin_weight: np.ndarray
-    present: np.ndarray  # the values of one column that occur in the node
-    key: np.ndarray  # for each of its values, what to order by
-    members: np.ndarray  # from each nominal column's first bin on, its best subset
-    column_order: np.ndarray  # the order in which columns are searched
-    xlogx: np.ndarray  # x log2 x for whole x
+    cells: Floats  # bins x channels, flat
+    bin_weight: Floats
+    present: Indices  # the values of one column that occur in the node
+    key: Floats  # for each of its values, what to order by
+    members: Indices  # from each nominal column's first bin on, its best subset
+    column_order: Integers  # the order in which columns are searched
+    xlogx: Floats  # x log2 x for whole x
+
+
+class Spare(NamedTuple):
+    """Working space for sending a node's rows down its branches."""
+
+    branch: Integers  # for each row
+    place: Indices  # among the rows of its branch
+    outside: Integers  # for each category: 0 if it is in the subset, else 1
+    size: Integers  # for each branch, and one more
+    share: Floats
+    start: Integers
+    index: Indices  # the children's rows, on their way to the parent's places
+    weight: Floats
+    entries: Integers
 
 
 class NodeStats(NamedTuple):

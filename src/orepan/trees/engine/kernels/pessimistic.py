@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from orepan._arrays import Floats, Floats2D, Indices, Integers
 from orepan._jit import kernel, step
 from orepan.trees.engine.kernels.layout import LEAF, SMALL, Nodes
 from orepan.trees.engine.kernels.walk import Walk, enter, leave
@@ -19,16 +20,16 @@ NODE, VERDICT, HEAVIEST, AS_LEAF, AS_TREE, AS_RAISED, COUNTS = range(7)
 
 
 class Pruning(NamedTuple):
-    label: np.ndarray  # each row's class
-    counts: np.ndarray  # nodes x classes, rewritten as rows are redistributed
-    errors: np.ndarray  # for each finished node, the estimate for its subtree
-    path: np.ndarray  # room for the nodes from the root down to the one in hand
-    trial: np.ndarray  # room for the counts of one leaf
+    label: Indices  # each row's class
+    counts: Floats2D  # nodes x classes, rewritten as rows are redistributed
+    errors: Floats  # for each finished node, the estimate for its subtree
+    path: Integers  # room for the nodes from the root down to the one in hand
+    trial: Floats  # room for the counts of one leaf
     confidence: float
     z: float  # the normal quantile of 1 - confidence
     raising: bool
     complete: bool  # no cell is missing
-    verdicts: np.ndarray  # room to record each decision, after a first line that counts them; or none
+    verdicts: Floats2D  # room to record each decision, after a first line that counts them; or none
 
 
 @step

@@ -2,16 +2,16 @@
 
 import numpy as np
 
-from orepan._arrays import FIBONACCI
-from orepan._jit import kernel
+from orepan._arrays import FIBONACCI, Floats, Indices, Integers, Integers2D
+from orepan._jit import lean_kernel
 from orepan.trees.engine.kernels.layout import MISSING_RANK, POSITION
 
 SLOTS = 4096  # of the hash table in `few_values`; the spare last slot stands for a missing cell
 _SHIFT = np.uint64(52)  # keeps log2(SLOTS) bits
 
 
-@kernel
-def few_values(column: np.ndarray, most: int, value_in: np.ndarray, slot_of: np.ndarray) -> bool:
+@lean_kernel
+def few_values(column: Floats, most: int, value_in: Floats, slot_of: Indices) -> bool:
     """Hash a column into `value_in` (all NaN at first), giving up at over `most` distinct values."""
     n_distinct = 0
     for row in range(len(column)):
@@ -31,8 +31,8 @@ def few_values(column: np.ndarray, most: int, value_in: np.ndarray, slot_of: np.
     return True
 
 
-@kernel
-def pack_entries(column: np.ndarray, order: np.ndarray, entries: np.ndarray, values: np.ndarray) -> int:
+@lean_kernel
+def pack_entries(column: Floats, order: Integers, entries: Integers, values: Floats) -> int:
     """Write a column's entries and its distinct `values`, and count those. `order` ends with the missing."""
     n_distinct = 0
     last = np.nan
@@ -47,8 +47,8 @@ def pack_entries(column: np.ndarray, order: np.ndarray, entries: np.ndarray, val
     return n_distinct
 
 
-@kernel
-def select_entries(entries: np.ndarray, place: np.ndarray, selected: np.ndarray) -> None:
+@lean_kernel
+def select_entries(entries: Integers2D, place: Integers, selected: Integers2D) -> None:
     """Copy the entries of the rows whose new `place` is not negative."""
     for slot in range(len(entries)):
         n_selected = 0

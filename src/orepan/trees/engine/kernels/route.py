@@ -1,8 +1,10 @@
 """The one routing rule: which branch a value takes, and how a missing one blends them all."""
 
+from typing import Annotated
+
 import numpy as np
 
-from orepan._arrays import floats, indices
+from orepan._arrays import Floats2D, Integers, floats, indices
 from orepan._jit import inline, kernel
 from orepan.trees.engine.kernels.layout import BLEND, EACH, LEAF, SUBSET, THRESHOLD, Nodes
 
@@ -21,6 +23,7 @@ _PACKED_TEST = np.dtype(
     ],
     align=True,
 )
+PackedTests = Annotated[np.ndarray, _PACKED_TEST, 1]
 _BLOCK = 256  # rows that descend side by side, so that one's wait for memory hides behind the others
 
 
@@ -67,7 +70,7 @@ def _child(nodes: Nodes, tests: np.ndarray, node: int, value: float) -> int:
 
 
 @kernel
-def find_leaves(nodes: Nodes, tests: np.ndarray, columns: np.ndarray, start: int, leaf: np.ndarray) -> None:
+def find_leaves(nodes: Nodes, tests: PackedTests, columns: Floats2D, start: int, leaf: Integers) -> None:
     """Write the leaf of each row from `start` on, or BLENDED. `leaf` starts as zeros.
 
     A block of rows descends a level at a time, with no jump to mispredict.
@@ -129,9 +132,7 @@ def _nodes_passed(
 
 
 @kernel
-def blend(
-    nodes: Nodes, tests: np.ndarray, columns: np.ndarray, rows: np.ndarray, answer: np.ndarray, out: np.ndarray
-) -> None:
+def blend(nodes: Nodes, tests: PackedTests, columns: Floats2D, rows: Integers, answer: Floats2D, out: Floats2D) -> None:
     """Add to `out[i]` the answers of the leaves that `rows[i]` reaches, each by its share."""
     passed = indices(len(tests) + 1)
     share = floats(len(tests) + 1)
@@ -144,7 +145,7 @@ def blend(
 
 @kernel
 def accumulate(
-    nodes: Nodes, tests: np.ndarray, columns: np.ndarray, rows: np.ndarray, load: np.ndarray, out: np.ndarray
+    nodes: Nodes, tests: PackedTests, columns: Floats2D, rows: Integers, load: Floats2D, out: Floats2D
 ) -> None:
     """Add `load[i]` to every node that `rows[i]` passes, by its share there."""
     passed = indices(len(tests) + 1)

@@ -5,7 +5,7 @@ Indices in the inner loops are cast to unsigned, which spares Numba's check for 
 
 import numpy as np
 
-from orepan._jit import inline, step, summing
+from orepan._jit import inline, part, step, summing
 from orepan.trees.engine.kernels.impurity import least_side, purity, term, xlogx
 from orepan.trees.engine.kernels.layout import EACH, ONE, SMALL, Cut, NodeRows, NodeStats, Policy, Ranked, Workspace
 
@@ -47,7 +47,7 @@ def fill_histogram(table: Ranked, rows: NodeRows, work: Workspace, channels: int
             bin_weight[bin_] += weight
 
 
-@inline
+@part
 def scan_counted(table: Ranked, column: int, work: Workspace, stats: NodeStats, policy: Policy) -> Cut:
     """Search one column, and leave its part of the histogram empty for the next node."""
     first = table.first_bin[column]

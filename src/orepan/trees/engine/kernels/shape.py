@@ -1,13 +1,12 @@
 """Passes over a tree's shape."""
 
-import numpy as np
-
-from orepan._jit import kernel
+from orepan._arrays import Floats, Floats2D, Integers
+from orepan._jit import lean_kernel
 from orepan.trees.engine.kernels.layout import SMALL
 
 
-@kernel
-def breadth_first(first_child: np.ndarray, n_children: np.ndarray, order: np.ndarray) -> int:
+@lean_kernel
+def breadth_first(first_child: Integers, n_children: Integers, order: Integers) -> int:
     """List the nodes that the root reaches, level by level, and return how many."""
     order[0] = 0
     done = 0
@@ -21,16 +20,16 @@ def breadth_first(first_child: np.ndarray, n_children: np.ndarray, order: np.nda
     return n_listed
 
 
-@kernel
-def sum_up(parent: np.ndarray, values: np.ndarray) -> None:
+@lean_kernel
+def sum_up(parent: Integers, values: Floats) -> None:
     """Add each node's value to all of its ancestors."""
     # Children follow their parent, so going backwards finishes a node before it is added.
     for node in range(len(parent) - 1, 0, -1):
         values[parent[node]] += values[node]
 
 
-@kernel
-def likeliest(summary: np.ndarray, weight: np.ndarray, parent: np.ndarray, label: np.ndarray) -> None:
+@lean_kernel
+def likeliest(summary: Floats2D, weight: Floats, parent: Integers, label: Integers) -> None:
     """Each node's first class with the largest share, rounding errors aside. An empty leaf has its parent's."""
     for node in range(len(label)):
         most = 0.0
@@ -42,8 +41,8 @@ def likeliest(summary: np.ndarray, weight: np.ndarray, parent: np.ndarray, label
         label[node] = first_best if weight[node] > SMALL or not node else label[parent[node]]
 
 
-@kernel
-def shrink(parent: np.ndarray, weight: np.ndarray, rows: float, answer: np.ndarray) -> None:
+@lean_kernel
+def shrink(parent: Integers, weight: Floats, rows: float, answer: Floats2D) -> None:
     """Mix into each node's answer as much of its parent's, shrunk already, as that many more rows would."""
     for node in range(1, len(parent)):
         pull = rows / (weight[node] + rows)

@@ -8,21 +8,22 @@ from typing import NamedTuple
 
 import numpy as np
 
+from orepan._arrays import Floats, Floats2D, Indices, Integers
 from orepan._jit import step
 from orepan.trees.engine.kernels.layout import BLEND, SMALL, Nodes
 from orepan.trees.engine.kernels.route import branch_of
 
 
 class Walk(NamedTuple):
-    columns: np.ndarray
-    index: np.ndarray  # for each row
-    weight: np.ndarray
-    branch: np.ndarray  # for each place in `index`: the child that it goes to, or 0 for all
-    spare: np.ndarray  # a copy of `index`, while it is regrouped
-    start: np.ndarray  # for each node
-    stop: np.ndarray
-    n_unknown: np.ndarray  # how many of its rows lack its column
-    share: np.ndarray  # of its parent's known weight
+    columns: Floats2D
+    index: Indices  # for each row
+    weight: Floats
+    branch: Indices  # for each place in `index`: the child that it goes to, or 0 for all
+    spare: Indices  # a copy of `index`, while it is regrouped
+    start: Integers  # for each node
+    stop: Integers
+    n_unknown: Integers  # how many of its rows lack its column
+    share: Floats  # of its parent's known weight
 
 
 @step

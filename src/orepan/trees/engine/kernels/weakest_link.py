@@ -9,13 +9,14 @@ import heapq
 
 import numpy as np
 
+from orepan._arrays import Floats, Integers, integers
 from orepan._jit import kernel
 
 
 @kernel
-def weakest_links(parent: np.ndarray, gain: np.ndarray, leaves: np.ndarray, alpha: np.ndarray) -> None:
+def weakest_links(parent: Integers, gain: Floats, leaves: Floats, alpha: Floats) -> None:
     """Write each test's `alpha`, which starts as NaN. `gain` and `leaves` (that it adds) are used up."""
-    group = np.zeros(len(parent), np.int64)  # a union-find forest: a group is named by its top node
+    group = integers(len(parent))  # a union-find forest: a group is named by its top node
     heap = [(0.0, 0) for _ in range(0)]  # empty, but of a type that Numba can infer
     for node in range(len(parent)):
         group[node] = node

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from orepan._arrays import Bytes, Floats2D, Hashes, Integers, Integers2D, Integers3D
 from orepan._jit import inline, kernel, step
 from orepan.io.formats.bulk.kernels.values import byte, read_date, read_number
 
@@ -14,7 +15,7 @@ _NO_DATE = np.iinfo(np.int64).min
 
 
 @kernel
-def count_lines_and_quotes(text: np.ndarray) -> tuple[int, int]:
+def count_lines_and_quotes(text: Bytes) -> tuple[int, int]:
     n_lines = np.int32(0)
     n_quotes = np.int32(0)
     for i in range(len(text)):  # In 32 bits, more bytes are counted at a time.
@@ -25,19 +26,19 @@ def count_lines_and_quotes(text: np.ndarray) -> tuple[int, int]:
 
 @kernel
 def split_rows(
-    text: np.ndarray,
+    text: Bytes,
     start: int,
     stop: int,
     line: int,
     last_line: int,
     dialect: tuple[int, int, bool],
-    forms: np.ndarray,
-    slots: np.ndarray,
-    numbers: np.ndarray,
+    forms: Bytes,
+    slots: Hashes,
+    numbers: Floats2D,
     first_row: int,
-    lines: np.ndarray,
-    spans: np.ndarray,
-    n_spans: np.ndarray,
+    lines: Integers,
+    spans: Integers3D,
+    n_spans: Integers,
 ) -> tuple[int, bool]:
     """Read the rows that start from byte `start`, on `line`. Return how many, and whether comments are among them.
 
@@ -164,7 +165,7 @@ def _after_skipped_line(text: np.ndarray, start: int, separator: int, n_fields: 
 
 
 @kernel
-def code_cells(text: np.ndarray, spans: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def code_cells(text: Bytes, spans: Integers2D) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Each cell's index among the distinct ones, and those without their quotes, as Arrow's offsets and bytes."""
     n_slots = 64  # of a hash table, which is kept at most half full
     slots = np.full(n_slots, -1, np.int32)

@@ -1,0 +1,3 @@
+from .knn import KNNClassifier, KNNRegressor
+
+__all__ = ["KNNClassifier", "KNNRegressor"]
