@@ -8,6 +8,7 @@ import sys
 from pathlib import Path
 
 import nbformat
+import pandas as pd
 import pytest
 from nbclient import NotebookClient
 
@@ -17,21 +18,40 @@ from tools import reference
 pytestmark = pytest.mark.no_cover  # These repeat the same lines many times, and tracing them is slow.
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/**/*.md"))]
+PUBLISHED_DIAMOND_COLUMNS = ["carat", "cut", "color", "clarity", "depth", "table", "price", "x", "y", "z"]
 
 
 def blocks(page, language):
     return re.findall(rf"^```{language}\n(.*?)^```", page.read_text("utf-8"), re.MULTILINE | re.DOTALL)
 
 
+def copy_public_table(name, shared):
+    """Stands in for `curl -o NAME ADDRESS`, as the tests use no network."""
+    if name == "diamonds.csv":  # The copy at hand is Parquet, with the price last and as a float.
+        table = pd.read_parquet(shared / "data/everyday/diamonds.parquet")
+        table[PUBLISHED_DIAMOND_COLUMNS].astype({"price": int}).to_csv(name, index=False)
+    else:
+        Path(name).write_bytes((shared / "data/raw" / name).read_bytes())
+
+
+def anchors(page):
+    """The names that GitHub gives to the page's headings."""
+    headings = re.findall(r"^#+ (.+)", page.read_text("utf-8"), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_examples(page, cli):
+def test_examples(page, cli, request):
     """A line that is shown under a command must be among those it prints. `...` stands for the rest."""
     Path("penguins.csv").write_bytes((ROOT / "src/orepan/datasets/penguins.csv").read_bytes())
     for example in "".join(blocks(page, "console")).split("$ ")[1:]:
         command, *shown = example.splitlines()
         program, *arguments = shlex.split(command)
-        if program == "python":
+        if program == "curl":
+            copy_public_table(arguments[1], request.getfixturevalue("shared"))
+            printed = ""
+        elif program == "python":
             printed = subprocess.run([sys.executable, *arguments], check=True, capture_output=True, text=True).stdout
         else:
             printed = cli(*arguments)
@@ -42,8 +62,14 @@ def test_examples(page, cli):
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
-    links = re.findall(r"\]\((?!http)([\w./-]+)[)#]", page.read_text("utf-8"))
+    links = re.findall(r'(?:\]\(|src=")(?!http)([\w./-]+)[)#"]', page.read_text("utf-8"))
     assert [link for link in links if not (page.parent / link).exists()] == []
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_name_real_headings(page):
+    links = re.findall(r"\]\(([\w./-]+\.md)?#([\w-]+)\)", page.read_text("utf-8"))
+    assert [(file, name) for file, name in links if name not in anchors(page.parent / (file or page.name))] == []
 
 
 def test_the_table_of_methods_is_the_registrys():
