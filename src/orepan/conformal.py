@@ -40,7 +40,25 @@ _LEAST_SPREAD = 0.1
 
 
 def fit_intervals(model: Any, X: Any, y: Any, groups: Any = None, random_state: int = 0) -> Any:
-    """Give a fitted regressor its `predict_interval`, by cross-validating copies of it on its training rows.
+    """Give a fitted regressor its `predict_interval`, from the cross-validated errors of its copies.
+
+    Parameters
+    ----------
+    model : regressor
+        One of orepan's, fitted on `X` and `y`. It is changed in place.
+    X : table or array
+        Its training rows.
+    y : array
+        Their target.
+    groups : array, optional
+        A label for each row. A group stays in one fold.
+    random_state : int, default=0
+        The seed for the folds.
+
+    Returns
+    -------
+    regressor
+        The same model, with its `intervals_` set.
 
     Examples
     --------

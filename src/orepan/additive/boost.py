@@ -168,20 +168,49 @@ class _Boost(Additive):
 
 @dataclass(eq=False, repr=False)
 class BoostClassifier(AdditiveClassifier, _Boost):
-    """`BoostRegressor` for classes."""
+    """Gradient-boosted trees for classification.
+
+    It has the parameters and attributes of `BoostRegressor`.
+
+    Examples
+    --------
+    >>> X = [[x] for x in range(100)]
+    >>> BoostClassifier(n_rounds=5).fit(X, ["low"] * 50 + ["high"] * 50).predict([[5], [95]]).tolist()
+    ['low', 'high']
+    """
 
 
 class BoostRegressor(AdditiveRegressor, _Boost):
-    """Gradient-boosted trees (Friedman 2001), by scikit-learn's histogram boosting. Accurate, but not for reading.
+    """Gradient-boosted trees (Friedman 2001), by scikit-learn's histogram boosting.
+
+    The model is accurate, but too large to read.
 
     Parameters
     ----------
     n_rounds : int, optional
-        By default a large table sets a tenth of its rows aside, and stops when those no longer gain.
+        The number of boosting rounds. By default it depends on the table: a large one holds out a tenth of its rows for
+        early stopping.
     learning_rate : float, default=0.1
+        The shrinkage: the factor on each tree's answer.
     max_leaves : int, optional
-        By default from 4 on a small table to 31 on a large one.
+        The largest number of leaves in a tree. By default it is from 4 on a small table to 31 on a large one.
     random_state : int or None, default=0
     n_jobs : int, optional
         Threads to use; every core by default.
+
+    Attributes
+    ----------
+    trees_ : list of lists of Tree
+        The trees of each output. A number or two classes have one output; more classes have one each.
+    start_ : ndarray
+        Each output's initial value, to which its trees are added.
+    link_ : Link
+        The function from those sums to probabilities or to the predicted number.
+
+    Examples
+    --------
+    >>> X = [[x] for x in range(100)]
+    >>> model = BoostRegressor(n_rounds=10, learning_rate=0.8).fit(X, [10] * 50 + [30] * 50)
+    >>> model.predict([[5], [95]]).round().tolist()
+    [10.0, 30.0]
     """

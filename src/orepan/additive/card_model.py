@@ -20,7 +20,15 @@ from orepan.data.sections import Section
 
 
 class CardModel(Additive):
-    """`_learn` sets `card_`."""
+    """The base of the models that are a card of points: scorecards and linear models.
+
+    A subclass sets `card_` in `_learn`.
+
+    Attributes
+    ----------
+    card_ : Card
+        The lines and their points, in an internal form. `to_text()` prints them.
+    """
 
     card_: Card
     _title = "Scorecard"

@@ -112,11 +112,14 @@ class LinearClassifier(AdditiveClassifier, _Linear):
     Parameters
     ----------
     alpha : float, default=1
-        The ridge penalty: one over scikit-learn's `C`.
+        The ridge (L2) penalty. It is the inverse of scikit-learn's `C`.
 
-    Attributes
-    ----------
-    n_terms_ : int
+    Examples
+    --------
+    >>> X = [[x] for x in range(10)]
+    >>> model = LinearClassifier().fit(X, ["low"] * 5 + ["high"] * 5)
+    >>> model.n_terms_, model.predict([[1], [8]]).tolist()
+    (1, ['low', 'high'])
     """
 
     def _learn(self, rows: EncodedRows, classes: np.ndarray | None) -> None:

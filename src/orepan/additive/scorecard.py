@@ -61,17 +61,23 @@ class _Scorecard(CardModel):
 
 @dataclass(eq=False, repr=False)
 class ScorecardClassifier(AdditiveClassifier, _Scorecard):
-    """`ScorecardRegressor` for classes. Every 20 points double the odds.
+    """A scorecard for classification, on which every 20 points double the odds.
 
-    With more than two classes, the lines are shared, and each has points for every class.
+    With more than two classes, each line has points for every class. The other parameters are those of
+    `ScorecardRegressor`.
 
     Parameters
     ----------
-    max_terms, rising, falling, random_state, n_jobs
-        As in `ScorecardRegressor`.
-    positive : optional
-        Of two classes, the one that the points speak for. By default it is the rarer or, with `rising` or `falling`,
-        the second of `classes_`.
+    positive : class, optional
+        Of two classes, the one whose odds the points raise. By default it is the rarer class. If `rising` or `falling`
+        is given, the default is the second of `classes_`.
+
+    Examples
+    --------
+    >>> X = [[age] for age in range(20, 80)] * 2
+    >>> model = ScorecardClassifier().fit(X, ["ill" if age >= 60 else "well" for (age,) in X])
+    >>> model.predict([[30], [70]]).tolist()
+    ['well', 'ill']
     """
 
     positive: Any = None
@@ -87,26 +93,23 @@ class ScorecardClassifier(AdditiveClassifier, _Scorecard):
 
 
 class ScorecardRegressor(AdditiveRegressor, _Scorecard):
-    """A card that can be added up by hand, after Friedman's MARS (1991). It chooses its own size.
+    """A card of points that can be added up by hand, after Friedman's MARS (1991). It chooses its own size.
 
     A line is a step, a set of categories, a slope, "is missing", or a product of two or three of these. The total is
-    the number itself or, where effects multiply, its logarithm.
+    the predicted number or, if the effects multiply, its logarithm.
 
     Parameters
     ----------
     max_terms : int, default=30
-        The most lines.
-    rising, falling : column name or list of names, optional
-        As such a column grows, the points may only rise, or only fall.
+        The largest number of lines.
+    rising : column name or list of names, optional
+        A monotonic constraint: the points never fall as one of these columns grows.
+    falling : column name or list of names, optional
+        A monotonic constraint: the points never rise as one of these columns grows.
     random_state : int or None, default=0
-        For the sample on which the lines of a large table are searched.
+        The seed for the sample in which the lines of a large table are searched for.
     n_jobs : int, optional
         Threads to use; every core by default.
-
-    Attributes
-    ----------
-    n_terms_ : int
-    feature_importances_ : array
 
     Examples
     --------

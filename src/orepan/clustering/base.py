@@ -103,16 +103,23 @@ class Clusterer(ClusterMixin, Model):
     Parameters
     ----------
     scale : bool, default=True
-        Distances are HEOM's: a number counts by its column's range, and two categories are 1 apart.
-        False leaves numbers in their own units.
-    random_state : int, default=0
+        Divide each number by its column's range, as HEOM does. If False, numbers keep their own units. Two different
+        categories are 1 apart.
+    random_state : int or None, default=0
     n_jobs : int, optional
 
     Attributes
     ----------
-    labels_ : each row's cluster, from 0 for the largest
-    cluster_centers_ : array of clusters x columns, in the user's units; `centers_` is the same as a frame
-    suggestion_ : where no size was given, the sizes that were tried and their silhouettes
+    labels_ : ndarray
+        Each training row's cluster. The largest cluster is 0.
+    n_clusters_ : int
+        The number of clusters.
+    centers_ : DataFrame
+        Clusters x columns: the centres, in the user's units.
+    cluster_centers_ : ndarray
+        `centers_` as an array.
+    suggestion_ : dict or None
+        If no size was given: the sizes that were `tried`, their `silhouettes`, and the one that was `chosen`.
     """
 
     scale: bool = True
@@ -140,6 +147,7 @@ class Clusterer(ClusterMixin, Model):
         """Refuse a table that is too large, before any work."""
 
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
+        """Cluster the rows of `X`. `y` is ignored."""
         everything, weight = self._inputs(X, sample_weight)
         used = weight > 0
         frame = everything[used]
@@ -219,7 +227,7 @@ class Clusterer(ClusterMixin, Model):
         return np.concatenate([self._assign(columns[:, batch]) for batch in batches])
 
     def silhouette(self, X: Any) -> float:
-        """Of the clusters of up to 1,500 of these rows."""
+        """The mean silhouette coefficient, on up to 1,500 of these rows."""
         frame = as_frame(X)
         sample = frame.iloc[np.random.default_rng(0).permutation(len(frame))[:SAMPLE_ROWS]]
         return silhouette(self._dense.encode(sample), self.predict(sample))

@@ -29,24 +29,37 @@ _MOST_MEMBERSHIPS = 100  # columns in the table of clusters
 
 @dataclass(eq=False, repr=False)
 class FuzzyCMeans(AroundCentres):
-    """Clusters to which each row belongs in part, by the power -2 / (m - 1) of its distance (Bezdek 1981).
+    """Fuzzy c-means (Bezdek 1981): each row belongs to every cluster in part.
+
+    A row's membership of a cluster is in proportion to its distance from the centre, to the power -2 / (m - 1).
 
     Parameters
     ----------
     n_clusters : int, optional
     m : float, default=2
-        Near 1 the clusters are crisp. In many columns a large `m` draws the centres together.
+        The fuzzifier. Near 1, the clusters are crisp. On a table of many columns, a large `m` draws the centres
+        together.
     max_iter : int, default=300
     tol : float, default=1e-6
         Stop when no centre moves by more than this share of the rows' spread.
-    init : table of centres, optional
-        By default, those of k-means.
+    init : table, optional
+        The initial centres. By default they come from k-means.
 
     Attributes
     ----------
-    memberships_ : rows x clusters
-    collapsed_ : whether centres have merged
-    objective_ : the sum of each membership to the power m, times its squared distance
+    memberships_ : ndarray
+        Rows x clusters: each training row's memberships, which add up to 1.
+    collapsed_ : bool
+        Whether two centres have merged. A smaller `m` keeps them apart.
+    objective_ : float
+        The sum of each membership to the power `m`, times its squared distance.
+    n_iter_ : int
+        The number of iterations that were run.
+
+    Examples
+    --------
+    >>> FuzzyCMeans(2).fit([[0], [1], [2], [9], [10]]).memberships([[1], [10]]).round(1).tolist()
+    [[1.0, 0.0], [0.0, 1.0]]
     """
 
     n_clusters: int | None = None

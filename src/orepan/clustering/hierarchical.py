@@ -23,19 +23,25 @@ _LARGEST_FOR_SCIPY = 1e100  # It squares the values as they are.
 
 @dataclass(eq=False, repr=False)
 class Hierarchical(Pairwise):
-    """Merge the two nearest clusters until one is left, through SciPy, and cut that tree.
+    """Agglomerative clustering, through SciPy: merge the two nearest clusters until one is left, and cut that tree.
 
     Parameters
     ----------
     n_clusters : int, optional
     linkage : {"ward", "single", "complete", "average", "centroid"}, default="ward"
     distance : float, optional
-        Cut where clusters are this far apart, instead of by their number.
+        Cut the tree at this distance between clusters, in place of `n_clusters`.
     metric : {"heom", "hvdm", "euclidean", "manhattan", "chebyshev"}, default="heom"
 
     Attributes
     ----------
-    linkage_ : SciPy's linkage matrix. Its last column counts rows, not their weights.
+    linkage_ : ndarray
+        SciPy's linkage matrix. Its last column counts rows, not their weights.
+
+    Examples
+    --------
+    >>> Hierarchical(2).fit([[0], [1], [2], [9], [10]]).labels_.tolist()
+    [0, 0, 0, 1, 1]
     """
 
     n_clusters: int | None = None

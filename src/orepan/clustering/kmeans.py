@@ -12,8 +12,10 @@ from orepan.stats.kmeans import k_means_centres
 
 @dataclass(eq=False, repr=False)
 class KMeans(AroundCentres):
-    """scikit-learn's k-means, on a mixed table with missing cells. It is the best of `n_init` starts.
+    """scikit-learn's k-means, on a mixed table with missing cells. It keeps the best of `n_init` starts.
 
+    Examples
+    --------
     >>> KMeans(2).fit([[1, "red"], [3, "red"], [2, "red"], [20, "blue"]]).cluster_centers_
     array([[2.0, 'red'],
            [20.0, 'blue']], dtype=object)

@@ -19,9 +19,15 @@ _ROWS_PER_TASK = 256
 
 
 class Pairwise(Clusterer):
-    """Their clusters can have any shape, so the model holds the rows at which the nearest centre would be wrong.
+    """The base of the methods that need the distances between all pairs of rows.
 
-    A new row joins the nearest of those and the centres. `n_rows_` says how many are held.
+    Their clusters can have any shape, so the model holds the rows that the nearest centre would assign wrongly. A new
+    row joins the cluster of the nearest centre or held row.
+
+    Attributes
+    ----------
+    n_rows_ : int
+        The number of training rows that the model holds, to assign new rows.
     """
 
     metric = "heom"

@@ -20,9 +20,21 @@ _K_MEANS_STARTS = 5
 
 @dataclass(eq=False, repr=False)
 class SOMClustering(Clusterer):
-    """Train a `SOM`, and group its units by k-means (Vesanto and Alhoniemi 2000). A row has its winner's cluster.
+    """Train a `SOM`, and group its units by k-means (Vesanto and Alhoniemi 2000).
 
-    The map is `map_`, and works on z-scores. `unit_labels_` has each unit's cluster.
+    A row belongs to the cluster of its best-matching unit.
+
+    Attributes
+    ----------
+    map_ : SOM
+        The fitted map. It works on z-scores.
+    unit_labels_ : ndarray
+        Each unit's cluster.
+
+    Examples
+    --------
+    >>> SOMClustering(2, rows=1, columns=4).fit([[0], [1], [2], [9], [10]]).labels_.tolist()
+    [0, 0, 0, 1, 1]
     """
 
     n_clusters: int | None = None

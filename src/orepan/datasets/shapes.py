@@ -16,12 +16,52 @@ Region = Callable[[np.ndarray, np.ndarray], np.ndarray]
 
 
 def make_teeth(n_rows: int = 450, noise: float = 0.0, random_state: int | None = 0) -> pd.DataFrame:
-    """Two rows of interlocking teeth."""
+    """Two rows of interlocking teeth.
+
+    Parameters
+    ----------
+    n_rows : int, default=450
+        The number of points.
+    noise : float, default=0.0
+        The share of the labels to flip.
+    random_state : int or None, default=0
+        The seed.
+
+    Returns
+    -------
+    DataFrame
+        The columns are `x`, `y` and `class`.
+
+    Examples
+    --------
+    >>> make_teeth(100).shape
+    (100, 3)
+    """
     return _fill(lambda x, y: y > 0.2 + 1.2 * np.abs(4 * x % 1 - 0.5), n_rows, noise, random_state)
 
 
 def make_letters(n_rows: int = 600, noise: float = 0.0, random_state: int | None = 0) -> pd.DataFrame:
-    """Two interlocking letters E."""
+    """Two interlocking letters E.
+
+    Parameters
+    ----------
+    n_rows : int, default=600
+        The number of points.
+    noise : float, default=0.0
+        The share of the labels to flip.
+    random_state : int or None, default=0
+        The seed.
+
+    Returns
+    -------
+    DataFrame
+        The columns are `x`, `y` and `class`.
+
+    Examples
+    --------
+    >>> make_letters(100).shape
+    (100, 3)
+    """
 
     def letter(x: np.ndarray, y: np.ndarray) -> np.ndarray:
         return (y < 0.8) & ((x < 0.14) | ((x < 0.8) & (y % (1 / 3) < 0.13)))
@@ -33,7 +73,27 @@ def make_letters(n_rows: int = 600, noise: float = 0.0, random_state: int | None
 
 
 def make_whirl(n_rows: int = 244, noise: float = 0.0, random_state: int | None = 0) -> pd.DataFrame:
-    """A whirl with two arms."""
+    """A whirl with two arms.
+
+    Parameters
+    ----------
+    n_rows : int, default=244
+        The number of points.
+    noise : float, default=0.0
+        The share of the labels to flip.
+    random_state : int or None, default=0
+        The seed.
+
+    Returns
+    -------
+    DataFrame
+        The columns are `x`, `y` and `class`.
+
+    Examples
+    --------
+    >>> make_whirl(100).shape
+    (100, 3)
+    """
 
     def arm(x: np.ndarray, y: np.ndarray) -> np.ndarray:
         radius = np.hypot(x - 0.5, y - 0.5)
@@ -44,12 +104,52 @@ def make_whirl(n_rows: int = 244, noise: float = 0.0, random_state: int | None =
 
 
 def make_chessboard(n_rows: int = 856, noise: float = 0.0, random_state: int | None = 0) -> pd.DataFrame:
-    """A board of four by four squares."""
+    """A board of four by four squares.
+
+    Parameters
+    ----------
+    n_rows : int, default=856
+        The number of points.
+    noise : float, default=0.0
+        The share of the labels to flip.
+    random_state : int or None, default=0
+        The seed.
+
+    Returns
+    -------
+    DataFrame
+        The columns are `x`, `y` and `class`.
+
+    Examples
+    --------
+    >>> make_chessboard(100).shape
+    (100, 3)
+    """
     return _fill(lambda x, y: (np.floor(4 * x) + np.floor(4 * y)) % 2, n_rows, noise, random_state)
 
 
 def make_gaussians(n_rows: int = 500, noise: float = 0.0, random_state: int | None = 0) -> pd.DataFrame:
-    """Two overlapping normal clouds, whose centres are 2.5 standard deviations apart."""
+    """Two overlapping normal clouds, whose centres are 2.5 standard deviations apart.
+
+    Parameters
+    ----------
+    n_rows : int, default=500
+        The number of points.
+    noise : float, default=0.0
+        The share of the labels to flip.
+    random_state : int or None, default=0
+        The seed.
+
+    Returns
+    -------
+    DataFrame
+        The columns are `x`, `y` and `class`.
+
+    Examples
+    --------
+    >>> make_gaussians(100).shape
+    (100, 3)
+    """
     random = np.random.default_rng(random_state)
     label = _labels(n_rows, noise)
     points = random.normal(0.5, 0.12, (n_rows, 2)) + np.outer(label - 0.5, [0.3, 0])

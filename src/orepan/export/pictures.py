@@ -10,12 +10,44 @@ from orepan.trees.inspection.pictures import dot_of, svg_of
 
 
 def to_dot(model: Any) -> str:
-    """The whole tree."""
+    """Draw a whole tree in Graphviz's DOT language.
+
+    Parameters
+    ----------
+    model : estimator
+        A fitted model of one tree.
+
+    Returns
+    -------
+    str
+
+    Examples
+    --------
+    >>> from orepan.trees import CARTClassifier
+    >>> to_dot(CARTClassifier().fit([[1], [2], [4], [5]], list("aabb"))).split()[0]
+    'digraph'
+    """
     return dot_of(_one_tree(model, "DOT"))
 
 
 def to_svg(model: Any) -> str:
-    """From left to right. Of a large tree, the nodes that most rows pass."""
+    """Draw a tree as SVG, from left to right. Of a large tree, it draws the nodes that most rows pass.
+
+    Parameters
+    ----------
+    model : estimator
+        A fitted model of one tree.
+
+    Returns
+    -------
+    str
+
+    Examples
+    --------
+    >>> from orepan.trees import CARTClassifier
+    >>> "<svg" in to_svg(CARTClassifier().fit([[1], [2], [4], [5]], list("aabb")))
+    True
+    """
     return svg_of(_one_tree(model, "SVG"))
 
 

@@ -30,10 +30,25 @@ _NUDGE = 1e-11  # for each place in the order of classes, so that a scorer break
 
 
 def to_pmml(model: Any, as_tree: bool = False) -> str:
-    """A TreeModel for a rule list, and for any other model a RegressionModel over derived fields.
+    """Write a model as PMML: a rule list as a TreeModel, and any other as a RegressionModel over derived fields.
 
-    With `as_tree`, a classification tree is a TreeModel, which viewers can draw. Scorers cannot be relied on to blend
-    branches, so each test gets one more for a missing value.
+    Parameters
+    ----------
+    model : estimator
+        A fitted model.
+    as_tree : bool, default=False
+        Write a classification tree as a TreeModel, which viewers can draw. Each test then gets one more branch for a
+        missing value, because scoring engines cannot be relied on to blend branches.
+
+    Returns
+    -------
+    str
+
+    Examples
+    --------
+    >>> from orepan.trees import CARTClassifier
+    >>> "<TreeModel" in to_pmml(CARTClassifier().fit([[1], [2], [4], [5]], list("aabb")), as_tree=True)
+    True
     """
     exported = unwrapped(model, "PMML")
     form = exported.form
@@ -162,7 +177,8 @@ def _node(predicate: str, shares: np.ndarray, weight: float, classes: list[str],
 def _tree_model(describer: Describer, schema: str, classes: list[str], costs: list[float] | None) -> str:
     lines = []
     depth_before = -1
-    for node in unblended(describer):
+    nodes = list(unblended(describer))  # A tree that grows too large is refused before any of it is written.
+    for node in nodes:
         predicate = _tag("True") if node.condition is None else _predicate(node.condition)
         # Close the nodes that are not this one's ancestors.
         lines += ["</Node>"] * (depth_before - node.depth + 1)

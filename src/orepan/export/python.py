@@ -25,7 +25,27 @@ _LONGEST_REMARK = 300
 
 
 def to_python(model: Any) -> str:
-    """Source code with the function `predict(row)`, and `predict_proba(row)` or `predict_interval(row)`."""
+    """Write a model as Python source code.
+
+    The code has the function `predict(row)`, and also `predict_proba(row)` or `predict_interval(row)`.
+
+    Parameters
+    ----------
+    model : estimator
+        A fitted model.
+
+    Returns
+    -------
+    str
+
+    Examples
+    --------
+    >>> from orepan.trees import CARTClassifier
+    >>> scorer = {}
+    >>> exec(to_python(CARTClassifier().fit([[1], [2], [4], [5]], list("aabb"))), scorer)
+    >>> scorer["predict"]({"x0": 4.5})
+    'b'
+    """
     exported = unwrapped(model, "Python")
     form = exported.form
     program = program_of(form, most_leaves=0)

@@ -16,9 +16,28 @@ from orepan.trees.inspection.rules import rules_of
 
 
 def to_rules(model: Any, as_csv: bool = False) -> str:
-    """One rule to a line. A tree's cover the rows that lack no tested value; a rule list's apply in order.
+    """Write a model as rules, one on each line.
 
-    A card is written as it prints.
+    A tree's rules cover the rows that have every tested value. A rule list's rules apply in their order. A scorecard is
+    written as it prints.
+
+    Parameters
+    ----------
+    model : estimator
+        A fitted tree, rule list, scorecard or linear model.
+    as_csv : bool, default=False
+        Write the rules of a tree or a rule list as a CSV table.
+
+    Returns
+    -------
+    str
+
+    Examples
+    --------
+    >>> from orepan.trees import CARTClassifier
+    >>> print(to_rules(CARTClassifier().fit([[1], [2], [4], [5]], list("aabb"))), end="")
+    if x0 <= 3 then y = a (2 rows, 100% right)
+    if x0 > 3 then y = b (2 rows, 100% right)
     """
     return rules_text(unwrapped(model, "rules", computes=False).form, as_csv)
 

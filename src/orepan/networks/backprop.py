@@ -140,31 +140,56 @@ class _Backprop(Network):
 
 @dataclass(eq=False, repr=False)
 class BackpropClassifier(_Backprop, NetworkClassifier):
-    """Hidden layers under a softmax, trained with momentum (Rumelhart, Hinton and Williams 1986).
+    """A multilayer perceptron, trained by backpropagation with momentum (Rumelhart, Hinton and Williams 1986).
+
+    The output layer is a softmax, and the loss is the cross-entropy.
 
     Parameters
     ----------
     hidden_layer_sizes : int or tuple of int, default=(100,)
     activation : {"tanh", "sigmoid", "saturating"}, default="tanh"
-        A saturating unit is linear from -1 to 1, and level beyond.
+        The activation function of the hidden neurons. "saturating" is linear from -1 to 1, and constant beyond.
     learning_rate : float, default=0.1
-        It falls to 0 over `n_epochs`.
+        The initial learning rate. It falls to 0 over `n_epochs`.
     momentum : float, default=0.9
     weight_decay : float, default=1
-        Half of this times the squared weights is added to the loss, which is summed over the rows.
+        The L2 penalty. Half of this times the squared weights is added to the loss, which is summed over the rows.
     batch_size : int, default=64
+        The number of rows in a mini-batch.
     learn_steepness : bool, default=False
         Let each hidden neuron learn a factor on its input.
-    n_epochs, target_error, least_change : default=100, 0, 0
-        Training stops after so many passes, at so low a cross-entropy, or when no weight moves more in a pass.
-    validation_share, patience : default=0, 20
-        Hold this share out. Stop when its loss has not fallen for `patience` passes, and go back to the best.
+    n_epochs : int, default=100
+        The largest number of passes over the rows.
+    target_error : float, default=0
+        Stop when the training loss falls to this value.
+    least_change : float, default=0
+        Stop when no weight changes by more than this in an epoch.
+    validation_share : float, default=0
+        Hold out this share of the rows for early stopping.
+    patience : int, default=20
+        Stop when the validation loss has not fallen for this many epochs, and restore the best weights.
 
     Attributes
     ----------
-    learning_curve_, validation_curve_ : the cross-entropy after each pass
-    stopped_by_ : "epochs", "error", "weight change" or "validation"
-    coefs_, intercepts_, steepness_ : lists of arrays, one for each layer
+    coefs_ : list of ndarray
+        The weights of each layer.
+    intercepts_ : list of ndarray
+        The biases of each layer.
+    steepness_ : list of ndarray
+        For each hidden layer, each neuron's factor on its input.
+    learning_curve_ : ndarray
+        The training loss after each epoch.
+    validation_curve_ : ndarray or None
+        The validation loss after each epoch, if rows were held out.
+    stopped_by_ : str
+        What ended the training: "epochs", "error", "weight change" or "validation".
+    feature_importances_ : ndarray
+        Each column's share of the change in the predictions when that column is shuffled.
+
+    Examples
+    --------
+    >>> BackpropClassifier(4).fit([[0], [1], [9], [10]], list("aabb")).predict([[2], [8]]).tolist()
+    ['a', 'b']
     """
 
     def _learn(self, rows: DenseRows, random: np.random.Generator) -> None:
@@ -174,9 +199,15 @@ class BackpropClassifier(_Backprop, NetworkClassifier):
 
 @dataclass(eq=False, repr=False)
 class BackpropRegressor(_Backprop, NetworkRegressor):
-    """`BackpropClassifier` for numbers: one linear output, and half the squared error of z-scores as the loss.
+    """A multilayer perceptron for regression. It has one linear output, and minimises the squared error of z-scores.
 
-    Its defaults differ in `learning_rate=0.03`.
+    It has the parameters and attributes of `BackpropClassifier`, with the default `learning_rate=0.03`.
+
+    Examples
+    --------
+    >>> X, y = [[x] for x in range(40)], [2 * x for x in range(40)]
+    >>> BackpropRegressor(4).fit(X, y).score(X, y) > 0.9
+    True
     """
 
     learning_rate: float = 0.03

@@ -44,8 +44,9 @@ class Network(TakesGroups, Model):
     Parameters
     ----------
     scale : bool, default=True
-        Work on z-scores. Either way a category is a column of 0 and 1, and a missing number is its column's mean.
-    random_state : int, default=0
+        Turn numbers into z-scores inside the model. In either case, categories are one-hot encoded and a missing number
+        becomes its column's mean.
+    random_state : int or None, default=0
     """
 
     scale: bool = True
@@ -55,7 +56,7 @@ class Network(TakesGroups, Model):
     _uses_date_parts: ClassVar[bool] = True  # Prototypes and maps show whole rows, and go without.
 
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None, groups: Any = None) -> Self:
-        """Rows with one label in `groups` stay on one side where the network sets rows aside to validate."""
+        """Train the network. Where it holds out rows for validation, each of the `groups` stays together."""
         if is_classifier(self) or is_regressor(self):
             frame, y, weight = self._training_rows(X, y, sample_weight)
             target = encode_classes(y) if is_classifier(self) else encode_numbers(y)
@@ -151,7 +152,7 @@ class NetworkClassifier(Classifier, Network):
         return self._classes[winner]
 
     def predict_proba(self, X: Any) -> np.ndarray:
-        """Rows x `classes_`."""
+        """Each row's probabilities, in the order of `classes_`."""
         return self._in_batches(X, self._probabilities)[:, np.argsort(self._classes)]
 
 

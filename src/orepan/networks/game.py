@@ -206,7 +206,17 @@ def _input_pool(layer: Layer) -> np.ndarray:
 
 @dataclass(eq=False, repr=False)
 class GAMEClassifier(InductiveClassifier, _GAME):
-    """`GAMERegressor` for classes: each has a model of its log odds, and the largest wins."""
+    """GAME for classification. Each class has a model of its log odds, and the largest decides.
+
+    It has the parameters and attributes of `GAMERegressor`.
+
+    Examples
+    --------
+    >>> X = [[x] for x in range(30)]
+    >>> model = GAMEClassifier(n_models=1, max_layers=2).fit(X, ["low"] * 15 + ["high"] * 15)
+    >>> model.predict([[2], [27]]).tolist()
+    ['low', 'high']
+    """
 
     def _members(self, points: np.ndarray) -> np.ndarray:
         return softmax(self._as_scores(self._outputs(points)), axis=2)[:, :, np.argsort(self._classes)]
@@ -221,25 +231,36 @@ class GAMERegressor(InductiveRegressor, _GAME):
     Parameters
     ----------
     n_models : int, default=5
-        Each is validated on another third of the rows. Their `spread` gives a prediction's `credibility`.
-    units : tuple of str, default=all
-        Of "linear", "polynomial", "sigmoid", "exponential", "sine", "gaussian" and "rational".
+        The number of models in the ensemble. Each is validated on a different third of the rows. Their `spread` gives a
+        prediction's `credibility`.
+    units : tuple of str
+        The types of unit that compete. By default all do.
     max_layers : int, default=12
-        Growth also stops when two layers in a row gain little.
-    population, n_generations, n_survivors : int, default=16, 10, 3
+        The largest number of layers. Growth also stops when two layers in a row gain little.
+    population : int, default=16
+    n_generations : int, default=10
+    n_survivors : int, default=3
     niching : bool, default=True
-        Deterministic crowding, and survivors that are unlike each other. Otherwise the best simply win.
+        Keep the population diverse by deterministic crowding, and choose survivors that differ from each other. If
+        False, the best units survive.
     rows_per_unit : int or None, default=300
-        The random rows that a candidate is fitted on. Survivors are fitted again on all.
+        The number of random rows that a candidate unit is fitted on, or None for all. Survivors are fitted again on all
+        rows.
     reducer : reducer, optional
-        Fit units on its rows instead, such as those of `Summarize(200)`.
+        Fit the candidate units on the rows that this gives, such as `Summarize(200)`, and not on random ones.
     polish : bool, default=True
         At the end, fit each model's units together on all rows.
 
     Attributes
     ----------
-    feature_importances_ : each column's share of how far the answers move when it is shuffled
-    variety_ : how unlike the units of a layer's last generation are, from 0 to 1
+    variety_ : float
+        How much the units of a layer's last generation differ, from 0 to 1.
+
+    Examples
+    --------
+    >>> X, y = [[x] for x in range(30)], [x * x for x in range(30)]
+    >>> GAMERegressor(n_models=1, max_layers=2).fit(X, y).score(X, y) > 0.99
+    True
     """
 
     def _members(self, points: np.ndarray) -> np.ndarray:

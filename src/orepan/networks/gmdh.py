@@ -99,25 +99,37 @@ class _GMDH(Inductive):
 
 @dataclass(eq=False, repr=False)
 class GMDHClassifier(InductiveClassifier, _GMDH):
-    """`GMDHRegressor` for classes: each has a model of its log odds, and the largest wins."""
+    """GMDH for classification. Each class has a model of its log odds, and the largest decides.
+
+    It has the parameters of `GMDHRegressor`.
+
+    Examples
+    --------
+    >>> X = [[x] for x in range(30)]
+    >>> GMDHClassifier().fit(X, ["low"] * 15 + ["high"] * 15).predict([[2], [27]]).tolist()
+    ['low', 'high']
+    """
 
 
 class GMDHRegressor(InductiveRegressor, _GMDH):
-    """Polynomial models that grow only while validation rows reward it (Ivakhnenko 1971).
+    """Polynomial models that grow for as long as their validation error falls (Ivakhnenko 1971).
 
     Parameters
     ----------
     algorithm : {"mia", "combi"}, default="mia"
-        MIA fits a quadratic of each pair of inputs, keeps the best, freezes them and adds another layer.
-        From ten inputs on, the first layer also has a linear unit of them all.
-        COMBI searches for one polynomial with ever more terms, and takes the smallest that is as good as the best.
+        MIA fits a quadratic of each pair of inputs, freezes the best, and adds another layer on them. With ten inputs
+        or more, its first layer also has a linear unit of all inputs. COMBI adds terms to one polynomial, and takes the
+        smallest that is as good as the best.
     max_layers : int, default=12
+        For MIA: the largest number of layers.
     n_survivors : int, default=5
+        For MIA: the number of units kept from each layer.
     polish : bool, default=True
         For MIA: at the end, fit all units together on all rows.
     degree : int, default=3
+        For COMBI: the highest degree of a term.
     max_terms : int, default=30
-        The limits of COMBI's polynomial.
+        For COMBI: the largest number of terms.
 
     Examples
     --------

@@ -56,6 +56,20 @@ class ModelRows(NamedTuple):
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class Inductive(Network):
+    """The base of GMDH and GAME, which grow a network layer by layer.
+
+    Attributes
+    ----------
+    networks_ : list
+        The fitted networks, in an internal form: one for each member of the ensemble. `formula()` prints them.
+    n_units_ : int
+        The number of units in all networks.
+    learning_curve_ : ndarray
+        The validation loss as layers, or COMBI's terms, are added.
+    feature_importances_ : ndarray
+        Each column's share of the change in the predictions when that column is shuffled.
+    """
+
     n_jobs: int | None = None
 
     def _build(self, rows: DenseRows, random: np.random.Generator) -> list[UnitNetwork]:
@@ -261,4 +275,5 @@ class InductiveRegressor(Regressor, Inductive):
         return self._outputs(points).mean(axis=0)[:, 0]
 
     def predict(self, X: Any) -> np.ndarray:
+        """Each row's expected value."""
         return self._in_batches(X, self._answers)

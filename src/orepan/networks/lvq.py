@@ -43,28 +43,41 @@ _RELEVANT = 0.9  # rules test the columns that hold this share of the relevance
 
 @dataclass(eq=False, repr=False)
 class LVQClassifier(NetworkClassifier):
-    """A few prototypes for each class, trained so that the nearest one gives a row's class.
+    """Learning vector quantisation: each class has a few prototypes, and the nearest one gives a row's class.
 
     Parameters
     ----------
     rule : {"glvq", "grlvq", "lvq1", "lvq2.1", "lvq3", "rlvq"}, default="glvq"
-        LVQ1, 2.1 and 3 are Kohonen's (1990), and GLVQ is Sato and Yamada's (1995). RLVQ (Bojer and others 2001) and
-        GRLVQ (Hammer and Villmann 2002) add a relevance for each column to LVQ1 and GLVQ.
+        The learning rule. LVQ1, 2.1 and 3 are Kohonen's (1990), and GLVQ is Sato and Yamada's (1995). RLVQ (Bojer and
+        others 2001) and GRLVQ (Hammer and Villmann 2002) add a relevance for each column to LVQ1 and GLVQ.
     prototypes_per_class : int, optional
-        By default 3, or 8 on a table of 15 columns or more.
+        By default each class has 3 prototypes, or 8 on a table of 15 columns or more.
     n_epochs : int, default=30
     learning_rate : float, optional
-        The first step; by default one that suits the rule. It falls to 0.
+        The initial learning rate, which falls to 0. By default it depends on the rule.
     start : {"kmeans", "random", "som"}, default="kmeans"
-    window, stabilizer, slope : float
-        The w of LVQ2.1 and LVQ3; LVQ3's epsilon; the steepness of GLVQ's sigmoid.
+        Initialise the prototypes by k-means in each class, at random rows, or from a map.
+    window : float
+        For LVQ2.1 and LVQ3: the width w of the window around the class boundary, within which a row moves prototypes.
+    stabilizer : float
+        For LVQ3: epsilon, the factor on the step when both nearest prototypes have the row's class.
+    slope : float
+        For GLVQ and GRLVQ: the steepness of the sigmoid. The higher it is, the more only rows near the boundary count.
 
     Attributes
     ----------
-    prototypes_ : frame, or array if the columns had no names
-        In the user's units, and within each column's range. Their classes are `prototype_labels_`.
-    relevances_ : array
-        One for each column, adding up to 1. A category's is the mean over its values.
+    prototypes_ : DataFrame, or ndarray if the columns had no names
+        The prototypes, in the user's units and within each column's range.
+    prototype_labels_ : ndarray
+        Each prototype's class.
+    relevances_ : ndarray
+        Each column's weight in the distance. They add up to 1. A nominal column has the mean over its categories.
+    feature_importances_ : ndarray
+        The same as `relevances_`. Only the rules "rlvq" and "grlvq" have it.
+    learning_curve_ : ndarray
+        The share of the rows that were misclassified in each epoch.
+    rule_tree_ : tree or None
+        For "rlvq" and "grlvq": the surrogate tree from which `rules()` is read.
 
     Examples
     --------

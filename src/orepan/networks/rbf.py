@@ -164,27 +164,45 @@ class _RBF(Network):
 
 @dataclass(eq=False, repr=False)
 class RBFClassifier(_RBF, NetworkClassifier):
-    """Units that answer to rows near their centre, and a linear layer over them (Moody and Darken 1989).
+    """A radial basis function network: local units around centres, under a linear layer (Moody and Darken 1989).
 
     Parameters
     ----------
     n_centers : int, optional
-        By default one for every four rows, up to 300. The classes share them.
+        The number of units, for all classes together. By default there is one for every four rows, up to 300.
     start : {"kmeans", "random", "som"}, default="kmeans"
-        Random centres are training rows, which the model then holds.
+        How the centres are placed. Random centres are training rows, which the model then holds.
     basis : {"gaussian", "inverse-multiquadric"}, default="gaussian"
-    width, ridge : float, optional
-        The units' width, in typical distances from a row to its nearest centres, and the cost of large output
-        weights. By default, those with the least leave-one-out error.
+        The radial basis function.
+    width : float, optional
+        The units' width, as a multiple of the typical distance from a row to its nearest centres. By default it is
+        chosen by the leave-one-out error.
+    ridge : float, optional
+        The L2 penalty on the output weights. By default it is chosen by the leave-one-out error.
     output : {"ridge", "linear", "sigmoid", "step"}, default="ridge"
-        Least squares; or neurons of that kind, trained by the delta rule for `n_epochs`.
+        "ridge" solves for the output layer by least squares. The others train neurons of that kind by the delta rule.
+    n_epochs : int, default=100
+        The number of passes of the delta rule.
     relevance : bool, default=True
-        Stretch the columns along which the answer changes most, as far as that lowers the leave-one-out error.
+        Give more weight in the distance to the columns that change the answer most, if that lowers the leave-one-out
+        error.
 
     Attributes
     ----------
-    centers_ : frame, or array if the columns had no names
-    width_ : the width, in z-scores unless `scale` is off
+    centers_ : DataFrame, or ndarray if the columns had no names
+        The centres, in the user's units.
+    width_ : float
+        The units' width, in z-scores unless `scale` is False.
+    learning_curve_ : ndarray
+        The loss after each epoch of the delta rule. It is empty for `output="ridge"`.
+    feature_importances_ : ndarray
+        Each column's share of the change in the predictions when that column is shuffled.
+
+    Examples
+    --------
+    >>> X = [[x] for x in range(20)]
+    >>> RBFClassifier().fit(X, ["low"] * 10 + ["high"] * 10).predict([[2], [17]]).tolist()
+    ['low', 'high']
     """
 
     def _learn(self, rows: DenseRows, random: np.random.Generator) -> None:
@@ -207,7 +225,16 @@ class RBFClassifier(_RBF, NetworkClassifier):
 
 
 class RBFRegressor(_RBF, NetworkRegressor):
-    """`RBFClassifier` for numbers. Its `output` is "ridge" or "linear"."""
+    """A radial basis function network for regression.
+
+    It has the parameters and attributes of `RBFClassifier`, but `output` is only "ridge" or "linear".
+
+    Examples
+    --------
+    >>> X, y = [[x] for x in range(40)], [x * x for x in range(40)]
+    >>> RBFRegressor().fit(X, y).score(X, y) > 0.99
+    True
+    """
 
     settings = tuple(replace(own, choices=own.choices[:2]) if own.name == "output" else own for own in _RBF.settings)
 

@@ -40,7 +40,19 @@ _PRIOR_RADIUS = 0.7
 
 @dataclass(eq=False, repr=False)
 class Map(Network):
-    """What `SOM` and `SOMClassifier` share."""
+    """The base of `SOM` and `SOMClassifier`.
+
+    Attributes
+    ----------
+    grid_ : Grid
+        The layout of the units.
+    learning_curve_ : ndarray
+        The quantisation error before training, and after each epoch.
+    quantization_error_ : float
+        The mean distance from a training row to its best-matching unit.
+    topographic_error_ : float
+        The share of the training rows whose two nearest units are not neighbours on the grid.
+    """
 
     rows: int | None = None
     columns: int | None = None
@@ -253,22 +265,30 @@ def _batch_step(weights: np.ndarray, rows: DenseRows, influence: np.ndarray) -> 
 
 
 class SOM(TransformerMixin, Map):
-    """A self-organising map (Kohonen 1982): a grid of units, in which neighbours stand for similar rows.
+    """A self-organising map (Kohonen 1982): a grid of units, in which neighbouring units stand for similar rows.
 
     Parameters
     ----------
-    rows, columns : int, optional
-        By default a square of about five times the root of the table's rows, up to 20 x 20.
+    rows : int, optional
+        The height of the map. By default the map is a square of about 5 * sqrt(n) units for n rows, up to 20 x 20.
+    columns : int, optional
+        The width of the map. By default it equals `rows`.
     n_epochs : int, default=10
     grid : {"square", "hexagonal", "line"}, default="square"
+        The layout of the units.
     neighborhood : {"gaussian", "bubble", "mexican-hat"}, default="gaussian"
-        The bubble, and the positive part of the hat, end at twice the radius.
+        The neighbourhood function. The bubble, and the positive part of the hat, end at twice the radius.
     training : {"online", "batch"}, default="online"
     learning_rate : float, default=0.3
-    radius, final_radius : float
-        The radius shrinks from a fifth of the map's side, by default, to `final_radius`.
+        The initial learning rate of online training.
+    radius : float, optional
+        The initial radius of the neighbourhood, in units. By default it is a fifth of the map's side.
+    final_radius : float, default=0.85
+        The radius at the end of training. A smaller one lowers the quantisation error and raises the topographic error.
     conscience : bool, default=False
+        In online training, a unit that has won too often is left out of the competition for a while.
     start : {"pca", "random"}, default="pca"
+        Initialise the units on the first two principal components, or at random rows.
 
     Examples
     --------
@@ -288,7 +308,15 @@ class SOM(TransformerMixin, Map):
 
 @dataclass(eq=False, repr=False)
 class SOMClassifier(NetworkClassifier, Map):
-    """A `SOM` that is trained without the classes. Each unit then answers as the rows that it wins."""
+    """A `SOM` that is trained without the classes. Each unit then predicts the classes of the rows that it wins.
+
+    It has the parameters of `SOM`.
+
+    Examples
+    --------
+    >>> SOMClassifier(1, 2, final_radius=0.1).fit([[0], [1], [9], [10]], list("aabb")).predict([[2], [8]]).tolist()
+    ['a', 'b']
+    """
 
     def _count_hits(self, rows: DenseRows, winner: np.ndarray) -> None:
         super()._count_hits(rows, winner)

@@ -14,10 +14,22 @@ from orepan.prepare.base import RowStep, StepTable, new_row_labels
 
 @dataclass(eq=False, repr=False)
 class Balance(RowStep):
-    """Give every class as many rows, through imbalanced-learn.
+    """Give every class the same number of rows, through imbalanced-learn.
 
-    "over" repeats rows of the smaller classes, and "under" drops rows of the larger. "smote" adds rows between
-    neighbours of a class, found on z-scores (Chawla and others 2002); each takes the categories of the nearer one.
+    Parameters
+    ----------
+    method : {"over", "under", "smote"}
+        "over" repeats rows of the smaller classes, and "under" drops rows of the larger ones. "smote" adds rows between
+        neighbours of one class, which are found on z-scores (Chawla and others 2002). A new row takes the categories of
+        the nearer neighbour.
+    columns : None
+        Not used: the step acts on whole rows.
+
+    Examples
+    --------
+    >>> _, y = Balance("over").fit_resample([[1], [2], [3], [9]], list("aaab"))
+    >>> sorted(y.tolist())
+    ['a', 'a', 'a', 'b', 'b', 'b']
     """
 
     method: str = "over"

@@ -92,7 +92,7 @@ class Step(TableEstimator):
     Parameters
     ----------
     columns : name or list of names, optional
-        By default, every column of a kind that the step suits.
+        The columns to act on. By default these are all columns of a type that the step can handle.
     """
 
     columns: Any = None
@@ -147,7 +147,13 @@ Changes = dict[str, dict[str, Any]]  # from a column to those that take its plac
 
 
 class ColumnStep(TransformerMixin, Step, auto_wrap_output_keys=None):  # type: ignore[call-arg]
-    """Learns plain numbers and names, in `learned_`, and then treats every table alike."""
+    """The base of the steps that change columns. They learn from training rows, and then treat every table alike.
+
+    Attributes
+    ----------
+    learned_ : dict
+        All that the step has learned, as plain numbers and names. Its keys depend on the step.
+    """
 
     def _learn(self, rows: StepTable, chosen: list[Column]) -> dict[str, Any]:
         raise NotImplementedError
@@ -205,11 +211,14 @@ class ColumnStep(TransformerMixin, Step, auto_wrap_output_keys=None):  # type: i
         return self.schema_.by_name[name]
 
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
+        """Learn from the training rows. Only a supervised step needs `y`."""
         self.run(self._rows(X, y if self.supervised else None, sample_weight))
         return self
 
     def transform(self, X: Any) -> Any:
-        """A frame. An array gives an array, in which a category is its number, unless `set_output` asks otherwise."""
+        """The changed table. A frame gives a frame. An array gives an array, with a number for each category, unless
+        `set_output` asks for a frame.
+        """
         frame = as_frame(X)
         table = self.apply(frame)
         container = getattr(self, "_sklearn_output_config", {}).get("transform") or get_config()["transform_output"]
@@ -267,7 +276,15 @@ class ColumnStep(TransformerMixin, Step, auto_wrap_output_keys=None):  # type: i
 
 
 class RowStep(Step):
-    """Acts on training rows only. In imbalanced-learn's pipelines it is a sampler."""
+    """The base of the steps that act on training rows only. In imbalanced-learn's pipelines they are samplers.
+
+    Attributes
+    ----------
+    sample_indices_ : ndarray
+        Each resulting row's position in the input, or -1 for a new row.
+    sample_weight_ : ndarray
+        Each resulting row's weight.
+    """
 
     def _resample(self, rows: StepTable, chosen: list[Column]) -> StepTable:
         raise NotImplementedError
@@ -281,11 +298,12 @@ class RowStep(Step):
         return result
 
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
+        """Resample the rows and set the attributes, without returning the rows."""
         self.fit_resample(X, y, sample_weight)
         return self
 
     def fit_resample(self, X: Any, y: Any = None, sample_weight: Any = None) -> tuple[Any, Any]:
-        """The new X and y. `sample_indices_` and `sample_weight_` have each row's old place, or -1, and weight."""
+        """The new `X` and `y`."""
         result = self.run(self._rows(X, y, sample_weight))
         self.sample_indices_ = result.X.index.to_numpy().clip(-1)
         self.sample_weight_ = result.weights

@@ -96,6 +96,7 @@ class Prepared(TakesGroups, Model):
     estimator: Any = None
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
+        """Fit each step in turn, and then the estimator on the prepared rows."""
         weighted = sample_weight is not None or WEIGHT_COLUMN in as_frame(X).columns
         frame, y, weight = self._training_rows(X, y, sample_weight)
         classifies = is_classifier(self)
@@ -160,6 +161,7 @@ class Prepared(TakesGroups, Model):
         return apply_steps(self.steps_, frame)
 
     def predict(self, X: Any) -> np.ndarray:
+        """Prepare the rows, and predict them with `learner_`."""
         prepared = self.prepare(X)
         return self.learner_.predict(prepared)
 
@@ -197,7 +199,7 @@ class Prepared(TakesGroups, Model):
         return isinstance(self.learner_, Model) and self.learner_.explains
 
     def explain(self, X: Any) -> list[Explanation]:
-        """In the terms of the prepared columns. A cell that a step has filled is said to be so."""
+        """Explain each row in terms of the prepared columns. It says which cells a step has filled."""
         if not self.explains:
             return super().explain(X)
         prepared = self.prepare(X)
@@ -236,16 +238,28 @@ class PreparedClassifier(Classifier, Prepared):
 
     Parameters
     ----------
-    steps : list of steps from `orepan.prepare`, or reducers
-        Those that drop rows, add rows or add noise act only in `fit`. After `Balance`, the answers favour the rare
-        classes, but counts and probabilities are those of the real rows.
-    estimator : classifier, default=CompactTreeClassifier()
+    steps : list, optional
+        Steps from `orepan.prepare`, or reducers. Those that drop rows, add rows or add noise act only in `fit`. After
+        `Balance`, the predictions favour the rare classes, but counts and probabilities are those of the real rows.
+    estimator : estimator, optional
+        The learner. By default it is `CompactTreeClassifier()`, or `CARTRegressor()` for regression.
 
     Attributes
     ----------
-    steps_ : the fitted steps that change columns
-    learner_ : the fitted classifier
-    needed_ : the columns that new rows must have: all but those that a step drops
+    steps_ : list
+        The fitted steps that change columns.
+    learner_ : estimator
+        The fitted learner.
+    needed_ : Schema
+        The columns that new rows must have: all but those that a step drops.
+
+    Examples
+    --------
+    >>> from orepan.neighbors import KNNClassifier
+    >>> from orepan.prepare import Fill
+    >>> model = PreparedClassifier([Fill()], KNNClassifier()).fit([[1], [2], [9]], list("aab"))
+    >>> model.predict([[np.nan], [8]]).tolist()
+    ['a', 'b']
     """
 
     # By class, how much likelier the learner finds it than it is, after balancing. Empty if the learner knows better.
@@ -299,7 +313,7 @@ class PreparedClassifier(Classifier, Prepared):
 
     @available_if(lambda self: self.estimator is None or gives_probabilities(self.estimator))
     def predict_proba(self, X: Any) -> np.ndarray:
-        """A class that the steps left no rows of has the probability 0."""
+        """Each row's probabilities. A class of which the steps left no rows has the probability 0."""
         prepared = self.prepare(X)
         probabilities = np.zeros((len(prepared), len(self.classes_)))
         probabilities[:, np.searchsorted(self.classes_, self.learner_.classes_)] = self.learner_.predict_proba(prepared)
@@ -310,4 +324,13 @@ class PreparedClassifier(Classifier, Prepared):
 
 
 class PreparedRegressor(Regressor, Prepared):
-    """`PreparedClassifier` for a numeric target. The default `estimator` is `CARTRegressor()`."""
+    """Fit preparation steps and then a regressor, as one model that can be cross-validated and saved.
+
+    It has the parameters and attributes of `PreparedClassifier`.
+
+    Examples
+    --------
+    >>> from orepan.prepare import Fill
+    >>> PreparedRegressor([Fill()]).fit([[1], [2], [9]], [10, 20, 90]).predict([[np.nan]]).tolist()
+    [20.0]
+    """

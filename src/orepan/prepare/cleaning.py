@@ -16,7 +16,13 @@ from orepan.prepare.base import COLUMNS, LABELS, NUMBERS, Changes, ColumnStep, R
 
 @dataclass(eq=False, repr=False)
 class DropIncomplete(RowStep):
-    """Drop the rows that have a missing cell."""
+    """Drop the rows that have a missing cell.
+
+    Examples
+    --------
+    >>> DropIncomplete().fit([[1, "red"], [2, None], [3, "blue"]], list("aab")).sample_indices_.tolist()
+    [0, 2]
+    """
 
     def _resample(self, rows: StepTable, chosen: list[Column]) -> StepTable:
         return rows.take(np.flatnonzero(rows.X[only(chosen).names].notna().all(axis=1)))
@@ -24,7 +30,14 @@ class DropIncomplete(RowStep):
 
 @dataclass(eq=False, repr=False)
 class DropDuplicates(RowStep):
-    """Keep the first of equal rows. Rows with different targets are not equal, unless `columns` are named."""
+    """Of each set of duplicate rows, keep the first. Rows whose targets differ are not duplicates, unless `columns` are
+    named.
+
+    Examples
+    --------
+    >>> DropDuplicates().fit([[1], [1], [1], [2]], list("aabb")).sample_indices_.tolist()
+    [0, 2, 3]
+    """
 
     def _resample(self, rows: StepTable, chosen: list[Column]) -> StepTable:
         points = only(chosen).points(rows.X)
@@ -35,10 +48,21 @@ class DropDuplicates(RowStep):
 
 @dataclass(eq=False, repr=False)
 class DropExtremes(RowStep):
-    """Drop the rows with an extreme number.
+    """Drop the rows that have an extreme number.
 
-    By "quantile", those are the `share` at each end of a column. By "bins", the range is cut into equal `bins`, and
-    bins are dropped from each end for as long as they hold no more than the `share` of the rows.
+    Parameters
+    ----------
+    method : {"quantile", "bins"}, default="quantile"
+        "quantile" drops the `share` of the rows at each end of a column. "bins" cuts the range into `bins` of equal
+        width, and drops bins from each end for as long as they hold no more than the `share`.
+    share : float, default=0.01
+        The share of the rows at each end, or in a sparse bin.
+
+    Examples
+    --------
+    >>> X = [[1], [2], [3], [4], [100]]
+    >>> DropExtremes("bins", share=0.2).fit(X, list("aabbb")).sample_indices_.tolist()
+    [0, 1, 2, 3]
     """
 
     method: str = "quantile"
@@ -86,9 +110,11 @@ class DropExtremes(RowStep):
 class Recode(ColumnStep):
     """Replace categories by a map: to unify spellings, or to climb a hierarchy such as town to region.
 
-    Letter case and spaces do not matter where that is unambiguous. An empty new value is missing.
-    With `into`, the result is a new column beside the old one.
+    Letter case and spaces are ignored where that is unambiguous. An empty new value means missing. With `into`, the
+    result is a new column beside the old one.
 
+    Examples
+    --------
     >>> Recode({"brno": "Moravia"}).fit_transform(pd.DataFrame({"town": ["Brno", "Cheb"]}))["town"].tolist()
     ['Moravia', 'Cheb']
     """

@@ -31,19 +31,22 @@ class Discretize(ColumnStep):
     Parameters
     ----------
     method : {"frequency", "width", "kmeans", "mdl", "chimerge"}, default="frequency"
-        The last two learn from the classes. "mdl" finds its own number of intervals, which may be one.
+        How the cuts are found. "mdl" and "chimerge" are supervised: they need classes. "mdl" chooses its own number of
+        intervals, which may be one.
     bins : int, default=5
-        For "chimerge", the most.
+        The number of intervals. For "chimerge" it is the largest number.
     levels : int, default=1
-        More give a hierarchy: each interval is cut again, and each level is a column, `age_1`, `age_2` and so on.
+        More than one level gives a hierarchy, in which each interval is cut again. Each level is a column: `age_1`,
+        `age_2` and so on.
     significance : float, default=0.05
         ChiMerge keeps a cut only if the classes on its two sides differ at this level.
     at : list of float or str, optional
-        Cut here instead: numbers at the numbers, and dates at text such as "2024-12-31".
+        Your own cuts. Numbers cut the numeric columns, and text such as "2024-12-31" cuts the dates.
 
     Attributes
     ----------
-    cuts_ : dict from a column to its cuts, at the finest level
+    cuts_ : dict
+        From each column's name to its cuts, at the finest level.
 
     Examples
     --------

@@ -28,17 +28,17 @@ _AMBIGUOUS_COMMA = re.compile(r"-?[1-9]\d{0,2},\d{3}")  # as in 1,500
 
 @dataclass(eq=False, repr=False)
 class Fill(ColumnStep):
-    """Fill missing cells with what the training rows suggest.
+    """Impute missing cells from the training rows.
 
     Parameters
     ----------
     method : {"median", "mean", "mode", "constant", "nearest", "category"}, default="median"
-        With "median" and "mean", categories get the mode. "category" makes missing a category of its own, as
-        all but "mode" do for an identifier.
-        "nearest" copies from the nearest row that has the cell, so it stores up to 20,000 training rows.
-    value : optional
-        The constant, which makes that the method; or the name of the category.
-        Without `columns`, text fills only nominal columns.
+        What a missing cell becomes. With "median" and "mean", a nominal column gets its mode. "category" makes missing
+        a category of its own; an identifier gets that under every method but "mode". "nearest" copies from the nearest
+        row that has the cell, so it stores up to 20,000 training rows.
+    value : number or str, optional
+        The constant to fill with, which implies `method="constant"`. With "category", it is the category's name. Unless
+        `columns` are named, text fills only nominal columns.
 
     Examples
     --------

@@ -15,7 +15,21 @@ from orepan.prepare.base import COLUMNS, LABELS, Changes, ColumnStep, StepTable
 
 @dataclass(eq=False, repr=False)
 class OneHot(ColumnStep):
-    """A column of 0 and 1 for each category, named like `colour=red`. Missing, unseen and rarer ones are all 0."""
+    """Give each category a column of 0 and 1, named like `colour=red`.
+
+    A missing, unseen or rare category has 0 in all of them.
+
+    Parameters
+    ----------
+    max_categories : int, default=100
+        Only this many of the commonest categories get a column.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> OneHot().fit_transform(pd.DataFrame({"colour": ["red", "blue", "red"]}))["colour=red"].tolist()
+    [1.0, 0.0, 1.0]
+    """
 
     max_categories: int = 100
 

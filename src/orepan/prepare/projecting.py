@@ -25,9 +25,10 @@ class _Projection(ColumnStep):
 
     def _dense(self, rows: StepTable, chosen: list[Column], scale: bool) -> tuple[dict[str, Any], np.ndarray]:
         if not 0 < len(chosen) <= _MOST_COMPONENT_COLUMNS:
+            way_out = "Put rank-columns before it." if chosen else "For categories, put one-hot before it."
             raise OrepanError(
                 f"{type(self).__name__} needs 1 to {_MOST_COMPONENT_COLUMNS:,} numeric columns, "
-                f"not {len(chosen):,}. For categories, put one-hot before it."
+                f"not {len(chosen):,}. {way_out}"
             )
         dense = DenseEncoder.learn(rows.X[only(chosen).names], rows.weights, scale)
         return {"columns": dense.schema.names, "dense": dense.to_state()}, dense.encode(rows.X)
@@ -50,7 +51,21 @@ class _Projection(ColumnStep):
 class PCA(_Projection):
     """Replace numeric columns by their principal components, `pc1`, `pc2` and so on.
 
-    `keep` is a number of components, or the share of the variance that they must explain.
+    Parameters
+    ----------
+    keep : int or float, default=0.95
+        The number of components if it is an int, or the share of the variance that they must explain if it is a float.
+
+    Attributes
+    ----------
+    explained_variance_ratio_ : ndarray
+        Each component's share of the variance.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> PCA().fit_transform(pd.DataFrame({"cm": [100, 200, 400], "m": [1, 2, 4]})).columns.tolist()
+    ['pc1']
     """
 
     keep: float = 0.95
@@ -91,9 +106,22 @@ class PCA(_Projection):
 
 @dataclass(eq=False, repr=False)
 class Wavelet(_Projection):
-    """Take each row's numbers as a signal, and keep its strongest wavelet coefficients, `w1`, `w2` and so on.
+    """Take each row's numbers as a signal, and keep the strongest wavelet coefficients, `w1`, `w2` and so on.
 
-    `keep` is their number, or a share of the columns. `energy_` is the share of the signals' energy that they hold.
+    Parameters
+    ----------
+    keep : int or float, default=0.25
+        The number of coefficients if it is an int, or their share of the columns if it is a float.
+
+    Attributes
+    ----------
+    energy_ : float
+        The share of the signals' energy that the kept coefficients hold.
+
+    Examples
+    --------
+    >>> Wavelet(keep=2).fit_transform([[1, 1, 5, 5], [2, 2, 9, 9], [7, 7, 0, 0]]).shape
+    (3, 2)
     """
 
     wavelet: str = "haar"

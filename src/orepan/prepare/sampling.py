@@ -17,7 +17,19 @@ _DEFAULT_NOISE = 0.1  # standard deviations
 
 @dataclass(eq=False, repr=False)
 class AddNoise(RowStep):
-    """Add normal noise of `size` standard deviations to numbers, and give a share `wrong` of the rows another class."""
+    """Add normal noise to the numbers, and give a share of the rows another class.
+
+    Parameters
+    ----------
+    size : float, optional
+        The noise's standard deviation, as a multiple of each column's. By default it is 0.1, or 0 if `wrong` is given.
+
+    Examples
+    --------
+    >>> _, y = AddNoise(wrong=1.0).fit_resample([[1], [2], [3], [4]], list("aabb"))
+    >>> y.tolist()
+    ['b', 'b', 'a', 'a']
+    """
 
     size: float | None = None
     wrong: float = 0.0
@@ -59,7 +71,18 @@ class AddNoise(RowStep):
 
 @dataclass(eq=False, repr=False)
 class Shuffle(RowStep):
-    """Put the rows in a random order."""
+    """Put the rows in a random order.
+
+    Parameters
+    ----------
+    columns : None
+        Not used: the step acts on whole rows.
+
+    Examples
+    --------
+    >>> sorted(Shuffle().fit([[1], [2], [3]], list("abc")).sample_indices_.tolist())
+    [0, 1, 2]
+    """
 
     random_state: int | None = 0
 
@@ -71,9 +94,22 @@ class Shuffle(RowStep):
 
 @dataclass(eq=False, repr=False)
 class Split(RowStep):
-    """Hold out a `share` of the rows: the last, or at random and as evenly across the target as can be.
+    """Hold out a `share` of the rows: a stratified random sample, or the last rows.
 
-    `held_out_` has their places.
+    Parameters
+    ----------
+    columns : None
+        Not used: the step acts on whole rows.
+
+    Attributes
+    ----------
+    held_out_ : ndarray
+        The positions of the rows that were held out.
+
+    Examples
+    --------
+    >>> Split(0.25, shuffle=False).fit([[x] for x in range(8)], list("abababab")).held_out_.tolist()
+    [6, 7]
     """
 
     share: float = 0.25

@@ -17,14 +17,19 @@ from orepan.prepare.base import COLUMNS, NUMBERS, Changes, ColumnStep, StepTable
 
 @dataclass(eq=False, repr=False)
 class Scale(ColumnStep):
-    """Rescale numeric columns. Missing cells stay missing. Wild values do not set the scale, and fall outside it.
+    """Rescale numeric columns.
+
+    Missing cells stay missing. Wild values (extreme outliers) do not set the scale, so they fall outside it.
 
     Parameters
     ----------
     method : {"minmax", "zscore", "softmax", "sigmoid"}, default="minmax"
-        "softmax" is the logistic function of the z-score z, and "sigmoid" that of `steepness` * (z - `shift`).
-    low, high : float, optional
-        The interval of the result, unless that is a z-score: 0 to 1, or for "sigmoid" 0.1 to 0.9.
+        The scale. "softmax" is the logistic function of the z-score z, and "sigmoid" that of `steepness` * (z -
+        `shift`).
+    low : float, optional
+        The lower end of the result, unless that is a z-score. By default it is 0, or 0.1 for "sigmoid".
+    high : float, optional
+        The upper end of the result, unless that is a z-score. By default it is 1, or 0.9 for "sigmoid".
 
     Examples
     --------

@@ -28,18 +28,27 @@ Scorer = Callable[[frozenset[str]], float]
 
 @dataclass(eq=False, repr=False)
 class SearchColumns(Selection):
-    """Add or remove one column at a time, for as long as that helps `estimator` in cross-validation.
+    """Sequential feature selection: add or remove one column at a time, while the cross-validated score improves.
 
-    scikit-learn's own search takes only numbers, and cannot step back.
+    scikit-learn's own search takes only numbers, and has no stepwise mode.
 
     Parameters
     ----------
     direction : {"forward", "backward", "stepwise"}, default="forward"
-        Stepwise goes forward, and after each step drops a column if that now helps.
+        "forward" starts with no column, and "backward" with all. "stepwise" goes forward, and after each step drops a
+        column if that now helps.
     keep : int or float, optional
-        Go on to exactly this number, or share, of the columns.
-    estimator : optional
-        By default C4.5, or for numbers a regression tree. It is scored on five folds of up to 5,000 rows.
+        Continue to exactly this number, or share, of the columns. By default the search stops when nothing is gained.
+    estimator : estimator, optional
+        The learner that is scored, on five folds of up to 5,000 rows. By default it is C4.5, or a regression tree for a
+        numeric target.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> X = pd.DataFrame({"age": range(40), "noise": [0, 1] * 20})
+    >>> SearchColumns().fit(X, ["young"] * 20 + ["old"] * 20).selected_
+    ['age']
     """
 
     direction: str = "forward"
@@ -60,7 +69,9 @@ class SearchColumns(Selection):
         names = [column.name for column in chosen]
         size = None if self.keep is None else min(how_many(self.keep, len(names)), len(names))
         if self._expected_fits(len(names), size) > _MOST_FITS:
-            raise OrepanError(f"Searching {len(names):,} columns would take too long. Put rank-columns before it.")
+            raise OrepanError(
+                f"Searching {len(names):,} columns would take over {_MOST_FITS:,} fits. Put rank-columns before it."
+            )
         score = self._scorer(rows, names)
         if self.direction == "backward":
             return list(_search_backward(names, score, size))

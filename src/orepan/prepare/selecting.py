@@ -15,7 +15,13 @@ from orepan.trees import CARTRegressor, CompactTreeClassifier
 
 
 class Selection(ColumnStep):
-    """Chooses among `columns`, and leaves any others alone. `selected_` are the names that stay."""
+    """The base of the steps that choose among `columns`. They leave any other column alone.
+
+    Attributes
+    ----------
+    selected_ : list of str
+        The names of the columns that stay.
+    """
 
     @property
     def supervised(self) -> bool:
@@ -47,7 +53,19 @@ class Selection(ColumnStep):
 
 @dataclass(eq=False, repr=False)
 class DropColumns(Selection):
-    """Drop the `columns` that are named."""
+    """Drop the `columns` that are named.
+
+    Parameters
+    ----------
+    columns : name or list of names
+        The columns to drop.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> DropColumns(columns="id").fit(pd.DataFrame({"id": [1, 2], "age": [30, 40]})).selected_
+    ['age']
+    """
 
     @property
     def supervised(self) -> bool:
@@ -59,9 +77,26 @@ class DropColumns(Selection):
 
 @dataclass(eq=False, repr=False)
 class RankColumns(Selection):
-    """Keep the columns that say most about the target on their own. `scores_` has each one's score.
+    """Keep the columns that each say most about the target.
 
-    Numbers are cut by MDL first, and a numeric target into five equal parts. `keep` is a count or a share.
+    Numeric columns are first discretised by MDL, and a numeric target into five classes of equal size.
+
+    Parameters
+    ----------
+    criterion : str, default="gain_ratio"
+        The measure of a column's association with the target.
+
+    Attributes
+    ----------
+    scores_ : dict
+        From each column's name to its score.
+
+    Examples
+    --------
+    >>> from orepan.datasets import load_weather
+    >>> table = load_weather()
+    >>> RankColumns(keep=2).fit(table.drop(columns="play"), table["play"]).selected_
+    ['outlook', 'humidity']
     """
 
     criterion: str = "gain_ratio"
@@ -87,7 +122,15 @@ class RankColumns(Selection):
 
 @dataclass(eq=False, repr=False)
 class TreeColumns(Selection):
-    """Keep the columns that a small tree uses. If it uses none, the best by gain stays."""
+    """Keep the columns that a small tree uses. If it uses none, keep the one with the highest information gain.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> X = pd.DataFrame({"age": range(40), "noise": [0, 1] * 20})
+    >>> TreeColumns().fit(X, ["young"] * 20 + ["old"] * 20).selected_
+    ['age']
+    """
 
     random_state: int | None = 0
 

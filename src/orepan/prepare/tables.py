@@ -22,7 +22,23 @@ _IDENTIFIER_SAMPLE_ROWS = 5_000
 
 @dataclass(frozen=True, eq=False)
 class Combined:
-    """A table, and how its keys met the other's. The table's row labels are kept."""
+    """The result of `join` or `aggregate`: the table, and how its keys matched the other table's.
+
+    Attributes
+    ----------
+    table : DataFrame
+        The table with its new columns. It keeps its row labels.
+    unmatched : int
+        The number of its rows whose key the other table lacks.
+    unused : int
+        The number of the other table's rows whose key it lacks.
+    multiplied : int
+        The number of its rows that matched several.
+    examples : dict
+        From "unmatched", "unused" and "multiplied" to a few such keys.
+    notes : list of str
+        How the other file was read.
+    """
 
     table: pd.DataFrame
     unmatched: int  # rows of the table whose key the other lacks
@@ -54,11 +70,27 @@ def _with_columns(table: pd.DataFrame, added: dict[str, pd.Series], stem: str) -
 
 
 def join(table: pd.DataFrame, other: pd.DataFrame | PathLike, on: Names, how: str = "left", **reading: Any) -> Combined:
-    """Add the other table's columns to the rows with the same key. `how="inner"` drops rows that meet none.
+    """Add the other table's columns to the rows that have the same key.
 
-    `on` names the key columns; `own=theirs` where the names differ. `other` may be a file, with
-    the overrides of `read_table`.
+    Parameters
+    ----------
+    table : DataFrame
+        The table that gets the columns.
+    other : DataFrame or path
+        The table that gives them.
+    on : str or list of str
+        The key columns. Write "own=theirs" where the names differ.
+    how : {"left", "inner"}, default="left"
+        "inner" drops the rows that have no match.
+    **reading : keywords
+        The keywords of `read_table`, if `other` is a file.
 
+    Returns
+    -------
+    Combined
+
+    Examples
+    --------
     >>> people, towns = pd.DataFrame({"town": ["Brno", "Cheb"]}), pd.DataFrame({"town": ["brno"], "size": [400]})
     >>> joined = join(people, towns, "town")
     >>> joined.table["size"].tolist(), joined.examples["unmatched"]
@@ -73,7 +105,10 @@ def join(table: pd.DataFrame, other: pd.DataFrame | PathLike, on: Names, how: st
         least_copies = 1 if how == "left" else 0
         n_rows = int(np.maximum(matched.n_matches, least_copies).sum())
         if n_rows * (table.shape[1] + len(wanted)) > MOST_CELLS:
-            raise OrepanError(f"The join would make {n_rows:,} rows. Aggregate {source.name} instead, or add a key.")
+            raise OrepanError(
+                f"The join would make {n_rows:,} rows, over the limit of {MOST_CELLS:,} cells. "
+                f"Aggregate {source.name} instead, or add a key."
+            )
         source.connection.register("given", pd.DataFrame({"place": np.arange(len(table)), "key": matched.key}))
         columns = "".join(f", c{j}" for j in wanted)
         place, *values = source.query(
@@ -116,9 +151,35 @@ def aggregate(
     columns: Names | None = None,
     **reading: Any,
 ) -> Combined:
-    """Add summaries of the detail rows with each row's key: count, sum, mean, median, min or max.
+    """Add to each row a summary of the detail rows that have its key.
 
-    By default they are of every numeric column but identifiers. A row with no detail rows has a count and sums of 0.
+    A row with no detail rows gets a count and sums of 0.
+
+    Parameters
+    ----------
+    table : DataFrame
+        The table that gets the summaries, such as one of customers.
+    detail : DataFrame or path
+        The table that is summarised, such as one of orders.
+    on : str or list of str
+        The key columns. Write "own=theirs" where the names differ.
+    functions : str or list of str
+        Any of "count", "sum", "mean", "median", "min" and "max".
+    columns : str or list of str, optional
+        The columns to summarise. By default these are all numeric columns but identifiers.
+    **reading : keywords
+        The keywords of `read_table`, if `detail` is a file.
+
+    Returns
+    -------
+    Combined
+
+    Examples
+    --------
+    >>> customers = pd.DataFrame({"name": ["Ann", "Bob"]})
+    >>> orders = pd.DataFrame({"name": ["Ann", "Ann"], "price": [2.5, 4.0]})
+    >>> aggregate(customers, orders, "name", "sum").table["price_sum"].tolist()
+    [6.5, 0.0]
     """
     source = OtherTable(detail, **reading)
     stem = "detail" if isinstance(detail, pd.DataFrame) else Path(detail).stem
@@ -141,8 +202,25 @@ def aggregate(
 def roll_up(
     table: pd.DataFrame | PathLike, by: Names, functions: Names = ("count", "sum", "mean"), columns: Names | None = None
 ) -> pd.DataFrame:
-    """One row for each combination of the columns `by`, with summaries as in `aggregate`.
+    """Group the rows, and summarise each group in one row.
 
+    Parameters
+    ----------
+    table : DataFrame or path
+        The table to group.
+    by : str or list of str
+        The columns whose values make a group.
+    functions : str or list of str
+        Any of "count", "sum", "mean", "median", "min" and "max".
+    columns : str or list of str, optional
+        The columns to summarise. By default these are all numeric columns but identifiers.
+
+    Returns
+    -------
+    DataFrame
+
+    Examples
+    --------
     >>> roll_up(pd.DataFrame({"town": ["Brno", "Cheb", "Brno"], "km": [1, 2, 4]}), "town", "sum")
        town  km_sum
     0  Brno     5.0

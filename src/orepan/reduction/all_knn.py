@@ -13,7 +13,14 @@ from orepan.reduction.rows import WeightedRows
 
 @dataclass(eq=False, repr=False)
 class AllKNN(Selector):
-    """Remove the rows that their 1, 2, ... or k nearest neighbours misclassify (Tomek 1976)."""
+    """Remove the rows that their 1, 2, ... or k nearest neighbours misclassify (Tomek 1976).
+
+    Examples
+    --------
+    >>> X, y = [[0], [1], [2], [3], [1.4], [10], [11], [12], [13]], list("aaaabbbbb")
+    >>> AllKNN().fit(X, y).sample_indices_.tolist()
+    [0, 3, 5, 6, 7, 8]
+    """
 
     n_neighbors: int = 3
 

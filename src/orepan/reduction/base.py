@@ -42,10 +42,10 @@ class Reducer(TableEstimator):
 
     Attributes
     ----------
-    sample_indices_ : array
-        The numbers of the rows that were kept, ascending. Absent if rows were generated.
-    sample_weight_ : array
-        How many rows of the input each row stands for.
+    sample_indices_ : ndarray
+        The positions of the rows that were kept, in ascending order. It is absent if the rows were generated.
+    sample_weight_ : ndarray
+        How many rows of the input each row of the result stands for.
     """
 
     metric: str = "heom"
@@ -73,6 +73,7 @@ class Reducer(TableEstimator):
         return context.space(self.metric)
 
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
+        """Reduce the rows and set the attributes, without returning the rows."""
         self.fit_resample(X, y, sample_weight)
         return self
 

@@ -12,11 +12,18 @@ from orepan.reduction.rows import ReductionContext, WeightedRows
 
 @dataclass(eq=False, repr=False)
 class Chain(Reducer):
-    """Apply `steps` in turn: usually an editor, then a condenser.
+    """Apply several reducers in turn: usually an editor, then a condenser.
 
-    Every step learns its metric from all rows, and a share to keep is a share of all rows. The chain's
-    own `metric` and `keep_classes`, if they are changed, override those of its steps.
+    Every step learns its metric from all rows, and a share to keep is a share of all rows. If the chain's own `metric`
+    or `keep_classes` is changed, it overrides that of the steps.
 
+    Parameters
+    ----------
+    steps : list of reducers
+        The reducers, in the order in which they run.
+
+    Examples
+    --------
     >>> from orepan.reduction import CNN, ENN
     >>> X, y = [[0], [1], [2], [3], [10], [11], [12], [1.5]], list("aaaabbbb")
     >>> len(Chain([ENN(), CNN()]).fit(X, y).sample_indices_)

@@ -16,9 +16,13 @@ _PAIRS_PER_CALL = 2_000
 
 @dataclass(eq=False, repr=False)
 class Chang(Generator):
-    """Merge the closest prototypes of one class, unless a row that was right turns wrong (Chang 1974).
+    """Merge the closest prototypes of one class, unless that would cause a new error on the training rows (Chang 1974).
 
-    They merge into their weighted mean or, without `weighted`, their midpoint.
+    Examples
+    --------
+    >>> X, y = [[0], [1], [2], [3], [10], [11], [12], [13]], list("aaaabbbb")
+    >>> sorted(Chang().fit_resample(X, y)[0].ravel().tolist())
+    [1.5, 11.5]
     """
 
     weighted: bool = True

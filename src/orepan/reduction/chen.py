@@ -10,9 +10,15 @@ from orepan.reduction.splitting import mixed_and_wide, split_groups
 
 @dataclass(eq=False, repr=False)
 class Chen(Generator):
-    """Split the widest group, mixed ones first, until there are `keep` (Chen and Jóźwik 1996).
+    """Split the widest group of rows, mixed groups first, until there are `keep` groups (Chen and Jóźwik 1996).
 
     Each group gives its centroid, with its majority class.
+
+    Examples
+    --------
+    >>> X, y = [[0], [1], [2], [3], [10], [11], [12], [13]], list("aaaabbbb")
+    >>> sorted(Chen(keep=2).fit_resample(X, y)[0].ravel().tolist())
+    [1.5, 11.5]
     """
 
     keep: float = 0.1

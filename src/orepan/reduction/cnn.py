@@ -64,7 +64,16 @@ def _catch_up(state: CNNState, batch: np.ndarray, index: Index, indexed: np.ndar
 
 @dataclass(eq=False, repr=False)
 class CNN(Reducer):
-    """In random order, keep each row that the kept rows misclassify, until a pass adds none (Hart 1968)."""
+    """Condensed nearest neighbour (Hart 1968).
+
+    In random order, it keeps each row that the rows kept so far misclassify, until a pass adds none.
+
+    Examples
+    --------
+    >>> X, y = [[0], [1], [2], [3], [10], [11], [12], [13]], list("aaaabbbb")
+    >>> len(CNN().fit(X, y).sample_indices_)
+    2
+    """
 
     n_neighbors: int = 1
     random_state: int | None = 0

@@ -43,20 +43,29 @@ _START_IF_NOISY = 0.4
 
 @dataclass(eq=False, repr=False)
 class Curate(Reducer):
-    """Exactly `keep` real rows: those from which `estimator` has most to learn.
+    """Select exactly `keep` real rows: those from which `estimator` has most to learn.
 
-    A teacher, which is the learner on other rows, judges every row. From a few central rows, each round then adds
-    diverse rows among those that a student of the rows so far gets wrong. The weights restore each class's total.
+    A teacher, which is the estimator fitted on other rows, first predicts every row. The selection starts from a few
+    central rows. Each round fits a student on the rows selected so far, and adds diverse rows from among those that it
+    gets wrong. The weights restore each class's total.
 
     Parameters
     ----------
-    estimator : classifier or regressor, default=a forest
-        Any scikit-learn estimator. Copies of it are fitted, an ensemble's with at most 60 trees.
+    estimator : classifier or regressor, optional
+        Any scikit-learn estimator; by default a forest. Copies of it are fitted, with at most 60 trees if it is an
+        ensemble.
     keep : float or int, default=0.1
-        A share of the rows, or a count.
+        A share of the rows if it is a float, or a count if it is an int.
     task : {"auto", "classification", "regression"}, default="auto"
-        Whether a target of numbers holds classes. By default the estimator says, or else it does if they are whole
-        and few.
+        Whether a numeric target holds classes. "auto" follows the `estimator`. Without one, a few different whole
+        numbers are taken as classes.
+
+    Examples
+    --------
+    >>> X, y = [[x] for x in range(40)], ["low"] * 20 + ["high"] * 20
+    >>> reducer = Curate(keep=6).fit(X, y)
+    >>> len(reducer.sample_indices_), round(reducer.sample_weight_.sum())
+    (6, 40)
     """
 
     estimator: Any = None

@@ -14,11 +14,17 @@ from orepan.reduction.summarize import cluster_classes
 
 @dataclass(eq=False, repr=False)
 class Distill(Generator):
-    """Summarize, then move the prototypes so that 1-NN on them classifies the training rows well.
+    """Run `Summarize`, then move the prototypes so that 1-NN on them classifies the training rows well.
 
-    They are then no longer typical of their class, so they suit k-NN rather than other learners. Numbers
-    stay within their column's range. If nearly all columns hold categories, those change too, except under the metrics
+    The prototypes are then no longer typical of their class, so they suit k-NN better than other learners. Numbers stay
+    within their column's range. If nearly all columns are nominal, categories change too, except under the metrics
     "hvdm" and "chebyshev".
+
+    Examples
+    --------
+    >>> X, y = [[0], [1], [2], [3], [10], [11], [12], [13]], list("aaaabbbb")
+    >>> Distill(keep=2).fit_resample(X, y)[1].tolist()
+    ['a', 'b']
     """
 
     keep: float = 0.1

@@ -49,21 +49,46 @@ def _from_centre_to_border(rows: WeightedRows, space: Space) -> np.ndarray:
 
 
 class DROP1(_DROP):
-    """Remove a row if the kept rows that have it as a neighbour do as well without it (Wilson, Martinez 2000)."""
+    """Remove a row if the kept rows that have it as a neighbour do as well without it (Wilson and Martinez 2000).
+
+    Examples
+    --------
+    >>> X, y = [[0], [1], [2], [3], [10], [11], [12], [13]], list("aaaabbbb")
+    >>> DROP1(1).fit(X, y).sample_indices_.tolist()
+    [2, 3, 6, 7]
+    """
 
     def _select(self, rows: WeightedRows, space: Space) -> np.ndarray:
         return self._drop(rows, space, np.arange(len(rows)), count_removed=False)
 
 
 class DROP2(_DROP):
-    """DROP1 in which removed rows still count, starting farthest from an enemy (Wilson, Martinez 2000)."""
+    """DROP1 in which the removed rows still count as associates (Wilson and Martinez 2000).
+
+    It starts with the rows that are farthest from another class.
+
+    Examples
+    --------
+    >>> X, y = [[0], [1], [2], [3], [10], [11], [12], [13]], list("aaaabbbb")
+    >>> DROP2(1).fit(X, y).sample_indices_.tolist()
+    [2, 3, 4, 5]
+    """
 
     def _select(self, rows: WeightedRows, space: Space) -> np.ndarray:
         return self._drop(rows, space, _from_centre_to_border(rows, space), count_removed=True)
 
 
 class DROP3(_DROP):
-    """DROP2 after ENN, with enemies sought among its survivors (Wilson, Martinez 2000)."""
+    """ENN to remove noise, and then DROP2 (Wilson and Martinez 2000).
+
+    The distance to another class is measured among the rows that ENN keeps.
+
+    Examples
+    --------
+    >>> X, y = [[0], [1], [2], [3], [1.4], [10], [11], [12], [13]], list("aaaabbbbb")
+    >>> DROP3().fit(X, y).sample_indices_.tolist()
+    [1, 2, 3, 5, 6, 7]
+    """
 
     def _select(self, rows: WeightedRows, space: Space) -> np.ndarray:
         clean = np.flatnonzero(~noisy(rows, space, self.n_neighbors))

@@ -14,10 +14,12 @@ from orepan.reduction.rows import WeightedRows
 
 @dataclass(eq=False, repr=False)
 class ENN(Selector):
-    """Remove the rows that their neighbours misclassify (Wilson 1972).
+    """Edited nearest neighbours: remove the rows that their neighbours misclassify (Wilson 1972).
 
-    With `repeat`, do so again until none is left.
+    With `repeat`, the editing is repeated until it removes no more rows.
 
+    Examples
+    --------
     >>> ENN(1).fit([[0], [0], [10], [11], [20], [21]], list("abaabb")).sample_indices_
     array([2, 3, 4, 5])
     """

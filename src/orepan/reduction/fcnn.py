@@ -8,10 +8,16 @@ from orepan.reduction.rows import WeightedRows
 
 
 class FCNN(Selector):
-    """Start from each class's most central row, and let every kept row add the nearest row that it
-    misclassifies, until none does (Angiulli 2007). No random order is involved.
+    """Fast condensed nearest neighbour (Angiulli 2007), which does not depend on a random order.
 
-    Rows that equal a kept row but for their class are added at once.
+    It starts from each class's most central row. Every kept row then adds the nearest row that it misclassifies, until
+    there is none. A row that equals a kept row but has another class is added at once.
+
+    Examples
+    --------
+    >>> X, y = [[0], [1], [2], [3], [10], [11], [12], [13]], list("aaaabbbb")
+    >>> FCNN().fit(X, y).sample_indices_.tolist()
+    [1, 5]
     """
 
     def _select(self, rows: WeightedRows, space: Space) -> np.ndarray:

@@ -15,7 +15,14 @@ from orepan.reduction.rows import WeightedRows
 
 @dataclass(eq=False, repr=False)
 class IB2(Selector):
-    """One pass of CNN (Aha, Kibler and Albert 1991)."""
+    """One pass of CNN (Aha, Kibler and Albert 1991).
+
+    Examples
+    --------
+    >>> X, y = [[0], [1], [2], [3], [10], [11], [12], [13]], list("aaaabbbb")
+    >>> len(IB2().fit(X, y).sample_indices_)
+    2
+    """
 
     random_state: int | None = 0
 
@@ -29,11 +36,17 @@ class IB2(Selector):
 
 @dataclass(eq=False, repr=False)
 class IB3(Selector):
-    """IB2 that trusts only the rows with a good record, and drops those with a bad one (Aha and others 1991).
+    """IB2 that uses only rows with a good record of predictions, and drops those with a bad one (Aha and others 1991).
 
-    A kept row is acceptable if the lower bound on its accuracy, at `z_accept`, is above the upper bound on
-    its class's frequency. It is dropped on the reverse at `z_drop`. The acceptable rows are returned.
-    `seed_fraction` of the rows are kept from the start.
+    A kept row is acceptable if the lower bound on its accuracy, at `z_accept`, is above the upper bound on its class's
+    frequency. It is dropped if the upper bound on its accuracy, at `z_drop`, is below the lower bound on that
+    frequency. The acceptable rows are the result.
+
+    Examples
+    --------
+    >>> X, y = [[x] for x in [*range(20), *range(100, 120)]], ["a"] * 20 + ["b"] * 20
+    >>> len(IB3().fit(X, y).sample_indices_) < 10
+    True
     """
 
     seed_fraction: float = 0.0

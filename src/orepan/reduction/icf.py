@@ -13,8 +13,17 @@ from orepan.reduction.rows import WeightedRows
 
 @dataclass(eq=False, repr=False)
 class ICF(Selector):
-    """After ENN, keep removing the rows that more rows could stand for than they stand for themselves
-    (Brighton and Mellish 2002)."""
+    """Iterative case filtering (Brighton and Mellish 2002).
+
+    After ENN, it repeatedly removes each row whose reachable set (the rows that could classify it) is larger than its
+    coverage (the rows that it could classify).
+
+    Examples
+    --------
+    >>> X, y = [[x] for x in range(12)], list("aaaaaabbbbbb")
+    >>> ICF().fit(X, y).sample_indices_.tolist()
+    [4, 5, 7, 8]
+    """
 
     n_neighbors: int = 3
 

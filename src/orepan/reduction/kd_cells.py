@@ -12,10 +12,16 @@ from orepan.reduction.rows import ReductionContext, WeightedRows, groups_from
 
 @dataclass(eq=False, repr=False)
 class KDCells(Generator):
-    """One centroid for each class in each cell of a k-d tree, with as many cells as `keep` rows allow.
+    """Give one centroid for each class in each cell of a k-d tree, with as many cells as `keep` rows allow.
 
-    The cell with most rows is split on its widest column: at the median, or the mode against the rest.
-    Rows that lack the value go with the upper half, or the rest.
+    The cell with most rows is split on its widest column. A numeric column is split at its median, and a nominal one
+    into its mode and the rest. Rows that lack the value go with the upper half, or with the rest.
+
+    Examples
+    --------
+    >>> X, y = [[0], [1], [2], [3], [10], [11], [12], [13]], list("aaaabbbb")
+    >>> sorted(KDCells(keep=2).fit_resample(X, y)[0].ravel().tolist())
+    [1.5, 11.5]
     """
 
     keep: float = 0.1

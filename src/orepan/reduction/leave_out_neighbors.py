@@ -17,9 +17,19 @@ _LARGEST_RADIUS = 1e300
 
 @dataclass(eq=False, repr=False)
 class LeaveOutNeighbors(Selector):
-    """Keep the row with most rows of its class within `radius`, discard those, and repeat.
+    """Keep the row that has most rows of its class within `radius`, discard those rows, and repeat.
 
-    By default the radius is the median distance from a row to the tenth nearest of its class.
+    Parameters
+    ----------
+    radius : float, optional
+        The radius, in the metric's units. By default it is the median distance from a row to the tenth nearest row of
+        its class.
+
+    Examples
+    --------
+    >>> X, y = [[0], [1], [2], [3], [10], [11], [12], [13]], list("aaaabbbb")
+    >>> LeaveOutNeighbors(radius=0.2).fit(X, y).sample_indices_.tolist()
+    [1, 5]
     """
 
     radius: float | None = None

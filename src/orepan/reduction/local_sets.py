@@ -18,8 +18,17 @@ def _smooth(rows: WeightedRows, space: Space) -> np.ndarray:
 
 
 class LSSm(Selector):
-    """Remove the rows that are the nearest enemy of more rows than hold them in their local sets
-    (Leyva and others 2015)."""
+    """The local set smoother (Leyva and others 2015).
+
+    A row's local set holds the rows that are nearer to it than its nearest enemy, which is the nearest row of another
+    class. A row is removed if it is the nearest enemy of more rows than have it in their local sets.
+
+    Examples
+    --------
+    >>> X, y = [[0], [1], [2], [3], [1.4], [10], [11], [12], [13]], list("aaaabbbbb")
+    >>> LSSm().fit(X, y).sample_indices_.tolist()
+    [0, 1, 2, 5, 6, 7, 8]
+    """
 
     edits = True
 
@@ -30,8 +39,17 @@ class LSSm(Selector):
 
 
 class LSBo(Selector):
-    """After LSSm, and from the smallest local set up, keep each row whose local set has no kept row
-    (Leyva and others 2015)."""
+    """The local set border selector (Leyva and others 2015).
+
+    After `LSSm`, it visits the rows from the smallest local set to the largest, and keeps each row whose local set has
+    no kept row yet.
+
+    Examples
+    --------
+    >>> X, y = [[0], [1], [2], [3], [10], [11], [12], [13]], list("aaaabbbb")
+    >>> LSBo().fit(X, y).sample_indices_.tolist()
+    [0, 4]
+    """
 
     quadratic = True
 

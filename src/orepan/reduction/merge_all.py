@@ -20,9 +20,20 @@ from orepan.reduction.rows import ReductionContext, WeightedRows
 
 @dataclass(eq=False, repr=False)
 class MergeAll(Reducer):
-    """Keep the rows that any of `selectors` keeps, each with its own random order (Krkošková 2009).
+    """Keep the rows that any of several selectors keeps (Krkošková 2009).
 
-    By default they are AllKNN then CNN, AllKNN then RNN, ENN then IB3, and DROP3, all with this `metric`.
+    Parameters
+    ----------
+    selectors : list of reducers, optional
+        Each gets its own random order. By default they are AllKNN then CNN, AllKNN then RNN, ENN then IB3, and DROP3,
+        all with this `metric`.
+
+    Examples
+    --------
+    >>> from orepan.reduction import FCNN, LSBo
+    >>> X, y = [[0], [1], [2], [3], [10], [11], [12], [13]], list("aaaabbbb")
+    >>> MergeAll([FCNN(), LSBo()]).fit(X, y).sample_indices_.tolist()
+    [0, 1, 4, 5]
     """
 
     selectors: Sequence[Reducer] | None = None

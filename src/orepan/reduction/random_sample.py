@@ -12,7 +12,16 @@ from orepan.reduction.rows import ReductionContext, WeightedRows
 class RandomSample(Reducer):
     """A stratified random sample of `keep` rows. A numeric target is sampled evenly along its range.
 
-    `task` says whether a target of numbers holds classes. By default it does if they are whole and few.
+    Parameters
+    ----------
+    task : {"auto", "classification", "regression"}, default="auto"
+        Whether a numeric target holds classes. With "auto", a few different whole numbers are taken as classes.
+
+    Examples
+    --------
+    >>> X, y = [[0], [1], [2], [3], [10], [11], [12], [13]], list("aaaabbbb")
+    >>> sorted(RandomSample(keep=4).fit_resample(X, y)[1].tolist())
+    ['a', 'a', 'b', 'b']
     """
 
     keep: float = 0.1

@@ -60,25 +60,38 @@ def _last_metric(reducer: Reducer) -> str:
 
 @dataclass(eq=False, repr=False)
 class ReducedClassifier(Classifier, TakesGroups):
-    """Reduce the training rows, then fit `estimator` on them, with their weights if it takes any.
+    """Reduce the training rows, then fit `estimator` on them, with their weights if it takes weights.
 
     Parameters
     ----------
-    reducer : reducer, default=Distill()
-    estimator : classifier, default=KNNClassifier() with the reducer's metric
-        A `KNNClassifier` learns its metric from all rows, and stores only the reduced ones.
+    reducer : reducer, optional
+        By default it is `Distill()`.
+    estimator : classifier, optional
+        By default it is `KNNClassifier()` with the reducer's metric. A `KNNClassifier` learns its metric from all rows,
+        and stores only the reduced ones.
 
     Attributes
     ----------
-    estimator_ : the fitted classifier
-    reducer_ : the fitted reducer; a model file does not hold it
-    n_rows_ : how many rows were kept
+    estimator_ : classifier
+        The fitted classifier.
+    reducer_ : reducer
+        The fitted reducer. A model file does not hold it.
+    n_rows_ : int
+        The number of rows after the reduction.
+
+    Examples
+    --------
+    >>> from orepan.reduction import Summarize
+    >>> model = ReducedClassifier(Summarize(2)).fit([[0], [1], [2], [10], [11], [12]], list("aaabbb"))
+    >>> model.n_rows_, model.predict([[3], [9]]).tolist()
+    (2, ['a', 'b'])
     """
 
     reducer: Any = None
     estimator: Any = None
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
+        """Reduce the rows, and fit the estimator on the result."""
         frame, y, weight = self._training_rows(X, y, sample_weight)
         target = encode_classes(y)
         reducer = Distill() if self.reducer is None else clone(self.reducer)
@@ -120,6 +133,7 @@ class ReducedClassifier(Classifier, TakesGroups):
 
     @available_if(lambda self: self.estimator is None or gives_probabilities(self.estimator))
     def predict_proba(self, X: Any) -> np.ndarray:
+        """The estimator's probabilities, in the order of `classes_`."""
         columns = self._columns(X)
         return self.estimator_.predict_proba(columns)
 

@@ -9,8 +9,17 @@ from orepan.reduction.rows import ReductionContext, WeightedRows, groups_from, m
 
 
 class RHC(Generator):
-    """Run k-means from the class means, and again inside each mixed cluster, until all are pure; then give
-    their centroids (Ougiaroglou and Evangelidis 2012). A cluster that will not split gives its majority."""
+    """Reduction through homogeneous clusters (Ougiaroglou and Evangelidis 2012).
+
+    It runs k-means from the class means, and again inside each mixed cluster, until every cluster has one class. The
+    centroids are the result. A cluster that cannot be split gets its majority class.
+
+    Examples
+    --------
+    >>> X, y = [[0], [1], [2], [3], [10], [11], [12], [13]], list("aaaabbbb")
+    >>> sorted(RHC().fit_resample(X, y)[0].ravel().tolist())
+    [1.5, 11.5]
+    """
 
     def _generate(self, rows: WeightedRows, space: Space, context: ReductionContext) -> WeightedRows:
         done = []

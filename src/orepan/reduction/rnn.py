@@ -16,7 +16,16 @@ _ROWS_PER_CALL = 1_000
 
 @dataclass(eq=False, repr=False)
 class RNN(Selector):
-    """After CNN, and in its order, drop each kept row whose removal turns no row wrong (Gates 1972)."""
+    """Reduced nearest neighbour (Gates 1972).
+
+    After CNN, and in its order, it drops each kept row whose removal causes no new error.
+
+    Examples
+    --------
+    >>> X, y = [[0], [1], [2], [3], [10], [11], [12], [13]], list("aaaabbbb")
+    >>> len(RNN().fit(X, y).sample_indices_)
+    2
+    """
 
     random_state: int | None = 0
 

@@ -16,7 +16,14 @@ _ROWS_PER_TASK = 500
 
 @dataclass(eq=False, repr=False)
 class RSP1(Generator):
-    """Chen's `keep` groups, each giving a centroid for every class in it (Sánchez 2004)."""
+    """Split the rows into `keep` groups as `Chen` does, and give a centroid for each class in each (Sánchez 2004).
+
+    Examples
+    --------
+    >>> X, y = [[0], [1], [2], [3], [10], [11], [12], [13]], list("aaaabbbb")
+    >>> sorted(RSP1(keep=2).fit_resample(X, y)[0].ravel().tolist())
+    [1.5, 11.5]
+    """
 
     keep: float = 0.1
 
@@ -31,10 +38,17 @@ class RSP1(Generator):
 
 
 class RSP2(RSP1):
-    """RSP1 that splits the most overlapping mixed group first (Sánchez 2004).
+    """RSP1 that first splits the mixed group whose classes overlap most (Sánchez 2004).
 
-    Overlap is the mean distance between classes over the mean within them. Sources differ on its direction.
-    On ten public tables both gave 81% with 1-NN, and the highest first kept fewer rows: 13% against 15%.
+    The overlap is the mean distance between classes, divided by the mean distance within them. Sources differ on
+    whether the highest or the lowest goes first. On ten public tables both gave 81% accuracy with 1-NN, and the highest
+    kept fewer rows: 13% against 15%.
+
+    Examples
+    --------
+    >>> X, y = [[0], [1], [2], [3], [10], [11], [12], [13]], list("aaaabbbb")
+    >>> sorted(RSP2(keep=2).fit_resample(X, y)[0].ravel().tolist())
+    [1.5, 11.5]
     """
 
     quadratic = True
@@ -68,7 +82,14 @@ def _overlap(group: Group) -> float:
 
 
 class RSP3(Generator):
-    """Split until every group has one class, or equal rows, and give its centroid (Sánchez 2004)."""
+    """Split the rows until every group has one class or only equal rows, and give the centroids (Sánchez 2004).
+
+    Examples
+    --------
+    >>> X, y = [[0], [1], [2], [3], [10], [11], [12], [13]], list("aaaabbbb")
+    >>> sorted(RSP3().fit_resample(X, y)[0].ravel().tolist())
+    [1.5, 11.5]
+    """
 
     def _generate(self, rows: WeightedRows, space: Space, context: ReductionContext) -> WeightedRows:
         return rows.merge(split_groups(rows, space, len(rows), _only_mixed), space)

@@ -18,19 +18,19 @@ _ROWS_PER_CENTRE = 100  # in the sample that it runs on
 
 @dataclass(eq=False, repr=False)
 class Summarize(Generator):
-    """k-means inside each class, to exactly `keep` rows, each weighted by the rows that it stands for.
+    """Run k-means inside each class, to give exactly `keep` rows. Each has the weight of the rows that it stands for.
 
-    The weighted means of each class stay as they were, so it suits any learner that takes weights.
-    A numeric target is clustered together with the columns. There may also be none.
+    Each class keeps its weighted means, so the result suits any learner that takes weights. A numeric target is
+    clustered together with the columns. The target may also be left out.
 
     Parameters
     ----------
     keep : float or int, default=0.1
-        A share of the rows, or a count.
+        A share of the rows if it is a float, or a count if it is an int.
     real_rows : bool, default=False
-        Keep the row nearest to each centroid instead.
+        Keep the row nearest to each centroid, in place of the centroid.
     task : {"auto", "classification", "regression"}, default="auto"
-        Whether a target of numbers holds classes. By default it does if they are whole and few.
+        Whether a numeric target holds classes. With "auto", a few different whole numbers are taken as classes.
 
     Examples
     --------

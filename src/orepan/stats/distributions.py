@@ -69,9 +69,27 @@ FAMILIES: dict[str, Callable[[np.ndarray], Fitted]] = {
 
 @dataclass(frozen=True, eq=False)
 class DistributionFit:
-    """`observed` and `expected` count the bins between `edges`, of which the outer two are open-ended.
+    """A fitted distribution, with Pearson's chi-square test of the fit.
 
-    A `p_value` under 0.05 rejects the family. A larger one does not prove it. It is NaN where there are too few bins.
+    Attributes
+    ----------
+    family : str
+        The family's name.
+    parameters : dict
+        The fitted parameters, by name.
+    distribution : frozen SciPy distribution
+        The fitted distribution.
+    edges : ndarray
+        The edges of the test's bins. The first and the last bin are open-ended.
+    observed, expected : ndarray
+        The count in each bin, in the data and under the fit.
+    chi2 : float
+        The test statistic.
+    dof : int
+        Its degrees of freedom.
+    p_value : float
+        Under 0.05, it rejects the family. A larger value does not prove the family. It is NaN if there are too few
+        bins.
     """
 
     family: str
@@ -102,6 +120,7 @@ class DistributionFit:
         return float(stats.chi2.sf(self.chi2, self.dof))
 
     def critical_value(self, significance: float = 0.05) -> float:
+        """The value of `chi2` above which the test rejects the family at this level."""
         return float(stats.chi2.isf(significance, self.dof))
 
     def probability(self, at_least: float | None = None, at_most: float | None = None) -> float:
@@ -130,10 +149,29 @@ def find_family(name: str) -> str:
 def fit_distribution(
     values: Any, family: str = "normal", edges: Any = None, width: float | None = None, bins: int | None = None
 ) -> DistributionFit:
-    """Fit "normal", "log-normal", "exponential", "gamma", "uniform" or "poisson", and test it on a `histogram`.
+    """Fit a family of distributions, and test the fit by Pearson's chi-square.
 
-    Neighbouring bins are merged until each holds five values.
+    Give at most one of `edges`, `width` and `bins`. Neighbouring bins are merged until each holds five values.
 
+    Parameters
+    ----------
+    values : array
+        The numbers. Missing ones are left out.
+    family : str, default="normal"
+        "normal", "log-normal", "exponential", "gamma", "uniform" or "poisson".
+    edges : array, optional
+        The edges of the test's bins.
+    width : float, optional
+        The width of a bin.
+    bins : int, optional
+        The number of bins.
+
+    Returns
+    -------
+    DistributionFit
+
+    Examples
+    --------
     >>> from orepan.datasets import load_taxi
     >>> fit = fit_distribution(load_taxi()["km"], width=7)
     >>> fit, round(fit.probability(at_least=40), 3)

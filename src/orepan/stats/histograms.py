@@ -15,13 +15,21 @@ _FINEST = 6  # decimals that are tried as the values' resolution
 
 @dataclass(frozen=True, eq=False)
 class Histogram:
-    """Bin i holds the values from `edges[i]` up to, but without, `edges[i + 1]`."""
+    """Counts in bins that are closed on the left.
+
+    Attributes
+    ----------
+    edges : ndarray
+        Bin i holds the values from `edges[i]` up to, but not including, `edges[i + 1]`.
+    counts : ndarray
+        The number of values in each bin.
+    """
 
     edges: np.ndarray
     counts: np.ndarray
 
     def merged(self, least: int = 5) -> "Histogram":
-        """From the left, neighbours join until each holds `least`. What is left over joins the last."""
+        """Merge neighbouring bins from the left, until each holds `least` values. The remainder joins the last bin."""
         ends = [0]
         held = 0
         for end, count in enumerate(self.counts.tolist(), 1):
@@ -48,10 +56,26 @@ def known_values(values: Any) -> np.ndarray:
 
 
 def histogram(values: Any, edges: Any = None, width: float | None = None, bins: int | None = None) -> Histogram:
-    """By one of: the `edges`; a `width`, whose multiples are the edges; or a count of `bins`.
+    """Count values in bins. Give at most one of `edges`, `width` and `bins`.
 
-    Missing values are left out. The last of given `edges` belongs to the last bin, and values beyond are refused.
+    Parameters
+    ----------
+    values : array
+        The numbers. Missing ones are left out.
+    edges : array, optional
+        The edges of the bins, in rising order. The last edge belongs to the last bin. Values outside the edges are
+        refused.
+    width : float, optional
+        The width of a bin. The edges are its multiples.
+    bins : int, optional
+        The number of bins of equal width. By default there are up to about 30, of a round width.
 
+    Returns
+    -------
+    Histogram
+
+    Examples
+    --------
     >>> result = histogram([1, 7, 8, 14], width=7)
     >>> result.edges, result.counts
     (array([ 0.,  7., 14., 21.]), array([1, 2, 1]))

@@ -14,8 +14,24 @@ def z_score(level: float = LEVEL) -> float:
 
 
 def wilson_interval(successes: float, trials: float, level: float = LEVEL) -> tuple[float, float]:
-    """The interval for a proportion (Wilson 1927).
+    """The confidence interval for a proportion (Wilson 1927).
 
+    Parameters
+    ----------
+    successes : float
+        The number of successes.
+    trials : float
+        The number of trials.
+    level : float, default=0.95
+        The confidence level.
+
+    Returns
+    -------
+    tuple of float
+        The lower and the upper end.
+
+    Examples
+    --------
     >>> [round(bound, 3) for bound in wilson_interval(75, 100, level=0.8)]
     [0.691, 0.801]
     """

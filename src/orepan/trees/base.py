@@ -40,7 +40,15 @@ from orepan.trees.inspection.tracing import Trace, make_trace
 
 
 class BaseTree(TakesGroups, Model):
-    """A learner supplies its `settings` and `_build`."""
+    """The base of the learners of one tree.
+
+    A subclass supplies its `settings` and `_build`.
+
+    Attributes
+    ----------
+    tree_ : Tree
+        The fitted tree, as arrays with one item for each node.
+    """
 
     _keeps_unused_categories: ClassVar[bool] = False
     _uses_date_parts: ClassVar[bool] = False  # C4.5, ID3 and CART give the trees of their books.

@@ -30,16 +30,17 @@ class C45Classifier(TreeClassifier):
     Parameters
     ----------
     confidence : float, default=0.25
-        Smaller values prune more.
+        The confidence level of the pessimistic error estimate. Smaller values prune more.
     min_samples_leaf : float, default=2
         The weight that at least two branches of a test must have.
     prune : bool, default=True
-        Without it, only subtrees that lower no training error are cut.
+        Prune by the estimated errors. If False, only subtrees that do not lower the training error are removed.
     subtree_raising : bool, default=True
         Whether pruning may replace a test by its heaviest branch.
     missing : {"blend", "heaviest", "branch"}, default="blend"
-        A missing value goes down every branch in part; or at prediction takes the heaviest; or has a branch
-        of its own, in the columns that lack values in training.
+        Where a row with a missing value goes. "blend" sends a part of it down every branch. "heaviest" does so in
+        training, and takes the heaviest branch at prediction. "branch" adds a branch for missing values to the tests on
+        columns that had any in training.
     n_jobs : int, optional
         Threads to use; every core by default.
 

@@ -154,7 +154,7 @@ class CARTClassifier(TreeClassifier, _CART):
     ----------
     criterion : {"gini", "entropy"}, default="gini"
     max_depth : int, optional
-        Most tests on one path.
+        The largest number of tests on one path. By default there is no limit.
     max_leaves : int, optional
         Prune along the cost-complexity path until the tree has at most this many leaves.
     min_samples_leaf : float, default=1
@@ -162,10 +162,10 @@ class CARTClassifier(TreeClassifier, _CART):
     nominal_split : {"subset", "one"}, default="subset"
         Whether a test may ask for any subset of categories, or for just one.
     ccp_alpha : float, "cv" or "1se", default=0.0
-        The cost of a leaf in impurity, as in scikit-learn. "cv" takes the alpha with the least error in
-        five-fold cross-validation, and "1se" the highest alpha within one standard error of that.
+        The alpha of cost-complexity pruning, as in scikit-learn. "cv" takes the alpha with the least error in five-fold
+        cross-validation, and "1se" the highest alpha within one standard error of that.
     random_state : int or None, default=0
-        Seed for those folds.
+        The seed for the folds that choose `ccp_alpha`.
     n_jobs : int, optional
         Threads to use; every core by default.
 
@@ -186,7 +186,9 @@ class CARTClassifier(TreeClassifier, _CART):
 
 
 class CARTRegressor(TreeRegressor, _CART):
-    """CART for numbers, by squared error. The parameters are those of `CARTClassifier`, less `criterion`.
+    """CART for regression, by squared error.
+
+    It has the parameters of `CARTClassifier`, except `criterion`.
 
     Examples
     --------

@@ -51,6 +51,7 @@ class _Forest(Model):
     )
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Grow each tree on a bootstrap sample of the rows."""
         frame, y, weight = self._training_rows(X, y, sample_weight)
         schema = Schema.learn(frame).with_date_parts(frame)
         target = encode_classes(y) if is_classifier(self) else encode_numbers(y)
@@ -158,7 +159,7 @@ class ForestClassifier(Classifier, _Forest):
     ----------
     n_estimators : int, default=100
     max_features : int, "sqrt" or "half", default="sqrt"
-        How many columns that offer a test are searched at each node.
+        How many columns are searched at each node. A column that offers no test there does not count.
     min_samples_leaf : float, default=1
     random_state : int or None, default=0
     n_jobs : int, optional
@@ -167,9 +168,18 @@ class ForestClassifier(Classifier, _Forest):
     Attributes
     ----------
     oob_score_ : float
-        The accuracy on each row of the trees that did not draw it. It is NaN if there is no such row.
-    feature_importances_ : array
-        Each column's share of the entropy that tests remove, averaged over the trees.
+        The out-of-bag accuracy, or R squared for a regressor: each row is predicted by the trees that did not draw it.
+        It is NaN if every tree drew every row.
+    feature_importances_ : ndarray
+        Each column's share of the impurity that the tests remove, averaged over the trees.
+    trees_ : list of Tree
+        The fitted trees.
+
+    Examples
+    --------
+    >>> X = [[x] for x in range(20)]
+    >>> ForestClassifier(n_estimators=10).fit(X, ["low"] * 10 + ["high"] * 10).predict([[2], [17]]).tolist()
+    ['low', 'high']
     """
 
     def _out_of_bag(self, tally: np.ndarray, target: np.ndarray, weight: np.ndarray) -> float:
@@ -195,9 +205,16 @@ class ForestClassifier(Classifier, _Forest):
 
 @dataclass(eq=False, repr=False)
 class ForestRegressor(Regressor, _Forest):
-    """`ForestClassifier` for numbers, with the defaults `max_features="half"` and `min_samples_leaf=2`.
+    """A random forest for regression.
 
-    Its `oob_score_` is an R squared.
+    It has the parameters and attributes of `ForestClassifier`, with the defaults `max_features="half"` and
+    `min_samples_leaf=2`.
+
+    Examples
+    --------
+    >>> X = [[x] for x in range(40)]
+    >>> ForestRegressor(n_estimators=10).fit(X, [10] * 20 + [30] * 20).predict([[2], [37]]).round().tolist()
+    [10.0, 30.0]
     """
 
     max_features: int | str = "half"

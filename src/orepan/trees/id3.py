@@ -28,13 +28,13 @@ class ID3Classifier(TreeClassifier):
     Parameters
     ----------
     criterion : {"gain", "gain_ratio", "random"}, default="gain"
-        The gain ratio is compared among the tests of at least average gain.
+        How a test is chosen. The gain ratio is compared only among the tests of at least average gain.
     random_state : int or None, default=0
         Seed for the criterion "random".
     n_jobs : int, optional
         Threads to use; every core by default.
     confidence : float, optional
-        Prune by C4.5's estimate of the errors, without raising subtrees.
+        Prune by C4.5's error estimate at this confidence level, without subtree raising. By default nothing is pruned.
 
     Examples
     --------

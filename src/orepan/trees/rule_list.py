@@ -33,17 +33,24 @@ _NO_ROWS = 1e-9  # gives a rule that no training row reaches its class
 
 @dataclass(eq=False, repr=False)
 class RuleListClassifier(Classifier):
-    """C4.5's rules, simplified into a short list in which the first that fits decides (Quinlan 1993).
+    """A short decision list from C4.5's rules: the first rule that a row meets decides (Quinlan 1993).
 
-    Each rule of the unpruned tree drops the conditions that it can spare. The rules are ordered by
-    reliability, and those that save few errors go. A missing value meets no condition.
+    Each rule of the unpruned tree drops the conditions that it does not need. The rules are then ordered by
+    reliability, and those that prevent few errors are removed. A missing value meets no condition.
 
     Parameters
     ----------
     confidence : float, default=0.25
-        Smaller values drop more conditions.
+        The confidence level of the pessimistic error estimate. Smaller values drop more conditions.
     min_samples_leaf : float, default=2
-        As in `C45Classifier`.
+        The weight that at least two branches of a test must have, in the tree that the rules come from.
+
+    Attributes
+    ----------
+    clauses_ : list
+        The rules in their order, in an internal form. `rules()` gives them as text.
+    counts_ : ndarray
+        Rules x classes: the weight of the training rows that each rule decides.
 
     Examples
     --------
@@ -61,6 +68,7 @@ class RuleListClassifier(Classifier):
     )
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Grow an unpruned C4.5 tree, and simplify its rules."""
         self._check_settings()
         grower = C45Classifier(
             min_samples_leaf=self.min_samples_leaf, prune=False, n_jobs=self.n_jobs, class_weight=self.class_weight
@@ -114,10 +122,11 @@ class RuleListClassifier(Classifier):
         return self._classes[most_likely(shares)]
 
     def predict_proba(self, X: Any) -> np.ndarray:
+        """Each row's probabilities, from the rule that decides it, in the order of `classes_`."""
         return self._shares(self._encode(X))[:, np.argsort(self._classes)]
 
     def rules(self) -> RuleList:
-        """In the order in which they are tried. The figures count the training rows that each decides."""
+        """The rules, in the order in which they are tried. Their figures count the training rows that each decides."""
         check_is_fitted(self)
         labels = decided(self.answers_, self._costs)
         return RuleList(self._rule(place, class_) for place, class_ in enumerate(labels))

@@ -101,10 +101,10 @@ class CompactTreeClassifier(TreeClassifier, _CompactTree):
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class CompactTreeRegressor(_CompactTree, CARTRegressor):
-    """The smallest tree for a number that cross-validation can hardly tell from the best.
+    """The smallest regression tree whose cross-validated error is within one standard error of the best.
 
-    Its leaves are shrunk, and each test learns where missing values go. The parameters are those of `CARTRegressor`,
-    with the defaults `min_samples_leaf=3` and `ccp_alpha="1se"`.
+    The values in its leaves are shrunk toward their parents', and each test learns where missing values go. It has the
+    parameters of `CARTRegressor`, with the defaults `min_samples_leaf=3` and `ccp_alpha="1se"`.
 
     Examples
     --------

@@ -40,10 +40,25 @@ class HeldOut:
 
 
 class TreeEditor:
-    """Sets a quarter of the rows aside, fits `learner` on the others, and takes edits.
+    """Edit a tree by hand, and score each version on held-out rows.
 
-    Nodes are numbered level by level, as `to_text` shows, and an edit renumbers those after it. `held_out`
-    marks other rows to set aside. Rows with one label in `groups` stay on one side.
+    It holds out a quarter of the rows, and fits `learner` on the others. Nodes are numbered level by level, as
+    `to_text` shows. An edit renumbers the nodes that come after it.
+
+    Parameters
+    ----------
+    learner : tree estimator
+        A learner of one tree, such as `C45Classifier()`. Copies of it are fitted.
+    X : table or array
+        The input columns.
+    y : array
+        The target.
+    held_out : array of bool, optional
+        True for each row to hold out, in place of a random quarter.
+    random_state : int or None, default=0
+        The seed that picks the held-out rows.
+    groups : array, optional
+        A label for each row. A group is either held out or trained on as a whole.
 
     Examples
     --------
@@ -84,9 +99,11 @@ class TreeEditor:
         return float(self.model.score(self.held_out.X, self.held_out.y))
 
     def to_text(self) -> str:
+        """The tree as indented lines, with each node's number."""
         return self.model.describer().to_text(numbered=True)
 
     def undo(self) -> "TreeEditor":
+        """Take back the last edit, if there is one."""
         self._history = self._history[:-1] or self._history
         return self
 
@@ -107,7 +124,7 @@ class TreeEditor:
         return self._places[self._rows_at(self._checked(node)).index]
 
     def candidates(self, node: int) -> list[Candidate]:
-        """What `force` would test on each column that parts the rows, by falling gain or variance removed."""
+        """The test that `force` would make on each column that can split the node, the highest gain first."""
         rows = self._rows_at(self._checked(node))
         if len(rows.index) < 2:
             return []
