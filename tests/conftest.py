@@ -11,6 +11,7 @@ from numba.core import event
 from typer.testing import CliRunner
 
 from orepan.cli import app
+from tests.schemas import check_result
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, max_examples=40, suppress_health_check=list(HealthCheck)
@@ -52,7 +53,10 @@ class Commands:
         return self._run(arguments, 0).stdout
 
     def json(self, *arguments):
-        return json.loads(self(*arguments, "--json"), parse_constant=pytest.fail)
+        """The result, once it is known to fit its command's schema."""
+        result = json.loads(self(*arguments, "--json"), parse_constant=pytest.fail)
+        check_result(result)
+        return result
 
     def mine(self, table, *options, default=False):
         """The summary of a frame, which is written to t.csv. The results go to the folder `out`.
