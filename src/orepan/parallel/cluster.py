@@ -1,5 +1,6 @@
 """Workers on a dask.distributed cluster."""
 
+import gc
 import logging
 import warnings
 from collections.abc import Iterator, Sequence
@@ -9,20 +10,40 @@ from typing import Any
 from uuid import uuid4
 
 import dask
-from distributed import Client, LocalCluster, as_completed
+from distributed import Client, LocalCluster, Worker, WorkerPlugin, as_completed
 
 from orepan._code import code_digest
 from orepan.errors import OrepanError
 from orepan.formatting import quote
-from orepan.parallel.jobs import Failure, Job, attempt
+from orepan.parallel.jobs import Failure, Job, attempt, import_modules
 
 _PATIENCE = 30  # seconds, for a scheduler to answer or a first worker to join
+_OBJECTS_PER_COLLECTION = 100_000  # By default, collecting garbage takes a sixth of the time of a worker's imports.
+
+_LOCAL_SETTINGS = {
+    # By default, Dask has each large array's memory returned to the system at once, which doubles some fits' time.
+    "distributed.nanny.pre-spawn-environ.MALLOC_TRIM_THRESHOLD_": None,
+    # A job goes only to an idle worker. By default it may wait behind a long one, while another worker has none.
+    "distributed.scheduler.worker-saturation": 1.0,
+    # These measurements are for the dashboard, and interrupt the job 150 times a second.
+    "distributed.worker.profile.enabled": False,
+    "distributed.admin.tick.interval": "500ms",
+}
+
+
+class _FewerCollections(WorkerPlugin):
+    """Spares a worker the garbage collections that would slow its start and its exit."""
+
+    def setup(self, worker: Worker) -> None:
+        gc.set_threshold(_OBJECTS_PER_COLLECTION)
+
+    def teardown(self, worker: Worker) -> None:
+        gc.freeze()
 
 
 def local_cluster(n_workers: int, **options: Any) -> LocalCluster:
     """Processes of one thread each, with every port on the loopback interface."""
-    # By default, Dask has each large array's memory returned to the system at once, which doubles some fits' time.
-    with dask.config.set({"distributed.nanny.pre-spawn-environ.MALLOC_TRIM_THRESHOLD_": None}):
+    with dask.config.set(_LOCAL_SETTINGS):
         return LocalCluster(
             n_workers=n_workers,
             threads_per_worker=1,
@@ -31,6 +52,7 @@ def local_cluster(n_workers: int, **options: Any) -> LocalCluster:
             worker_dashboard_address=None,
             scheduler_kwargs={"dashboard": False},
             silence_logs=logging.CRITICAL,
+            plugins=[_FewerCollections()],
             **options,
         )
 
@@ -78,6 +100,8 @@ class Cluster:
 
     def run(self, jobs: Sequence[Job]) -> Iterator[tuple[int, Any]]:
         """What is shared is a task's result, so that the scheduler can make it again if a worker dies."""
+        # Left to themselves, workers import in turn: the others wait for the one that makes what is shared.
+        self.client.run(import_modules, {job.function.__module__ for job in jobs}, on_error="ignore")
         run = uuid4().hex
         shared = {id(job.shared): job.shared for job in jobs}
         with warnings.catch_warnings():

@@ -1,7 +1,8 @@
 """What a worker is asked, and what it answers."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from importlib import import_module
 from typing import Any, Protocol
 
 from orepan.errors import OrepanError
@@ -27,6 +28,12 @@ def attempt(function: Callable[..., Any], shared: Any, arguments: tuple[Any, ...
     except Exception as error:  # One job must not end the others.
         text = " ".join(str(error).split())[:300]
         return Failure(text if isinstance(error, OrepanError) else f"{type(error).__name__}: {text}")
+
+
+def import_modules(names: Iterable[str]) -> None:
+    """For a worker to call. `import_module` itself returns the module, which would be sent back."""
+    for name in names:
+        import_module(name)
 
 
 class Workers(Protocol):

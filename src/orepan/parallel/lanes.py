@@ -9,7 +9,6 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future
 from contextlib import suppress
 from dataclasses import dataclass
-from importlib import import_module
 from queue import SimpleQueue
 from threading import Event, Lock, Thread
 from typing import Any
@@ -18,7 +17,7 @@ import psutil
 from joblib.externals.loky import BrokenProcessPool, ProcessPoolExecutor, process_executor
 from joblib.externals.loky.backend import resource_tracker
 
-from orepan.parallel.jobs import Failure, Job, attempt
+from orepan.parallel.jobs import Failure, Job, attempt, import_modules
 
 # In seconds.
 _WORTH_A_PROCESS = 0.5  # of work, before which none is started
@@ -93,7 +92,7 @@ class _Worker:
                     return False
                 _start_resource_tracker()
                 self._executor = ProcessPoolExecutor(1, initializer=_set_up_process, initargs=(os.getpid(),))
-            self._call(_import, module)
+            self._call(import_modules, [module])
         except Exception:  # The calling process can do all the jobs alone.
             return False
         return True
@@ -163,11 +162,6 @@ def _exit_with(parent_id: int) -> None:
         while parent.is_running() and parent.status() != psutil.STATUS_ZOMBIE:
             time.sleep(_PARENT_CHECK_INTERVAL)
     os._exit(1)
-
-
-def _import(module: str) -> None:
-    """`import_module` itself returns the module, which would be sent back."""
-    import_module(module)
 
 
 def _attempt_in_process(function: Callable[..., Any], new_shared: list[Any], arguments: tuple[Any, ...]) -> Any:
