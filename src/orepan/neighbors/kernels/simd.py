@@ -48,6 +48,10 @@ def _larger(builder: Any, a: Any, b: Any) -> Any:
     return builder.select(builder.fcmp_ordered(">", a, b), a, b)
 
 
+def _smaller(builder: Any, a: Any, b: Any) -> Any:
+    return builder.select(builder.fcmp_ordered("<", a, b), a, b)
+
+
 def _least(builder: Any, keys: Any) -> Any:
     kind = ir.FunctionType(_KEYS.element, [_KEYS])
     least = cgutils.get_or_insert_function(builder.module, kind, f"llvm.vector.reduce.smin.v{BLOCK_SIZE}i32")
@@ -74,7 +78,7 @@ def _sum_over_dimensions(
     """`start` plus the measures in the first `n_dimensions`, or in fewer once all are past the key `limit`."""
     total = cgutils.alloca_once(builder, _FLOATS)
     done = builder.append_basic_block("done")
-    builder.store(_ZEROS, total)
+    builder.store(start, total)
     zero = n_dimensions.type(0)
     stride = n_dimensions.type(_DIMENSIONS_PER_CHECK)
     # Each power gets a loop of its own, so that none has a branch inside.
@@ -89,13 +93,12 @@ def _sum_over_dimensions(
                 builder.store(_add_term(builder, builder.load(total), differences, case), total)
             # Totals only grow, so those that are past the limit stay past it.
             with builder.if_then(more):
-                so_far = builder.fadd(start, builder.load(total))
-                least = builder.sext(_least(builder, builder.bitcast(so_far, _KEYS)), limit.type)
+                least = builder.sext(_least(builder, builder.bitcast(builder.load(total), _KEYS)), limit.type)
                 with builder.if_then(builder.icmp_signed(">", least, limit)):
                     builder.branch(done)
     builder.branch(done)
     builder.position_at_end(done)
-    return builder.fadd(start, builder.load(total))
+    return builder.load(total)
 
 
 def _store_keys(builder: Any, total: Any, keys: Any) -> None:
@@ -119,7 +122,8 @@ def scan_projections(typing: Any, block: Any, offset: Any, query: Any, keys: Any
         limit, power = arguments[-2:]
 
         def difference(k: Any, coordinate: Any) -> Any:
-            return builder.fsub(_load(builder, block, _FLOATS, k), coordinate)
+            # In this order x86 subtracts straight from memory. The other needs more registers than AVX2 has.
+            return builder.fsub(coordinate, _load(builder, block, _FLOATS, k))
 
         start = _load(builder, offset, _FLOATS)
         total = _sum_over_dimensions(builder, query, query.nitems, start, difference, limit, power)
@@ -137,9 +141,8 @@ def scan_boxes(typing: Any, low: Any, high: Any, query: Any, keys: Any, limit: A
         limit, power = arguments[-2:]
 
         def difference(k: Any, coordinate: Any) -> Any:
-            below = builder.fsub(_load(builder, low, _FLOATS, k), coordinate)
-            above = builder.fsub(coordinate, _load(builder, high, _FLOATS, k))
-            return _larger(builder, _larger(builder, below, above), _ZEROS)
+            above_low = _larger(builder, coordinate, _load(builder, low, _FLOATS, k))
+            return builder.fsub(coordinate, _smaller(builder, above_low, _load(builder, high, _FLOATS, k)))
 
         n_dimensions = builder.extract_value(low.shape, 0)  # Boxes may have fewer than the query.
         total = _sum_over_dimensions(builder, query, n_dimensions, _ZEROS, difference, limit, power)
