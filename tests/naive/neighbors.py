@@ -49,3 +49,11 @@ def vote(distances, label, k):
     votes = Counter(row_class for row_class, d in zip(label, distances, strict=True) if d <= radius)
     nearest = {c: min(d for row_class, d in zip(label, distances, strict=True) if row_class == c) for c in votes}
     return min(votes, key=lambda c: (-votes[c], nearest[c], -list(label).count(c), c))
+
+
+def voters(distances, weight, k):
+    """Queries x rows: whether a row is as near as the one that brings the weight to k."""
+    order = distances.argsort(axis=1)
+    last = (weight[order].cumsum(axis=1) >= k).argmax(axis=1)
+    radius = np.sort(distances)[np.arange(len(distances)), last]
+    return distances <= radius[:, None]

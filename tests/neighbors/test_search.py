@@ -5,9 +5,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.spatial.distance import cdist
 
-from orepan.neighbors import KNNClassifier
+from orepan.neighbors import KNNClassifier, KNNRegressor
 from orepan.neighbors.knn import distinct_rows
-from tests.naive.neighbors import Distance, vote
+from tests.naive.neighbors import Distance, vote, voters
 from tests.tables import encoded, metrics, tied_tables
 
 
@@ -50,6 +50,28 @@ def test_deep_and_wide_tables_with_values_that_float32_cannot_tell_apart(metric,
     X[:30] = 1000 + X[:30] * 1e-5
     _, neighbours = KNNClassifier(4, metric).fit(X * unit, np.arange(len(X)) % 2).kneighbors(X[:60] * unit)
     assert np.array_equal(neighbours, cdist(X[:60], X, name).argsort(axis=1)[:, :4])
+
+
+@pytest.mark.parametrize(("metric", "name"), [("euclidean", "sqeuclidean"), ("chebyshev", "chebyshev")])
+@pytest.mark.parametrize(("shape", "n_values", "k"), [((9_000, 3), 40, 1), ((9_000, 6), 5, 90), ((1_000, 40), 2, 3)])
+def test_queries_in_groups_find_every_tied_voter(metric, name, shape, n_values, k):
+    random = np.random.default_rng(0)
+    X = random.integers(n_values, size=shape)
+    y = random.integers(3, size=len(X))
+    weight = random.integers(1, 5, len(X)) / 4
+    queries = random.integers(-1, n_values + 1, (100, shape[1]))
+    votes = (voters(cdist(queries, X, name), weight, k) * weight) @ np.eye(3)[y]
+    shares = votes / votes.sum(axis=1, keepdims=True)
+    np.testing.assert_allclose(KNNClassifier(k, metric).fit(X, y, weight).predict_proba(queries), shares)
+    np.testing.assert_allclose(KNNRegressor(k, metric).fit(X, y, weight).predict(queries), shares @ np.arange(3))
+
+
+def test_an_answer_depends_neither_on_threads_nor_on_the_other_queries():
+    random = np.random.default_rng(0)
+    X, queries = random.integers(4, size=(2, 9_000, 12))
+    y = random.normal(size=len(X))  # Its sums show the order in which tied rows are found.
+    together = KNNRegressor(n_jobs=3).fit(X, y).predict(queries)
+    assert np.array_equal(KNNRegressor(n_jobs=1).fit(X, y).predict(queries[::-50]), together[::-50])
 
 
 def test_many_categories():

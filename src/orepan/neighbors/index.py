@@ -1,24 +1,31 @@
 """Exact neighbour search, on threads, in memory that is linear in the rows."""
 
+import math
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from orepan._threads import in_chunks
+from orepan.neighbors.alignment import aligned
 from orepan.neighbors.kernels import search
 from orepan.neighbors.kernels.box_tree import BOX_DIMENSIONS, BoxTree, fill_blocks, switch_all
 from orepan.neighbors.kernels.distance import MetricArrays
 from orepan.neighbors.kernels.kd_order import sort_kd
 from orepan.neighbors.kernels.projection import Projector, project_all
 from orepan.neighbors.kernels.simd import BLOCK_SIZE
+from orepan.neighbors.kernels.voters import Queries, locate
 from orepan.neighbors.metrics import Metric
 from orepan.neighbors.projector import fit_projector
 
 QUERIES_PER_TASK = 1_024
 _FEW_NEIGHBOURS = 4  # a search for more is slower, so its tasks are smaller
-_PRODUCTS_PER_TASK = 20_000_000
+_PRODUCTS_PER_TASK = 4_000_000
+_ROWS_PER_SUBTREE = BLOCK_SIZE**2
+_MOST_CELLS_PER_TASK = 10**10  # that it may have to scan, so that it can be stopped soon
+_FEWEST_CELLS_PER_TASK = 10**7  # so that it is worth a thread
+_GROUPED_QUERIES_PER_TASK = (512, 8_192)  # bounds on the most
 _COUNTING_TASKS = 32  # about the most, as each returns an array over all rows
-_CACHE_LINE_BYTES = 64
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,7 +54,7 @@ class Space:
         def project_chunk(rows: slice) -> None:
             project_all(self.arrays, self.projector, points[rows], projections[rows], penalty[rows])
 
-        rows_per_task = _PRODUCTS_PER_TASK // (points.shape[1] * n_dimensions) + 1
+        rows_per_task = _PRODUCTS_PER_TASK // (points.shape[1] * self.projector.basis.shape[1]) + 1
         in_chunks(project_chunk, len(points), self.threads, rows_per_task)
         return projections, penalty
 
@@ -59,7 +66,7 @@ class Space:
         # The rows that are on get blocks of their own, so that a search scans no others.
         parts = [np.flatnonzero(is_on), np.flatnonzero(~is_on)]
         for part in parts:
-            sort_kd(projections, part)
+            self._sort_kd(projections, part)
         row_in_slot = np.concatenate(parts)
         slot_of_row = np.empty(n_rows, np.int64)
         slot_of_row[row_in_slot] = np.arange(n_rows)
@@ -82,6 +89,12 @@ class Space:
         fill_blocks(tree, projections)
         switch_all(tree, is_on)
         return Index(tree, self.threads)
+
+    def _sort_kd(self, projections: np.ndarray, rows: np.ndarray) -> None:
+        """The upper cuts are made first, and then each subtree is a task."""
+        sort_kd(projections, rows, _ROWS_PER_SUBTREE)
+        threads = self.threads if len(rows) > 2 * _ROWS_PER_SUBTREE else 1
+        in_chunks(lambda chunk: sort_kd(projections, rows[chunk], BLOCK_SIZE), len(rows), threads, _ROWS_PER_SUBTREE)
 
 
 @dataclass(frozen=True, eq=False)
@@ -123,6 +136,28 @@ class Index:
         neighbours, measures = self.nearest(1, queries)
         return neighbours.ravel(), measures.ravel()
 
+    def in_groups(self, ask: Callable[[slice, Queries, np.ndarray], None], points: np.ndarray) -> None:
+        """Call `ask` with each chunk of `points`, its queries, and the order that sorts those by home."""
+        n_dimensions = self.tree.projections.shape[1]
+
+        def ask_chunk(chunk: slice) -> None:
+            own = np.ascontiguousarray(points[chunk])
+            n = len(own)
+            projections = np.empty((n, n_dimensions), np.float32)
+            queries = Queries(own, projections, penalty=np.empty(n), norm=np.empty(n), home=np.empty(n, np.int64))
+            locate(self.tree, queries)
+            ask(chunk, queries, np.argsort(queries.home))
+
+        in_chunks(ask_chunk, len(points), self.threads, self._group_task_size(len(points)))
+
+    def _group_task_size(self, n_queries: int) -> int:
+        """As large as can be, for large groups. No answer depends on it, so it may follow the number of threads."""
+        cells_per_query = self.tree.projections.size  # at worst
+        most = int(np.clip(_MOST_CELLS_PER_TASK // cells_per_query, *_GROUPED_QUERIES_PER_TASK))
+        fewest = min(most, _FEWEST_CELLS_PER_TASK // cells_per_query + 1)
+        n_rounds = n_queries // (self.threads * most) + 1
+        return max(fewest, math.ceil(n_queries / (self.threads * n_rounds)))
+
     def count_nearer(self, radius: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """For each row: how many others are inside its `radius`, and how many others have it inside theirs."""
         n_rows = len(radius)
@@ -148,13 +183,3 @@ def _blocks_per_level(n_rows: int) -> list[int]:
     while len(n_blocks) == 1 or n_blocks[-1] > 1:
         n_blocks.append(blocks_for(n_blocks[-1]))
     return n_blocks
-
-
-def aligned(shape: tuple[int, ...], value: float) -> np.ndarray:
-    """Float32 that starts on a cache line, so that no vector load spans two."""
-    size = int(np.prod(shape))
-    item_bytes = np.dtype(np.float32).itemsize
-    padded = np.full(size + _CACHE_LINE_BYTES // item_bytes, value, np.float32)
-    bytes_to_next_line = -padded.ctypes.data % _CACHE_LINE_BYTES
-    start = bytes_to_next_line // item_bytes
-    return padded[start : start + size].reshape(shape)

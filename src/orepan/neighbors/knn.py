@@ -8,16 +8,17 @@ import pandas as pd
 from sklearn.base import is_classifier
 
 from orepan._settings import N_JOBS, Setting
-from orepan._threads import in_chunks, n_threads
+from orepan._threads import n_threads
 from orepan.data.classifier import Classifier
 from orepan.data.model import Model, Size
 from orepan.data.regressor import Regressor
 from orepan.data.schema import Schema
 from orepan.data.target import encode_classes, encode_numbers
 from orepan.errors import OrepanError
-from orepan.neighbors.index import QUERIES_PER_TASK, Index, Space
+from orepan.neighbors.index import Index, Space
 from orepan.neighbors.kernels.duplicates import group_duplicates
-from orepan.neighbors.kernels.vote import average, vote
+from orepan.neighbors.kernels.vote import Ballot, average, vote
+from orepan.neighbors.kernels.voters import Queries
 from orepan.neighbors.metrics import METRIC, Metric
 
 N_NEIGHBORS = Setting("n_neighbors", "How many nearest rows vote.", int, 1, 1_000)
@@ -52,13 +53,14 @@ class NearestNeighbors(Model):
         frame, y, weight = self._training_rows(X, y, sample_weight)
         schema = Schema.learn(frame)
         target = encode_classes(y) if is_classifier(self) else encode_numbers(y)
-        points = schema.points(frame)
+        points = schema.encode(frame).T  # The metric reads whole columns, so they stay contiguous.
         self._set_schema(schema, target.name, target.classes)
         # The metric judges categories by classes, for which a number's quarters stand in.
         label = target.values
         if target.classes is None:
             label = np.searchsorted(np.quantile(label, _QUARTILES, weights=weight, method="inverted_cdf"), label)
-        return Metric.learn(self.metric, schema, points, label, weight), points, target.values, weight
+        metric = Metric.learn(self.metric, schema, points, label, weight, n_threads(self.n_jobs))
+        return metric, np.ascontiguousarray(points), target.values, weight
 
     def _store_rows(self, metric: Metric, points: np.ndarray, target: np.ndarray, weight: np.ndarray) -> Self:
         if metric.ignored.any():  # The model must not hold values that it does not use.
@@ -79,19 +81,20 @@ class NearestNeighbors(Model):
         """Work out what each row answers, and return the row that answers for it."""
         raise NotImplementedError
 
-    def _queries(self, X: Any) -> np.ndarray:
-        return np.ascontiguousarray(self._encode(X).T)
+    @property
+    def _index(self) -> Index:
+        return Index(self._tree, n_threads(self.n_jobs))
 
     def kneighbors(self, X: Any = None, n_neighbors: int | None = None) -> tuple[np.ndarray, np.ndarray]:
         """The distances to the nearest training rows, and their numbers. Without X, each training row's others."""
         k = self.n_neighbors if n_neighbors is None else n_neighbors
         N_NEIGHBORS.check(k)
-        queries = None if X is None else self._queries(X)
+        queries = None if X is None else np.ascontiguousarray(self._encode(X).T)
         n_candidates = len(self._points) - 1 if X is None else len(self._points)
         if not n_candidates:
             raise OrepanError("The only training row has no neighbours.")
         # Duplicates are off for the vote, but here each is a neighbour.
-        index = Index(self._tree, n_threads(self.n_jobs)).among(np.ones(len(self._points), bool))
+        index = self._index.among(np.ones(len(self._points), bool))
         neighbours, measures = index.nearest(min(k, n_candidates), queries)
         return self.metric_.distance(measures), self._row_numbers[neighbours]
 
@@ -150,26 +153,27 @@ class KNNClassifier(Classifier, NearestNeighbors):
         first_row, group = distinct_rows(self._points, self._target)
         return first_row[group]
 
-    def _vote(self, X: Any) -> tuple[np.ndarray, np.ndarray]:
-        """Each row's votes and winner, with the classes by rank."""
-        queries = self._queries(X)
-        votes = np.zeros((len(queries), len(self._classes)))
-        winner = np.zeros(len(queries), np.int64)
+    def _vote(self, X: Any, n_counted: int) -> tuple[np.ndarray, np.ndarray]:
+        """Each row's votes for the first `n_counted` classes, and its winner. The classes are by rank."""
+        columns = self._encode(X)
+        votes = np.zeros((columns.shape[1], n_counted))
+        winner = np.zeros(columns.shape[1], np.int64)
         k = int(self.n_neighbors)
 
-        def vote_chunk(rows: slice) -> None:
-            vote(self._tree, self._voter_rank, self._voter_weight, k, queries[rows], votes[rows], winner[rows])
+        def vote_chunk(rows: slice, queries: Queries, order: np.ndarray) -> None:
+            ballot = Ballot(self._voter_rank, np.zeros(len(self._classes)), votes[rows], winner[rows])
+            vote(self._tree, self._voter_weight, k, queries, order, ballot)
 
-        in_chunks(vote_chunk, len(queries), n_threads(self.n_jobs), QUERIES_PER_TASK)
+        self._index.in_groups(vote_chunk, columns.T)
         return votes, winner
 
     def _likeliest(self, X: Any) -> np.ndarray:
-        _, winner = self._vote(X)
+        _, winner = self._vote(X, n_counted=0)
         return self._classes[self._by_rank[winner]]
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """Each class's share of the vote, in the order of `classes_`. The winner of a tie leads by a hair."""
-        votes, winner = self._vote(X)
+        votes, winner = self._vote(X, len(self._classes))
         votes[np.arange(len(votes)), winner] = votes.max(axis=1) * _WINNER_LEAD
         shares = votes / votes.sum(axis=1, keepdims=True)
         return shares[:, np.argsort(self._classes[self._by_rank])]
@@ -198,14 +202,14 @@ class KNNRegressor(Regressor, NearestNeighbors):
 
     def predict(self, X: Any) -> np.ndarray:
         """The mean of all rows that are as near as the k-th."""
-        queries = self._queries(X)
-        means = np.zeros(len(queries))
+        columns = self._encode(X)
+        means = np.zeros(columns.shape[1])
         k = int(self.n_neighbors)
 
-        def average_chunk(rows: slice) -> None:
-            average(self._tree, self._voter_mean, self._voter_weight, k, queries[rows], means[rows])
+        def average_chunk(rows: slice, queries: Queries, order: np.ndarray) -> None:
+            average(self._tree, self._voter_mean, self._voter_weight, k, queries, order, means[rows])
 
-        in_chunks(average_chunk, len(queries), n_threads(self.n_jobs), QUERIES_PER_TASK)
+        self._index.in_groups(average_chunk, columns.T)
         return means
 
 

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from orepan._settings import Setting
+from orepan._threads import in_chunks
 from orepan.data.schema import Schema
 from orepan.data.wild import tamed
 from orepan.errors import OrepanError
@@ -15,6 +16,7 @@ from orepan.stats.association import MANY_CATEGORIES, explained_by
 _POWERS = {"heom": SQUARES, "hvdm": SQUARES, "euclidean": SQUARES, "manhattan": SUM, "chebyshev": MAXIMUM}
 _SCALED = ("heom", "hvdm")
 _SIGNIFICANCE = 0.001  # at which a column of many categories must explain the classes
+_CELLS_PER_TASK = 100_000  # where columns are contiguous; each task copies and sorts those that may be wild
 _TINY = 1e-300
 _LARGEST_VALUE = 1e300
 _MEASURE_SLACK = 1 + 1e-10  # more than the rounding of a measure
@@ -39,12 +41,23 @@ class Metric:
 
     @classmethod
     def learn(
-        cls, name: str, schema: Schema, points: np.ndarray, label: np.ndarray | None, weight: np.ndarray
+        cls,
+        name: str,
+        schema: Schema,
+        points: np.ndarray,
+        label: np.ndarray | None,
+        weight: np.ndarray,
+        threads: int = 1,
     ) -> "Metric":
         by_class = name == "hvdm" and any(column.nominal for column in schema.columns)
         if by_class and label is None:
             raise OrepanError("hvdm compares categories by their classes, and there are none. Use heom.")
-        spread = _spread(tamed(points, schema.nominal), weight, by_deviation=name == "hvdm")
+
+        def spread_of(columns: slice) -> np.ndarray:
+            return _spread(tamed(points[:, columns], schema.nominal[columns]), weight, by_deviation=name == "hvdm")
+
+        columns_per_task = _CELLS_PER_TASK // len(points) + 1 if points.flags.f_contiguous else points.shape[1]
+        spread = np.concatenate(in_chunks(spread_of, points.shape[1], threads, columns_per_task))
         for j in np.flatnonzero(schema.nominal):
             many = label is not None and len(schema.columns[j].categories) >= MANY_CATEGORIES
             spread[j] = _category_spread(points[:, j], label) if many else 1.0

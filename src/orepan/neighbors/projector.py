@@ -1,13 +1,19 @@
 """Choose the directions along which projections tell rows apart best."""
 
+import math
+
 import numpy as np
 from scipy import sparse
 
 from orepan._threads import one_blas_thread
+from orepan.neighbors.alignment import aligned
 from orepan.neighbors.kernels.distance import MAXIMUM, SQUARES, SUM, MetricArrays
 from orepan.neighbors.kernels.projection import Projector
+from orepan.neighbors.kernels.vectors import VECTOR_SIZE
 
-_SAMPLE_ROWS = 1_000
+_SAMPLE_ROWS = (300, 1_000)  # at least, and at most
+_SAMPLE_ROWS_PER_LINE = 8
+_ORIGIN_ROWS = 50
 _MOST_DIMENSIONS = 128
 _BUCKETS = 64  # more categories than this share their axes
 _CATEGORY_LENGTH = {SQUARES: 0.5**0.5, SUM: 0.5, MAXIMUM: 1.0}  # puts two categories 1 apart
@@ -15,19 +21,30 @@ _CATEGORY_LENGTH = {SQUARES: 0.5**0.5, SUM: 0.5, MAXIMUM: 1.0}  # puts two categ
 
 def fit_projector(arrays: MetricArrays, points: np.ndarray) -> Projector:
     """Every choice here changes only the speed of a search, never its result."""
-    sample = points[:: max(1, len(points) // _SAMPLE_ROWS)]
+    n_sampled = np.clip(_SAMPLE_ROWS_PER_LINE * arrays.first_line[-1], *_SAMPLE_ROWS)
+    sample = points[:: max(1, len(points) // n_sampled)]
     limit, missing_penalty = _share_missing_distance(arrays)
     middle = _middle(arrays, sample, limit)
-    axes = _axes(arrays)
-    embedded = (_design_matrix(arrays, sample, middle, limit) @ axes).toarray()
+    amounts = np.clip((sample - middle) * arrays.scale, -limit, limit)
+    amounts[np.isnan(amounts)] = 0.0
+    if arrays.nominal.any():
+        axes = _axes(arrays)
+        directions, origin = _directions((_design_matrix(arrays, sample, amounts) @ axes).toarray(), arrays.power)
+        basis = axes @ directions
+    else:  # Each column is an axis.
+        basis, origin = _directions(amounts, arrays.power)
+    padded = aligned((len(basis), math.ceil(len(origin) / VECTOR_SIZE) * VECTOR_SIZE), 0.0, np.float64)
+    padded[:, : len(origin)] = basis
+    return Projector(middle, limit, missing_penalty, padded, origin)
+
+
+def _directions(embedded: np.ndarray, power: int) -> tuple[np.ndarray, np.ndarray]:
+    """Axes x dimensions, and the projection of a typical row."""
+    few = np.sort(embedded[:: max(1, len(embedded) // _ORIGIN_ROWS)], axis=0)
+    median = few[len(few) // 2]
     with one_blas_thread():
-        if arrays.power == SQUARES:
-            directions = _principal_axes(embedded - embedded.mean(axis=0))
-        else:
-            directions = _widest_axes(embedded)
-        basis = np.ascontiguousarray(axes @ directions)
-        origin = np.median(embedded, axis=0) @ directions
-    return Projector(middle, limit, missing_penalty, basis, origin)
+        directions = _principal_axes(embedded - embedded.mean(axis=0)) if power == SQUARES else _widest_axes(embedded)
+        return directions, median @ directions
 
 
 def _share_missing_distance(arrays: MetricArrays) -> tuple[np.ndarray, np.ndarray]:
@@ -47,15 +64,14 @@ def _middle(arrays: MetricArrays, sample: np.ndarray, limit: np.ndarray) -> np.n
     lows = np.fmin.reduce(sample)
     highs = np.fmax.reduce(sample)
     if ((highs - lows) * arrays.scale > 2 * limit).any():  # Not all can fit, so keep the bulk, around the mean.
-        n_known = (~np.isnan(sample)).sum(axis=0)
-        return np.nansum(sample, axis=0) / np.maximum(n_known, 1)
+        known = ~np.isnan(sample)
+        return np.where(known, sample, 0.0).sum(axis=0) / np.maximum(known.sum(axis=0), 1)
     return np.nan_to_num(lows / 2 + highs / 2)
 
 
-def _design_matrix(arrays: MetricArrays, sample: np.ndarray, middle: np.ndarray, limit: np.ndarray) -> sparse.csr_array:
-    """Rows x lines: numbers scaled and clipped, categories one-hot, and missing cells 0."""
-    amounts = np.where(arrays.nominal, 1.0, np.clip((sample - middle) * arrays.scale, -limit, limit))
-    amounts = np.where(np.isnan(sample), 0.0, amounts)
+def _design_matrix(arrays: MetricArrays, sample: np.ndarray, amounts: np.ndarray) -> sparse.csr_array:
+    """Rows x lines: the numbers' `amounts`, and categories one-hot. Missing cells are 0."""
+    amounts = np.where(arrays.nominal, ~np.isnan(sample), amounts)
     codes = np.nan_to_num(np.where(arrays.nominal, sample, 0.0)).astype(np.int64)
     lines = arrays.first_line[:-1] + codes
     row_starts = np.arange(len(sample) + 1) * sample.shape[1]
@@ -64,8 +80,6 @@ def _design_matrix(arrays: MetricArrays, sample: np.ndarray, middle: np.ndarray,
 
 def _axes(arrays: MetricArrays) -> sparse.csr_array:
     """Lines x axes: one axis for a number, and for a category its own or its class shares."""
-    if not arrays.nominal.any():
-        return sparse.eye_array(len(arrays.nominal), format="csr")
     blocks = []
     for j, nominal in enumerate(arrays.nominal):
         lines = np.arange(arrays.first_line[j + 1] - arrays.first_line[j])

@@ -42,7 +42,9 @@ def new_workspace(tree: BoxTree) -> Workspace:
     n_dimensions = len(tree.projector.origin)
     n_levels = len(tree.level_start) + 1
     return Workspace(
-        floats(n_dimensions), np.zeros(n_dimensions, np.float32), np.zeros((n_levels, BLOCK_SIZE), np.int32)
+        floats(tree.projector.basis.shape[1]),
+        np.zeros(n_dimensions, np.float32),
+        np.zeros((n_levels, BLOCK_SIZE), np.int32),
     )
 
 

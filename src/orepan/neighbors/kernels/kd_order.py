@@ -11,13 +11,13 @@ _SAMPLE_ROWS = 64  # from which a range's widest dimension is judged; a range th
 
 
 @kernel
-def sort_kd(projections: np.ndarray, order: np.ndarray) -> None:
-    """Permute `order` by cutting it again and again along its widest dimension, down to single blocks."""
+def sort_kd(projections: np.ndarray, order: np.ndarray, leaf_size: int) -> None:
+    """Permute `order` by cutting it again and again along its widest dimension, down to `leaf_size` rows."""
     key = floats(len(order))
     ranges = [(0, len(order))]
     while len(ranges):
         start, stop = ranges.pop()
-        if stop - start <= BLOCK_SIZE:
+        if stop - start <= leaf_size:
             continue
         # Cut between two of the largest subtrees that fit, so that no block of any level straddles the cut.
         subtree_size = BLOCK_SIZE

@@ -12,8 +12,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from orepan._jit import inline, kernel, step
+from orepan._arrays import floats
+from orepan._jit import inline, kernel, summing
 from orepan.neighbors.kernels.distance import SQUARES, MetricArrays, root
+from orepan.neighbors.kernels.vectors import VECTOR_SIZE, add_scaled, store_vector, zero_vector
 
 # Allowances for rounding: in the sums, in storing a projection as float32, and in computing it.
 _RELATIVE_SLACK = 1e-4
@@ -28,44 +30,52 @@ class Projector(NamedTuple):
     middle: np.ndarray  # for each column: where a missing number falls
     limit: np.ndarray  # numbers are clipped this far from the middle, so that none is too far from a missing one
     missing_penalty: np.ndarray  # for each column: what a missing cell adds to its row's penalty
-    basis: np.ndarray  # lines x dimensions: a number scales its column's line, and a category is its own line
+    # Lines x dimensions, padded to whole vectors. A number scales its column's line, and a category is its own line.
+    basis: np.ndarray
     origin: np.ndarray  # subtracted from every projection, as float32 is finest near 0
 
 
-@step
+@inline
 def project(
     arrays: MetricArrays, projector: Projector, point: np.ndarray, sums: np.ndarray, projection: np.ndarray
 ) -> tuple[float, float]:
     """Write the `projection`, and return the row's penalty and the projection's L1 norm. `sums` is scratch space."""
+    width = len(sums)
     penalty = 0.0
-    for k in range(len(sums)):
-        sums[k] = -projector.origin[k]
-    for j in range(len(point)):
-        if point[j] != point[j]:  # NaN
-            penalty += projector.missing_penalty[j]
-            continue
-        line = arrays.first_line[j]
-        amount = 1.0
-        if arrays.nominal[j]:
-            line += np.int64(point[j])
-        else:
-            scaled = (point[j] - projector.middle[j]) * arrays.scale[j]
-            amount = max(-projector.limit[j], min(projector.limit[j], scaled))
-        direction = projector.basis[line]
-        for k in range(len(sums)):
-            sums[k] += amount * direction[k]
+    for start in range(0, width, VECTOR_SIZE):
+        total = zero_vector()
+        penalty = 0.0
+        for j in range(len(point)):
+            if point[j] != point[j]:  # NaN
+                penalty += projector.missing_penalty[j]
+                continue
+            line = arrays.first_line[j]
+            amount = 1.0
+            if arrays.nominal[j]:
+                line += np.int64(point[j])
+            else:
+                scaled = (point[j] - projector.middle[j]) * arrays.scale[j]
+                amount = max(-projector.limit[j], min(projector.limit[j], scaled))
+            total = add_scaled(total, amount, projector.basis, line * width + start)
+        store_vector(total, sums, start)
+    for k in range(len(projection)):
+        projection[k] = sums[k] - projector.origin[k]
+    return penalty, _norm(projection)
+
+
+@summing
+def _norm(projection: np.ndarray) -> float:
     norm = 0.0
-    for k in range(len(sums)):
-        projection[k] = sums[k]
-        norm += abs(sums[k])
-    return penalty, norm
+    for k in range(len(projection)):
+        norm += abs(projection[k])
+    return norm
 
 
 @kernel
 def project_all(
     arrays: MetricArrays, projector: Projector, points: np.ndarray, projections: np.ndarray, penalty: np.ndarray
 ) -> None:
-    sums = projector.origin.copy()
+    sums = floats(projector.basis.shape[1])
     for i in range(len(points)):
         penalty[i] = project(arrays, projector, points[i], sums, projections[i])[0]
 

@@ -1,4 +1,4 @@
-"""The one exact search. Of rows at equal distance, the lower number is the nearer."""
+"""The exact search for one query at a time. Of rows at equal distance, the lower number is the nearer."""
 
 import numpy as np
 

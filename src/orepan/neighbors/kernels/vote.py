@@ -1,13 +1,28 @@
 """The vote of the nearest rows."""
 
+from typing import NamedTuple
+
 import numpy as np
 
-from orepan._arrays import floats, integers
-from orepan._jit import kernel, step
-from orepan.neighbors.kernels.box_tree import BoxTree, Workspace, new_workspace
-from orepan.neighbors.kernels.search import NO_ROW, nearest, within
+from orepan._jit import inline, kernel, step
+from orepan.neighbors.kernels.box_tree import BoxTree
+from orepan.neighbors.kernels.search import NO_ROW
+from orepan.neighbors.kernels.voters import (
+    WEIGHT_TOLERANCE,
+    Group,
+    Queries,
+    find_voters,
+    new_group,
+    room_of,
+    size_of_first_group,
+)
 
-_WEIGHT_TOLERANCE = 1e-9  # absolute, as weights are counts of rows
+
+class Ballot(NamedTuple):
+    label: np.ndarray  # for each row
+    tally: np.ndarray  # for each class: zeros, as scratch space
+    votes: np.ndarray  # queries x classes, or x 0 if only the winners are wanted
+    winner: np.ndarray  # for each query
 
 
 @step
@@ -40,81 +55,59 @@ def majorities(label: np.ndarray, neighbours: np.ndarray, k: int, out: np.ndarra
         out[i] = majority(label, neighbours[i], np.int64(NO_ROW), k)
 
 
-@step
-def _voters(
-    tree: BoxTree,
-    workspace: Workspace,
-    weight: np.ndarray,
-    k: int,
-    query: np.ndarray,
-    neighbours: np.ndarray,
-    measures: np.ndarray,
-) -> tuple[int, float]:
-    """The rows found, and the radius within which they vote: that of the row that brings the weight to k."""
-    # The one row more shows whether a tie goes on, and light rows may call for many more.
-    n_wanted = k + 1
-    radius = np.inf
-    while True:
-        n_found = nearest(tree, workspace, query, NO_ROW, neighbours[:n_wanted], measures[:n_wanted])
-        total_weight = 0.0
-        for j in range(n_found):
-            total_weight += weight[neighbours[j]]
-            if total_weight >= k - _WEIGHT_TOLERANCE:
-                radius = min(radius, measures[j])
-        if radius < np.inf or n_found < n_wanted:
-            break
-        n_wanted *= 2
-    if n_found == n_wanted and measures[n_found - 1] == radius:  # More rows may be tied at the radius.
-        n_found = within(tree, workspace, query, NO_ROW, radius, neighbours, measures)
-    return n_found, radius
-
-
 @kernel
 def average(
-    tree: BoxTree, target: np.ndarray, weight: np.ndarray, k: int, queries: np.ndarray, out: np.ndarray
+    tree: BoxTree, target: np.ndarray, weight: np.ndarray, k: int, queries: Queries, order: np.ndarray, out: np.ndarray
 ) -> None:
-    """The voters' weighted mean."""
-    workspace = new_workspace(tree)
-    neighbours = integers(len(target))
-    measures = floats(len(target))
-    for i in range(len(queries)):
-        n_found, radius = _voters(tree, workspace, weight, k, queries[i], neighbours, measures)
-        total_weight = 0.0
-        for j in range(n_found):
-            if measures[j] <= radius:
-                total_weight += weight[neighbours[j]]
-                out[i] += weight[neighbours[j]] * target[neighbours[j]]
-        out[i] /= total_weight
+    """The voters' weighted mean. `order` sorts the queries by home."""
+    group = new_group(tree, k)
+    while len(order):
+        members = order[: size_of_first_group(queries, order)]
+        while not find_voters(tree, weight, k, queries, members, group):
+            group = new_group(tree, 2 * room_of(group))
+        for member, query in enumerate(members):
+            first = member * room_of(group)
+            total_weight = 0.0
+            for row in group.rows[first : first + group.count[member]]:
+                total_weight += weight[row]
+                out[query] += weight[row] * target[row]
+            out[query] /= total_weight
+        order = order[len(members) :]
 
 
 @kernel
-def vote(
-    tree: BoxTree,
-    label: np.ndarray,
-    weight: np.ndarray,
-    k: int,
-    queries: np.ndarray,
-    votes: np.ndarray,
-    winner: np.ndarray,
-) -> None:
-    """The classifier's vote. A tie goes to the class with the nearest row, and then to the lower label."""
-    workspace = new_workspace(tree)
-    neighbours = integers(len(label))
-    measures = floats(len(label))
-    to_class = floats(votes.shape[1])  # the measure to each class's nearest voter
-    for i in range(len(queries)):
-        n_found, radius = _voters(tree, workspace, weight, k, queries[i], neighbours, measures)
-        for c in range(len(to_class)):
-            to_class[c] = np.inf
-        for j in range(n_found):
-            if measures[j] <= radius:
-                voted = label[neighbours[j]]
-                votes[i, voted] += weight[neighbours[j]]
-                to_class[voted] = min(to_class[voted], measures[j])
+def vote(tree: BoxTree, weight: np.ndarray, k: int, queries: Queries, order: np.ndarray, ballot: Ballot) -> None:
+    """The classifier's vote. `order` sorts the queries by home."""
+    group = new_group(tree, k)
+    while len(order):
+        members = order[: size_of_first_group(queries, order)]
+        while not find_voters(tree, weight, k, queries, members, group):
+            group = new_group(tree, 2 * room_of(group))
+        _count_votes(group, members, weight, ballot)
+        order = order[len(members) :]
 
-        best = 0
-        for c in range(1, len(to_class)):
-            lead = votes[i, c] - votes[i, best]
-            if lead > _WEIGHT_TOLERANCE or (lead >= -_WEIGHT_TOLERANCE and to_class[c] < to_class[best]):
-                best = c
-        winner[i] = best
+
+@inline
+def _count_votes(group: Group, members: np.ndarray, weight: np.ndarray, ballot: Ballot) -> None:
+    for member, query in enumerate(members):
+        first = member * room_of(group)
+        rows = group.rows[first : first + group.count[member]]
+        for row in rows:
+            ballot.tally[ballot.label[row]] += weight[row]
+        ballot.winner[query] = _winner(ballot.tally, ballot.label, rows, group.measures[first:])
+        for label in range(ballot.votes.shape[1]):
+            ballot.votes[query, label] = ballot.tally[label]
+        for row in rows:
+            ballot.tally[ballot.label[row]] = 0.0
+
+
+@inline
+def _winner(votes: np.ndarray, label: np.ndarray, rows: np.ndarray, measures: np.ndarray) -> int:
+    """A tie goes to the class with the nearest row, and then to the lower label. The `rows` come nearest first."""
+    best = 0
+    for i in range(1, len(rows)):
+        lead = votes[label[rows[i]]] - votes[label[rows[best]]]
+        wins_a_tie = measures[i] == measures[best] and label[rows[i]] < label[rows[best]]
+        if lead > WEIGHT_TOLERANCE or (lead >= -WEIGHT_TOLERANCE and wins_a_tie):
+            best = i
+    return label[rows[best]]
