@@ -32,8 +32,14 @@ def fuzzy() -> None:
 def qt() -> None:
     print()
     print_header("QT on 10,000 x 8", "clusters", "seconds", "ratio to SciPy's complete linkage")
-    X = make_blobs(10_000, 8, centers=30, random_state=0)[0]
-    for name, diameter in (("30 blobs, each whole", 12), ("30 blobs, a little too wide", 8)):
+    apart, overlapping = (make_blobs(10_000, 8, centers=30, cluster_std=std, random_state=0)[0] for std in (1, 4))
+    cases = {
+        "30 blobs, each whole": (apart, 12),
+        "30 blobs, a little too wide": (apart, 8),
+        "30 overlapping clouds": (overlapping, 25),
+        "one cloud, of which a cluster takes half": (make_blobs(10_000, 8, centers=1, random_state=0)[0], 5),
+    }
+    for name, (X, diameter) in cases.items():
         ours = QTClustering(diameter, scale=False)
         own, peer = best_seconds(ours.fit, X, repeats=1), best_seconds(linkage, X, "complete", repeats=1)
         print_row(name, ours.n_clusters_, f"{own:.1f}", f"{own / peer:.1f}")

@@ -92,6 +92,16 @@ def test_qt_is_the_naive_one_and_no_cluster_is_too_wide(seed, n, limit, weighted
     assert distance[labels[:, None] == labels].max() <= limit
 
 
+@pytest.mark.parametrize(("n_columns", "jitter", "limit"), [(2, 1e-3, 2.2), (4, 1e-3, 3.2), (4, 0, 3.2), (3, 1, 4)])
+def test_qt_is_the_naive_one_on_overlapping_rows(n_columns, jitter, limit):
+    """Near a lattice, many pairs have the same level, and only their exact distances say which row joins first."""
+    random = np.random.default_rng(0)
+    X = random.integers(0, 4, (150, n_columns)) + random.normal(0, jitter, (150, n_columns))
+    weight = random.integers(1, 9, len(X)) / 2
+    labels = QTClustering(limit, scale=False).fit(X, sample_weight=weight).labels_
+    assert as_sets(labels) == naive.qt(cdist(X, X), limit, weight)
+
+
 def test_qt_measures_mixed_rows_by_heom():
     X = pd.DataFrame({"colour": ["red", "red", "blue", "blue"], "size": [0, 5, 10, None]})
     assert QTClustering(0.5).fit(X).labels_.tolist() == [0, 0, 1, 2]

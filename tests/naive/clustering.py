@@ -13,8 +13,10 @@ def qt(distance, limit, weight):
         for seed in free:
             members = [seed]
             while len(members) < len(free):
-                farthest, nearest = min((max(distance[row, members]), row) for row in free if row not in members)
-                if farthest > limit:
+                farthest = distance[members].max(axis=0)
+                farthest[members] = np.inf
+                nearest = free[farthest[free].argmin()]
+                if farthest[nearest] > limit:
                     break
                 members.append(nearest)
             candidates.append(members)

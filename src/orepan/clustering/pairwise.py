@@ -14,7 +14,6 @@ from orepan.neighbors.index import Space
 from orepan.neighbors.metrics import Metric
 
 MOST_ROWS = 30_000
-_BYTES_PER_CELL = 8.5  # of a square matrix; SciPy keeps two halves
 _ROWS_PER_TASK = 256
 
 
@@ -26,8 +25,10 @@ class Pairwise(Clusterer):
 
     metric = "heom"
 
+    _bytes_per_cell = 8.5  # of a square matrix; SciPy keeps two halves
+
     def _check_size(self, n_rows: int) -> None:
-        needed = _BYTES_PER_CELL * n_rows**2
+        needed = self._bytes_per_cell * n_rows**2
         if n_rows > MOST_ROWS or needed > psutil.virtual_memory().available:
             why = f"The limit is {MOST_ROWS:,} rows" if n_rows > MOST_ROWS else "That much is not free"
             raise OrepanError(
@@ -40,18 +41,18 @@ class Pairwise(Clusterer):
         name = "euclidean" if self.metric == "heom" and not self.scale else self.metric
         self._metric = Metric.learn(name, self.schema_, rows.points, None, rows.weight)
 
-    def _measures(self, rows: ClusterRows, square: bool) -> np.ndarray:
-        """Between all rows; as SciPy's condensed list unless `square`."""
+    def _distances(self, rows: ClusterRows) -> np.ndarray:
+        """Between all rows, as SciPy's condensed list."""
         n = len(rows)
         arrays = self._metric.arrays
         columns = np.ascontiguousarray(rows.points.T)
-        out = np.empty(n * n if square else n * (n - 1) // 2)
+        out = np.empty(n * (n - 1) // 2)
 
         def measure_chunk(chunk: slice) -> None:
             measure_rows(arrays, rows.points, columns, chunk.start, min(chunk.stop, n), out)
 
         in_chunks(measure_chunk, n, n_threads(self.n_jobs), _ROWS_PER_TASK)
-        return out.reshape(n, n) if square else out
+        return self._metric.distance(out)
 
     def _finish(self, rows: ClusterRows, labels: np.ndarray, order: np.ndarray) -> None:
         """Hart's condensing: hold rows that are assigned wrongly, until none is."""
