@@ -153,10 +153,10 @@ class KNNClassifier(Classifier, NearestNeighbors):
         first_row, group = distinct_rows(self._points, self._target)
         return first_row[group]
 
-    def _vote(self, X: Any, n_counted: int) -> tuple[np.ndarray, np.ndarray]:
-        """Each row's votes for the first `n_counted` classes, and its winner. The classes are by rank."""
+    def _vote(self, X: Any, only_winners: bool) -> tuple[np.ndarray, np.ndarray]:
+        """Each row's votes and winner, with the classes by rank."""
         columns = self._encode(X)
-        votes = np.zeros((columns.shape[1], n_counted))
+        votes = np.zeros((columns.shape[1], 0 if only_winners else len(self._classes)))
         winner = np.zeros(columns.shape[1], np.int64)
         k = int(self.n_neighbors)
 
@@ -168,12 +168,12 @@ class KNNClassifier(Classifier, NearestNeighbors):
         return votes, winner
 
     def _likeliest(self, X: Any) -> np.ndarray:
-        _, winner = self._vote(X, n_counted=0)
+        _, winner = self._vote(X, only_winners=True)
         return self._classes[self._by_rank[winner]]
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """Each class's share of the vote, in the order of `classes_`. The winner of a tie leads by a hair."""
-        votes, winner = self._vote(X, len(self._classes))
+        votes, winner = self._vote(X, only_winners=False)
         votes[np.arange(len(votes)), winner] = votes.max(axis=1) * _WINNER_LEAD
         shares = votes / votes.sum(axis=1, keepdims=True)
         return shares[:, np.argsort(self._classes[self._by_rank])]

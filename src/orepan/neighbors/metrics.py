@@ -16,7 +16,7 @@ from orepan.stats.association import MANY_CATEGORIES, explained_by
 _POWERS = {"heom": SQUARES, "hvdm": SQUARES, "euclidean": SQUARES, "manhattan": SUM, "chebyshev": MAXIMUM}
 _SCALED = ("heom", "hvdm")
 _SIGNIFICANCE = 0.001  # at which a column of many categories must explain the classes
-_CELLS_PER_TASK = 100_000  # where columns are contiguous; each task copies and sorts those that may be wild
+_CELLS_PER_TASK = 200_000  # where columns are contiguous; each task copies and sorts those that may be wild
 _TINY = 1e-300
 _LARGEST_VALUE = 1e300
 _MEASURE_SLACK = 1 + 1e-10  # more than the rounding of a measure

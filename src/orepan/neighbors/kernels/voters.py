@@ -28,6 +28,7 @@ from orepan.neighbors.kernels.simd import (
 WEIGHT_TOLERANCE = 1e-9  # absolute, as weights are counts of rows
 _GROUP_SIZE = 32  # at most, so that their projections and a block fit in the first cache
 _ROOM_FOR_TIES = 16  # at first
+_NO_BLOCK = -1
 
 
 class Queries(NamedTuple):
@@ -128,12 +129,22 @@ def find_voters(tree: BoxTree, weight: np.ndarray, k: int, queries: Queries, mem
     for j in range(tree.low.shape[1]):
         box = (home >> BLOCK_BITS, j, home & POSITION_MASK)
         group.centre[j] = (tree.low[box] + tree.high[box]) / 2
-    if not _scan_rows(tree, weight, k, queries, members, group, home):
-        return False
+    block = home
+    while _scan_rows(tree, weight, k, queries, members, group, block):
+        block = _next_block(tree, queries, members, group, block)
+        if block == _NO_BLOCK:
+            return True
+    return False
 
-    level = top
-    block = 0
-    descending = True
+
+@inline
+def _next_block(tree: BoxTree, queries: Queries, members: np.ndarray, group: Group, previous: int) -> int:
+    """Walk on to the next block of rows that a member needs. After the home, the walk starts at the root."""
+    home = queries.home[members[0]]
+    top = len(tree.level_start)
+    descending = previous == home
+    level = top if descending else 1
+    block = 0 if descending else previous >> BLOCK_BITS
     while level <= top:
         if descending:
             _scan_boxes(tree, queries, members, group, level, block)
@@ -152,9 +163,9 @@ def find_voters(tree: BoxTree, weight: np.ndarray, k: int, queries: Queries, mem
             level -= 1
             block = child
             descending = True
-        elif child != home and not _scan_rows(tree, weight, k, queries, members, group, child):
-            return False
-    return True
+        elif child != home:
+            return child
+    return _NO_BLOCK
 
 
 @inline
