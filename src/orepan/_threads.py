@@ -44,7 +44,14 @@ def thread_map(function: Callable[[Item], Result], items: Iterable[Item], thread
 def in_chunks(function: Callable[[slice], Result], n: int, threads: int, size: int) -> list[Result]:
     """Call `function` on slices of `range(n)` of a fixed `size`, so that no result depends on `threads`."""
     chunks = [slice(start, start + size) for start in range(0, n, size)]
-    return thread_map(function, chunks, threads if len(chunks) > 1 else 1)
+    n_helpers = min(threads, len(chunks)) - 1
+    if n_helpers < 1:
+        return [function(chunk) for chunk in chunks]
+    with pool(n_helpers) as executor:
+        futures = [executor.submit(function, chunk) for chunk in chunks]
+        # Chunks are short, so starting a thread counts. The caller is one, and takes from the end what is not begun.
+        own = {i: function(chunks[i]) for i in reversed(range(len(chunks))) if futures[i].cancel()}
+        return [own[i] if i in own else future.result() for i, future in enumerate(futures)]
 
 
 @cache

@@ -90,9 +90,6 @@ class Hierarchical(Pairwise):
             return hierarchy.linkage(pdist(rows.points, _SCIPY_NAMES[self._metric.name]), self.linkage)
         return hierarchy.linkage(self._distances(rows), self.linkage)
 
-    def _distances(self, rows: ClusterRows) -> np.ndarray:
-        return self._metric.distance(self._measures(rows, square=False))
-
     def _cluster(self, rows: ClusterRows, size: int | None) -> np.ndarray:
         """For a sample, these are its rows' clusters in the tree of all rows."""
         merges = self.linkage_

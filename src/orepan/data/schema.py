@@ -33,9 +33,11 @@ class Schema:
         """Describe the frame's columns. `keep_unused` keeps the declared categories that no row has."""
         named = has_names(frame)
         names = [str(name) if named else f"x{j}" for j, name in enumerate(frame.columns)]
-        repeated = pd.Index(names).duplicated()
-        if repeated.any():
+        if len(set(names)) < len(names):
+            repeated = pd.Index(names).duplicated()
             raise OrepanError(f"Two columns are named {quote(names[repeated.argmax()])}. Rename one.")
+        if all(map(is_plain, frame.dtypes)):  # This spares a Series for each column.
+            return cls(tuple(Column(name, Kind.NUMERIC) for name in names), named)
         columns = []
         for name, (_, values) in zip(names, frame.items(), strict=True):
             column = Column.learn(name, values, keep_unused)
@@ -115,6 +117,8 @@ class Schema:
         if self.date_parts:
             return self.given.select(frame, owner)
         offered = frame.columns.tolist()
+        if offered == self.names:
+            return frame
         if self.named and has_names(frame):
             positions = match(self.names, map(str, offered), exclusive=True)
             absent = [quote(name) for name, j in zip(self.names, positions, strict=True) if j < 0]

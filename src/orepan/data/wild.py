@@ -11,6 +11,7 @@ _FEWEST_ROWS = 50
 _FEWEST_TAME = 10  # values other than the median, so that a column of zeros and a few amounts has no wild ones
 _PULLED_IN = 2  # times the farthest tame distance: still the most extreme values, but on the others' scale
 _SCREENED_ROWS = 64
+_LARGEST = 1e300
 
 
 def wild_cells(values: np.ndarray, most: float = MOST_WILD_CELLS) -> np.ndarray:
@@ -22,11 +23,11 @@ def wild_cells(values: np.ndarray, most: float = MOST_WILD_CELLS) -> np.ndarray:
 def tamed(points: np.ndarray, nominal: np.ndarray) -> np.ndarray:
     """Rows x columns, with each wild number pulled in. Without any, it is `points` itself."""
     result = points
-    for j in np.flatnonzero(_may_be_wild(points) & ~nominal):
-        low, high = _fences(points[:, j], MOST_WILD_CELLS)
-        if np.isfinite(low):
-            result = points.copy() if result is points else result
-            result[:, j] = points[:, j].clip(low, high)
+    suspects = np.flatnonzero(_may_be_wild(points) & ~nominal)
+    low, high = _fences_of_each(points.T[suspects], MOST_WILD_CELLS)
+    for i in np.flatnonzero(np.isfinite(low)):
+        result = points.copy(order="K") if result is points else result
+        result[:, suspects[i]] = points[:, suspects[i]].clip(low[i], high[i])
     return result
 
 
@@ -56,15 +57,33 @@ def _may_be_wild(points: np.ndarray) -> np.ndarray:
 
 def _fences(values: np.ndarray, most: float) -> tuple[float, float]:
     """Bounds that hold every tame value and no wild one. They are infinite if none is wild."""
-    known = values[~np.isnan(values)]
-    if len(known) < _FEWEST_ROWS or not np.abs(known).max() < 1e300:
-        return -np.inf, np.inf
-    median = np.median(known)
-    distances = np.abs(known - median)
-    n_suspects = max(1, int(most * len(known)))
-    farthest = np.sort(np.partition(distances, -n_suspects - 1)[-n_suspects - 1 :])
-    for gap in np.flatnonzero(farthest[1:] > _GAP * farthest[:-1]):
-        if np.count_nonzero(distances) - (n_suspects - gap) >= _FEWEST_TAME:
-            reach = _PULLED_IN * farthest[gap]
-            return median - reach, median + reach
-    return -np.inf, np.inf
+    low, high = _fences_of_each(np.array([values], float), most)
+    return low[0], high[0]
+
+
+def _fences_of_each(columns: np.ndarray, most: float) -> tuple[np.ndarray, np.ndarray]:
+    """`_fences` for each of columns x rows, which it sorts."""
+    low = np.full(len(columns), -np.inf)
+    high = np.full(len(columns), np.inf)
+    columns.sort()
+    n_known = _count_known(columns)
+    for n in np.unique(n_known[n_known >= _FEWEST_ROWS]):
+        alike = np.flatnonzero(n_known == n)
+        alike = alike[(columns[alike, 0] > -_LARGEST) & (columns[alike, n - 1] < _LARGEST)]
+        median = columns[alike, (n - 1) // 2] / 2 + columns[alike, n // 2] / 2
+        n_suspects = max(1, int(most * n))
+        ends = np.hstack([columns[alike, : n_suspects + 1], columns[alike, n - n_suspects - 1 : n]])
+        farthest = np.sort(np.abs(ends - median[:, None]))[:, -n_suspects - 1 :]
+        is_gap = (farthest[:, 1:] > _GAP * farthest[:, :-1]) & (farthest[:, :-1] > 0)
+        for i, gap in zip(*np.nonzero(is_gap), strict=True):
+            j = alike[i]
+            n_tame = np.count_nonzero(columns[j, :n] != median[i]) - (n_suspects - gap)
+            if n_tame >= _FEWEST_TAME and low[j] == -np.inf:
+                low[j] = median[i] - _PULLED_IN * farthest[i, gap]
+                high[j] = median[i] + _PULLED_IN * farthest[i, gap]
+    return low, high
+
+
+def _count_known(ordered: np.ndarray) -> np.ndarray:
+    """In each sorted column, where missing values are last."""
+    return np.array([values.searchsorted(np.nan) for values in ordered], int)

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from orepan.neighbors.index import Index, Space, aligned, blocks_for
+from orepan.neighbors.alignment import aligned
+from orepan.neighbors.index import Index, Space, blocks_for
 from orepan.neighbors.kernels.search import NO_ROW
 from orepan.neighbors.kernels.simd import BLOCK_SIZE
 from orepan.neighbors.knn import N_NEIGHBORS
