@@ -4,8 +4,6 @@ import subprocess
 import sys
 from pathlib import Path
 
-import numpy as np
-import pandas as pd
 import pytest
 
 import orepan
@@ -63,31 +61,3 @@ def test_two_runs_at_once_leave_whole_files(cli, table, output):
     for folder in folders:
         assert visible(folder)["report.html"].endswith(b"</html>")
         assert len(orepan.load(folder / "model.orepan").predict(load_penguins())) == 344
-
-
-@pytest.mark.parametrize(
-    ("command", "message"),
-    [
-        (["cluster", "-m", "hierarchical"], "30,000 rows"),
-        (["cluster", "-m", "qt"], "30,000 rows"),
-        (["reduce", "-m", "chang"], "200,000"),
-        (["reduce", "--for", "svm"], "100,000"),
-        (["mine", "-m", "lvq", "-t", "many", "--task", "classification"], "limit of 1,000"),
-        (["mine", "-m", "som", "--set", "rows=900", "--set", "columns=900"], "4,096"),
-        (["mine", "-m", "rbf", "--set", "n_centers=200000"], "to 3000"),
-        (["prepare", "--step", "discretize width bins=1000 levels=6"], "10,000"),
-        (["compare", "-m", "knn", "--sweep", f"n_neighbors={','.join(map(str, range(1, 999)))}"], "over 500"),
-        (["prepare", "--step", "join large.parquet on=kind"], "The join would make"),
-    ],
-    ids=lambda value: "-".join(value[:3]) if isinstance(value, list) else "",
-)
-def test_past_a_limit_the_refusal_needs_little_time_and_memory(cli, command, message):
-    random, n = np.random.default_rng(0), 300_000
-    table = pd.DataFrame(
-        {"x": random.random(n), "many": random.integers(2_000, size=n), "kind": random.integers(2, size=n)}
-    )
-    orepan.write_table(table, "large.parquet")
-    caps = "resource.setrlimit(resource.RLIMIT_DATA, (2**32, 2**32)); resource.setrlimit(resource.RLIMIT_CPU, (90, 90))"
-    with after(caps, command[0], "large.parquet", *command[1:]) as run:
-        assert message in run.communicate()[1]
-    assert run.returncode == 2

@@ -35,7 +35,33 @@ _PERCENTAGE = re.compile(r"[\d.]+ ?%")  # 12.5%
 
 @dataclass(frozen=True)
 class Setting:
-    """A parameter that takes a `kind` of value from `low` to `high`, or one of `choices`; or `many` of them."""
+    """A parameter of an estimator, with the values that it takes.
+
+    The same object checks the parameter in `fit`, parses it from `--set`, and makes its field in the workbench.
+
+    Parameters
+    ----------
+    name : str
+        The parameter's name.
+    help : str
+        One line that says what it does.
+    kind : type, optional
+        `int`, `float`, `bool`, `str`, `dict`, or `object` for a number or text. Without it, only the `choices` are
+        allowed.
+    low, high : float
+        The ends of a number's range, which are both allowed.
+    choices : tuple
+        Words, or None, that it also takes.
+    many : bool, default=False
+        Whether it takes a list of such values.
+    dates : bool, default=False
+        Whether it also takes text such as "2024-12-31".
+
+    Examples
+    --------
+    >>> Setting("share", "The share of the rows to use.", float, 0, 1).parse("25%")
+    0.25
+    """
 
     name: str
     help: str

@@ -10,7 +10,17 @@ OUT_OF_MEMORY = "Out of memory. Take a sample of the rows."
 
 
 class OrepanError(ValueError):
-    """A refusal. Its message names the file, row or column, and the way out."""
+    """A refusal. Its message names the file, row or column, and the way out.
+
+    Examples
+    --------
+    >>> from orepan.trees import CARTClassifier
+    >>> try:
+    ...     CARTClassifier(max_depth="deep").fit([[1], [2]], ["a", "b"])
+    ... except OrepanError as error:
+    ...     print(error)
+    max_depth must be a whole number from 1 to 2147483648 or none, not 'deep'.
+    """
 
 
 class IdentifierWarning(UserWarning):

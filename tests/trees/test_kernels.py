@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.special import xlogy
 
+from orepan._arrays import Floats
 from orepan._jit import kernel
 from orepan.trees import C45Classifier, CARTClassifier, CARTRegressor, CompactTreeClassifier
 from orepan.trees.engine import growing, ranking
@@ -127,7 +128,7 @@ def test_threads_and_pieces_change_nothing(learner, monkeypatch):
 
 
 def test_the_vectorised_logarithm():
-    def run(values):
+    def run(values: Floats):
         xlogx_in_place(values)
 
     x = np.concatenate([[0, 1, 2, 2**0.5], np.arange(3, 999), 10 ** np.random.default_rng(0).uniform(-30, 15, 9_999)])

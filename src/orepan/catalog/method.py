@@ -29,14 +29,32 @@ class Method:
 
     Parameters
     ----------
-    name, help : str
+    name : str
+        What users type after `--method`.
+    help : str
+        One line for `orepan methods`.
     classifier, regressor : estimator, optional
+        The unfitted estimator for that task.
     estimator : estimator, optional
-        In their place, for the `role` "clusterer", "reducer" or "step".
+        The unfitted estimator of a method that is not a learner.
+    role : {"learner", "clusterer", "reducer", "step"}, default="learner"
+        What the method does.
     aliases : tuple of str
         Other names that users may type.
     stored_as : tuple of str
         The kind in a model file for each of those estimators. It can never change. By default it follows the name.
+    group : str, default=""
+        The heading under which a step is listed.
+    needs : tuple of str
+        Settings that a user must give to a step.
+    most_rows : int, optional
+        The commands refuse to fit it on more rows than this.
+
+    Examples
+    --------
+    >>> from orepan.trees import CARTClassifier
+    >>> list(Method("stump", "A tree of one test.", CARTClassifier(max_depth=1)).tasks)
+    ['classification']
     """
 
     name: str

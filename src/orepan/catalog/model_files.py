@@ -16,7 +16,23 @@ from orepan.storage.model_file import read_model, write_model
 
 
 def save(model: Any, path: PathLike) -> None:
-    """Write a fitted model as JSON and plain arrays. The file appears whole or not at all."""
+    """Write a fitted model as JSON and plain arrays. The file appears whole or not at all.
+
+    Parameters
+    ----------
+    model : estimator
+        One of orepan's, fitted.
+    path : path
+        The file to write, which by convention ends in .orepan.
+
+    Examples
+    --------
+    >>> import orepan
+    >>> from tempfile import TemporaryDirectory
+    >>> model = orepan.trees.CARTClassifier().fit([[1], [2], [4], [5]], list("aabb"))
+    >>> with TemporaryDirectory() as folder:
+    ...     save(model, f"{folder}/tree.orepan")
+    """
     with replacing(at_home(path)) as (temporary,):
         write_to(model, temporary)
 
@@ -34,7 +50,26 @@ def write_to(model: Any, path: Path) -> None:
 
 
 def load(path: PathLike) -> Any:
-    """Read a model that `save` or `orepan mine` wrote. Nothing in the file is run."""
+    """Read a model that `save` or `orepan mine` wrote. Nothing in the file is run.
+
+    Parameters
+    ----------
+    path : path
+        The model file.
+
+    Returns
+    -------
+    estimator
+
+    Examples
+    --------
+    >>> import orepan
+    >>> from tempfile import TemporaryDirectory
+    >>> with TemporaryDirectory() as folder:
+    ...     save(orepan.trees.CARTClassifier().fit([[1], [2], [4], [5]], list("aabb")), f"{folder}/tree.orepan")
+    ...     load(f"{folder}/tree.orepan").predict([[4.5]]).tolist()
+    ['b']
+    """
     path = existing_file(path)
     with naming(path):
         model, dialect = read_model(path, stored_kinds())

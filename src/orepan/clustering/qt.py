@@ -39,11 +39,18 @@ _ROUNDING_MARGIN = 1.005  # three digits must not round a diameter down
 
 @dataclass(eq=False, repr=False)
 class QTClustering(Pairwise):
-    """Take the largest cluster that is no wider than `max_diameter`, and repeat on the rest (Heyer and others 1999).
+    """Quality-threshold clustering (Heyer and others 1999).
 
-    Each row grows a candidate, by adding the row that widens it least. Ties go to the lower row number.
-    Without `max_diameter`, one is suggested from a sample, and is `max_diameter_`.
+    It takes the largest cluster that is no wider than `max_diameter`, and repeats on the remaining rows. Each row grows
+    a candidate cluster, by adding the row that widens it least. Ties go to the lower row number.
 
+    Attributes
+    ----------
+    max_diameter_ : float
+        The diameter that was used. Without `max_diameter`, it is chosen on a sample.
+
+    Examples
+    --------
     >>> QTClustering(2, scale=False).fit([[0], [5], [6], [7], [8]]).labels_
     array([1, 0, 0, 0, 2])
     """

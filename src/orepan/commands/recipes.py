@@ -206,9 +206,9 @@ def read_recipe(path: Path, data: Path | None = None) -> Recipe:
     """Its files are found from its own folder, or by their bare names in `data`."""
     path = existing_file(path)
     with naming(path):
+        if path.stat().st_size > _MOST_BYTES:
+            raise OrepanError("it is over 1 MB, so it is not a recipe. Name the recipe.toml that a run wrote.")
         try:
-            if path.stat().st_size > _MOST_BYTES:
-                raise ValueError("it is over 1 MB")
             values = tomllib.loads(path.read_text("utf-8-sig"))
         except (ValueError, RecursionError) as error:
             raise OrepanError(f"it is not a recipe in TOML: {error}.") from None

@@ -13,13 +13,20 @@ from orepan.data.model import Model
 
 @dataclass(eq=False, repr=False)
 class Classifier(ClassifierMixin, Model):
-    """A subclass supplies `fit` and `predict_proba`.
+    """The base of all classifiers.
+
+    A subclass supplies `fit` and `predict_proba`.
 
     Parameters
     ----------
     class_weight : dict or "balanced", optional
         What it costs to miss a row of each class. It moves the answers. Counts and probabilities stay those of the
         real rows.
+
+    Attributes
+    ----------
+    decision_ : Decision
+        How probabilities become a prediction: the `positive` class, and the `costs` of missing each class.
     """
 
     class_weight: Any = field(default=None, kw_only=True)

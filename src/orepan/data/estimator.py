@@ -26,7 +26,28 @@ class TakesGroups:
 
 
 class TableEstimator(BaseEstimator):
-    """The base of models, steps and reducers. `fit` calls `_training_rows` first and `_set_schema` last."""
+    """The base of all models, steps and reducers.
+
+    A subclass's `fit` calls `_training_rows` first and `_set_schema` last.
+
+    Attributes
+    ----------
+    n_features_in_ : int
+        The number of input columns.
+    feature_names_in_ : ndarray
+        Their names. It is absent if they had none.
+    schema_ : Schema
+        The name, type and categories of each column that was learned from.
+    target_name_ : str
+        The name of the target.
+    classes_ : ndarray
+        The classes, sorted. It is absent if the estimator has not learned classes.
+    dialect_ : mapping
+        How the training file wrote decimals, dates, units and missing cells. It is empty unless a command read that
+        file.
+    can_be_saved : bool
+        Whether this kind of estimator has a form in model files.
+    """
 
     settings: ClassVar[tuple[Setting, ...]] = ()
     # How the training file wrote decimals, dates, units and gaps. The commands set it, and model files keep it.

@@ -29,7 +29,20 @@ NOT_EXPLAINED = "only trees, forests, rule lists, scorecards and linear models e
 
 @dataclass(frozen=True)
 class Size:
-    """How many parts a reader would have to take in."""
+    """The size of a model: how many parts a reader would have to take in.
+
+    Parameters
+    ----------
+    count : int
+        The number of parts.
+    unit : str
+        What they are, in the plural, such as "leaves", "rules" or "terms".
+
+    Examples
+    --------
+    >>> Size(7, "leaves").nouns
+    ('leaf', 'leaves')
+    """
 
     count: int
     unit: str  # in the plural: leaves, rules, rows, terms
@@ -63,14 +76,22 @@ class ExportForm:
 
 
 class Model(TableEstimator):
-    """The base of every estimator that answers for new rows."""
+    """The base of every estimator that answers for new rows.
+
+    Examples
+    --------
+    >>> from orepan.trees import CARTClassifier
+    >>> model = CARTClassifier().fit(pd.DataFrame({"age": [20, 30, 60, 70], "legs": 2}), list("aabb"))
+    >>> isinstance(model, Model), model.size(), model.columns_used()
+    (True, Size(count=2, unit='leaves'), ['age'])
+    """
 
     def describe(self, X: pd.DataFrame) -> list[Section]:
         """What it learned from the rows `X`, in the order of the report."""
         return []
 
     def size(self) -> Size | None:
-        """For comparing it with other models."""
+        """The number of its parts, such as leaves or rules, or None if it has no such measure."""
         return None
 
     def columns_needed(self) -> Schema:
@@ -107,6 +128,7 @@ class Model(TableEstimator):
 
     @property
     def explains(self) -> bool:
+        """Whether `explain` is available."""
         return type(self).explain is not Model.explain
 
     def explain(self, X: Any) -> list[Explanation]:
@@ -114,7 +136,7 @@ class Model(TableEstimator):
         raise OrepanError(NOT_EXPLAINED)
 
     def export_form(self) -> ExportForm | None:
-        """None if no other program could be given it."""
+        """The model in the form that exports read, or None if it cannot be exported."""
         return None
 
     def _form_basis(self) -> dict[str, Any]:

@@ -11,7 +11,15 @@ from orepan.errors import OrepanError
 
 
 class Regressor(RegressorMixin, Model):
-    """A subclass supplies `fit` and `predict`."""
+    """The base of all regressors.
+
+    A subclass supplies `fit` and `predict`.
+
+    Attributes
+    ----------
+    intervals_ : Intervals or None
+        What `predict_interval` needs. It is None until `mine` or `fit_intervals` has measured the errors.
+    """
 
     intervals_: Intervals | None = None
 

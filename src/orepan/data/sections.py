@@ -27,7 +27,24 @@ def first_of(kind: type[SectionT], sections: Sequence[Section]) -> SectionT | No
 
 @dataclass(frozen=True)
 class TableSection(Section):
-    """Anything that fits in a table, or in a sentence alone. The first column is text, and the others numbers."""
+    """Anything that fits in a table, or in a sentence alone. The first column is text, and the others numbers.
+
+    Parameters
+    ----------
+    title : str
+        The heading.
+    text : str, default=""
+        A sentence above the table.
+    header : list of str
+        The names of the columns.
+    rows : list of lists of str
+        The cells, already formatted.
+
+    Examples
+    --------
+    >>> TableSection("Classes", header=["class", "share"], rows=[["yes", "64%"]]).rows
+    [['yes', '64%']]
+    """
 
     kind = "table"
 

@@ -53,7 +53,13 @@ _TAXI = """\
 
 
 def load_taxi() -> pd.DataFrame:
-    """The lengths of 100 taxi trips, in km, from M. Grabowski (2009). There is no target."""
+    """The lengths of 100 taxi trips, in km, from M. Grabowski (2009). There is no target.
+
+    Examples
+    --------
+    >>> load_taxi()["km"].head(3).tolist()
+    [21.0, 22.0, 36.0]
+    """
     return pd.DataFrame({"km": list(map(float, _TAXI.split()))})
 
 
@@ -62,12 +68,23 @@ def load_penguins() -> pd.DataFrame:
 
     Collected by Kristen Gorman and the Palmer Station LTER, and published under CC0 by Horst, Hill and
     Gorman (2020) as *palmerpenguins*. Here `species` is moved to the end.
+
+    Examples
+    --------
+    >>> load_penguins().shape
+    (344, 8)
     """
     return read_table(PENGUINS)
 
 
 def load_weather() -> pd.DataFrame:
-    """The 14 mornings of Quinlan (1986), *Induction of Decision Trees*."""
+    """The 14 mornings of Quinlan (1986), *Induction of Decision Trees*.
+
+    Examples
+    --------
+    >>> load_weather().columns.tolist()
+    ['outlook', 'temperature', 'humidity', 'windy', 'play']
+    """
     table = pd.DataFrame(map(str.split, _WEATHER.splitlines()), columns=list(_WEATHER_VALUES))
     return table.astype({name: pd.CategoricalDtype(values) for name, values in _WEATHER_VALUES.items()})
 

@@ -56,20 +56,44 @@ def read_table(path: PathLike | Sequence[PathLike], **overrides: Any) -> pd.Data
 
     Parameters
     ----------
-    encoding, separator : str
-    sheet, table : str
-        Which sheet of a workbook, and which table of a database or of a zip archive.
-    skip_rows, skip_last : int
-        Lines above the header, and rows at the end.
+    path : path or list of paths
+        The file, or several files with the same columns.
+    encoding : str
+        The encoding of a text file, such as "cp1250".
+    separator : str
+        The character between its cells.
+    sheet : str
+        The sheet of a workbook.
+    table : str
+        The table of a database, or of a zip archive.
+    skip_rows : int
+        The number of lines above the header.
+    skip_last : int
+        The number of rows at the end that are not data.
     header : bool
+        Whether the first row holds the names of the columns.
     decimal : {".", ","}
+        The decimal mark.
     date_order : {"dmy", "mdy", "ymd"}
-    missing, not_missing : list of str
-        More markers of a missing cell, and usual markers that are values in this file.
+        The order of day, month and year.
+    missing : list of str
+        More markers of a missing cell.
+    not_missing : list of str
+        Usual markers of a missing cell that are values in this file.
     types : dict
         From a column's name to "numeric", "nominal" or "date".
     keep_spellings : bool
         Leave rare spellings apart from the common ones.
+
+    Returns
+    -------
+    DataFrame
+
+    Examples
+    --------
+    >>> from orepan.datasets import PENGUINS
+    >>> read_table(PENGUINS, types={"year": "nominal"})["year"].cat.categories.tolist()
+    ['2007', '2008', '2009']
     """
     known = [option.name for option in fields(ReadOptions) if option.name != "keeps_totals"]
     unknown = [name for name in overrides if name not in known]

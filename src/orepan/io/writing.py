@@ -40,6 +40,22 @@ def write_table(frame: Any, path: PathLike) -> None:
 
     Row labels are left out unless they have a name, and outside Parquet, durations become seconds.
     The file appears whole or not at all.
+
+    Parameters
+    ----------
+    frame : DataFrame
+        The table.
+    path : path
+        The file to write. Its ending chooses the format.
+
+    Examples
+    --------
+    >>> from pathlib import Path
+    >>> from tempfile import TemporaryDirectory
+    >>> with TemporaryDirectory() as folder:
+    ...     write_table(pd.DataFrame({"km": [1.5, 4]}), f"{folder}/trips.csv")
+    ...     Path(folder, "trips.csv").read_text("utf-8-sig").split()
+    ['km', '1.5', '4']
     """
     path = at_home(path)
     with replacing(path) as (temporary,):

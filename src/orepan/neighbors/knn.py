@@ -28,7 +28,15 @@ _WINNER_LEAD = 1 + 1e-12  # so that the largest probability names the predicted 
 
 @dataclass(eq=False, repr=False)
 class NearestNeighbors(Model):
-    """What the classifier and the regressor share: they hold the training rows, and search them."""
+    """What the classifier and the regressor share: they hold the training rows, and search them.
+
+    Attributes
+    ----------
+    metric_ : Metric
+        The distance, with the column scales that it learned from the training rows.
+    n_rows_ : int
+        The number of rows that the model holds.
+    """
 
     n_neighbors: int = 1
     metric: str = "heom"
@@ -37,6 +45,7 @@ class NearestNeighbors(Model):
     settings = (N_NEIGHBORS, METRIC, N_JOBS)
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Learn the metric, and store the rows."""
         self._store_rows(*self._learn_metric(X, y, sample_weight))
         _, weight = self._inputs(X, sample_weight)
         self._row_numbers = np.flatnonzero(weight)  # Rows of weight 0 are not stored, but keep their numbers.

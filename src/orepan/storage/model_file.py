@@ -23,6 +23,7 @@ _READ_FORMATS = (1, 2)
 MOST_BYTES = 2**30  # unpacked
 MOST_JSON_BYTES = 2**26
 MANIFEST = "model.json"
+_IF_TOO_LARGE = "Check the file's name, or fit a smaller model."
 _DIALECT_KEY = "habits"  # fixed by the format
 
 # From the stable name of each kind of model to its class.
@@ -106,11 +107,11 @@ def read_model(path: Path, kinds: Kinds) -> tuple[Any, dict[str, str]]:
     """The model, and the dialect of the file that it was trained on."""
     try:
         if path.stat().st_size > MOST_BYTES:
-            raise OrepanError(f"it is too large for a model: the limit is {MOST_BYTES >> 20:,} MB.")
+            raise OrepanError(f"it is too large for a model: the limit is {MOST_BYTES >> 20:,} MB. {_IF_TOO_LARGE}")
         with zipfile.ZipFile(path) as archive:
             problem = _oversize({member.filename: member.file_size for member in archive.infolist()})
             if problem:
-                raise OrepanError(f"it is too large for a model: {problem}.")
+                raise OrepanError(f"it is too large for a model: {problem}. {_IF_TOO_LARGE}")
             manifest = json.loads(_read_member(archive, MANIFEST))
             if manifest["format"] not in _READ_FORMATS:
                 raise OrepanError(f"it is in model format {quote(manifest['format'])}. Upgrade orepan to read it.")

@@ -65,5 +65,6 @@ class Guard:
             return response
         limit = MOST_UPLOAD_BYTES if request.url.path == UPLOADS else MOST_FORM_BYTES
         if "transfer-encoding" in headers or int(headers.get("content-length", 0)) > limit:
-            return PlainTextResponse(f"A request must state its size, and the limit is {limit >> 20:,} MB.", 413)
+            refusal = f"A request must state its size, and the limit is {limit >> 20:,} MB."
+            return PlainTextResponse(f"{refusal} Use the command line for more.", 413)
         return None

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from orepan._arrays import floats, integers
+from orepan._arrays import Bytes, Bytes2D, Floats, Floats2D, Integers, floats, integers
 from orepan._jit import inline, kernel, step
 from orepan.clustering.kernels.bytes import first_position, larger, least, load, store, where_equal
 from orepan.neighbors.kernels.distance import MetricArrays, measure, measures_from
@@ -20,19 +20,19 @@ BEYOND = 255  # the level of a pair that is not within the limit, and of a row t
 
 class Pairs(NamedTuple):
     arrays: MetricArrays
-    points: np.ndarray
-    weight: np.ndarray
-    number: np.ndarray  # for each row; a tie goes to the lower
-    levels: np.ndarray  # rows x rows, padded to whole blocks
-    ceiling: np.ndarray  # for each level, the largest measure that it holds
+    points: Floats2D
+    weight: Floats
+    number: Integers  # for each row; a tie goes to the lower
+    levels: Bytes2D  # rows x rows, padded to whole blocks
+    ceiling: Floats  # for each level, the largest measure that it holds
 
 
 class Candidates(NamedTuple):
     """Each array has a line for each seed."""
 
-    joined: np.ndarray  # for each row: the level at which it joined, or BEYOND
-    bound: np.ndarray  # for each level: the weight of the members before it and of all rows that could still join
-    reached: np.ndarray  # the level up to which the candidate is known; BEYOND if it is whole
+    joined: Bytes2D  # for each row: the level at which it joined, or BEYOND
+    bound: Floats2D  # for each level: the weight of the members before it and of all rows that could still join
+    reached: Bytes  # the level up to which the candidate is known; BEYOND if it is whole
 
 
 class _Growth(NamedTuple):
@@ -49,7 +49,7 @@ class _Growth(NamedTuple):
 
 
 @kernel
-def fill_levels(pairs: Pairs, columns: np.ndarray, limit: float, start: int, stop: int, ceiling: np.ndarray) -> None:
+def fill_levels(pairs: Pairs, columns: Floats2D, limit: float, start: int, stop: int, ceiling: Floats) -> None:
     """Write the levels of the rows from `start` to `stop`, and raise `ceiling` to their measures."""
     measures = floats(len(pairs.points))
     unit = max(limit, 1e-300) / (BEYOND - 1)
@@ -65,7 +65,7 @@ def fill_levels(pairs: Pairs, columns: np.ndarray, limit: float, start: int, sto
 
 
 @kernel
-def weigh_neighbours(levels: np.ndarray, weight: np.ndarray, rows: np.ndarray, out: np.ndarray) -> None:
+def weigh_neighbours(levels: Bytes2D, weight: Floats, rows: Integers, out: Floats) -> None:
     """Add the weight of each of `rows` to all rows within the limit of it."""
     for row in rows:
         from_row = levels[row]
@@ -75,7 +75,7 @@ def weigh_neighbours(levels: np.ndarray, weight: np.ndarray, rows: np.ndarray, o
 
 
 @kernel
-def forget_rows(candidates: Candidates, seeds: np.ndarray, rows: np.ndarray) -> None:
+def forget_rows(candidates: Candidates, seeds: Integers, rows: Integers) -> None:
     """A candidate that loses some `rows` is known only up to the level at which the first of them joined."""
     for seed in seeds:
         reached = candidates.reached[seed]
@@ -86,7 +86,7 @@ def forget_rows(candidates: Candidates, seeds: np.ndarray, rows: np.ndarray) -> 
 
 
 @kernel
-def grow_candidates(pairs: Pairs, closed: np.ndarray, seeds: np.ndarray, to_beat: float, out: Candidates) -> None:
+def grow_candidates(pairs: Pairs, closed: Bytes, seeds: Integers, to_beat: float, out: Candidates) -> None:
     """`closed` is 0 for a free row and BEYOND for any other. A candidate stops once its bound is below `to_beat`."""
     level = closed.copy()
     members = integers(len(closed) // BLOCK_SIZE)

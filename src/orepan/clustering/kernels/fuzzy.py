@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from orepan._arrays import floats
+from orepan._arrays import Floats, Floats2D, floats
 from orepan._jit import kernel
 from orepan.networks.kernels.units import dot
 
@@ -11,7 +11,7 @@ _BLOCK = 256  # rows at a time: the innermost loops run over them, and vectorise
 
 @kernel
 def fuzzy_pass(
-    columns: np.ndarray, weight: np.ndarray, start: int, stop: int, centres: np.ndarray, m: float, sums: np.ndarray
+    columns: Floats2D, weight: Floats, start: int, stop: int, centres: Floats2D, m: float, sums: Floats2D
 ) -> float:
     """One step of Bezdek's alternation, for the rows from `start` to `stop`. Returns their share of the objective.
 

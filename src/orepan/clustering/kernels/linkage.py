@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from orepan._arrays import floats, integers
+from orepan._arrays import Floats, Floats2D, floats, integers
 from orepan._jit import inline, kernel, step
 
 AVERAGE, WARD, CENTROID = range(3)
@@ -43,7 +43,7 @@ def _find_neighbour(
 
 
 @kernel
-def link_weighted(distances: np.ndarray, weight: np.ndarray, rule: int, merges: np.ndarray) -> None:
+def link_weighted(distances: Floats, weight: Floats, rule: int, merges: Floats2D) -> None:
     """Write SciPy's linkage matrix, as if each row came `weight` times. `distances` and `weight` are used up.
 
     This is Müllner's generic algorithm (2011). `min_distance` is a lower bound on each cluster's distance to a later

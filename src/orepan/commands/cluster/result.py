@@ -50,7 +50,9 @@ class ClusterResult(Reported):
     clusters : list
         Each one's `rows`, `share` and `description`.
     silhouette : float
+        The mean silhouette coefficient, from -1 to 1.
     findings : list
+        Each has a `code`, its `text` and its `values`.
     """
 
     command = "cluster"

@@ -35,13 +35,16 @@ class CompareResult(Reported):
 
     Attributes
     ----------
-    recommended, best : str or None
-        The smallest candidate within a standard error of the best; and the best.
+    best : str or None
+        The candidate with the highest score.
+    recommended : str or None
+        The smallest candidate within a standard error of the best.
     candidates : list
         The best first. Each has its `name`, its `score` and its `p_value` against the best.
     splits : DataFrame
         Every candidate's figures on every split.
     findings : list
+        Each has a `code`, its `text` and its `values`.
     """
 
     command = "compare"

@@ -24,9 +24,11 @@ class ProfileResult(Reported):
     columns : list
         Each one's `name`, `type`, `role`, `missing` and `distinct`; and its `rank` against the target.
     identifiers, constants, leaks : list of str
+        The names of the columns of that kind.
     distribution : Distribution or None
         The fits to `column`, with the `verdict` and the `answer`.
     findings : list
+        Each has a `code`, its `text` and its `values`.
     """
 
     command = "profile"

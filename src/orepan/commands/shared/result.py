@@ -59,7 +59,17 @@ class Result(ABC):
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Reported(Result):
-    """A result with a page, whose template is the `report.html` beside its class."""
+    """The base of the results that have a report.
+
+    Its template is the `report.html` beside the subclass.
+
+    Attributes
+    ----------
+    files : dict
+        The paths that were written, by their role. The main one is first.
+    seconds : float
+        How long the command took.
+    """
 
     def to_html(self) -> str:
         """The report, as one page that needs nothing else."""

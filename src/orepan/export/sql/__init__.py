@@ -19,10 +19,32 @@ _MOST_COLUMNS = 1_600  # read and worked out, as PostgreSQL allows
 
 
 def to_sql(model: Any, table: str = "data", dialect: str = "sqlite", prefix: str = "") -> str:
-    """A SELECT of the columns of `table`, and then those that `orepan predict` adds.
+    """Write a model as one SELECT, which gives the columns of `table` and then those that `orepan predict` adds.
 
-    `dialect` is "sqlite", "duckdb" or "postgres". A dot in `table` ends the name of its schema. `prefix`
-    goes before the new columns' names, for a table that has such columns already.
+    Parameters
+    ----------
+    model : estimator
+        A fitted model.
+    table : str, default="data"
+        The table that the query reads. Write "schema.table" to name its schema.
+    dialect : {"sqlite", "duckdb", "postgres"}, default="sqlite"
+        The database that will run the query.
+    prefix : str, default=""
+        Text to put before the new columns' names, for a table that has such columns already.
+
+    Returns
+    -------
+    str
+
+    Examples
+    --------
+    >>> import sqlite3
+    >>> from contextlib import closing
+    >>> from orepan.trees import CARTClassifier
+    >>> query = to_sql(CARTClassifier().fit([[1], [2], [4], [5]], list("aabb")))
+    >>> with closing(sqlite3.connect(":memory:")) as database:
+    ...     database.execute("CREATE TABLE data AS SELECT 4.5 AS x0").execute(query).fetchone()[:2]
+    (4.5, 'b')
     """
     name = dialect.lower().replace("postgresql", "postgres")
     if name not in DIALECTS:

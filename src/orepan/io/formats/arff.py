@@ -103,7 +103,10 @@ def _read_data(lines: _Lines, attributes: list[_Attribute]) -> tuple[list[list[s
     line_numbers = []
     weights = {}
     omitted = [attribute.omitted for attribute in attributes]
-    for line_number, line in lines:
+    # Rows are counted first, because a short sparse row expands to every attribute.
+    data_lines = [(number, line) for number, line in lines if line.lstrip()[:1] not in ("", "%")]
+    check_size(len(data_lines), len(attributes))
+    for line_number, line in data_lines:
         tokens = list(filter(None, line.split(","))) if _PLAIN_ROW.fullmatch(line) else _tokens(line)
         if not tokens:
             continue
@@ -119,7 +122,6 @@ def _read_data(lines: _Lines, attributes: list[_Attribute]) -> tuple[list[list[s
             )
         rows.append(tokens)
         line_numbers.append(line_number)
-        check_size(len(rows), len(attributes))
     if not rows:
         raise OrepanError("it has no data rows, only names.")
     return rows, line_numbers, weights

@@ -33,7 +33,7 @@ def read(path: Path, options: ReadOptions) -> Source:
         numbered = [(number, line) for number, line in enumerate(_LINE_BREAK.split(text), 1) if line.strip()]
         lines = np.array([number for number, _ in numbered])
         rows = (_row(line, number) for number, line in numbered)
-    columns = _columns(iter(rows))
+    columns = _columns(iter(rows), n_rows=len(rows if lines is None else lines))
     if not columns:
         raise OrepanError("it has no data rows.")
     if len(next(iter(columns.values()))) == 1 and any(type(values[0]) in (list, dict) for values in columns.values()):
@@ -63,14 +63,14 @@ def _row(line: str, number: int) -> dict[str, Any]:
     return row
 
 
-def _columns(rows: Iterator[dict[str, Any]]) -> dict[str, list[Any]]:
+def _columns(rows: Iterator[dict[str, Any]], n_rows: int) -> dict[str, list[Any]]:
     columns: dict[str, list[Any]] = {}
-    n_rows = 0
+    n_read = 0
     while batch := list(islice(rows, _BATCH_ROWS)):
         new_keys = [key for key in dict.fromkeys(chain.from_iterable(batch)) if key not in columns]
-        check_size(n_rows + len(batch), len(columns) + len(new_keys))
-        columns |= {key: [None] * n_rows for key in new_keys}
+        check_size(n_rows, len(columns) + len(new_keys))
+        columns |= {key: [None] * n_read for key in new_keys}
         for key, values in columns.items():
             values += [row.get(key) for row in batch]
-        n_rows += len(batch)
+        n_read += len(batch)
     return columns

@@ -55,6 +55,8 @@ def _split(text: str, separator: str, n_skipped: int, has_quotes: bool) -> Grid:
     lines_before = [0]  # each row, and the next: a quoted cell may span lines
     n_fields = []
     width = 1
+    # Without quotes each line is a row, so a table that is too large is known as soon as its width is.
+    fewest_rows = 0 if has_quotes and '"' in text else text.count("\n") - n_skipped
     try:
         for row in reader:
             rows.append(row)
@@ -62,7 +64,7 @@ def _split(text: str, separator: str, n_skipped: int, has_quotes: bool) -> Grid:
             n_fields.append(len(row))
             width = max(width, len(row))
             if len(rows) * width >= _CELLS_PER_BLOCK:
-                check_size(len(n_fields), width)
+                check_size(max(len(n_fields), fewest_rows), width)
                 blocks.append(_padded(rows, width))
                 rows = []
     except csv.Error as error:

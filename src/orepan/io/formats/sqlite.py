@@ -57,7 +57,8 @@ def read(path: Path, options: ReadOptions) -> Source:
 def _fetch(connection: sqlite3.Connection, table: str) -> tuple[list[str], list[tuple]]:
     """Return the names and the rows, once a count that stops at the limit has shown that they fit."""
     width = len(_select(connection, table, "*", limit=0).description)
-    n_rows = len(_select(connection, table, "1", limit=MOST_CELLS // width + 1).fetchall())
+    counting = f"SELECT count(*) FROM (SELECT 1 FROM {sql_identifier(table)} LIMIT ?)"
+    (n_rows,) = connection.execute(counting, [MOST_CELLS // width + 1]).fetchone()
     check_size(n_rows, width)
     cursor = _select(connection, table, "*", limit=_NO_LIMIT)
     return [column[0] for column in cursor.description], cursor.fetchall()

@@ -19,7 +19,7 @@ from orepan.io.layout.grid import Grid
 from orepan.io.layout.table import find_table
 from orepan.io.layout.totals import without_totals
 from orepan.io.options import ReadOptions
-from orepan.io.source import Cells, Note, Source, SourceColumn, check_size, check_unpacked_size
+from orepan.io.source import Cells, Note, Source, SourceColumn, TooLarge, check_size, check_unpacked_size
 from orepan.io.stored import Stored
 from orepan.io.values import LARGEST_EXACT_INTEGER, match
 
@@ -80,6 +80,10 @@ def read(path: Path, options: ReadOptions) -> Source:
             name, source = _chosen_sheet(_Book(book, options, has_merged_cells=not is_ods), options.sheet)
         uncalculated = uncalculated_cells(path, name) if members else {}
     except (CalamineError, zipfile.BadZipFile, zlib.error) as error:
+        if "Cell limit exceeded" in str(error):  # calamine's own limit, on the range from the first cell to the last
+            raise TooLarge(
+                "a sheet spans over 100,000,000 cells, which is the limit. Delete any stray cell, or save it as CSV."
+            ) from None
         raise OrepanError(f"it is not a workbook that can be read ({error}). Save it again as xlsx.") from None
     except OverflowError:
         raise OrepanError("a cell is shown as a time, but is too large for one. Format it as a number.") from None

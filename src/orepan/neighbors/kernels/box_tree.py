@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from orepan._arrays import floats
+from orepan._arrays import Flags, Floats, Floats2D, Integers, Singles2D, Singles3D, floats
 from orepan._jit import allocating, kernel, step
 from orepan.neighbors.kernels.distance import MetricArrays
 from orepan.neighbors.kernels.projection import Projector, project
@@ -18,15 +18,15 @@ class BoxTree(NamedTuple):
 
     arrays: MetricArrays
     projector: Projector
-    points: np.ndarray
-    penalty: np.ndarray  # for each row
-    slot: np.ndarray  # for each row, its place in the blocks of level 0
-    row: np.ndarray  # for each slot
-    projections: np.ndarray  # blocks x dimensions x positions
-    offset: np.ndarray  # blocks x positions: where a scan's sum starts; the row's penalty, or infinity if it is off
-    low: np.ndarray  # the corners of the boxes, in the blocks of all higher levels; an empty box has low > high
-    high: np.ndarray
-    level_start: np.ndarray  # where each level from 1 on starts in `low` and `high`
+    points: Floats2D
+    penalty: Floats  # for each row
+    slot: Integers  # for each row, its place in the blocks of level 0
+    row: Integers  # for each slot
+    projections: Singles3D  # blocks x dimensions x positions
+    offset: Singles2D  # blocks x positions: where a scan's sum starts; the row's penalty, or infinity if it is off
+    low: Singles3D  # the corners of the boxes, in the blocks of all higher levels; an empty box has low > high
+    high: Singles3D
+    level_start: Integers  # where each level from 1 on starts in `low` and `high`
 
 
 class Workspace(NamedTuple):
@@ -71,7 +71,7 @@ def _fit_box(tree: BoxTree, level: int, block: int) -> None:
 
 
 @kernel
-def fill_blocks(tree: BoxTree, projections: np.ndarray) -> None:
+def fill_blocks(tree: BoxTree, projections: Singles2D) -> None:
     """Copy rows x dimensions into the blocks of level 0."""
     for slot, row in enumerate(tree.row):
         for k in range(projections.shape[1]):
@@ -79,7 +79,7 @@ def fill_blocks(tree: BoxTree, projections: np.ndarray) -> None:
 
 
 @kernel
-def switch_all(tree: BoxTree, on: np.ndarray) -> None:
+def switch_all(tree: BoxTree, on: Flags) -> None:
     """Switch each row on or off, and fit the boxes from the bottom up. Boxes and offsets must start as infinite."""
     for slot, row in enumerate(tree.row):
         tree.offset[slot // BLOCK_SIZE, slot % BLOCK_SIZE] = tree.penalty[row] if on[row] else np.inf

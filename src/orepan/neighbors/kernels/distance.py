@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from orepan._arrays import Flags, Floats, Floats2D, Integers
 from orepan._jit import inline, kernel, step
 
 # how the columns' distances are combined
@@ -23,12 +24,12 @@ class MetricArrays(NamedTuple):
     """A metric as arrays. Rows hold numbers and category codes, with NaN where a cell is missing."""
 
     power: int
-    nominal: np.ndarray  # for each column
-    scale: np.ndarray  # the factor on the difference of two known values
-    cap: np.ndarray  # the most that two known values can be apart; it makes all unequal categories equally far
-    to_missing: np.ndarray  # how far a missing value is from any other
-    first_line: np.ndarray  # where each column begins in `profile`; a nominal one has a line for each category
-    profile: np.ndarray  # lines x classes: the class shares that HVDM compares, or no classes
+    nominal: Flags  # for each column
+    scale: Floats  # the factor on the difference of two known values
+    cap: Floats  # the most that two known values can be apart; it makes all unequal categories equally far
+    to_missing: Floats  # how far a missing value is from any other
+    first_line: Integers  # where each column begins in `profile`; a nominal one has a line for each category
+    profile: Floats2D  # lines x classes: the class shares that HVDM compares, or no classes
 
 
 @inline
@@ -107,9 +108,7 @@ def measures_from(arrays: MetricArrays, point: np.ndarray, columns: np.ndarray, 
 
 
 @kernel
-def measure_pairs(
-    arrays: MetricArrays, points: np.ndarray, others: np.ndarray, partner: np.ndarray, out: np.ndarray
-) -> None:
+def measure_pairs(arrays: MetricArrays, points: Floats2D, others: Floats2D, partner: Integers, out: Floats) -> None:
     """From each point to `others[partner]`."""
     for i in range(len(points)):
         out[i] = measure(arrays, points[i], others[partner[i]])

@@ -2,14 +2,12 @@
 
 import numpy as np
 
-from orepan._arrays import FIBONACCI
+from orepan._arrays import FIBONACCI, Floats2D, Integers
 from orepan._jit import inline, kernel
 
 
 @kernel
-def group_duplicates(
-    points: np.ndarray, label: np.ndarray, slots: np.ndarray, first_row: np.ndarray, group: np.ndarray
-) -> int:
+def group_duplicates(points: Floats2D, label: Integers, slots: Integers, first_row: Integers, group: Integers) -> int:
     """Write each row's `group` of equal rows of one label, and each group's `first_row`. Returns how many groups.
 
     `slots` is an empty hash table: -1s, more of them than rows, and a power of two.

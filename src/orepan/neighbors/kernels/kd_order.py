@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from orepan._arrays import floats
+from orepan._arrays import Integers, Singles2D, floats
 from orepan._jit import kernel, step
 from orepan.neighbors.kernels.box_tree import BOX_DIMENSIONS
 from orepan.neighbors.kernels.simd import BLOCK_SIZE
@@ -11,7 +11,7 @@ _SAMPLE_ROWS = 64  # from which a range's widest dimension is judged; a range th
 
 
 @kernel
-def sort_kd(projections: np.ndarray, order: np.ndarray, leaf_size: int) -> None:
+def sort_kd(projections: Singles2D, order: Integers, leaf_size: int) -> None:
     """Permute `order` by cutting it again and again along its widest dimension, down to `leaf_size` rows."""
     key = floats(len(order))
     ranges = [(0, len(order))]

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from orepan._arrays import floats
+from orepan._arrays import Floats, Floats2D, Singles2D, floats
 from orepan._jit import inline, kernel, summing
 from orepan.neighbors.kernels.distance import SQUARES, MetricArrays, root
 from orepan.neighbors.kernels.vectors import VECTOR_SIZE, add_scaled, store_vector, zero_vector
@@ -27,12 +27,12 @@ _LARGEST_BOUND = 1e37  # finite in float32, so that infinity can mark what is ab
 class Projector(NamedTuple):
     """A linear map from rows to projections."""
 
-    middle: np.ndarray  # for each column: where a missing number falls
-    limit: np.ndarray  # numbers are clipped this far from the middle, so that none is too far from a missing one
-    missing_penalty: np.ndarray  # for each column: what a missing cell adds to its row's penalty
+    middle: Floats  # for each column: where a missing number falls
+    limit: Floats  # numbers are clipped this far from the middle, so that none is too far from a missing one
+    missing_penalty: Floats  # for each column: what a missing cell adds to its row's penalty
     # Lines x dimensions, padded to whole vectors. A number scales its column's line, and a category is its own line.
-    basis: np.ndarray
-    origin: np.ndarray  # subtracted from every projection, as float32 is finest near 0
+    basis: Floats2D
+    origin: Floats  # subtracted from every projection, as float32 is finest near 0
 
 
 @inline
@@ -73,7 +73,7 @@ def _norm(projection: np.ndarray) -> float:
 
 @kernel
 def project_all(
-    arrays: MetricArrays, projector: Projector, points: np.ndarray, projections: np.ndarray, penalty: np.ndarray
+    arrays: MetricArrays, projector: Projector, points: Floats2D, projections: Singles2D, penalty: Floats
 ) -> None:
     sums = floats(projector.basis.shape[1])
     for i in range(len(points)):

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from orepan._arrays import floats, integers
+from orepan._arrays import Floats, Floats2D, Integers, Integers2D, floats, integers
 from orepan._jit import inline, kernel, step
 from orepan.neighbors.kernels.box_tree import BoxTree, Workspace, new_workspace
 from orepan.neighbors.kernels.distance import measure
@@ -129,7 +129,7 @@ def within(
 
 @kernel
 def nearest_to_each(
-    tree: BoxTree, queries: np.ndarray, order: np.ndarray, skip_self: bool, neighbours: np.ndarray, measures: np.ndarray
+    tree: BoxTree, queries: Floats2D, order: Integers, skip_self: bool, neighbours: Integers2D, measures: Floats2D
 ) -> None:
     """For the queries in `order`. With `skip_self` they are the tree's rows, and each is left out of its search."""
     workspace = new_workspace(tree)
@@ -139,9 +139,7 @@ def nearest_to_each(
 
 
 @kernel
-def count_nearer(
-    tree: BoxTree, order: np.ndarray, radius: np.ndarray, n_inside: np.ndarray, n_covering: np.ndarray
-) -> None:
+def count_nearer(tree: BoxTree, order: Integers, radius: Floats, n_inside: Integers, n_covering: Integers) -> None:
     """For the rows in `order`, count in `n_inside` the others nearer than `radius`, and add 1 to their `n_covering`."""
     workspace = new_workspace(tree)
     neighbours = integers(len(radius))

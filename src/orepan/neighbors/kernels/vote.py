@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from orepan._arrays import Floats, Floats2D, Integers, Integers2D
 from orepan._jit import inline, kernel, step
 from orepan.neighbors.kernels.box_tree import BoxTree
 from orepan.neighbors.kernels.search import NO_ROW
@@ -19,10 +20,10 @@ from orepan.neighbors.kernels.voters import (
 
 
 class Ballot(NamedTuple):
-    label: np.ndarray  # for each row
-    tally: np.ndarray  # for each class: zeros, as scratch space
-    votes: np.ndarray  # queries x classes, or x 0 if only the winners are wanted
-    winner: np.ndarray  # for each query
+    label: Integers  # for each row
+    tally: Floats  # for each class: zeros, as scratch space
+    votes: Floats2D  # queries x classes, or x 0 if only the winners are wanted
+    winner: Integers  # for each query
 
 
 @step
@@ -50,14 +51,14 @@ def majority(label: np.ndarray, neighbours: np.ndarray, without: int, k: int) ->
 
 
 @kernel
-def majorities(label: np.ndarray, neighbours: np.ndarray, k: int, out: np.ndarray) -> None:
+def majorities(label: Integers, neighbours: Integers2D, k: int, out: Integers) -> None:
     for i in range(len(neighbours)):
         out[i] = majority(label, neighbours[i], np.int64(NO_ROW), k)
 
 
 @kernel
 def average(
-    tree: BoxTree, target: np.ndarray, weight: np.ndarray, k: int, queries: Queries, order: np.ndarray, out: np.ndarray
+    tree: BoxTree, target: Floats, weight: Floats, k: int, queries: Queries, order: Integers, out: Floats
 ) -> None:
     """The voters' weighted mean. `order` sorts the queries by home."""
     group = new_group(tree, k)
@@ -76,7 +77,7 @@ def average(
 
 
 @kernel
-def vote(tree: BoxTree, weight: np.ndarray, k: int, queries: Queries, order: np.ndarray, ballot: Ballot) -> None:
+def vote(tree: BoxTree, weight: Floats, k: int, queries: Queries, order: Integers, ballot: Ballot) -> None:
     """The classifier's vote. `order` sorts the queries by home."""
     group = new_group(tree, k)
     while len(order):

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from orepan._arrays import floats, integers
+from orepan._arrays import Floats, Floats2D, Integers, Singles2D, floats, integers
 from orepan._jit import allocating, inline, kernel, step
 from orepan.neighbors.kernels.box_tree import BoxTree, new_workspace
 from orepan.neighbors.kernels.distance import measure
@@ -34,11 +34,11 @@ _NO_BLOCK = -1
 class Queries(NamedTuple):
     """Each array has a line for each query."""
 
-    points: np.ndarray
-    projections: np.ndarray
-    penalty: np.ndarray
-    norm: np.ndarray
-    home: np.ndarray
+    points: Floats2D
+    projections: Singles2D
+    penalty: Floats
+    norm: Floats
+    home: Integers
 
 
 class Group(NamedTuple):

@@ -53,16 +53,13 @@ def _grow(
         if n_nodes > 1 or not lacking:
             break
         n_places = 2 * (n_places + lacking)  # Not even the root's children had room.
-    deferred = [
-        (
-            node,
-            NodeRows(
-                room.index[start:stop], room.weight[start:stop], room.entries, depth, seed, room.first_entry + start
-            ),
-        )
-        for node, start, stop, depth, seed in out.stack[:n_stacked].tolist()
-    ]
+    deferred = [(node, _within(room, *fields)) for node, *fields in out.stack[:n_stacked].tolist()]
     return Piece(out.records[:n_nodes].copy(), out.members[:n_members].copy(), deferred), out.candidates, work.members
+
+
+def _within(room: NodeRows, start: int, stop: int, depth: int, seed: int) -> NodeRows:
+    first_entry = room.first_entry + start
+    return NodeRows(room.index[start:stop], room.weight[start:stop], room.entries, depth, seed, first_entry)
 
 
 def _copied(rows: NodeRows, n_places: int) -> NodeRows:

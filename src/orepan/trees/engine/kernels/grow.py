@@ -55,7 +55,7 @@ def grow(
     most_rows: int,
     budget: int,
 ) -> tuple[int, int, int, int]:
-    """Grow from the root, whose rows come first in `room`. Returns how many records, members and stacked nodes there are.
+    """Grow from the root, whose rows come first in `room`. Counts the records, members and stacked nodes.
 
     It stops at a node of over `most_rows` rows, or once `budget` rows have been searched. That is what spreads the
     work over threads, and lets Ctrl-C through. It also stops when `out` is full, or `room` is. The last number is the
