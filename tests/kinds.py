@@ -11,7 +11,7 @@ UNRELEASED = {
     *(f"{name}-regressor" for name in ("compact", "scorecard", "linear", "boost", "forest", "knn", "rbf", "backprop")),
 }
 
-_OURS = {name: kind for name, kind in stored_kinds().items() if not name.startswith("plug-in")}
+_OURS = {name: kind for name, kind in stored_kinds() if not name.startswith("plug-in")}
 _STEPS = {type(method.estimator) for method in methods(Role.STEP).values()}
 
 REDUCER_KINDS = {name: kind for name, kind in _OURS.items() if issubclass(kind, Reducer)}

@@ -30,7 +30,7 @@ def new_rows():
 
 
 def test_every_stored_kind_has_a_golden_file():
-    ours = {kind for kind in stored_kinds() if not kind.startswith("plug-in ")}
+    ours = {kind for kind, _ in stored_kinds() if not kind.startswith("plug-in ")}
     held = {kind for path in GOLDEN.rglob("*.orepan") for kind in kinds_in(path)}
     assert ours - UNRELEASED == held
 

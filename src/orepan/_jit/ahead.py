@@ -5,6 +5,7 @@ All processes go through one list of kernels, and each takes the next that is ne
 
 import atexit
 import gc
+import logging
 import os
 import subprocess
 import sys
@@ -12,10 +13,11 @@ import time
 from collections import defaultdict, deque
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from functools import cache
 from importlib import import_module
 from typing import Any, Protocol
 
-from orepan._jit.build import Build, Busy, announce
+from orepan._jit.build import Build, Busy
 from orepan._jit.sources import kernel_modules, source_of
 
 _PAUSE = 0.02  # seconds between two looks at a lock
@@ -40,13 +42,13 @@ def register(kernel: Declared) -> None:
 def load(build: Build) -> Any:
     """The compiled function. If it has to be compiled, the kernels that go with it are compiled alongside."""
     if build.compiled is None and not build.is_stored:
+        _announce()
         package = build.function.__module__.rpartition(".")[0]
         if build.function.__module__ in _together(package):
             start(package)
     while True:
         with suppress(Busy):
             return build.load()
-        announce()
         try:
             _wanted.popleft().store()
         except (IndexError, Busy):
@@ -58,12 +60,14 @@ def start(*packages: str) -> None:
     modules = [module for package in packages for module in _together(package) if module not in _asked]
     _asked.update(modules)
     missing = _missing(modules)
+    if missing:
+        _announce()
     _wanted.extend(missing)
     _start_helpers(missing, _MOST_HELPERS)
 
 
-def compile_all(progress: Callable[[int, int], None]) -> list[Build]:
-    """Compile every kernel that is not in the cache. Returns those."""
+def compile_all(progress: Callable[[int, int], None]) -> int:
+    """Compile every kernel that is not in the cache, and return how many those were."""
     missing = _missing(kernel_modules())
     _start_helpers(missing, len(missing))
     left = missing
@@ -74,7 +78,7 @@ def compile_all(progress: Callable[[int, int], None]) -> list[Build]:
                 build.store()
         left = [build for build in left if build.compiled is None and not build.is_stored]
         time.sleep(_PAUSE)
-    return missing
+    return len(missing)
 
 
 def compile_all_in_background() -> None:
@@ -95,6 +99,12 @@ def help_with(modules: Sequence[str], niceness: int) -> None:
         for build in _builds([module]):
             with suppress(Busy):
                 build.store()
+
+
+@cache
+def _announce() -> None:
+    """Explain the wait, once."""
+    logging.getLogger("orepan").warning("orepan is compiling once what this method needs; later runs skip the wait.")
 
 
 def _together(package: str) -> list[str]:

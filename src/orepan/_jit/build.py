@@ -4,12 +4,11 @@ Numba would run a damaged file, and crash, so a checksum lies beside the files. 
 compiling the same code. A cache that cannot be read or written costs a recompile, and nothing more.
 """
 
-import logging
 import sys
 import zlib
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
-from functools import cache, cached_property
+from functools import cached_property
 from hashlib import sha256
 from pathlib import Path
 from types import FunctionType
@@ -69,7 +68,6 @@ class Build:
             return
         with self._lock():
             if self.compiled is None and not self.is_stored:  # Whoever had the lock may have just finished.
-                announce()
                 self._remove_damaged_and_stale_files()
                 self._make()
 
@@ -124,9 +122,3 @@ _DIGITS = 8
 
 def _digest(*parts: object) -> str:
     return sha256(repr(parts).encode()).hexdigest()[:_DIGITS]
-
-
-@cache
-def announce() -> None:
-    """Explain the wait, once."""
-    logging.getLogger("orepan").warning("orepan is compiling once what this method needs; later runs skip the wait.")

@@ -5,7 +5,6 @@ from typing import Any, Self
 
 import numpy as np
 from sklearn.base import is_classifier
-from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
 from sklearn.utils.validation import check_is_fitted
 
 from orepan._settings import N_JOBS, RANDOM_STATE, Setting
@@ -73,6 +72,8 @@ class _Boost(Additive):
             self.link_ = Link(Scale.VALUE, limits=Limits.of(rows.target, rows.weight, fitted))
 
     def _boosted(self, rows: EncodedRows) -> tuple[Any, Inputs]:
+        from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
+
         telling = 2 * (len(rows) - np.bincount(rows.target).max()) if rows.n_classes else len(rows)
         held = np.zeros(len(rows), bool)
         if self.n_rounds is None and telling >= _VALIDATED_FROM:

@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.linear_model import LogisticRegression, Ridge
 
 from orepan._settings import Setting
 from orepan._threads import one_blas_thread
@@ -130,6 +129,8 @@ class LinearClassifier(AdditiveClassifier, _Linear):
             # Newton's method is quicker while the coefficients are few. A constant column stands in for none.
             solver = "newton-cholesky" if exact.size <= _MOST_NEWTON_COEFFICIENTS else "lbfgs"
             inputs = design.values.T if len(design.lines) else np.zeros((len(rows), 1))
+            from sklearn.linear_model import LogisticRegression
+
             model = LogisticRegression(C=1 / self.alpha, solver=solver, max_iter=1_000, tol=1e-6)
             with one_blas_thread(), warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
                 model.fit(inputs, rows.target, rows.weight)
@@ -164,6 +165,8 @@ class LinearRegressor(AdditiveRegressor, _Linear):
         exact = np.zeros((len(design.lines) + 1, 1))
         if len(design.lines):
             with one_blas_thread():
+                from sklearn.linear_model import Ridge
+
                 model = Ridge(self.alpha).fit(design.values.T, target, rows.weight)
             exact[:, 0] = model.intercept_, *model.coef_
         fitted = exact[0] + exact[1:, 0] @ design.values

@@ -10,8 +10,6 @@ from orepan.data.model import Model
 from orepan.errors import OrepanError
 from orepan.io.cells.scales import for_columns
 from orepan.io.reading import naming
-from orepan.prepare.base import RowStep
-from orepan.reduction.base import Reducer
 from orepan.storage.model_file import read_model, write_model
 
 
@@ -38,7 +36,7 @@ def save(model: Any, path: PathLike) -> None:
 
 
 def write_to(model: Any, path: Path) -> None:
-    if isinstance(model, Reducer | RowStep):
+    if hasattr(model, "fit_resample"):  # a reducer, or a step that changes the rows
         raise OrepanError("A reducer is no model. Save a ReducedClassifier, or write the reduced table.")
     is_ours = isinstance(model, TableEstimator)
     if is_ours and not model.__sklearn_is_fitted__():
@@ -46,7 +44,7 @@ def write_to(model: Any, path: Path) -> None:
     dialect = model.dialect_ if is_ours else {}
     if isinstance(model, Model):  # It says nothing of the columns that it does not read.
         dialect = for_columns(dialect, model.columns_needed().names)
-    write_model(model, dialect, path, stored_kinds())
+    write_model(model, dialect, path, stored_kinds)
 
 
 def load(path: PathLike) -> Any:
@@ -72,6 +70,6 @@ def load(path: PathLike) -> Any:
     """
     path = existing_file(path)
     with naming(path):
-        model, dialect = read_model(path, stored_kinds())
+        model, dialect = read_model(path, stored_kinds)
     model.dialect_ = dialect
     return model

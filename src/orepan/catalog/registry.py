@@ -2,12 +2,12 @@
 
 import logging
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from functools import cache
 from importlib.metadata import entry_points
 from typing import Any
 
-from orepan.catalog.entries import ENTRIES, OTHER_KINDS
+from orepan.catalog.entries import entries, other_kinds
 from orepan.catalog.method import Method, Role, configure, setting_name, settings_of, user_settings
 from orepan.data.estimator import TableEstimator
 from orepan.errors import OrepanError, suggest
@@ -19,7 +19,7 @@ _NOUNS = {Role.LEARNER: "method", Role.CLUSTERER: "clustering method", Role.REDU
 @cache
 def catalog() -> list[Method]:
     """Ours, and those that other packages offer through the entry point `orepan.methods`."""
-    known = list(ENTRIES)
+    known = list(entries())
     for entry in sorted(entry_points(group="orepan.methods"), key=lambda entry: entry.name):
         try:
             method = entry.load()
@@ -41,8 +41,11 @@ def methods(role: Role = Role.LEARNER) -> dict[str, Method]:
 
 def find(typed: str, role: Role = Role.LEARNER) -> Method:
     """A name comes before an alias, and both before a name that is spelled with other dashes or spaces."""
-    known = methods(role)
     key = typed.strip().lower()
+    for method in entries():  # The search ends before the later entries are imported.
+        if (method.role, method.name) == (role, key):
+            return method
+    known = methods(role)
     if key in known:
         return known[key]
     spellings = {_bare(name): method for name, method in known.items()}
@@ -90,16 +93,23 @@ def build_learner(
 
 
 def can_be_saved(estimator: Any) -> bool:
-    return type(estimator) in stored_kinds().values() and estimator.can_be_saved
+    return any(cls is type(estimator) for _, cls in stored_kinds()) and estimator.can_be_saved
 
 
-def stored_kinds() -> dict[str, type]:
-    """From each name in a model file to its class. A plug-in's is made from the name of its method."""
-    kinds = dict(OTHER_KINDS)
+def stored_kinds() -> Iterator[tuple[str, type]]:
+    """Each name in a model file, with its class. A plug-in's is made from the name of its method."""
+    for method in entries():
+        yield from _declared_kinds(method)
+    yield from other_kinds().items()
+    named = {cls for method in catalog() for _, cls in _declared_kinds(method)} | set(other_kinds().values())
     for method in catalog():
-        kinds |= zip(method.stored_as, map(type, method.estimators.values()), strict=False)
+        yield from _declared_kinds(method)
         for field, estimator in method.estimators.items():
             has_state = isinstance(estimator, TableEstimator) and estimator.can_be_saved
-            if has_state and type(estimator) not in kinds.values():
-                kinds[f"plug-in {method.name.lower()} {field}"] = type(estimator)
-    return kinds
+            if has_state and type(estimator) not in named:
+                named.add(type(estimator))
+                yield f"plug-in {method.name.lower()} {field}", type(estimator)
+
+
+def _declared_kinds(method: Method) -> Iterator[tuple[str, type]]:
+    return zip(method.stored_as, map(type, method.estimators.values()), strict=False)

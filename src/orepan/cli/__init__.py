@@ -10,7 +10,7 @@ from typing import Annotated
 import typer
 
 import orepan
-from orepan.cli import experiments, models, reducing, serving, tables, trees
+from orepan.cli import experiments, models, reducing, serving, tables, trees, warming
 from orepan.cli.running import refusing
 
 app = typer.Typer(
@@ -35,8 +35,9 @@ for command in (
     trees.export,
     models.methods,
     serving.serve,
+    warming.warm,
 ):
-    app.command(no_args_is_help=command not in (models.methods, serving.serve))(refusing(command))
+    app.command(no_args_is_help=command not in (models.methods, serving.serve, warming.warm))(refusing(command))
 
 
 def _show_version(wanted: bool) -> None:

@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING, Any
 
 import typer
 
+from orepan.cli.starting import get_ready_for
 from orepan.errors import OUT_OF_MEMORY, OrepanError
 from orepan.formatting import printable
 
@@ -86,6 +87,7 @@ def piping(run: Callable[[Path], "Result"], as_json: bool) -> None:
 
 
 def result_of(command: str, values: Mapping[str, object], **places: Any) -> "Result":
+    get_ready_for(command, values.get("method"))
     with progress_bar() as progress:
         from orepan.commands import recipes
         from orepan.commands.shared.context import Context

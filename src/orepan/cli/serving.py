@@ -8,7 +8,7 @@ import typer
 from orepan.cli.options import option
 from orepan.errors import OrepanError
 
-_EXTRA = ("fastapi", "filelock", "starlette", "uvicorn")
+_EXTRA = ("fastapi", "starlette", "uvicorn")
 
 
 def serve(

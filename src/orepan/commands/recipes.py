@@ -16,7 +16,6 @@ import tomli_w
 import orepan
 from orepan._files import at_home, existing_file
 from orepan._json import Json
-from orepan.catalog.steps import moved_step
 from orepan.commands.shared.context import Context
 from orepan.commands.shared.inputs import Input
 from orepan.commands.shared.options import Options, checked
@@ -95,7 +94,11 @@ class Recipe:
                 return [changed(key, item) for item in value]
             if key == "table_steps":
                 return {name: changed("steps", steps) for name, steps in value.items()}
-            return moved_step(value, move) if key == "steps" else value
+            if key != "steps":
+                return value
+            from orepan.catalog.steps import moved_step  # A recipe without steps need not wait for them.
+
+            return moved_step(value, move)
 
         moved = Recipe.of(self.command, {key: changed(key, value) for key, value in self.values().items()})
         return replace(self, options=moved.options)

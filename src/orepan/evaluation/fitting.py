@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 from sklearn import get_config
-from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import has_fit_parameter
 
 from orepan.data.dataset import Dataset
@@ -48,6 +47,8 @@ def _parameter(estimator: Any, name: str) -> str | None:
     if get_config()["enable_metadata_routing"]:
         # The wrapper routes weights as its parts have asked, and objects if they have not said.
         return name if name == "sample_weight" or estimator.get_metadata_routing().consumes("fit", [name]) else None
+    from sklearn.pipeline import Pipeline  # It is slow to import, and our own estimators never come this far.
+
     if isinstance(estimator, Pipeline):
         last_name, last = estimator.steps[-1]
         key = _parameter(last, name)

@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.model_selection import BaseCrossValidator
 
 from orepan.data.dataset import Dataset, number_units
 from orepan.data.names import Name
@@ -19,7 +18,7 @@ _GROUP_FOLDS_IN_TIME = 3  # each period is fitted once for each of these
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Splitter(BaseCrossValidator):
+class Splitter:
     """Splits of one dataset. Like scikit-learn's `PredefinedSplit`, it ignores the arguments of `split`."""
 
     fold: np.ndarray  # repeats x rows

@@ -4,8 +4,6 @@ from dataclasses import dataclass
 from typing import Any
 
 from sklearn.exceptions import NotFittedError
-from sklearn.frozen import FrozenEstimator
-from sklearn.model_selection import FixedThresholdClassifier, TunedThresholdClassifierCV
 from sklearn.utils.validation import check_is_fitted
 
 from orepan.data.model import ExportForm, Model, Obstacle, form_of
@@ -28,13 +26,7 @@ def unwrapped(model: Any, format_name: str, computes: bool = True) -> Exported:
 
     Of scikit-learn's wrappers only those that set a cut-off are opened, as any other may change the answers.
     """
-    wrapper = None
-    if isinstance(model, FixedThresholdClassifier | TunedThresholdClassifierCV):
-        wrapper = model
-        _require_fitted(wrapper)
-        # A fixed cut-off around a model that is already fitted needs no fit, and then has no `estimator_`.
-        model = getattr(wrapper, "estimator_", wrapper.estimator)
-        model = model.estimator if isinstance(model, FrozenEstimator) else model
+    wrapper, model = (None, model) if isinstance(model, Model) else _opened(model)
     if isinstance(model, Model):
         _require_fitted(model)
     form = form_of(model)
@@ -61,6 +53,19 @@ def unwrapped(model: Any, format_name: str, computes: bool = True) -> Exported:
     return Exported(form, None if costs is None else costs.tolist(), form.decision.place_of_positive(form.classes))
 
 
+def _opened(estimator: Any) -> tuple[Any, Any]:
+    """The wrapper that sets a cut-off, if it is one, and the model inside."""
+    from sklearn.frozen import FrozenEstimator
+    from sklearn.model_selection import FixedThresholdClassifier, TunedThresholdClassifierCV
+
+    if not isinstance(estimator, FixedThresholdClassifier | TunedThresholdClassifierCV):
+        return None, estimator
+    _require_fitted(estimator)
+    # A fixed cut-off around a model that is already fitted needs no fit, and then has no `estimator_`.
+    model = getattr(estimator, "estimator_", estimator.estimator)
+    return estimator, model.estimator if isinstance(model, FrozenEstimator) else model
+
+
 def _require_fitted(model: Any) -> None:
     try:
         check_is_fitted(model)
@@ -70,7 +75,7 @@ def _require_fitted(model: Any) -> None:
 
 def _with_cutoff(wrapper: Any, form: ExportForm) -> Exported:
     """scikit-learn answers with the positive class at the threshold itself."""
-    if isinstance(wrapper, TunedThresholdClassifierCV):
+    if hasattr(wrapper, "best_threshold_"):  # It was tuned.
         threshold = wrapper.best_threshold_
         # It is the scorer that knows the positive class, and scikit-learn offers no public way to ask.
         positive = wrapper._curve_scorer._get_pos_label()

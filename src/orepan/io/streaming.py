@@ -13,7 +13,6 @@ import pandas as pd
 
 from orepan._files import at_home, existing_file
 from orepan.errors import OrepanError
-from orepan.io.formats.parquet import concatenate
 from orepan.io.options import ReadOptions
 from orepan.io.partitions import partitions_of
 from orepan.io.reading import naming
@@ -151,4 +150,6 @@ def appending(path: Path, temporary: Path) -> Iterator[Callable[[pd.DataFrame, d
 
         yield append
         if parquet_files:
+            from orepan.io.formats.parquet import concatenate
+
             concatenate(parquet_files, temporary)

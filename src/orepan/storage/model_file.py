@@ -5,7 +5,7 @@ import json
 import math
 import zipfile
 import zlib
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from tokenize import TokenError
 from typing import Any
@@ -26,8 +26,8 @@ MANIFEST = "model.json"
 _IF_TOO_LARGE = "Check the file's name, or fit a smaller model."
 _DIALECT_KEY = "habits"  # fixed by the format
 
-# From the stable name of each kind of model to its class.
-Kinds = Mapping[str, type]
+# It lists the stable name of each kind of model with its class, and imports the classes only as far as it is read.
+Kinds = Callable[[], Iterable[tuple[str, type]]]
 
 # What a damaged manifest or array header can raise, in NumPy or in a model's `from_state`.
 _DAMAGE = (ValueError, TypeError, LookupError, AttributeError, ArithmeticError, RuntimeError, SyntaxError, TokenError)
@@ -57,7 +57,7 @@ class _Encoder:
     """Turns a model into JSON values, and collects its numeric arrays as `.npy` files."""
 
     def __init__(self, kinds: Kinds) -> None:
-        self.kind_names = {cls: name for name, cls in kinds.items()}
+        self.kinds = kinds
         self.arrays: dict[str, bytes] = {}
 
     def encode(self, value: Any) -> Any:
@@ -85,13 +85,14 @@ class _Encoder:
         return {"$array": name}
 
     def _model(self, model: Any) -> dict[str, Any]:
-        if type(model) not in self.kind_names:
+        kind = next((name for name, cls in self.kinds() if cls is type(model)), None)
+        if kind is None:
             raise _cannot_save(model)
         settings = self.encode(model.get_params(deep=False))
         # A model that is only a setting of another is not fitted, and has no state.
         fitted = hasattr(model, "to_state") and hasattr(model, "schema_")
         state = self.encode(model.to_state()) if fitted else None
-        return {"$kind": self.kind_names[type(model)], "settings": settings, "state": state}
+        return {"$kind": kind, "settings": settings, "state": state}
 
 
 def _cannot_save(value: object) -> OrepanError:
@@ -151,9 +152,10 @@ class _Decoder:
 
     def _model(self, fields: dict[str, Any]) -> Any:
         kind = fields["$kind"]
-        if kind not in self.kinds:
+        cls = next((cls for name, cls in self.kinds() if name == kind), None)
+        if cls is None:
             raise OrepanError(f"it holds the unknown kind {quote(kind)}. Upgrade orepan, or install its plug-in.")
-        model = self.kinds[kind](**fields["settings"])
+        model = cls(**fields["settings"])
         for setting in model.settings:
             value = getattr(model, setting.name)
             setting.check(value)

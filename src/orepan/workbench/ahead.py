@@ -3,6 +3,7 @@
 import time
 from contextlib import suppress
 
+from orepan._jit.ahead import compile_all_in_background
 from orepan.commands.playground.work import play, shape
 from orepan.errors import OrepanError
 from orepan.workbench import tables
@@ -20,6 +21,7 @@ _MOST_CELLS = 4_000_000
 def look_ahead(project: Project, tasks: Tasks) -> None:
     """It never returns."""
     compile_templates()
+    compile_all_in_background()
     play(shape("whirl", 50, 0), "knn", {}, "cnn", {})  # It loads kernels.
     seen = None
     while True:

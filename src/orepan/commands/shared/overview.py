@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 from orepan._json import inline
 from orepan.data.roles import IGNORED, Survey
@@ -13,7 +14,9 @@ from orepan.io.reading import Table
 from orepan.io.source import Note
 from orepan.rendering.findings import Option
 from orepan.rendering.terminal import Printer
-from orepan.screening.problem import Problem
+
+if TYPE_CHECKING:  # `predict` shows notes too, and screens nothing.
+    from orepan.screening.problem import Problem
 
 
 @dataclass(frozen=True)
@@ -66,7 +69,7 @@ class Guards:
     leaks: list[str]
 
     @classmethod
-    def of(cls, problem: Problem) -> "Guards":
+    def of(cls, problem: "Problem") -> "Guards":
         data = problem.data
         group = None if data.groups is None else str(data.groups.name)
         time = None if data.time is None else str(data.time.name)
@@ -108,7 +111,7 @@ def overview_of(name: str, table: Table, roles: Survey, notes: list[NoteLine]) -
 
 
 def overview_of_problem(
-    name: str, table: Table, problem: Problem, used: Collection[str] = (), more_notes: Sequence[Note] = ()
+    name: str, table: Table, problem: "Problem", used: Collection[str] = (), more_notes: Sequence[Note] = ()
 ) -> Overview:
     """Only the values of the target and of the `used` columns may reach a file."""
     notes = note_lines([*table.notes, *problem.notes, *more_notes], [*used, problem.data.y.name])

@@ -2,7 +2,6 @@
 
 import re
 
-import clevercsv
 import numpy as np
 
 NO_SEPARATOR = "\0"  # The table has one column. No decoded text holds a NUL.
@@ -32,6 +31,10 @@ def detect_separator(head: list[str]) -> str:
     # One column with decimal commas would otherwise be split in two.
     if not any(separator in header for separator in _CANDIDATES) and all(map(_COMMA_NUMBER.fullmatch, lines[1:])):
         return NO_SEPARATOR
+    if separator := _only_separator(lines):
+        return separator
+    import clevercsv  # It takes longer to import than a usual file takes to read.
+
     sample = "\n".join(line[:_HEAD_CHARACTERS] for line in lines)
     dialect = clevercsv.Detector().detect(sample, delimiters=list(_CANDIDATES))
     if dialect and dialect.delimiter:
@@ -43,6 +46,14 @@ def detect_separator(head: list[str]) -> str:
         if all(separator in _QUOTED.sub("", line) for line in data_lines):
             return separator
     return " " if _is_space_separated(header, data_lines) else NO_SEPARATOR
+
+
+def _only_separator(lines: list[str]) -> str:
+    """The one candidate that occurs outside quotes, if every line has it equally often. Otherwise empty."""
+    bare = [_QUOTED.sub("", line) for line in lines]
+    found = [separator for separator in _CANDIDATES if any(separator in line for line in bare)]
+    is_plain = len(found) == 1 and len({line.count(found[0]) for line in bare}) == 1
+    return found[0] if is_plain else ""
 
 
 def _is_space_separated(header: str, data_lines: list[str]) -> bool:

@@ -2,7 +2,7 @@
 
 import textwrap
 from dataclasses import dataclass
-from xml.sax.saxutils import escape
+from html import escape
 
 import numpy as np
 
@@ -141,5 +141,6 @@ def _box_shapes(describer: Describer, node: int, box: _Box) -> list[str]:
     for number, text in enumerate(box.lines, 1):
         is_prediction = is_leaf and number == len(box.lines) - 1
         bold = ' font-weight="bold"' if is_prediction else ""
-        shapes.append(f'<text x="{box.left + _PADDING:.1f}" y="{top + number * _LINE:.1f}"{bold}>{escape(text)}</text>')
+        place = f'x="{box.left + _PADDING:.1f}" y="{top + number * _LINE:.1f}"'
+        shapes.append(f"<text {place}{bold}>{escape(text, quote=False)}</text>")
     return shapes
