@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+_SCREENED_COLUMNS = 50  # Rows that differ in so many of a wide table's columns need no look at the others.
 _BEYOND_CHANCE = 10  # times the equal pairs of rows that the three finest columns would give if independent
 
 # A row is a common case if it has this many rows and this share of its class (half of one fold in ten), and
@@ -21,6 +22,9 @@ def number_duplicates(X: pd.DataFrame, target: np.ndarray, regression: bool) -> 
     missing from training and would fill its fold.
     """
     alone = np.arange(len(X))
+    some_columns = X.iloc[:, :: X.shape[1] // _SCREENED_COLUMNS + 1]
+    if some_columns.shape != X.shape and pd.util.hash_pandas_object(some_columns, index=False).is_unique:
+        return alone
     whole_rows = pd.concat([X.reset_index(drop=True), pd.Series(target)], axis=1)
     equal = pd.factorize(pd.util.hash_pandas_object(whole_rows, index=False))[0]
     if equal.max() + 1 == len(X):
@@ -52,6 +56,12 @@ def _whole_table_repeats(sizes: np.ndarray) -> bool:
 
 
 def _beyond_chance(X: pd.DataFrame, sizes: np.ndarray) -> bool:
-    collision_rates = sorted((values.value_counts(normalize=True, dropna=False) ** 2).sum() for _, values in X.items())
+    collision_rates = sorted(_collision_rate(values) for _, values in X.items())
     pairs_by_chance = len(X) * (len(X) - 1) * np.prod(collision_rates[:3])
     return bool(sizes @ (sizes - 1.0) > _BEYOND_CHANCE * pairs_by_chance)
+
+
+def _collision_rate(values: pd.Series) -> float:
+    """The probability that two rows have the same value."""
+    shares = np.bincount(pd.factorize(values.array, use_na_sentinel=False)[0]) / max(len(values), 1)
+    return float(shares @ shares)

@@ -2,6 +2,9 @@
 
 import re
 from dataclasses import dataclass
+from functools import lru_cache
+
+from orepan.io.source import MOST_COLUMNS
 
 _ID_WORDS = {"id", "uid", "uuid", "guid"}
 _NUMBERING_WORDS = {*_ID_WORDS, "ids", "key", "no", "nr", "num", "number", "code", "ref", "index", "idx", "#"}
@@ -50,6 +53,7 @@ class Name:
     words: tuple[str, ...]
 
     @classmethod
+    @lru_cache(MOST_COLUMNS, typed=True)  # Every check asks of every column.
     def of(cls, text: object) -> "Name":
         spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", str(text)).lower()
         words: list[str] = []

@@ -9,9 +9,10 @@ import pandas as pd
 
 from orepan.data.free_text import is_free_text, without_free_text
 from orepan.data.identifiers import why_identifier
+from orepan.data.measurements import measurements
 from orepan.errors import OrepanError
 from orepan.formatting import count, quote, some
-from orepan.io.column import BLANK, WEIGHT_COLUMN
+from orepan.io.column import BLANK, WEIGHT_COLUMN, is_plain
 from orepan.io.kinds import Kind, kind_of
 from orepan.io.reading import Table, find_column
 from orepan.io.source import Note
@@ -230,7 +231,8 @@ def _inputs(
     ignored = find_columns(choices.ignore, names)
     kept = find_columns(choices.use, names)
     inputs = [name for name in names if name != target]
-    ticked = [name for name in inputs if name not in ignored and _is_tick_box(frame[name])]
+    measured = measurements(frame)
+    ticked = [name for name in inputs if name not in ignored and name not in measured and _is_tick_box(frame[name])]
     if ticked:
         notes.append(Note(f"One mark or none, so a blank is a category, in {some(map(quote, ticked))}."))
         frame = frame.assign(**{name: _with_blanks(frame[name]) for name in ticked})
@@ -244,7 +246,7 @@ def _inputs(
     for name in inputs:
         if name in ignored:
             set_aside[name] = IGNORED
-        elif name in kept:
+        elif name in kept or (name in measured and name not in reserved):
             continue
         elif reason := reserved.get(name) or _why_useless(name, frame[name], len(inputs) == 1):
             set_aside[name] = reason
@@ -279,13 +281,14 @@ def weights_of(table: Table, rows: pd.Index) -> np.ndarray | None:
 
 
 def refuse_infinite(table: Table, names: list[str]) -> None:
-    for name in names:
-        if table.frame[name].dtype.kind == "f" and (infinite := np.isinf(table.frame[name].to_numpy())).any():
-            row = int(infinite.argmax())
-            raise OrepanError(
-                f"{quote(name)} is infinite in {table.source.place(row)}. "
-                f"Correct it, or read it as missing with --missing={table.frame[name][row]}."
-            )
+    floats = table.frame.select_dtypes("floating")
+    infinite = set(floats.columns[np.isinf(floats).any().to_numpy(bool)])
+    if (name := next((name for name in names if name in infinite), None)) is not None:
+        row = int(np.isinf(table.frame[name].to_numpy(float)).argmax())
+        raise OrepanError(
+            f"{quote(name)} is infinite in {table.source.place(row)}. "
+            f"Correct it, or read it as missing with --missing={table.frame[name][row]}."
+        )
 
 
 def find_columns(wanted: Sequence[str], names: list[str]) -> set[str]:
@@ -335,6 +338,9 @@ def _as_target(y: pd.Series, choices: Choices, notes: list[Note]) -> pd.Series:
 
 
 def _varies_early(values: pd.Series) -> bool:
+    if is_plain(values.dtype):
+        first = values.to_numpy()[:1_000]
+        return bool(len(first) and np.fmin.reduce(first) < np.fmax.reduce(first))
     return values.iloc[:1_000].nunique() > 1
 
 

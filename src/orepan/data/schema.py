@@ -1,8 +1,8 @@
 """The names, kinds and categories of a model's columns, and the encoding of any table by them."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
@@ -15,6 +15,7 @@ from orepan.formatting import quote, some
 from orepan.io.column import Column, HiddenColumn, is_plain
 from orepan.io.frames import has_names
 from orepan.io.kinds import Kind
+from orepan.io.source import MANY_COLUMNS, MOST_COLUMNS
 from orepan.io.values import match
 
 
@@ -36,14 +37,12 @@ class Schema:
         if len(set(names)) < len(names):
             repeated = pd.Index(names).duplicated()
             raise OrepanError(f"Two columns are named {quote(names[repeated.argmax()])}. Rename one.")
-        if all(map(is_plain, frame.dtypes)):  # This spares a Series for each column.
-            return cls(tuple(Column(name, Kind.NUMERIC) for name in names), named)
-        columns = []
-        for name, (_, values) in zip(names, frame.items(), strict=True):
-            column = Column.learn(name, values, keep_unused)
-            if column.nominal and holds_identifiers(name, values, len(column.categories)):
+        columns = list(map(_numeric_column, names))
+        for j, values in _other_columns(frame, _are_plain(frame)):
+            column = Column.learn(names[j], values, keep_unused)
+            if column.nominal and holds_identifiers(names[j], values, len(column.categories)):
                 column = replace(column, identifies=True)
-            columns.append(column)
+            columns[j] = column
         return cls(tuple(columns), named)
 
     def with_date_parts(self, frame: pd.DataFrame) -> "Schema":
@@ -92,6 +91,15 @@ class Schema:
         """The mask of the nominal columns."""
         return np.array([column.nominal for column in self.columns])
 
+    @cached_property
+    def dated(self) -> np.ndarray:
+        """The mask of the columns of dates."""
+        return np.array([column.kind is Kind.DATE for column in self.columns], bool)
+
+    @cached_property
+    def _numeric(self) -> np.ndarray:
+        return np.array([column.kind is Kind.NUMERIC for column in self.columns], bool)
+
     @property
     def identifiers(self) -> frozenset[str]:
         """The names of the columns whose categories name rows."""
@@ -119,6 +127,8 @@ class Schema:
         offered = frame.columns.tolist()
         if offered == self.names:
             return frame
+        if offered == self.names:
+            return frame
         if self.named and has_names(frame):
             positions = match(self.names, map(str, offered), exclusive=True)
             absent = [quote(name) for name, j in zip(self.names, positions, strict=True) if j < 0]
@@ -136,13 +146,19 @@ class Schema:
     def encode(self, frame: pd.DataFrame, owner: str = "the model") -> np.ndarray:
         """The table as float64, columns x rows."""
         frame = self.select(frame, owner)
+        plain = _are_plain(frame) & self._numeric[: frame.shape[1]]
         # Plain numbers are copied in one step. An infinite one is left to the loop, which names its row.
-        if all(column.kind is Kind.NUMERIC for column in self.columns) and all(map(is_plain, frame.dtypes)):
+        if plain.all() and not self.date_parts:
             encoded = np.ascontiguousarray(frame.to_numpy(float, copy=True).T)
-            if not np.isinf(encoded).any():
-                return encoded
-        encoded = np.empty((len(self.columns), len(frame)))
-        for j, (_, values) in enumerate(frame.items()):
+            plain = ~np.isinf(encoded).any(axis=1)
+        else:
+            encoded = np.empty((len(self.columns), len(frame)))
+            plain &= plain.sum() > MANY_COLUMNS  # To pick a few out of the frame would cost more than it saves.
+            if plain.any():
+                places = np.flatnonzero(plain)
+                encoded[places] = frame.iloc[:, places].to_numpy(float).T
+                plain[places] = ~np.isinf(encoded[: len(plain)]).any(axis=1, where=plain[:, None])[places]
+        for j, values in _other_columns(frame, plain):
             self.columns[j].encode(values, encoded[j])
         for j, part in enumerate(self.date_parts, frame.shape[1]):
             encoded[j] = part.of(encoded[self.source[j]])
@@ -198,3 +214,20 @@ class Schema:
         if not all(part.date in dates for part in parts):
             raise ValueError("a part has no date")
         return cls((*columns, *parts), bool(plain["named"]))
+
+
+@lru_cache(MOST_COLUMNS)
+def _numeric_column(name: str) -> Column:
+    """Every fold of a wide table would make its thousands again."""
+    return Column(name, Kind.NUMERIC)
+
+
+def _are_plain(frame: pd.DataFrame) -> np.ndarray:
+    """Which columns are NumPy's own numbers. They need no Series each."""
+    return np.array([is_plain(dtype) for dtype in frame.dtypes.tolist()], bool)
+
+
+def _other_columns(frame: pd.DataFrame, skipped: np.ndarray) -> Iterator[tuple[int, pd.Series]]:
+    if 2 * skipped.sum() > len(skipped):
+        return ((j, frame.iloc[:, j]) for j in np.flatnonzero(~skipped).tolist())
+    return ((j, values) for j, (_, values) in enumerate(frame.items()) if not skipped[j])

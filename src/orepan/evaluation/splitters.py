@@ -13,6 +13,9 @@ from orepan.data.names import Name
 from orepan.errors import OrepanError
 from orepan.formatting import count, quote
 
+# Every row is tested once in any case. More folds only leave a model more rows to learn from, which matters when few.
+_MOST_ROWS_FOR_TEN_FOLDS = 3_000
+_MOST_ROWS_FOR_TEN_PERIODS = 20_000  # Fewer periods also look further ahead.
 _FEWEST_IN_PERIOD = 30  # rows
 _GROUP_FOLDS_IN_TIME = 3  # each period is fitted once for each of these
 
@@ -71,7 +74,8 @@ class Splitter:
 
 def default_splitter(data: Dataset, seed: int) -> Splitter:
     """Ten folds, or ten later periods for rows in time. A large table needs fewer."""
-    n_splits = 10 if len(data) <= 20_000 else 5 if len(data) <= 200_000 else 3
+    most_rows_for_ten = _MOST_ROWS_FOR_TEN_FOLDS if data.time is None else _MOST_ROWS_FOR_TEN_PERIODS
+    n_splits = 10 if len(data) <= most_rows_for_ten else 5 if len(data) <= 200_000 else 3
     if data.time is None:
         return stratified_folds(data, n_splits, seed)
     n_periods = min(n_splits + 1, max(len(data) // _FEWEST_IN_PERIOD, 3))

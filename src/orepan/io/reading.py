@@ -21,7 +21,7 @@ from orepan.io.formats.fakegame import gather_outputs
 from orepan.io.formats.statistical import PROGRAMS
 from orepan.io.options import ReadOptions
 from orepan.io.signatures import format_of
-from orepan.io.source import MOST_BYTES, CodedCells, Note, Source
+from orepan.io.source import MANY_COLUMNS, MOST_BYTES, CodedCells, Note, Source
 from orepan.io.stacking import stack
 from orepan.io.unpacking import ARCHIVES, unpacked
 from orepan.io.values import match
@@ -212,7 +212,9 @@ def type_source(
     if not_missing:
         typed.dialect["not_missing"] = "\n".join(not_missing)
     notes = _abridged(source.notes + typed.notes)
-    return Table(pd.DataFrame(typed.columns, copy=False), source, notes, typed.dialect, typed.lossy, options)
+    # A copy joins columns of one type into a block, on which pandas works in one step and not column by column.
+    frame = pd.DataFrame(typed.columns, copy=len(typed.columns) > MANY_COLUMNS)
+    return Table(frame, source, notes, typed.dialect, typed.lossy, options)
 
 
 def _abridged(notes: list[Note]) -> list[Note]:

@@ -19,6 +19,7 @@ TEXT = StringDType()
 MOST_BYTES = 2**31
 MOST_CELLS = 200_000_000
 MOST_COLUMNS = 100_000
+MANY_COLUMNS = 200  # With more, what is done for each column in Python costs more than the work on its cells.
 
 _MOST_PLACES = 5
 

@@ -11,6 +11,7 @@ from scipy.stats import rankdata
 
 from orepan.data.dataset import Dataset
 from orepan.data.identifiers import FEWEST_ENTITIES, are_codes
+from orepan.data.measurements import measurements
 from orepan.data.names import Name
 from orepan.evaluation.splitters import stratified_folds
 from orepan.evaluation.validation import cross_validate
@@ -88,7 +89,8 @@ def by_evidence(data: Dataset, names: list[str], named: pd.Series | None, seed: 
     """
     if len(data) < _FEWEST_ROWS:
         return None
-    names = [name for name in names if _has_the_form(name, data)]
+    measured = measurements(data.X)
+    names = [name for name in names if name not in measured and _has_the_form(name, data)]
     least = _LEAST_EXPLAINED
     if named is not None and names:
         least = max(least, _explained(named, data)[0] + _RIVAL_MARGIN)

@@ -12,7 +12,9 @@ from orepan.data.schema import Schema
 from orepan.formatting import quote
 from orepan.io.column import BLANK, Column
 from orepan.io.kinds import Kind
+from orepan.io.source import MANY_COLUMNS
 from orepan.io.values import label
+from orepan.screening.wide import surely_unrelated
 
 _FEWEST_ROWS = 8
 _SAMPLE_ROWS = 5_000
@@ -60,8 +62,12 @@ def find_leaks(data: Dataset, seed: int) -> Leaks:
     restating = {}
     suspects = []
     numbers = {}
-    for column, values in zip(schema.columns, schema.encode(frame) if schema.columns else (), strict=True):
-        if how := _how_it_restates(column, values, sample):
+    columns = schema.encode(frame) if schema.columns else np.empty((0, len(frame)))
+    cleared = surely_unrelated(columns, sample) if len(columns) > MANY_COLUMNS else np.zeros(len(columns), bool)
+    for column, values, is_cleared in zip(schema.columns, columns, cleared, strict=True):
+        if is_cleared and column.kind is Kind.NUMERIC:
+            numbers[column.name] = values
+        elif how := _how_it_restates(column, values, sample):
             restating[column.name] = how
         elif _almost_gives_target(column, values, sample):
             suspects.append(Suspect((column.name,), quote(column.name)))
@@ -70,7 +76,7 @@ def find_leaks(data: Dataset, seed: int) -> Leaks:
         elif column.kind is Kind.NUMERIC:
             numbers[column.name] = values
     if len(numbers) > 1 and len(sample) >= 2 * _FEWEST_ROWS:
-        table = pd.DataFrame(numbers)
+        table = pd.DataFrame(np.column_stack(list(numbers.values())), columns=list(numbers))
         suspects += _sums_to_number(table, target) if data.regression else _sums_to_class(table, sample)
     return Leaks(restating, suspects[:_MOST_SUSPECTS])
 
@@ -261,7 +267,8 @@ def _predicts_alone(values: np.ndarray, nominal: bool, data: Dataset) -> bool:
 def _strongest(table: pd.DataFrame, target: np.ndarray, most: int) -> pd.DataFrame:
     """The columns that go most with the target, with the mean in their missing cells."""
     table = table.loc[:, (table.count() >= 0.9 * len(table)) & (table.abs().max() < 1e100)]
-    table = table.fillna(table.mean()).loc[:, table.std() > 0]
+    table = table.loc[:, table.std() > 0]
+    table = pd.DataFrame(np.where(table.isna(), table.mean(), table), columns=table.columns)
     strength = np.abs(((table - table.mean()) / table.std()).to_numpy().T @ (target - target.mean()))
     return table.iloc[:, np.sort(np.argsort(-strength, kind="stable")[:most])]
 

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from orepan.data.measurements import measurements
 from orepan.data.names import Name
 from orepan.io.kinds import Kind, kind_of
 from orepan.screening import calendar
@@ -31,7 +32,7 @@ def clocks(frame: pd.DataFrame) -> list[str]:
     """The columns that say by themselves when a row arose: dates, and numbers that look or are named like them."""
     if len(frame) < _FEWEST_ROWS:
         return []
-    return [name for name, values in frame.items() if _is_clock(name, values) and not _fills_a_cycle(values)]
+    return [name for name in _candidates(frame) if _is_clock(name, frame[name]) and not _fills_a_cycle(frame[name])]
 
 
 def in_order(frame: pd.DataFrame) -> Clock | None:
@@ -45,7 +46,7 @@ def in_order(frame: pd.DataFrame) -> Clock | None:
     for parts in calendar.split_dates(frame):
         if clock := _by_parts(parts, frame):
             return clock
-    return next((clock for name in frame if (clock := _by_column(name, frame))), None)
+    return next((clock for name in _candidates(frame) if (clock := _by_column(name, frame))), None)
 
 
 def among(names: list[str], frame: pd.DataFrame) -> pd.Series | None:
@@ -71,6 +72,16 @@ def named(name: str, frame: pd.DataFrame) -> pd.Series | None:
     if kind_of(time) is Kind.NOMINAL and (time := calendar.periods(time)) is None:
         return None
     return _filled(time) if time.hasnans and _is_sorted(time) else time
+
+
+def _candidates(frame: pd.DataFrame) -> list[str]:
+    """Numbers with fractions tell the time only if their name says so."""
+    measured = measurements(frame)
+    return [name for name in frame.columns.tolist() if name not in measured or _may_say_time(Name.of(name))]
+
+
+def _may_say_time(called: Name) -> bool:
+    return called.says_calendar or any(word in _ELAPSED_WORDS or word in ("t", "time", "ts") for word in called.words)
 
 
 def _by_column(name: str, frame: pd.DataFrame) -> Clock | None:

@@ -16,9 +16,11 @@ from orepan.io.column import DAY, Column
 from orepan.io.kinds import Kind
 from orepan.trees.inspection.conditions import Condition
 
+_ROWS_WORTH_THREADS = 10_000  # A shorter column is mostly Python's work, and threads only wait for its lock.
 _ROWS_PER_BIN = 10
 _FEWEST_BINS = 64
 _FEWEST_IN_CATEGORY = 3  # rows; a rarer category is in no set, as its points would be those of its rows
+_QUARTILES = np.array([0.25, 0.75])
 _LARGEST = 1e300  # so that a column's range is finite
 
 
@@ -60,7 +62,10 @@ class Binned:
     @classmethod
     def of(cls, schema: Schema, columns: np.ndarray, weight: np.ndarray, threads: int) -> "Binned":
         most_bins = int(np.clip(weight.sum() / _ROWS_PER_BIN, _FEWEST_BINS, MOST_BINS))
+        threads = threads if len(weight) > _ROWS_WORTH_THREADS else 1
         columns = tamed(columns.T, schema.nominal).T
+        if max(np.fmax.reduce(columns, None, initial=0), -np.fmin.reduce(columns, None, initial=0)) > _LARGEST:
+            columns = columns.clip(-_LARGEST, _LARGEST)
         found = thread_map(
             lambda j: _features(schema.columns[j], columns[j], weight, most_bins), range(len(columns)), threads
         )
@@ -96,7 +101,7 @@ def _features(column: Column, values: np.ndarray, weight: np.ndarray, most_bins:
     if column.nominal:
         feature, typical = _of_categories(column, values, known, weight)
     else:
-        feature, typical = _of_numbers(column, values.clip(-_LARGEST, _LARGEST), known, weight, most_bins)
+        feature, typical = _of_numbers(column, values, known, weight, most_bins)
     return features if feature is None else [feature, *features], typical
 
 
@@ -117,11 +122,11 @@ def _of_categories(
 def _of_numbers(
     column: Column, values: np.ndarray, known: np.ndarray | slice, weight: np.ndarray, most_bins: int
 ) -> tuple[Feature | None, float]:
-    order = np.argsort(values[known])
+    order = values[known].argsort()
     ascending = values[known][order]
     ascending_weight = weight[known][order]
-    cumulative = np.cumsum(ascending_weight)
-    median = float(ascending[np.searchsorted(cumulative, cumulative[-1] / 2)])
+    cumulative = ascending_weight.cumsum()
+    median = float(ascending[cumulative.searchsorted(cumulative[-1] / 2)])
     if ascending[0] == ascending[-1]:
         return None, median
 
@@ -133,31 +138,33 @@ def _of_numbers(
     n_bins = place_knots(scaled, ascending_weight, most_bins, knots)
     knots = knots[: n_bins + 1] if unit == 1 else (knots[: n_bins + 1] * unit).round(6)
 
-    ends = np.searchsorted(ascending, knots[1:-1], side="right")
-    knots[1:-1] = _clear_of_float32(knots[1:-1], ascending[ends - 1], ascending[ends.clip(max=len(order) - 1)])
+    ends = ascending.searchsorted(knots[1:-1], side="right")
+    _clear_of_float32(knots[1:-1], ascending, ends)
     of_known = np.empty(len(order), np.uint8)
-    of_known[order] = np.repeat(np.arange(n_bins, dtype=np.uint8), np.diff(ends, prepend=0, append=len(order)))
-    bins = np.full(len(values), np.searchsorted(knots[1:-1], median), np.uint8)
-    bins[known] = of_known
-    positions = _position(np.nan_to_num(values, nan=median), knots)
+    of_known[order] = np.bincount(ends, minlength=len(order) + 1)[:-1].cumsum()
+    bins = of_known
+    if len(order) < len(values):
+        bins = np.full(len(values), knots[1:-1].searchsorted(median), np.uint8)
+        bins[known] = of_known
+        values = np.nan_to_num(values, nan=median)
+    positions = _position(values, knots)
     centres = np.bincount(bins, positions * weight, n_bins) / np.maximum(np.bincount(bins, weight, n_bins), 1e-300)
     return Feature(column, bins, knots, centres), median
 
 
-def _clear_of_float32(knots: np.ndarray, below: np.ndarray, above: np.ndarray) -> np.ndarray:
+def _clear_of_float32(knots: np.ndarray, ascending: np.ndarray, ends: np.ndarray) -> None:
     """A four-byte 0.4 is 0.4000000059. A knot at 0.4 would have it on one side, and the reader on the other."""
-    cleared = knots.copy()
+    above = ascending.take(ends, mode="clip")
     with np.errstate(over="ignore"):
         is_spelling = (knots < above) & (knots.astype(np.float32) == above)
-    for k in np.flatnonzero(is_spelling):
-        middle = (below[k] + above[k]) / 2
-        cleared[k] = round(middle, 1 - math.floor(math.log10(above[k] - middle)))
-    return cleared
+    for k in is_spelling.nonzero()[0]:
+        middle = (ascending[ends[k] - 1] + above[k]) / 2
+        knots[k] = round(middle, 1 - math.floor(math.log10(above[k] - middle)))
 
 
 def _short(ascending: np.ndarray, cumulative: np.ndarray, median: float, unit: float) -> float:
     """The median with few digits, as the card prints it."""
-    low, high = ascending[np.searchsorted(cumulative, cumulative[-1] * np.array([0.25, 0.75]))]
+    low, high = ascending[cumulative.searchsorted(cumulative[-1] * _QUARTILES)].tolist()
     if high == low:
         return median
     digits = 1 - math.floor(math.log10(high - low))

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from orepan.additive.base import EncodedRows
+from orepan.io.source import MANY_COLUMNS
 
 _ROWS_LOOKED_AT = 1_000
 _RARELY = 0.01  # chance copies of a row
@@ -26,8 +27,10 @@ def as_evidence(rows: EncodedRows) -> tuple[EncodedRows, np.ndarray]:
 
 def _fingerprints(rows: EncodedRows) -> np.ndarray:
     fingerprints = pd.util.hash_array(rows.target)
-    for values in rows.columns:
+    for j, values in enumerate(rows.columns, 1):
         fingerprints = pd.util.hash_array(fingerprints ^ values.view(np.uint64))
+        if j % MANY_COLUMNS == 0 and pd.Index(fingerprints).is_unique:
+            break  # More columns cannot make rows equal.
     return fingerprints
 
 

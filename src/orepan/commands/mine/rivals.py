@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from sklearn.base import clone
 
+from orepan.additive.base import Additive
 from orepan.commands.mine.assessment import Assessment, Saved
 from orepan.commands.shared.progress import Progress
 from orepan.commands.shared.scores import MEASURE_NAMES, measure_text
@@ -20,6 +21,7 @@ from orepan.evaluation.validation import Predictions, predict_held_out
 from orepan.formatting import count
 from orepan.rendering.findings import Finding, Option, fact
 from orepan.rendering.terminal import Printer
+from orepan.screening.wide import strongest_columns
 from orepan.stats.sampling import favouring_rare, priority_sample
 
 TREE, SCORECARD, BOOST = "tree", "scorecard", "boost"
@@ -31,6 +33,7 @@ _MOST_YARDSTICK_WORK = 60_000  # in one split; beyond it, the yardstick learns f
 _WORK_OF_A_FIT = 1_000
 _USUAL_COLUMNS = 25
 _FEWEST_YARDSTICK_ROWS = 10_000
+_MOST_YARDSTICK_COLUMNS = 1_000  # of a table with over twice as many
 # Differences of accuracy, AUC or R squared.
 _NEGLIGIBLE = 0.01
 _SMALL = 0.03
@@ -56,6 +59,7 @@ class Comparison:
     rows: int  # that were scored
     on_fewer_splits: bool
     yardstick_rows: int | None  # of its sample, if it learned from one
+    yardstick_columns: int | None  # likewise
 
     @property
     def remark(self) -> str:
@@ -63,6 +67,8 @@ class Comparison:
         text += ", which are a part of those of the main score." if self.on_fewer_splits else "."
         if self.yardstick_rows:
             text += f" The boosted trees learned from a sample of {count(self.yardstick_rows, 'row')}."
+        if self.yardstick_columns:
+            text += f" The boosted trees had only the {self.yardstick_columns:,} columns that go most with the target."
         return text
 
     def text_of(self, rival: Rival) -> str:
@@ -135,7 +141,7 @@ def compared(
         card = scorecard if train is data else fit_on(clone(scorecard), train)
         of_card.append(placed(predict_held_out(card, test, train)))
         was_sampled |= len(train) > most_rows
-        boosted = fit_on(clone(yardstick), _sample(train, most_rows, seed))
+        boosted = fit_on(clone(yardstick), _narrowed(_sample(train, most_rows, seed), yardstick))
         of_boost.append(placed(predict_held_out(boosted, test, train)))
 
     saved_card = Saved.of(scorecard, saved.decision, saved.has_own_cost, data)
@@ -153,7 +159,13 @@ def compared(
     measure = "auc" if ranked_by else "r_squared" if data.regression else "accuracy"
     use = _which(models, {name: predictions for name, (predictions, _) in every.items()}, ranked_by)
     comparison = Comparison(
-        measure, models, use, len(by_card), n_splits < trial.n_splits, most_rows if was_sampled else None
+        measure,
+        models,
+        use,
+        rows=len(by_card),
+        on_fewer_splits=n_splits < trial.n_splits,
+        yardstick_rows=most_rows if was_sampled else None,
+        yardstick_columns=_MOST_YARDSTICK_COLUMNS if _is_narrowed(data, yardstick) else None,
     )
     return Rivals(comparison, by_card)
 
@@ -165,6 +177,17 @@ def _sample(data: Dataset, size: int, seed: int) -> Dataset:
     importance = np.ones(len(data)) if data.regression else favouring_rare(data.target, weight)
     chosen, weight = priority_sample(weight, importance, size, np.random.default_rng(seed))
     return replace(data.take(chosen), weight=weight / weight.mean())
+
+
+def _narrowed(train: Dataset, yardstick: Any) -> Dataset:
+    """Of thousands of columns, those that go most with the target in these rows. A step may name any column."""
+    if not _is_narrowed(train, yardstick):
+        return train
+    return replace(train, X=train.X.iloc[:, strongest_columns(train, _MOST_YARDSTICK_COLUMNS)])
+
+
+def _is_narrowed(data: Dataset, yardstick: Any) -> bool:
+    return data.X.shape[1] > 2 * _MOST_YARDSTICK_COLUMNS and isinstance(yardstick, Additive)
 
 
 def _rival(name: str, predictions: Predictions, size: Size | None, ranked_by: Decision | None) -> Rival:

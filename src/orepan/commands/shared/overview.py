@@ -6,10 +6,11 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from orepan._json import inline
+from orepan.data.measurements import missing_and_distinct
 from orepan.data.roles import IGNORED, Survey
 from orepan.formatting import count, quote, some
-from orepan.io.column import WEIGHT_COLUMN
-from orepan.io.kinds import kind_of
+from orepan.io.column import WEIGHT_COLUMN, is_plain
+from orepan.io.kinds import Kind, kind_of
 from orepan.io.reading import Table
 from orepan.io.source import Note
 from orepan.rendering.findings import Option
@@ -95,16 +96,17 @@ class Overview:
 
 def overview_of(name: str, table: Table, roles: Survey, notes: list[NoteLine]) -> Overview:
     target = None if roles.y is None else str(roles.y.name)
+    counts = missing_and_distinct(table.frame)
     columns = [
         ColumnRole(
             name=column,
-            type=kind_of(values).value,
+            type=Kind.NUMERIC.value if is_plain(dtype) else kind_of(table.frame[column]).value,
             role=role_of(column, roles),
             reason=roles.set_aside.get(column),
-            missing=int(values.isna().sum()),
-            distinct=int(values.nunique()),
+            missing=counts[column][0],
+            distinct=counts[column][1],
         )
-        for column, values in table.frame.items()
+        for column, dtype in table.frame.dtypes.items()
     ]
     task = "regression" if roles.regression else "classification"
     return Overview(name, len(roles.X), len(table.frame), target, task, columns, notes)

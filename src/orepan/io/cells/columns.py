@@ -37,7 +37,7 @@ _ORDER_NAMES = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
 class Typed:
     """Typed columns, and the dialect that the file showed: its `decimal` mark, `date_order` and columns' scales."""
 
-    columns: dict[str, pd.Series]
+    columns: dict[str, pd.Series | np.ndarray]
     notes: list[Note]
     dialect: dict[str, str]
     lossy: set[str]  # columns whose values are not what their cells say
@@ -131,12 +131,12 @@ class _Typer:
         self.dialect |= Scale.of(values, unit).entries(name)
         return values, unit
 
-    def _numbers(self, draft: Draft, numbers: Numbers) -> pd.Series:
+    def _numbers(self, draft: Draft, numbers: Numbers) -> np.ndarray:
         """Convert a numeric column, and note how it was read."""
         name = draft.name
         decimal = self._decimal_mark(draft, numbers)
         if draft.values is not None:
-            return pd.Series(self._rescaled(name, draft.values, {})[0], copy=False)
+            return self._rescaled(name, draft.values, {})[0]
 
         readable = numbers.readable(self.options.decimal) & draft.filled
         values = numbers.values(readable, decimal)
@@ -152,7 +152,7 @@ class _Typer:
         elif list(written) == [unit]:
             self.decisions.share(f"Numbers are read without the unit {quote(unit)} in {{}}.", name)
         self.decisions.note_strays(name, draft.cells, draft.filled & ~readable, "number")
-        return pd.Series(values[draft.cells.codes])
+        return values[draft.cells.codes]
 
     def _decimal_mark(self, draft: Draft, numbers: Numbers) -> str:
         """Choose the column's decimal mark, or refuse if a cell's value would be a guess."""

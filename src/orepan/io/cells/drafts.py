@@ -10,7 +10,7 @@ from orepan.io.cells.dates import Dates, are_day_numbers, is_date
 from orepan.io.cells.decisions import Decisions
 from orepan.io.cells.numbers import Numbers, is_number
 from orepan.io.kinds import Kind
-from orepan.io.source import CodedCells, PlainValues, TextColumn
+from orepan.io.source import Cells, CodedCells, PlainValues, TextColumn
 
 # When words among numbers are strays, and when they make the column nominal (as in 0, 1, 2, 3+).
 _FEW_NUMBERS = 10  # distinct
@@ -44,6 +44,7 @@ class Drafter:
     training_decimal: str | None
     user_markers: markers.UserMarkers
     decisions: Decisions
+    _of_samples: dict[Cells, Draft] = field(default_factory=dict)  # Many columns may share one.
 
     def draft(self, name: str, column: TextColumn, kind: str | None) -> Draft:
         """Decide what the column holds. A long one is judged on a few cells, where that is safe."""
@@ -151,7 +152,9 @@ class Drafter:
         markers_changed = self.user_markers.missing or self.user_markers.not_missing
         if markers_changed or kind not in (None, own_kind) or (own_kind is Kind.NUMERIC and decimal != column.mark):
             return None
-        return replace(self._from_cells(name, column.sample.coded(), own_kind), values=column.values)
+        if column.sample not in self._of_samples:
+            self._of_samples[column.sample] = self._from_cells(name, column.sample.coded(), own_kind)
+        return replace(self._of_samples[column.sample], name=name, values=column.values)
 
     def _are_many_words(self, cells: CodedCells) -> bool:
         """Whether there are too many distinct cells to look at each, and a sample has hardly a number or a date."""

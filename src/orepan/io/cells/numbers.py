@@ -6,7 +6,7 @@ they are what is matched, and the cells are then converted in bulk.
 
 import re
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -33,7 +33,9 @@ _NUMBER = re.compile(
     r"(?P<close>[-)])?"  # 5- is negative too
 )
 _INFINITE = re.compile(rf"[-+{_MINUS}]?(?:inf|infinity|∞)", re.IGNORECASE)
-_VERSION = re.compile(r"\d+(?:\.(?:\d|[1-4]\d))?")  # A second number such as 50 or 05 shows a decimal fraction.
+VERSION = r"\d+(?:\.(?:\d|[1-4]\d))?"  # A second number such as 50 or 05 shows a decimal fraction.
+TENTHS_TWIN = r"\.[1-4]0$"  # As a version, 1.10 is not 1.1.
+_VERSION = re.compile(VERSION)
 
 _LONGEST_NUMBER = 399  # characters
 _OTHER_UNIT = 100  # times as large
@@ -203,7 +205,7 @@ class Numbers:
         has_twin = any(cell[:-1] in spellings for cell in twins if not cell.endswith(".0"))
         return has_twin and all(map(_VERSION.fullmatch, spellings))
 
-    @property
+    @cached_property
     def decimals(self) -> set[str]:
         """The decimal marks that some cell proves."""
         point = self.where("point") & ~self.native
@@ -215,7 +217,7 @@ class Numbers:
             proved.add(",")
         return proved
 
-    @property
+    @cached_property
     def ambiguous(self) -> np.ndarray:
         """The cells whose value depends on the decimal mark, such as 1,234."""
         return self.where("mark") & ~self.native

@@ -16,10 +16,11 @@ from orepan.io.formats.guarding import guard, unguard
 from orepan.io.formats.separators import HEAD_LINES, NO_SEPARATOR, detect_separator
 from orepan.io.formats.spelling import spell
 from orepan.io.formats.splitting import LINE, split
+from orepan.io.formats.wide import with_plain_values
 from orepan.io.layout.table import find_table
 from orepan.io.layout.totals import without_totals
 from orepan.io.options import SEPARATORS, ReadOptions
-from orepan.io.source import Cells, Note, Source, TooLarge
+from orepan.io.source import MANY_COLUMNS, Cells, Note, Source, TooLarge
 
 SMALLEST_IN_BULK = 2**21  # bytes
 
@@ -35,7 +36,8 @@ def read(path: Path, options: ReadOptions) -> Source:
     if source is None:
         text, encoding, notes = read_text(path, options.encoding)
         source = _parse(text, options, np.asarray)
-        source = replace(source, encoding=encoding, notes=notes + source.notes)
+        source = without_totals(replace(source, encoding=encoding, notes=notes + source.notes), options)
+        return with_plain_values(source) if len(source.columns) > MANY_COLUMNS else source
     return without_totals(source, options)
 
 

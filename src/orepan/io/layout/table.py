@@ -48,9 +48,11 @@ class _TableFinder:
         else:
             columns = np.flatnonzero(in_use | self.filled[header_row])
             names = self._names(header, columns)
+        # A slice copies nothing, and the rows mostly follow each other.
+        rows = slice(body[0], body[-1] + 1) if len(body) and body[-1] - body[0] + 1 == len(body) else body
         return Source(
             names,
-            [self.grid.cells[:, j][body] for j in columns],
+            [self.grid.cells[:, j][rows] for j in columns],
             lines=self.grid.lines[body],
             line_word=self.grid.line_word,
             notes=self.notes,

@@ -22,6 +22,7 @@ _ROUNDING = 0.005  # relative: a total is often computed before its terms are ro
 
 _LABEL_COLUMNS = 2  # the first text columns, where the label of a total may stand
 _AMOUNT_COLUMNS = 8  # the last value columns, in which a total is checked
+_SEARCHED_COLUMNS = 200  # at either end
 _SAMPLE_ROWS = 100
 _MANY_TERMS = 8  # So many do not add up to the next row by chance.
 _TOWERING = 2  # times the largest of the other rows
@@ -52,13 +53,13 @@ def without_totals(source: Source, options: ReadOptions) -> Source:
 def _labels_and_amounts(columns: list[TextColumn]) -> tuple[list[CodedCells], list[TextColumn]]:
     """The columns in which a total's label is sought, and those in which it is checked."""
     labels: list[TextColumn] = []
-    for column in columns:
+    for column in columns[:_SEARCHED_COLUMNS]:
         if len(labels) < _LABEL_COLUMNS and not _holds_values(column):
             labels.append(column)
     if not labels and not isinstance(columns[0], PlainValues):  # The label of a total may stand among numbers.
         labels = columns[:1]
     amounts: list[TextColumn] = []
-    for column in reversed(columns):
+    for column in reversed(columns[-_SEARCHED_COLUMNS:]):
         if len(amounts) < _AMOUNT_COLUMNS and _holds_values(column):
             amounts.append(column)
     return [column.coded() for column in labels], amounts

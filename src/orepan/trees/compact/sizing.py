@@ -13,7 +13,9 @@ from orepan.stats.association import MANY_CATEGORIES
 from orepan.trees.cart import held_out_loss
 from orepan.trees.compact.teacher import teach
 from orepan.trees.engine.growing import grow_tree
+from orepan.trees.engine.kernels.choose import GAIN
 from orepan.trees.engine.kernels.layout import Policy
+from orepan.trees.engine.pieces import search_node
 from orepan.trees.engine.ranking import CELLS_WORTH_THREADS, Training
 from orepan.trees.engine.thresholds import near_midpoint
 from orepan.trees.engine.tree import Tree
@@ -28,6 +30,7 @@ _FOLDS = 5
 _MOST_ROWS_FOR_ALL_FOLDS = 100_000
 _ALPHAS = np.append(10 ** np.arange(-7, 0, 0.05), np.inf)  # shares of the root's cost
 _MOST_LOST_GAIN = 0.01  # of what the best tree gains on a single leaf
+_MOST_TAUGHT_COLUMNS = 1_000  # of a table with over twice as many
 _CLEAR_IN_FOLDS = 2.0  # standard errors
 _LEAST_GAIN = 6.0  # times the loss of one row; luck gains less
 
@@ -46,7 +49,8 @@ def by_teacher(training: Training, policy: Policy, seed: int | None, threads: in
     lesson = teach(training, seed, threads)
     # Probabilities never leave a node pure. Without a charge, tests that gain nothing would peel off one row at a time.
     policy = policy._replace(min_errors=0.3, search_cost=1e-6)
-    taught = grow_tree(lesson.training, lesson.training.rows, policy, near_midpoint, threads)
+    taught_on = _with_promising_columns(lesson.training, policy)
+    taught = grow_tree(taught_on, taught_on.rows, policy, near_midpoint, threads)
     # A test must part the real rows, and pay on them too.
     real = training.recounted(taught).without_empty_branches()
     real_gain = real.saved(_cost(real)) - _gain_by_chance(real, training)
@@ -56,6 +60,14 @@ def by_teacher(training: Training, policy: Policy, seed: int | None, threads: in
     alpha = _TAUGHT_ALPHA * _gini(real) / np.sqrt(max(training.ranked.n_classes - 1, 1))
     alpha = alpha / real.nodes.weight[0] if lesson.is_clear else np.inf
     return Grown(replace(real, source=None), gain, alpha, "the probabilities that a forest gives the rows")
+
+
+def _with_promising_columns(training: Training, policy: Policy) -> Training:
+    """Of thousands of columns, those that gain most at the root. Among the others, a deeper node would find luck."""
+    if len(training.columns) <= 2 * _MOST_TAUGHT_COLUMNS:
+        return training
+    gains = search_node(training.ranked, training.rows, policy).candidates[:, GAIN]
+    return training.with_tests_on(np.sort(np.argsort(-gains, kind="stable")[:_MOST_TAUGHT_COLUMNS]))
 
 
 def by_cross_validation(

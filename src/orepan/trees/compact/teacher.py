@@ -20,6 +20,8 @@ from orepan.trees.engine.tree import Tree
 _MOST_TREES = 48
 _FEWEST_TREES = 24
 _ROWS_IN_ALL_TREES = 150_000  # On more rows, fewer trees are as steady.
+_MOST_COLUMNS = 500  # for one tree, or else
+_DRAWS_OF_COLUMNS = 8  # times those that a node searches
 _LEAST_LEAF_SHARE = 0.0005  # of the rows
 # The forest is calibrated by the pair of these that is best out of bag. At a sharpness of 0 it knows nothing.
 _SHRINKAGES = (0.0, 3.0, 10.0, 30.0, 100.0)  # rows
@@ -111,17 +113,24 @@ def _bagged_trees(training: Training, units: np.ndarray, random: np.random.Gener
     """The rows of a unit, such as a patient's, are drawn together."""
     n_units = units.max() + 1
     n_trees = int(np.clip(_ROWS_IN_ALL_TREES // len(units), _FEWEST_TREES, _MOST_TREES))
+    n_columns = len(training.columns)
+    # A tree carries the order of every column through every split, though it searches few. So it gets only some.
+    most_columns = max(_MOST_COLUMNS, _DRAWS_OF_COLUMNS * round(n_columns**0.5))
     policy = CART_POLICY._replace(
         entropy=True,
-        max_features=round(len(training.columns) ** 0.5),
+        max_features=round(n_columns**0.5),
         min_leaf=max(1.0, _LEAST_LEAF_SHARE * len(units)),
     )
 
     def grow(seed: int) -> _Bagged:
-        n_draws = np.bincount(np.random.default_rng(seed).integers(n_units, size=n_units), minlength=n_units)[units]
-        rows = training.subset(n_draws > 0)
+        own_random = np.random.default_rng(seed)
+        n_draws = np.bincount(own_random.integers(n_units, size=n_units), minlength=n_units)[units]
+        table = training
+        if n_columns > most_columns:
+            table = training.with_tests_on(own_random.choice(n_columns, most_columns, replace=False))
+        rows = table.subset(n_draws > 0)
         rows = rows._replace(weight=rows.weight * n_draws[rows.index], seed=seed)
-        tree = grow_tree(training, rows, policy, near_midpoint, 1)
+        tree = grow_tree(table, rows, policy, near_midpoint, 1)
         out_of_bag = np.flatnonzero(n_draws == 0)
         return _Bagged(tree, out_of_bag, tree.leaves(training.columns.take(out_of_bag, axis=1)))
 

@@ -38,7 +38,7 @@ def grow_tree(
     records, members = _join(_grow_pieces(training.ranked, rows, policy, threads))
     fields = np.ascontiguousarray(records[:, : kernel.WEIGHT].T, dtype=np.int64)
     test = fields[kernel.TEST]
-    column = fields[kernel.COLUMN]
+    column = fields[kernel.COLUMN] if training.tested is None else training.tested[fields[kernel.COLUMN]]
     cuts = np.flatnonzero(test == THRESHOLD)
     low = fields[kernel.LOW_RANK, cuts]
     high = fields[kernel.HIGH_RANK, cuts]
@@ -68,7 +68,7 @@ def place_thresholds(
     low = low + training.first_value[column]
     high = high + training.first_value[column]
     thresholds = placement(training.values, low, high)
-    dated = training.dated[column]
+    dated = training.schema.dated[column]
     return np.where(dated, on_whole_dates(thresholds, training.values[low]), thresholds) if dated.any() else thresholds
 
 

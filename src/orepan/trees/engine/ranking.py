@@ -1,17 +1,14 @@
 """Turn an encoded table into ranks, once, for any number of trees."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from orepan._threads import thread_map
+from orepan._threads import in_chunks
 from orepan.data.schema import Schema
 from orepan.errors import OrepanError
 from orepan.evaluation.splitters import inner_folds, inner_units
-from orepan.io.column import Column
-from orepan.io.kinds import Kind
 from orepan.trees.engine.kernels import rank
 from orepan.trees.engine.kernels.layout import SMALL, NodeRows, Ranked
 from orepan.trees.engine.tree import Tree
@@ -19,6 +16,7 @@ from orepan.trees.engine.tree import Tree
 MOST_COUNTED_VALUES = 128  # above this, carrying a sorted list costs less than scanning a histogram
 MOST_HISTOGRAM_CELLS = 50_000_000
 CELLS_WORTH_THREADS = 50_000
+_CELLS_PER_TASK = 32_768
 _ROWS_WORTH_THREADS = 200_000  # for counting a column, which is much quicker than sorting it
 
 
@@ -33,10 +31,7 @@ class Training:
     first_value: np.ndarray  # where each column's start
     rows: NodeRows
     groups: np.ndarray | None = None  # what a learner's own folds keep together
-
-    @cached_property
-    def dated(self) -> np.ndarray:
-        return np.array([column.kind is Kind.DATE for column in self.schema.columns])
+    tested: np.ndarray | None = None  # the columns that `ranked` has, if not all
 
     def folds(self, n_folds: int, seed: int | None) -> np.ndarray:
         """Each row's fold. There are fewer where there are fewer rows, or groups."""
@@ -52,6 +47,22 @@ class Training:
         """With each class's rows weighted by its cost, and the same weight in all."""
         weight = self.rows.weight * costs[self.ranked.target.astype(np.int64)]
         return replace(self, rows=self.rows._replace(weight=weight * self.rows.weight.sum() / weight.sum()))
+
+    def with_tests_on(self, chosen: np.ndarray) -> "Training":
+        """The table for a tree that tests only these columns."""
+        ranked = self.ranked
+        counted = ranked.counted[chosen]
+        slot = ranked.slot[chosen]
+        entries = self.rows.entries[slot[~counted]]
+        ranked = ranked._replace(
+            nominal=ranked.nominal[chosen],
+            n_values=ranked.n_values[chosen],
+            has_missing=ranked.has_missing[chosen],
+            counted=counted,
+            slot=np.where(counted, slot, np.cumsum(~counted) - 1),
+            first_bin=ranked.first_bin[chosen],
+        )
+        return replace(self, ranked=ranked, rows=self.rows._replace(entries=entries), tested=chosen)
 
     def subset(self, chosen: np.ndarray) -> NodeRows:
         """The rows where `chosen` is true, still sorted."""
@@ -87,37 +98,42 @@ def rank_table(
     schema: Schema, columns: np.ndarray, target: np.ndarray, n_classes: int, weight: np.ndarray, threads: int
 ) -> Training:
     """Rank every column. `n_classes` is 0 in regression."""
-    n_columns, n_rows = columns.shape
+    n_rows = columns.shape[1]
     threads = threads if columns.size > CELLS_WORTH_THREADS else 1
-    counting_threads = threads if n_rows > _ROWS_WORTH_THREADS else 1
-    counts = thread_map(lambda j: _count(schema.columns[j], columns[j]), range(n_columns), counting_threads)
-    few_valued = {j: count for j, count in enumerate(counts) if count is not None}
-    counted = np.array([count is not None for count in counts])
-    slot = np.where(counted, np.cumsum(counted), np.cumsum(~counted)) - 1
+    n_categories = np.array([len(column.categories) for column in schema.columns])
+    few = _few_values(columns, n_categories, threads if n_rows > _ROWS_WORTH_THREADS else 1)
+    counted = few.n_values != rank.TOO_MANY
+    n_values = few.n_values.copy()
 
     # All columns' distinct values share one array. A sorted column gets room for as many as it has rows.
-    room = np.array([n_rows if count is None else len(count.values) for count in counts])
-    first_value = np.cumsum(room) - room
-    values = np.empty(room.sum())
-    n_values = np.zeros(n_columns, np.int64)
-    for j, count in few_valued.items():
-        values[first_value[j] :][: room[j]] = count.values
-        n_values[j] = len(schema.columns[j].categories) or len(count.values)
+    few_valued = np.flatnonzero(counted)
+    many_valued = np.flatnonzero(~counted)
+    slot = np.where(counted, np.cumsum(counted), np.cumsum(~counted)) - 1
+    width = few.distinct.shape[1]
+    start_of_sorted = len(few_valued) * width
+    values = np.empty(start_of_sorted + len(many_valued) * n_rows)
+    first_value = np.where(counted, slot * width, start_of_sorted + slot * n_rows)
 
-    entries = np.empty((int((~counted).sum()), n_rows), np.int64)
+    entries = np.empty((len(many_valued), n_rows), np.int64)
+    sorted_values = values[start_of_sorted:].reshape(entries.shape)
 
-    def sort(j: int) -> None:
-        order = np.argsort(np.fmin(columns[j], np.inf))  # NumPy's vectorised sort gives up on NaN.
-        n_values[j] = rank.pack_entries(columns[j], order, entries[slot[j]], values[first_value[j] :])
+    def sort(part: slice) -> None:
+        chosen = many_valued[part]
+        cells = columns[chosen]
+        entries[part] = np.argsort(np.fmin(cells, np.inf, out=cells))  # NumPy's vectorised sort gives up on NaN.
+        rank.pack_entries(columns, chosen, entries[part], sorted_values[part], n_values)
 
-    thread_map(sort, np.flatnonzero(~counted).tolist(), threads)
+    in_chunks(sort, len(many_valued), threads, max(1, _CELLS_PER_TASK // n_rows))
 
     n_bins = np.where(counted, n_values + 1, 0)
     _check_histogram_size(int(n_bins.sum()), n_classes)
     first_bin = np.cumsum(n_bins) - n_bins
+    distinct = few.distinct[few_valued]
+    values[:start_of_sorted] = np.sort(distinct).ravel()
+    # The unused places hold NaN, which sorts last. They all get the bin of missing cells.
+    ranks = np.minimum(distinct.argsort(kind="stable").argsort(), n_values[few_valued, None])
     bins = np.empty((n_rows, len(few_valued)), np.uint16 if n_bins.sum() < 2**16 else np.uint32)
-    for j, count in few_valued.items():
-        np.add(count.ranks, np.uint32(first_bin[j]), out=bins[:, slot[j]], casting="unsafe")
+    rank.fill_bins(columns, few.codes, few_valued, n_categories, first_bin[few_valued, None] + ranks, bins)
     ranked = Ranked(
         nominal=schema.nominal,
         n_values=n_values,
@@ -134,24 +150,24 @@ def rank_table(
     return Training(schema, columns, ranked, values, first_value, root)
 
 
-class _Counted(NamedTuple):
-    ranks: np.ndarray  # for each row; a missing cell has the one after the last
-    values: np.ndarray  # of each rank; none in a nominal column
+class _FewValues(NamedTuple):
+    distinct: np.ndarray
+    codes: np.ndarray
+    n_values: np.ndarray
 
 
-def _count(column: Column, cells: np.ndarray) -> _Counted | None:
-    """Rank a column without sorting its rows. None if it has too many values for that."""
-    if column.nominal:
-        return _Counted(np.fmin(cells, len(column.categories)).astype(np.uint32), np.empty(0))
-    value_in = np.full(rank.SLOTS + 1, np.nan)
-    slot_of = np.empty(len(cells), np.uint32)
-    if not rank.few_values(cells, MOST_COUNTED_VALUES, value_in, slot_of):
-        return None
-    used = np.flatnonzero(~np.isnan(value_in))
-    by_value = used[np.argsort(value_in[used])]
-    rank_in = np.full(len(value_in), len(used), np.uint32)
-    rank_in[by_value] = np.arange(len(used))
-    return _Counted(rank_in.take(slot_of), value_in[by_value])
+def _few_values(columns: np.ndarray, n_categories: np.ndarray, threads: int) -> _FewValues:
+    """What `rank.few_values` finds. A nominal column has its categories as its values, however many."""
+    n_columns, n_rows = columns.shape
+    # A histogram gains nothing where hardly two rows share a bin.
+    most = min(MOST_COUNTED_VALUES, n_rows // 2 + 1)
+    few = _FewValues(np.full((n_columns, most + 1), np.nan), np.empty(columns.shape, np.uint8), n_categories.copy())
+
+    def count(part: slice) -> None:
+        rank.few_values(columns[part], np.empty(rank.SLOTS, np.int64), *(field[part] for field in few))
+
+    in_chunks(count, n_columns, threads, -(-n_columns // threads))
+    return few
 
 
 def _check_histogram_size(n_bins: int, n_classes: int) -> None:

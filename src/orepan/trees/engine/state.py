@@ -6,7 +6,6 @@ import numpy as np
 
 from orepan._json import Json
 from orepan.data.schema import Schema
-from orepan.io.kinds import Kind
 from orepan.trees.engine.kernels.layout import BLEND, EACH, LEAF, SUBSET, THRESHOLD, Nodes
 from orepan.trees.engine.tree import Tree
 
@@ -50,7 +49,7 @@ def _check(nodes: Nodes, summary: np.ndarray, schema: Schema, regression: bool) 
     _require(all(np.isfinite(real).all() for real in (threshold, nodes.weight, summary)), "the numbers")
     _require(((nodes.column >= 0) & (nodes.column < len(schema.columns))).all(), "the columns")
     nominal = schema.nominal[nodes.column]
-    dated = np.array([column.kind is Kind.DATE for column in schema.columns])[nodes.column]
+    dated = schema.dated[nodes.column]
     n_categories = np.array([len(column.categories) for column in schema.columns])[nodes.column]
     is_leaf = nodes.test == LEAF
     is_subset = nodes.test == SUBSET

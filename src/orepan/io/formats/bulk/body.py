@@ -73,6 +73,8 @@ class _Body:
         self.mark = decimal_mark(self.samples, self.separator)
         self.forms = [form_of(sample, self.mark) for sample in self.samples]
 
+        self.slots = np.cumsum(np.array(self.forms) != TEXT) - 1  # among the plain columns
+
         ends = text.ends()
         self.is_padded = is_padded(ends, self.separator)
         # Separators at the end of each row give fields that have no name.
@@ -161,7 +163,7 @@ class _Body:
         form = self.forms[j]
         if form == TEXT:
             return self._checked(j, self._cells_in(parsed, j))
-        values = parsed.numbers[sum(earlier != TEXT for earlier in self.forms[:j])]
+        values = parsed.numbers[self.slots[j]]
         values = values.view("M8[us]") if form == DATE else values
         sample = self.samples[j]
         parts = zip((block[j] for block in parsed.spans), parsed.first_rows, strict=False)
