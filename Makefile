@@ -7,6 +7,7 @@ demo: .venv/has-orepan
 	$(BIN)/orepan mine src/orepan/datasets/penguins.csv
 
 test: .venv/has-test
+	$(BIN)/orepan warm
 	$(BIN)/pytest -n auto --maxprocesses 4
 
 lint: .venv/has-lint

@@ -117,8 +117,8 @@ def _builds(modules: Sequence[str]) -> list[Build]:
 
 def _missing(modules: Sequence[str]) -> list[Build]:
     """Those with the most source come first, so that no long one is left for the end."""
-    by_size = sorted(modules, key=lambda module: -len(source_of(module)))
-    return [build for build in _builds(by_size) if build.folder and not build.is_stored]
+    missing = [build for build in _builds(modules) if build.folder and not build.is_stored]
+    return sorted(missing, key=lambda build: -len(source_of(build.function)))
 
 
 def _start_helpers(builds: Sequence[Build], most: int, niceness: int = 0) -> None:

@@ -31,7 +31,7 @@ class Build:
         self.options = options
         self.compiled: Any = None
         # Numba names the files after the function, so a copy under a name of its own gives each build its own files.
-        source = _digest(source_of(function.__module__), numba.__version__)
+        source = _digest(source_of(function), numba.__version__)
         variant = _digest(signature, sys.implementation.cache_tag, get_host_cpu_name())
         self.function = FunctionType(function.__code__, function.__globals__)
         self.function.__qualname__ = f"{function.__name__}_{source}_{variant}"

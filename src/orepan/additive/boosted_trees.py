@@ -4,6 +4,7 @@ scikit-learn has no public view of them. A test checks that ours give its answer
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -43,6 +44,11 @@ class Inputs:
     def nominal(self) -> np.ndarray:
         return np.arange(len(self.columns)) < len(self.codes)
 
+    @cached_property
+    def _places(self) -> list[tuple[np.ndarray, np.ndarray]]:
+        """For each nominal column: which categories count as missing, and the bit of each of the others."""
+        return [(np.isnan(own), np.nan_to_num(own).astype(np.int64)) for own in self.codes]
+
     def points(self, columns: np.ndarray) -> np.ndarray:
         points = columns[self.columns]
         for values, own in zip(points, self.codes, strict=False):
@@ -61,11 +67,11 @@ class Inputs:
         n_members = np.zeros(len(theirs), np.int64)
         for place in np.flatnonzero(is_subset[tests]).tolist():
             node = tests[place]
-            own = self.codes[theirs["feature_idx"][node]]
+            is_rare, code = self._places[theirs["feature_idx"][node]]
             bits = np.unpackbits(
                 predictor.raw_left_cat_bitsets[theirs["bitset_idx"][node]].view(np.uint8), bitorder="little"
             )
-            goes_left = np.where(np.isnan(own), not on_missing[node], bits[np.nan_to_num(own).astype(np.int64)])
+            goes_left = np.where(is_rare, not on_missing[node], bits[code])
             if not goes_left.any():  # Our test "is missing" has the known values first.
                 children[place] = children[place, ::-1].copy()
                 on_missing[node] = 1 - on_missing[node]

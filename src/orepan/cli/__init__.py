@@ -56,7 +56,7 @@ def _options(
 def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
-    gc.set_threshold(100_000)  # By default, collecting takes a sixth of the time of the imports.
+    gc.set_threshold(700_000)  # By default, collecting takes a sixth of the time of the imports.
     try:
         app(prog_name="orepan")
     finally:

@@ -7,7 +7,7 @@ import shutil
 import sys
 import tempfile
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager, redirect_stdout
+from contextlib import ExitStack, contextmanager, redirect_stdout
 from dataclasses import replace
 from functools import wraps
 from pathlib import Path
@@ -63,12 +63,30 @@ def progress_bar() -> Iterator[Callable[[str, int, int], None]]:
 
 def perform(command: str, values: Mapping[str, object], as_json: bool, **places: Any) -> None:
     """Run a command, leave its recipe, and show its result. `places` are those of its context."""
+    get_ready_for(command, values.get("method"))
     if command in WRITES_A_TABLE and places.get("output") == STANDARD_OUTPUT:
         piping(lambda output: result_of(command, values, **places | {"output": output}), as_json)
     elif command == "export" and places.get("output") == STANDARD_OUTPUT:
         present(result_of(command, values), as_json)
+    elif command == "mine" and not as_json:
+        _mine_and_answer_early(values, **places)
     else:
         present(result_of(command, values, **places), as_json)
+
+
+def _mine_and_answer_early(values: Mapping[str, object], **places: Any) -> None:
+    """The user reads the answer while the report is drawn."""
+    from orepan.rendering.terminal import Printer
+
+    with ExitStack() as bar:
+
+        def answer(result: "Result") -> None:
+            bar.close()
+            result.show(Printer())
+            sys.stdout.flush()
+
+        result = _run("mine", values, progress=bar.enter_context(progress_bar()), answer=answer, **places)
+    Printer().files(result.files)
 
 
 def piping(run: Callable[[Path], "Result"], as_json: bool) -> None:
@@ -87,12 +105,15 @@ def piping(run: Callable[[Path], "Result"], as_json: bool) -> None:
 
 
 def result_of(command: str, values: Mapping[str, object], **places: Any) -> "Result":
-    get_ready_for(command, values.get("method"))
     with progress_bar() as progress:
-        from orepan.commands import recipes
-        from orepan.commands.shared.context import Context
+        return _run(command, values, progress=progress, **places)
 
-        return recipes.perform(recipes.Recipe.of(command, values), Context(progress=progress, **places))
+
+def _run(command: str, values: Mapping[str, object], **context: Any) -> "Result":
+    from orepan.commands import recipes
+    from orepan.commands.shared.context import Context
+
+    return recipes.perform(recipes.Recipe.of(command, values), Context(**context))
 
 
 def present(result: "Result", as_json: bool) -> None:

@@ -156,8 +156,8 @@ class Schema:
             plain &= plain.sum() > MANY_COLUMNS  # To pick a few out of the frame would cost more than it saves.
             if plain.any():
                 places = np.flatnonzero(plain)
-                encoded[places] = frame.iloc[:, places].to_numpy(float).T
-                plain[places] = ~np.isinf(encoded[: len(plain)]).any(axis=1, where=plain[:, None])[places]
+                encoded[places] = numbers = frame.iloc[:, places].to_numpy(float).T
+                plain[places] = ~np.isinf(numbers).any(axis=1)
         for j, values in _other_columns(frame, plain):
             self.columns[j].encode(values, encoded[j])
         for j, part in enumerate(self.date_parts, frame.shape[1]):

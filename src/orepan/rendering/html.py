@@ -1,11 +1,21 @@
 """One offline page for each report."""
 
 from base64 import b64encode
+from contextlib import suppress
 from functools import cache
 from hashlib import sha256
 from pathlib import Path
 
-from jinja2 import BaseLoader, ChoiceLoader, Environment, FileSystemLoader, StrictUndefined
+from jinja2 import (
+    BaseLoader,
+    BytecodeCache,
+    ChoiceLoader,
+    Environment,
+    FileSystemBytecodeCache,
+    FileSystemLoader,
+    StrictUndefined,
+)
+from jinja2.bccache import Bucket
 
 import orepan
 from orepan.formatting import amounts, count, duration, figure, p_value_text, percent, rounded, signed
@@ -27,6 +37,7 @@ def environment(loader: BaseLoader) -> Environment:
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
+        bytecode_cache=_compiled_templates(),
     )
     pages.filters.update(
         percent=percent,
@@ -43,6 +54,20 @@ def environment(loader: BaseLoader) -> Environment:
         Option=Option, pictures=section_pictures, lay_out=lay_out, sketches_of=sketches_of, colour_of=colour_of
     )
     return pages
+
+
+class _CompiledTemplates(FileSystemBytecodeCache):
+    def dump_bytecode(self, bucket: Bucket) -> None:
+        with suppress(OSError):  # A full disk must not cost the report.
+            super().dump_bytecode(bucket)
+
+
+def _compiled_templates() -> BytecodeCache | None:
+    """Compiling a report's templates takes longer than filling them. Jinja keeps them in a folder of the user's own."""
+    try:
+        return _CompiledTemplates(pattern=f"orepan-{orepan.__version__}-%s.cache")
+    except (RuntimeError, OSError):
+        return None
 
 
 @cache

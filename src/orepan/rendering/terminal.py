@@ -49,6 +49,7 @@ class Printer:
             self.line((f"  {mark} {finding.worded(self.face)}", style))
 
     def files(self, files: Mapping[str, Path]) -> None:
-        self.line()
+        if files:
+            self.line()
         for role, path in files.items():
             self.line(f"{role.replace('_', ' ').capitalize()}: ", (str(path), "cyan"))

@@ -34,6 +34,7 @@ _WORK_OF_A_FIT = 1_000
 _USUAL_COLUMNS = 25
 _FEWEST_YARDSTICK_ROWS = 10_000
 _MOST_YARDSTICK_COLUMNS = 1_000  # of a table with over twice as many
+_MOST_READABLE_LEAVES = 60  # A larger tree is harder to read than a scorecard.
 # Differences of accuracy, AUC or R squared.
 _NEGLIGIBLE = 0.01
 _SMALL = 0.03
@@ -51,7 +52,7 @@ class Rival:
 
 @dataclass(frozen=True)
 class Comparison:
-    """The `models` come from the easiest to read. `use` is the first that is about as good as the best."""
+    """The `models` come from the easiest to read. `use` is the easiest that is about as good as the best."""
 
     measure: str
     models: list[Rival]
@@ -200,7 +201,7 @@ def _rival(name: str, predictions: Predictions, size: Size | None, ranked_by: De
 
 
 def _which(models: list[Rival], predictions: dict[str, Predictions], ranked_by: Decision | None) -> str:
-    """The first that is behind the best by little, or by no more than the choice of the scored rows explains."""
+    """The easiest that is behind the best by little, or by no more than the choice of the scored rows explains."""
     best = max(models, key=lambda rival: rival.value)
     in_order = {name: own.take(np.argsort(own.rows)) for name, own in predictions.items()}
     ranked = ranked_by.place_of_positive(predictions[TREE].classes) if ranked_by else None
@@ -209,4 +210,7 @@ def _which(models: list[Rival], predictions: dict[str, Predictions], ranked_by: 
         _, error = lead_of(in_order[best.name], in_order[rival.name], ranked)
         return max(_NEGLIGIBLE, _ERRORS_OF_CHANCE * error)
 
-    return next(rival.name for rival in models if rival.value >= best.value - margin(rival))
+    tree, card, boost = models
+    is_tree_readable = tree.size is None or tree.size.count <= _MOST_READABLE_LEAVES
+    by_ease = models if is_tree_readable else [card, tree, boost]
+    return next(rival.name for rival in by_ease if rival.value >= best.value - margin(rival))

@@ -146,6 +146,7 @@ def run(options: Options, context: Context) -> MineResult:
     if not context.writes:
         return result
 
+    context.answer(result)
     writers: dict[str, Writer] = {
         "report": text_writer(result.to_html()),
         "model": partial(write_to, model),

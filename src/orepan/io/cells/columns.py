@@ -28,7 +28,7 @@ from orepan.io.options import ReadOptions
 from orepan.io.source import CodedCells, Note, Source
 from orepan.io.stored import Stored
 
-_FEW_ROWS = 10
+_FEW_VALUES = 10
 _MARK_NAMES = {".": "point", ",": "comma"}
 _ORDER_NAMES = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
 
@@ -126,7 +126,8 @@ class _Typer:
         rescaler = Rescaler(name, Scale.recorded(self.training_dialect, name), self.decisions)
         values, unit = rescaler.in_one_unit(values, written)
         is_open = not unit and name not in self.known and name not in self.options.types
-        if is_open and len(values) >= _FEW_ROWS and all(map(are_day_numbers, (values[:_FEW_ROWS], values))):
+        may_be_days = is_open and all(map(are_day_numbers, (values[:_FEW_VALUES], values)))
+        if may_be_days and len(np.unique(values)) >= _FEW_VALUES:
             self.decisions.share("Read as numbers, though they may be a spreadsheet's dates: {} (--type).", name)
         self.dialect |= Scale.of(values, unit).entries(name)
         return values, unit

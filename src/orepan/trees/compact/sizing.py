@@ -9,12 +9,13 @@ import numpy as np
 
 from orepan._threads import thread_map
 from orepan.data.decision import has_rare_class
+from orepan.io.source import MANY_COLUMNS
 from orepan.stats.association import MANY_CATEGORIES
 from orepan.trees.cart import held_out_loss
 from orepan.trees.compact.teacher import teach
 from orepan.trees.engine.growing import grow_tree
 from orepan.trees.engine.kernels.choose import GAIN
-from orepan.trees.engine.kernels.layout import Policy
+from orepan.trees.engine.kernels.layout import NodeRows, Policy
 from orepan.trees.engine.pieces import search_node
 from orepan.trees.engine.ranking import CELLS_WORTH_THREADS, Training
 from orepan.trees.engine.thresholds import near_midpoint
@@ -30,7 +31,7 @@ _FOLDS = 5
 _MOST_ROWS_FOR_ALL_FOLDS = 100_000
 _ALPHAS = np.append(10 ** np.arange(-7, 0, 0.05), np.inf)  # shares of the root's cost
 _MOST_LOST_GAIN = 0.01  # of what the best tree gains on a single leaf
-_MOST_TAUGHT_COLUMNS = 1_000  # of a table with over twice as many
+_PROMISING_COLUMNS = 1_000  # of a table with over twice as many
 _CLEAR_IN_FOLDS = 2.0  # standard errors
 _LEAST_GAIN = 6.0  # times the loss of one row; luck gains less
 
@@ -47,10 +48,13 @@ class Grown:
 
 def by_teacher(training: Training, policy: Policy, seed: int | None, threads: int) -> Grown:
     lesson = teach(training, seed, threads)
+    if not lesson.is_clear and len(training.columns) > max(len(training.rows.index), MANY_COLUMNS):
+        # A forest seldom draws the few columns that matter among so many. A tree that searches them all finds them.
+        return by_cross_validation(training, policy, seed, threads)
     # Probabilities never leave a node pure. Without a charge, tests that gain nothing would peel off one row at a time.
     policy = policy._replace(min_errors=0.3, search_cost=1e-6)
-    taught_on = _with_promising_columns(lesson.training, policy)
-    taught = grow_tree(taught_on, taught_on.rows, policy, near_midpoint, threads)
+    examples = lesson.examples()
+    taught = _grow(examples, examples.rows, policy, threads)
     # A test must part the real rows, and pay on them too.
     real = training.recounted(taught).without_empty_branches()
     real_gain = real.saved(_cost(real)) - _gain_by_chance(real, training)
@@ -62,19 +66,11 @@ def by_teacher(training: Training, policy: Policy, seed: int | None, threads: in
     return Grown(replace(real, source=None), gain, alpha, "the probabilities that a forest gives the rows")
 
 
-def _with_promising_columns(training: Training, policy: Policy) -> Training:
-    """Of thousands of columns, those that gain most at the root. Among the others, a deeper node would find luck."""
-    if len(training.columns) <= 2 * _MOST_TAUGHT_COLUMNS:
-        return training
-    gains = search_node(training.ranked, training.rows, policy).candidates[:, GAIN]
-    return training.with_tests_on(np.sort(np.argsort(-gains, kind="stable")[:_MOST_TAUGHT_COLUMNS]))
-
-
 def by_cross_validation(
     training: Training, policy: Policy, seed: int | None, threads: int, frugal: bool = True
 ) -> Grown:
     """Alpha gives the best tree or, if `frugal`, the smallest that held-out rows can hardly tell from it."""
-    tree = grow_tree(training, training.rows, policy, near_midpoint, threads)
+    tree = _grow(training, training.rows, policy, threads)
     cost = _cost(tree)
     if len(tree) == 1:
         return Grown(tree, tree.saved(cost), 0.0)
@@ -86,7 +82,7 @@ def by_cross_validation(
 
     def losses(held_out: int) -> np.ndarray:
         rows = training.subset(fold != held_out)
-        part = grow_tree(training, rows, policy, near_midpoint, threads if n_tested == 1 else 1)
+        part = _grow(training, rows, policy, threads if n_tested == 1 else 1)
         loss = _held_out_losses(replace(part, shrinkage=SHRINKAGE), training, np.flatnonzero(fold == held_out))
         return PruningPath.of(part, _cost(part)).total(loss, alphas)
 
@@ -109,6 +105,16 @@ def by_cross_validation(
     tolerance = min(standard_error, _MOST_LOST_GAIN * gain) if frugal else 0.0
     as_good = loss <= best + tolerance + 1e-9 * gain
     return Grown(tree, tree.saved(cost), alphas[as_good][-1])
+
+
+def _grow(training: Training, rows: NodeRows, policy: Policy, threads: int) -> Tree:
+    """Of thousands of columns, on those that gain most at the root. Among the others, a deep node would find luck."""
+    if len(training.columns) > 2 * _PROMISING_COLUMNS:
+        gains = search_node(training.ranked, rows, policy).candidates[:, GAIN]
+        promising = np.sort(np.argsort(-gains, kind="stable")[:_PROMISING_COLUMNS])
+        training = replace(training, rows=rows).with_tests_on(promising)
+        rows = training.rows
+    return grow_tree(training, rows, policy, near_midpoint, threads)
 
 
 def _cost(tree: Tree) -> np.ndarray:

@@ -4,6 +4,7 @@ A tree that is grown on the classes of a few rows follows their luck. Here it is
 the real rows and for made-up ones between them.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -39,9 +40,12 @@ _LEAST_PROBABILITY = 0.08  # among many classes; each probability that is kept c
 
 @dataclass(frozen=True, eq=False)
 class Lesson:
-    """A row for each pair of an example and a class, weighted by the probability. The total weight is the table's."""
+    """The `examples` have a row for each pair of a case and a class, weighted by the probability.
 
-    training: Training
+    Their total weight is the table's.
+    """
+
+    examples: Callable[[], Training]
     is_clear: bool  # whether the forest beats the classes' overall shares by more than luck
 
 
@@ -98,15 +102,17 @@ def teach(training: Training, seed: int | None, threads: int) -> Lesson:
     trust = (1 - noise / prior_noise) ** 2 if prior_noise else 1.0
     for_real = trust * truth + (1 - trust) * calibration(shares)
 
-    base, made_up = _made_up_rows(training, trees, random)
-    votes = sum((tree.shrunk(calibration.shrinkage).take(tree.leaves(made_up), axis=0) for tree in trees), np.zeros(1))
-    examples = np.hstack([training.columns, made_up])
-    probabilities = np.vstack([for_real, calibration(votes / len(trees))])
-    lesson = _weighted_copies(training, examples, probabilities, np.append(weight, weight[base]), threads)
+    def examples() -> Training:
+        base, made_up = _made_up_rows(training, trees, random)
+        answers = (tree.shrunk(calibration.shrinkage).take(tree.leaves(made_up), axis=0) for tree in trees)
+        probabilities = np.vstack([for_real, calibration(sum(answers, np.zeros(1)) / len(trees))])
+        cases = np.hstack([training.columns, made_up])
+        return _weighted_copies(training, cases, probabilities, np.append(weight, weight[base]), threads)
+
     saved = squared_errors(prior) - squared_errors(calibration(shares))
     # A row of weight 50 is as much evidence as 50 rows.
     error = standard_error(saved, units) / np.sqrt(max(weight.mean(), 1.0))
-    return Lesson(lesson, bool(saved.mean() > _CLEAR * error))
+    return Lesson(examples, bool(saved.mean() > _CLEAR * error))
 
 
 def _bagged_trees(training: Training, units: np.ndarray, random: np.random.Generator, threads: int) -> list[_Bagged]:
