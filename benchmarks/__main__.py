@@ -17,6 +17,8 @@ from joblib import cpu_count
 HERE = Path(__file__).parent
 PAGE = HERE.parent / "docs" / "performance.md"
 NAMES = (
+    "waiting",
+    "interfaces",
     "honest_scores",
     "tree_speed",
     "forest",
@@ -24,8 +26,7 @@ NAMES = (
     "risk",
     "scorecard",
     "reading",
-    "start_and_memory",
-    "commands",
+    "memory",
     "neighbor_speed",
     "reducer_speed",
     "reduction_accuracy",
@@ -46,7 +47,7 @@ def introduction() -> str:
 Measured on {cpu_count()} cores ({found[1] if found else platform.machine()}), with Python {platform.python_version()},
 {libraries}. Each ratio comes from one run with its peer, and moves by about a quarter between runs.
 
-`python -m benchmarks` writes this page, in about 40 minutes; name some benchmarks to renew only their sections.
+`python -m benchmarks` writes this page, in about 50 minutes; name some benchmarks to renew only their sections.
 It needs Linux, `pip install '.[benchmark]'`, Debian's `weka` with a JDK, 6 GB of disk, and the public tables
 (from UCI and OpenML) in the folder named by `OREPAN_DATA`.
 """

@@ -49,19 +49,40 @@ def mixed_table(n_rows: int) -> pd.DataFrame:
     return table
 
 
+def wide_table(n_rows: int, n_columns: int) -> pd.DataFrame:
+    """Measurements, of which two decide the class."""
+    random = np.random.default_rng(0)
+    table = pd.DataFrame(random.standard_normal((n_rows, n_columns)).round(4)).add_prefix("x")
+    is_high = table.x0 + table.x5 + random.normal(scale=0.5, size=n_rows) > 0
+    return pd.concat([table, is_high.map({True: "yes", False: "no"}).rename("class")], axis=1)
+
+
 def coded(X: pd.DataFrame) -> pd.DataFrame:
     """Categories as their codes: the fastest encoding for scikit-learn's trees."""
     return X.apply(lambda values: values.cat.codes.where(values.notna()) if values.dtype == "category" else values)
 
 
+def seconds_of(work: Callable[..., object], *arguments: object) -> float:
+    start = time.perf_counter()
+    work(*arguments)
+    return time.perf_counter() - start
+
+
 def best_seconds(work: Callable[..., object], *arguments: object, repeats: int = 5) -> float:
     """The least time of several runs, after one that warms up."""
-    times = []
-    for _ in range(repeats + 1):
-        start = time.perf_counter()
-        work(*arguments)
-        times.append(time.perf_counter() - start)
-    return min(times[1:])
+    work(*arguments)
+    return min(seconds_of(work, *arguments) for _ in range(repeats))
+
+
+def python(*arguments: object, **variables: str) -> str:
+    """What a new Python prints."""
+    command = [sys.executable, *map(str, arguments)]
+    return subprocess.run(command, check=True, capture_output=True, text=True, env=os.environ | variables).stdout
+
+
+def unit_seconds() -> float:
+    """What any program of this field waits for at its start."""
+    return best_seconds(python, "-c", "import sklearn.tree, pandas", repeats=2)
 
 
 def peak_of(*arguments: object) -> tuple[float, int]:

@@ -12,7 +12,8 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import partial
 
 import httpx
@@ -50,9 +51,12 @@ def visit(client: httpx.Client, page: str) -> None:
     print_row(f"`{page}`", *first, *median_and_longest(get, 10))
 
 
+def revision(client: httpx.Client) -> str:
+    return re.findall(r'"revision": (\d+)', client.get("/playground").text)[0]
+
+
 def start(client: httpx.Client, method: str) -> None:
-    revision = re.findall(r'"revision": (\d+)', client.get("/playground").text)[0]
-    client.post("/model/mine", data={"method": method, "revision": revision})
+    client.post("/model/mine", data={"method": method, "revision": revision(client)})
 
 
 def measure_pages(client: httpx.Client) -> None:
@@ -88,7 +92,9 @@ def measure_playground(client: httpx.Client) -> None:
         print_row(" > ".join(filter(None, (reducer, method))), f"{timed(fit):,.0f}", *median_and_longest(fit, 3))
 
 
-def main() -> None:
+@contextmanager
+def serving() -> Iterator[httpx.Client]:
+    """A client of a new workbench, on an empty project."""
     with tempfile.TemporaryDirectory() as folder:
         command = [sys.executable, "-m", "orepan", "serve", folder, "--no-browser"]
         with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
@@ -97,11 +103,16 @@ def main() -> None:
                 with httpx.Client(base_url=address.split("?")[0], trust_env=False, timeout=120) as client:
                     client.get(address)
                     time.sleep(5)  # as long as it takes to choose a file
-                    measure_pages(client)
-                    print()
-                    measure_playground(client)
+                    yield client
             finally:
                 server.terminate()
+
+
+def main() -> None:
+    with serving() as client:
+        measure_pages(client)
+        print()
+        measure_playground(client)
 
 
 if __name__ == "__main__":

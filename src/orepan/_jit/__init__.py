@@ -1,4 +1,4 @@
-"""The one place that calls `numba.njit`.
+"""The decorators of compiled functions. This package alone calls `numba.njit`.
 
 Kernels release the GIL and run on `orepan._threads`. They never use `prange`, which aborts the
 process when two threads enter it, nor full `fastmath`, under which `isnan` is always false.

@@ -50,8 +50,8 @@ def load(build: Build) -> Any:
         with suppress(Busy):
             return build.load()
         try:
-            _wanted.popleft().store()
-        except (IndexError, Busy):
+            _stored_unless_busy(_wanted.popleft())
+        except IndexError:
             time.sleep(_PAUSE)
 
 
@@ -71,13 +71,10 @@ def compile_all(progress: Callable[[int, int], None]) -> int:
     missing = _missing(kernel_modules())
     _start_helpers(missing, len(missing))
     left = missing
-    while left:
-        for build in left:
-            progress(sum(own.is_stored for own in missing), len(missing))
-            with suppress(Busy):
-                build.store()
-        left = [build for build in left if build.compiled is None and not build.is_stored]
-        time.sleep(_PAUSE)
+    while left := [build for build in left if build.compiled is None and not build.is_stored]:
+        progress(len(missing) - len(left), len(missing))
+        if not any(map(_stored_unless_busy, left)):
+            time.sleep(_PAUSE)
     return len(missing)
 
 
@@ -97,8 +94,15 @@ def help_with(modules: Sequence[str], niceness: int) -> None:
         os.nice(niceness)
     for module in modules:
         for build in _builds([module]):
-            with suppress(Busy):
-                build.store()
+            _stored_unless_busy(build)
+
+
+def _stored_unless_busy(build: Build) -> bool:
+    try:
+        build.store()
+    except Busy:
+        return False
+    return True
 
 
 @cache

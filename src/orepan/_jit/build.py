@@ -20,6 +20,8 @@ from llvmlite.binding import get_host_cpu_name
 from orepan._jit.signatures import Signature
 from orepan._jit.sources import source_of
 
+_DIGITS = 8  # of a digest in a file's name
+
 
 class Busy(Exception):
     """Another process, or thread, is compiling this code."""
@@ -115,9 +117,6 @@ class Build:
         for path in [*stale, *self._code_files()]:
             with suppress(OSError):
                 path.unlink()
-
-
-_DIGITS = 8
 
 
 def _digest(*parts: object) -> str:
