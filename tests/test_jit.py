@@ -53,6 +53,12 @@ def test_the_cache_is_used_but_never_stale(kernels):
     assert len(list(kernels.glob("__pycache__/*.nbc"))) == 1
 
 
+def test_a_process_from_before_an_upgrade_does_not_store_its_code_as_the_new(kernels):
+    upgrade = f"open({str(kernels / 'callee.py')!r}, 'w').write({CALLEE.format(2)!r})"
+    assert run(kernels, f"{upgrade}\nprint(answer(1))") == (1, True)
+    assert run(kernels) == (2, True)
+
+
 def test_another_process_compiles_the_kernels_that_go_together(kernels):
     (kernels / "__init__.py").write_text("USED_TOGETHER = ('caller', 'other')")
     waiting = """import time

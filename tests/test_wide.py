@@ -52,6 +52,21 @@ def test_reading(write, monkeypatch, separator, mark, stranger):
     assert list(together.attrs["notes"]) == list(one_by_one.attrs["notes"])
 
 
+@pytest.mark.parametrize(
+    ("separator", "other", "amounts", "first"),
+    [
+        (";", ["3.1", "intro", "annex", "notes"], ["1.234", "12.500", "950"], 1234),
+        (";", ["1.1", "1.10", "1.2"], ["1.234", "12.500", "950"], 1234),
+        (";", ["1.5", "2.25"], ["1.234", "12.500", "950"], 1.234),
+        ("\t", ["1,2", "red", "blue", "green"], ["1,234", "12,500", "950"], 1234),
+        ("\t", ["red", "blue"], ["1.234", "12.500", "950"], 1.234),
+    ],
+)
+def test_only_a_column_of_numbers_proves_the_decimal_mark(write, separator, other, amounts, first):
+    table = (noise() * 10).astype(int).assign(other=np.resize(other, N_ROWS), amount=np.resize(amounts, N_ROWS))
+    assert orepan.read_table(write(table.to_csv(index=False, sep=separator)))["amount"][0] == first
+
+
 @pytest.mark.parametrize("regression", [False, True])
 def test_leaks(monkeypatch, regression):
     random = np.random.default_rng(1)
@@ -94,3 +109,6 @@ def test_the_strongest_columns():
     X = noise().assign(town=np.resize(["a", "b", "c"], N_ROWS))
     data = Dataset(X, np.exp(X["g7"] - X["g9"]).rename("y"), regression=True)
     assert X.columns[strongest_columns(data, 3)].tolist() == ["g7", "g9", "town"]
+    answers = (noise().iloc[:, ::-1] > 0).replace({True: "yes", False: "no"}).set_axis(X.columns[:-1] + "?", axis=1)
+    data = Dataset(answers.join(X), data.y, regression=True)
+    assert {"g7", "g9"} < set(data.X.columns[strongest_columns(data, 5)])

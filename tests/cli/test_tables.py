@@ -176,7 +176,8 @@ def test_a_wrong_step_is_named(cli, penguins, text, message):
 @pytest.mark.parametrize("value", ["a b", "O'Neil, x=1", '"a,b",c', "a=b, c d=e", ""])
 def test_a_steps_text_keeps_any_value(value):
     settings = {"columns": value, "method": "mean"}
-    assert split_step(join_step("fill", settings)) == (methods(Role.STEP)["fill"], settings)
+    method, parsed = split_step(join_step("fill", settings))
+    assert (method.name, parsed) == ("fill", settings)
 
 
 @pytest.mark.parametrize(

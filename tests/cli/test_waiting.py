@@ -46,3 +46,10 @@ def test_mine_answers_before_it_draws(cli, monkeypatch):
     monkeypatch.setattr(MineResult, "to_html", drawn)
     printed = cli("mine", PENGUINS, "-m", "compact", "-o", "out")
     assert printed.index("Findings") < printed.index("drawing") < printed.index("Report: ")
+
+
+def test_mine_writes_its_files_though_nobody_reads_the_answer(tmp_path):
+    command = [sys.executable, "-m", "orepan", "mine", PENGUINS, "-m", "cart", "-o", tmp_path]
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as mining:
+        mining.stdout.close()
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["model.orepan", "recipe.toml", "report.html"]

@@ -191,3 +191,8 @@ def test_repeated_labels_that_look_like_values(in_bulk, cells):
 @pytest.mark.parametrize("late", ["1.10", "1.25", "1.50"])
 def test_a_version_that_comes_only_in_the_middle(in_bulk, late):
     assert in_bulk(["version,n", *(f"{late if n == 500 else 1 + n % 4 / 10},{n}" for n in range(700))])
+
+
+def test_a_column_of_versions_does_not_prove_the_decimal_mark(in_bulk):
+    rows = [f"{['1.1', '1.10', '1.2'][i % 3]};{['1.234', '12.500', '950', '7'][i % 4]};{i}" for i in range(700)]
+    assert in_bulk(["version;amount;count", *rows])

@@ -18,7 +18,10 @@ _WITHIN = _OPTIONS | {"no_cpython_wrapper": True}
 
 
 def kernel(function: Function) -> Function:
-    """Compile a function that Python calls, and keep the result on disk. Its annotations give its usual types."""
+    """Compile a function that Python calls, and keep the result on disk.
+
+    Its annotations give its types. An array of another type gets a build of its own, but a number is cast.
+    """
     return cast(Function, Kernel(function, _OPTIONS, allocating(function)))
 
 

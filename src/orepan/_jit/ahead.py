@@ -18,7 +18,7 @@ from importlib import import_module
 from typing import Any, Protocol
 
 from orepan._jit.build import Build, Busy
-from orepan._jit.sources import kernel_modules, source_of
+from orepan._jit.sources import kernel_modules
 
 _PAUSE = 0.02  # seconds between two looks at a lock
 _MOST_HELPERS = 3  # With more, the slowest kernel decides.
@@ -44,15 +44,17 @@ def load(build: Build) -> Any:
     if build.compiled is None and not build.is_stored:
         _announce()
         package = build.function.__module__.rpartition(".")[0]
-        if build.function.__module__ in _together(package):
+        if package and build.function.__module__ in _together(package):
             start(package)
     while True:
         with suppress(Busy):
             return build.load()
         try:
-            _stored_unless_busy(_wanted.popleft())
+            other = _wanted.popleft()
         except IndexError:
             time.sleep(_PAUSE)
+        else:
+            _stored_unless_busy(other)
 
 
 def start(*packages: str) -> None:
@@ -122,7 +124,7 @@ def _builds(modules: Sequence[str]) -> list[Build]:
 def _missing(modules: Sequence[str]) -> list[Build]:
     """Those with the most source come first, so that no long one is left for the end."""
     missing = [build for build in _builds(modules) if build.folder and not build.is_stored]
-    return sorted(missing, key=lambda build: -len(source_of(build.function)))
+    return sorted(missing, key=lambda build: -len(build.source))
 
 
 def _start_helpers(builds: Sequence[Build], most: int, niceness: int = 0) -> None:

@@ -18,7 +18,6 @@ import numba
 from llvmlite.binding import get_host_cpu_name
 
 from orepan._jit.signatures import Signature
-from orepan._jit.sources import source_of
 
 _DIGITS = 8  # of a digest in a file's name
 
@@ -28,17 +27,20 @@ class Busy(Exception):
 
 
 class Build:
-    def __init__(self, function: Callable[..., Any], signature: Signature, options: Mapping[str, object]) -> None:
+    def __init__(
+        self, function: Callable[..., Any], source: str, signature: Signature, options: Mapping[str, object]
+    ) -> None:
+        self.source = source
         self.signature = signature
         self.options = options
         self.compiled: Any = None
         # Numba names the files after the function, so a copy under a name of its own gives each build its own files.
-        source = _digest(source_of(function), numba.__version__)
+        version = _digest(source, numba.__version__)
         variant = _digest(signature, sys.implementation.cache_tag, get_host_cpu_name())
         self.function = FunctionType(function.__code__, function.__globals__)
-        self.function.__qualname__ = f"{function.__name__}_{source}_{variant}"
+        self.function.__qualname__ = f"{function.__name__}_{version}_{variant}"
         self._of_any_source = f"{function.__module__.rpartition('.')[2]}.{function.__name__}_"
-        self._of_this_source = f"{self._of_any_source}{source}"
+        self._of_this_source = f"{self._of_any_source}{version}"
         self._name = f"{self._of_this_source}_{variant}"
 
     @cached_property

@@ -7,7 +7,7 @@ import shutil
 import sys
 import tempfile
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import ExitStack, contextmanager, redirect_stdout
+from contextlib import ExitStack, contextmanager, redirect_stdout, suppress
 from dataclasses import replace
 from functools import wraps
 from pathlib import Path
@@ -82,8 +82,10 @@ def _mine_and_answer_early(values: Mapping[str, object], **places: Any) -> None:
 
         def answer(result: "Result") -> None:
             bar.close()
-            result.show(Printer())
-            sys.stdout.flush()
+            # A reader that stops early, such as `head`, must not cost the files. Rich exits at a closed pipe.
+            with suppress(BrokenPipeError, SystemExit):
+                result.show(Printer())
+                sys.stdout.flush()
 
         result = _run("mine", values, progress=bar.enter_context(progress_bar()), answer=answer, **places)
     Printer().files(result.files)

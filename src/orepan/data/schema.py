@@ -127,8 +127,6 @@ class Schema:
         offered = frame.columns.tolist()
         if offered == self.names:
             return frame
-        if offered == self.names:
-            return frame
         if self.named and has_names(frame):
             positions = match(self.names, map(str, offered), exclusive=True)
             absent = [quote(name) for name, j in zip(self.names, positions, strict=True) if j < 0]

@@ -134,7 +134,7 @@ class PlainValues:
     """A long column of text that a format has already read as ISO dates, or as numbers under the decimal `mark`."""
 
     values: np.ndarray
-    mark: str
+    mark: str  # only a guess; empty if no cell can have one
     sample: Cells  # some of its cells, with every marker of a missing one
     coded: Callable[[], CodedCells]  # all of them, which is slow
 

@@ -52,10 +52,11 @@ def _joined(parts: list[SourceColumn]) -> SourceColumn:
             tables = [pa.table({"values": part.values}) for part in stored]
             return Stored(pa.concat_tables(tables, promote_options="permissive")["values"])
     plain = [part for part in parts if isinstance(part, PlainValues)]
-    if len(plain) == len(parts) and len({(part.mark, part.values.dtype) for part in plain}) == 1:
+    marks = {part.mark for part in plain} - {""}
+    if len(plain) == len(parts) and len(marks) <= 1 and len({part.values.dtype for part in plain}) == 1:
         sample = Cells(np.concatenate([part.sample.text for part in plain]))
         values = np.concatenate([part.values for part in plain])
-        return PlainValues(values, plain[0].mark, sample, lambda: _joined_text(parts))
+        return PlainValues(values, "".join(marks), sample, lambda: _joined_text(parts))
     return _joined_text(parts)
 
 

@@ -81,7 +81,8 @@ def _candidates(frame: pd.DataFrame) -> list[str]:
 
 
 def _may_say_time(called: Name) -> bool:
-    return called.says_calendar or any(word in _ELAPSED_WORDS or word in ("t", "time", "ts") for word in called.words)
+    """True of every name that `_is_clock` or `_counts_time` accepts for numbers with fractions."""
+    return called.says_calendar or "t" in called.words or not _ELAPSED_WORDS.isdisjoint(called.words)
 
 
 def _by_column(name: str, frame: pd.DataFrame) -> Clock | None:

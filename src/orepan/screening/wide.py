@@ -36,14 +36,16 @@ def surely_unrelated(columns: np.ndarray, data: Dataset) -> np.ndarray:
 
 
 def strongest_columns(data: Dataset, most: int) -> np.ndarray:
-    """The places of the columns whose ranks correlate most with the target, or with a class. Categories come first."""
+    """The places of the columns whose ranks correlate most with the target, or with a class."""
     schema = Schema.learn(data.X)
     ranks = pd.DataFrame(schema.encode(data.X).T).rank(pct=True).fillna(0.5).to_numpy()
     ranks = ranks - ranks.mean(axis=0)
     targets = rankdata(data.target)[:, None] if data.regression else np.eye(len(data.classes))[data.target]
     targets = (targets - targets.mean(axis=0)) / np.maximum(targets.std(axis=0), 1e-12)
     strength = np.abs(ranks.T @ targets).max(axis=1) / np.maximum(ranks.std(axis=0), 1e-12)
-    return np.sort(np.lexsort((-strength, ~schema.nominal))[:most])
+    if 2 * schema.nominal.sum() <= most:  # The order of categories says little, so they all stay if there is room.
+        strength[schema.nominal] = np.inf
+    return np.sort(np.argsort(-strength, kind="stable")[:most])
 
 
 def _is_exclusive(counts: np.ndarray) -> np.ndarray:

@@ -50,6 +50,10 @@ def type_columns(
     return _Typer(source, options, known, dialect).run()
 
 
+def _decimals_of(drafts: list[Draft]) -> list[set[str]]:
+    return [draft.seen_as.decimals for draft in drafts if isinstance(draft.seen_as, Numbers)]
+
+
 class _Typer:
     def __init__(
         self, source: Source, options: ReadOptions, known: Mapping[str, Column], training_dialect: Mapping[str, str]
@@ -64,9 +68,8 @@ class _Typer:
 
     def run(self) -> Typed:
         columns, drafts = self._first_pass()
-        decimals = [draft.seen_as.decimals for draft in drafts if isinstance(draft.seen_as, Numbers)]
         orders = [draft.seen_as.orders for draft in drafts if isinstance(draft.seen_as, Dates)]
-        self._learn_dialect("decimal", self.options.decimal, decimals)
+        self._learn_dialect("decimal", self.options.decimal, _decimals_of(drafts))
         self._learn_dialect("date_order", self.options.date_order, orders)
 
         labeller = self._labeller(drafts)
@@ -87,7 +90,7 @@ class _Typer:
         ready = {}
         drafts = []
         for name, column in zip(self.source.names, self.source.columns, strict=True):
-            kind = self.known[name].kind if name in self.known else self.options.types.get(name)
+            kind = self._wanted_kind(name)
             if isinstance(column, Stored) and column.holds_times_of_day:  # They are hours, as in any text.
                 column = CodedCells.of_series(column.typed())
             if isinstance(column, Stored | pd.Series):
@@ -98,7 +101,25 @@ class _Typer:
                     continue
                 column = CodedCells.of_series(values)
             drafts.append(drafter.draft(name, column, kind))
+
+        # A format only guesses the decimal mark. Where the columns of numbers do not bear it out, all cells are judged.
+        sure_mark = self._sure_mark(drafts)
+        for j, draft in enumerate(drafts):
+            if draft.plain is not None and draft.plain.mark not in ("", sure_mark):
+                drafts[j] = drafter.draft(draft.name, draft.plain.coded(), self._wanted_kind(draft.name))
         return ready, drafts
+
+    def _wanted_kind(self, name: str) -> str | None:
+        return self.known[name].kind if name in self.known else self.options.types.get(name)
+
+    def _sure_mark(self, drafts: list[Draft]) -> str | None:
+        """The mark that is decimal in every column with cells like 1.234, if there is such a mark."""
+        if self.options.decimal:
+            return self.options.decimal
+        proved = set().union(*_decimals_of(drafts))
+        if len(proved) == 1:
+            return proved.pop()
+        return self.training_dialect.get("decimal") or (None if self.source.separator == ";" else ".")
 
     def _learn_dialect(self, key: str, given: str | None, proved_by_column: list[set[str]]) -> None:
         """Record what the user gave, or else what the columns prove if they agree."""
@@ -136,8 +157,8 @@ class _Typer:
         """Convert a numeric column, and note how it was read."""
         name = draft.name
         decimal = self._decimal_mark(draft, numbers)
-        if draft.values is not None:
-            return self._rescaled(name, draft.values, {})[0]
+        if draft.plain is not None:
+            return self._rescaled(name, draft.plain.values, {})[0]
 
         readable = numbers.readable(self.options.decimal) & draft.filled
         values = numbers.values(readable, decimal)
@@ -188,8 +209,8 @@ class _Typer:
 
     def _dates(self, draft: Draft, dates: Dates) -> pd.Series:
         """Convert a column of dates, and note how it was read."""
-        if draft.values is not None:
-            return pd.Series(draft.values, copy=False)
+        if draft.plain is not None:
+            return pd.Series(draft.plain.values, copy=False)
         if self.source.is_sheet and dates.half_converted(draft.cells.counts):
             dates = self._unswapped(draft, dates)
         order = self.options.date_order or self._date_order(draft, dates)

@@ -33,7 +33,7 @@ class Draft:
     filled: np.ndarray = field(default_factory=lambda: np.empty(0, bool))  # neither empty nor a marker
     markers: set[str] = field(default_factory=set)  # the missing-value markers that occur in it
     sides: np.ndarray | None = None  # as `split_bounds` gives them
-    values: np.ndarray | None = None  # for each row, if the column was read in bulk; `cells` is then only a sample
+    plain: PlainValues | None = None  # if the column was read in bulk; `cells` is then only a sample
 
 
 @dataclass(eq=False)
@@ -148,13 +148,14 @@ class Drafter:
     def _from_plain_values(self, name: str, column: PlainValues, kind: str | None) -> Draft | None:
         """Keep the values that the format has read, unless an option could change them."""
         own_kind = Kind.DATE if column.values.dtype.kind == "M" else Kind.NUMERIC
-        decimal = self.decimal or self.training_decimal or column.mark
+        decimal = self.decimal or self.training_decimal
+        mark_changed = decimal and column.mark and decimal != column.mark
         markers_changed = self.user_markers.missing or self.user_markers.not_missing
-        if markers_changed or kind not in (None, own_kind) or (own_kind is Kind.NUMERIC and decimal != column.mark):
+        if mark_changed or markers_changed or kind not in (None, own_kind):
             return None
         if column.sample not in self._of_samples:
             self._of_samples[column.sample] = self._from_cells(name, column.sample.coded(), own_kind)
-        return replace(self._of_samples[column.sample], name=name, values=column.values)
+        return replace(self._of_samples[column.sample], name=name, plain=column)
 
     def _are_many_words(self, cells: CodedCells) -> bool:
         """Whether there are too many distinct cells to look at each, and a sample has hardly a number or a date."""

@@ -2,12 +2,26 @@
 
 import re
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from orepan.io.cells import markers
+from orepan.io.cells.numbers import Numbers
 
 _MARKERS = pa.array(sorted(markers.AMONG_NUMBERS), pa.large_string())
+
+
+def decimal_mark(samples: list[np.ndarray], separator: str | None) -> str:
+    """A guess at the file's decimal mark, which the typing checks. Empty text if there is none."""
+    proved: set[str] = set()
+    for text in samples:
+        numbers = Numbers.scan(np.strings.strip(text), None)
+        if 2 * numbers.readable(None).sum() > len(text):
+            proved |= numbers.decimals
+    if len(proved) == 1:
+        return proved.pop()
+    return "." if not proved and separator != ";" else ""
 
 
 def plain_number(mark: str) -> str:

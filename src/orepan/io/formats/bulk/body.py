@@ -10,9 +10,10 @@ import pyarrow.compute as pc
 
 from orepan._threads import n_threads, thread_map
 from orepan.io.formats.bulk.kernels.rows import DATE, IRREGULAR, NOTHING, TEXT, code_cells, split_rows
-from orepan.io.formats.bulk.plain import convert_others, decimal_mark, form_of
+from orepan.io.formats.bulk.plain import convert_others, form_of
 from orepan.io.formats.bulk.text import Block, Irregular, LargeText
 from orepan.io.formats.guarding import unguard
+from orepan.io.formats.plain_numbers import decimal_mark
 from orepan.io.formats.splitting import is_padded, split
 from orepan.io.layout.grid import values_and_words
 from orepan.io.layout.table import COMMENTS_SKIPPED
@@ -174,7 +175,7 @@ class _Body:
                 return None
             values[np.concatenate(rows)] = converted[0][others.codes]
             sample = np.append(sample, np.array(converted[1], sample.dtype))
-        return PlainValues(values, self.mark or ".", Cells(sample), partial(self._coded, j))
+        return PlainValues(values, "" if form == DATE else self.mark, Cells(sample), partial(self._coded, j))
 
     def _checked(self, j: int, cells: CodedCells) -> CodedCells:
         """Give up at a repeated header, a guarded formula, a cell over the limit, and spaces before a quote."""

@@ -14,18 +14,6 @@ from orepan.io.formats.plain_numbers import are_markers, plain_number
 _ISO_DATE = r"\d{4}-\d\d-\d\d(?:[ T]\d\d:\d\d(?::\d\d(?:\.\d{1,6})?)?)?"
 
 
-def decimal_mark(samples: list[np.ndarray], separator: str) -> str:
-    """The file's decimal mark, or empty text if that is not clear."""
-    proved: set[str] = set()
-    for text in samples:
-        numbers = Numbers.scan(np.strings.strip(text), None)
-        if 2 * numbers.readable(None).sum() > len(text):
-            proved |= numbers.decimals
-    if len(proved) == 1:
-        return proved.pop()
-    return "." if not proved and separator != ";" else ""
-
-
 def form_of(sample: np.ndarray, mark: str) -> int:
     """What the cells that are not missing all are."""
     cells = [cell for cell in set(sample.tolist()) if cell.lower() not in markers.AMONG_NUMBERS]
