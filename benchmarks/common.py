@@ -12,6 +12,7 @@ import pandas as pd
 
 import orepan
 
+UNIT = ("-c", "import sklearn.tree, pandas")  # what any program of this field waits for at its start
 DATA = Path(os.environ.get("OREPAN_DATA", "../shared"))
 
 
@@ -81,8 +82,7 @@ def python(*arguments: object, **variables: str) -> str:
 
 
 def unit_seconds() -> float:
-    """What any program of this field waits for at its start."""
-    return best_seconds(python, "-c", "import sklearn.tree, pandas", repeats=2)
+    return best_seconds(python, *UNIT, repeats=2)
 
 
 def peak_of(*arguments: object) -> tuple[float, int]:

@@ -1,17 +1,21 @@
 """What the user waits for
 
 Whole commands, each in a new process, with their imports and reports. A *unit* is the time of
-`python -c "import sklearn.tree, pandas"`, measured just before. `mine` is the default one, with all three models. The
-price is 6,000 diamonds. The last rows run release 0.1.0 from this repository's history; its `mine` fits only a tree.
+`python -c "import sklearn.tree, pandas"`. Each command takes five turns with it, and the figures are medians.
+`mine` is the default one, with all three models. The price is 6,000 diamonds. The last rows are single runs, beside
+release 0.1.0 from this repository's history; its `mine` fits only a tree.
 """
 
 import os
 import subprocess
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
+from statistics import median
 
 from benchmarks.common import (
     DATA,
+    UNIT,
     best_seconds,
     mixed_table,
     peak_of,
@@ -20,12 +24,12 @@ from benchmarks.common import (
     public_table,
     python,
     seconds_of,
-    unit_seconds,
     wide_table,
     with_peers_at_their_best,
 )
 
 RELEASE = "7fc0a07"
+TURNS = 5
 BARE_TYPER = "import typer\ndef main(name: str): ...\ntyper.run(main)"
 
 
@@ -33,19 +37,20 @@ def orepan(*arguments: object, **variables: str) -> None:
     python("-m", "orepan", *arguments, **variables)
 
 
-def show(name: str, *arguments: object, repeats: int = 3) -> float:
-    unit = unit_seconds()
-    seconds = min(seconds_of(orepan, *arguments) for _ in range(repeats))
+def show_timed(name: str, timed: Callable[[], float]) -> float:
+    turns = [(seconds_of(python, *UNIT), timed()) for _ in range(TURNS)]
+    unit, seconds = map(median, zip(*turns, strict=True))
     print_row(name, f"{seconds:.1f}", f"{seconds / unit:.2f}")
     return seconds
 
 
-def show_first_run(table: Path, out: Path) -> None:
-    unit = unit_seconds()
-    warm = best_seconds(orepan, "mine", table, "-o", out, repeats=1)
+def show(name: str, *arguments: object) -> float:
+    return show_timed(name, lambda: seconds_of(orepan, *arguments))
+
+
+def added_by_an_empty_cache(*arguments: object) -> float:
     with tempfile.TemporaryDirectory() as empty:
-        added = seconds_of(lambda: orepan("mine", table, "-o", out, NUMBA_CACHE_DIR=empty)) - warm
-    print_row(f"what an empty compile cache adds to `mine`, {table.stem}", f"{added:.1f}", f"{added / unit:.2f}")
+        return seconds_of(lambda: orepan(*arguments, NUMBA_CACHE_DIR=empty)) - seconds_of(orepan, *arguments)
 
 
 def show_a_million_rows(folder: Path, small: Path) -> None:
@@ -75,12 +80,12 @@ def main() -> None:
         telco = DATA / "data/raw/telco.csv"
         for table in (price, DATA / "data/raw/stroke.csv", telco):
             show(f"`mine`, {table.stem}", "mine", table, "-o", out)
-        show_first_run(telco, out)
+        show_timed("what an empty compile cache adds to it", lambda: added_by_an_empty_cache("mine", telco, "-o", out))
         model = out / "model.orepan"
         show("`predict`, telco", "predict", model, telco, "-o", folder / "scored.csv")
         show("`explain`, one row of telco", "explain", model, telco, "--row", 1)
         show("`export` as SQL", "export", model, "--to", "sql")
-        show("`mine`, 150 rows x 12,000 columns", "mine", wide, "-o", out, repeats=1)
+        show("`mine`, 150 rows x 12,000 columns", "mine", wide, "-o", out)
         own = show("`--help`", "--help")
         ratio = own / best_seconds(python, "-c", BARE_TYPER, "--help")
         print(f"\n`--help` takes {ratio:.2f} of a bare Typer program's time.\n")

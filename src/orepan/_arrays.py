@@ -10,6 +10,7 @@ from orepan._jit import allocating
 Floats = Annotated[np.ndarray, np.float64, 1]
 Floats2D = Annotated[np.ndarray, np.float64, 2]
 Floats3D = Annotated[np.ndarray, np.float64, 3]
+Floats4D = Annotated[np.ndarray, np.float64, 4]
 Singles = Annotated[np.ndarray, np.float32, 1]
 Singles2D = Annotated[np.ndarray, np.float32, 2]
 Singles3D = Annotated[np.ndarray, np.float32, 3]
@@ -35,16 +36,5 @@ def floats(n: int) -> np.ndarray:
 
 
 @allocating
-def singles(n: int) -> np.ndarray:
-    return np.zeros(n, np.float32)
-
-
-@allocating
 def integers(n: int) -> np.ndarray:
     return np.zeros(n, np.int64)
-
-
-@allocating
-def indices(n: int) -> np.ndarray:
-    """Unsigned, so that indexing with them needs no check for a negative index."""
-    return np.zeros(n, np.uint32)

@@ -12,7 +12,7 @@ from orepan.additive.search.binning import Binned
 from orepan.additive.search.kernels import scan
 from orepan.additive.search.kernels.knots import place_knots
 from orepan.additive.search.kernels.layout import FALL, MOST_BINS, RISE, SET, STEP
-from orepan.additive.search.kernels.propose import Errands, propose
+from orepan.additive.search.kernels.propose import Errands, new_workspace, propose
 from orepan.additive.search.kernels.stepwise import select
 from orepan.additive.search.lines import as_lines, design_of
 from orepan.data.schema import Schema
@@ -77,7 +77,10 @@ def test_proposals_have_their_gains_and_are_the_best_of_their_kind(table, seed, 
     errands = Errands(parent, *(np.array([value]) for value in (0, n_columns, 0, centred, RISE, -1)))
     gains = np.zeros((n_columns, scan.N_PROPOSALS))
     factors = np.zeros((*gains.shape, 4), np.int64)
-    propose(bins, errands, np.array([0]), parent, np.zeros((1, n_outputs)), gradient, hessian, 0.5, gains, factors)
+    work = new_workspace(*bins.by_row.shape, n_outputs)
+    propose(
+        bins, errands, np.array([0]), parent, np.zeros((1, n_outputs)), gradient, hessian, 0.5, work, gains, factors
+    )
     base = design_of(bins, parent, 1)[0].astype(float)[:, None]
 
     def gain_of(factor):
@@ -105,8 +108,7 @@ def test_no_single_move_improves_the_selection(seed, n_outputs, most):
     target = design @ (random.normal(size=(8, n_outputs)) * (random.random((8, 1)) < 0.5)) + random.normal(size=(40, 1))
     charge = random.uniform(1, 6, 8)
     table = np.array([np.column_stack([design.T @ design, design.T @ own]) for own in target.T])
-    inside = np.zeros(8, bool)
-    select(table, charge, np.zeros(8), 3, most, 1e-9, inside, np.zeros(8))
+    inside, _ = select(table, charge, np.zeros(8), 3, most, 1e-9)
 
     def cost(chosen):
         points = np.linalg.lstsq(design[:, chosen], target)[0]

@@ -136,6 +136,7 @@ def _start_helpers(builds: Sequence[Build], most: int, niceness: int = 0) -> Non
     # -P and PYTHONPATH make a helper find the modules that this process finds, and no others.
     code = f"from orepan._jit.ahead import help_with; help_with({modules!r}, {niceness})"
     environment = os.environ | {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))}
+    environment["OPENBLAS_NUM_THREADS"] = "1"  # Its idle threads would spin on the core that is compiling.
     silent: dict[str, Any] = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
     for _ in range(min(most, len(modules), n_threads(None) - 1)):
         with suppress(OSError):  # This process compiles whatever no helper does.

@@ -8,7 +8,7 @@ import numpy as np
 
 from orepan._threads import thread_map
 from orepan.additive.search.kernels.layout import COLUMN, FALL, FIRST, LAST, MOST_FACTORS, NONE, RISE, SHAPE, Bins
-from orepan.additive.search.kernels.propose import Errands, propose
+from orepan.additive.search.kernels.propose import Errands, new_workspace, propose
 from orepan.additive.search.kernels.scan import N_PROPOSALS
 from orepan.additive.search.lines import FORBIDDEN, Product, as_lines, as_products, charges_of, signs_of
 
@@ -130,17 +130,19 @@ class Proposer:
         )
         gains = np.zeros((sizes.sum(), N_PROPOSALS))
         factors = np.zeros((sizes.sum(), N_PROPOSALS, 4), np.int64)
+        gradient = residuals.gradient
         # A few wild rows would gain most of all. Counting their own variance in leaves them little.
         guarded = (residuals.hessian + residuals.variance / residuals.dispersion) / 2
 
         def run(lane: int) -> None:
             chosen = np.arange(lane, len(listed), self.threads)
+            work = new_workspace(len(gradient), sizes.max(), gradient.shape[1])
             for own, hessian in (
                 (chosen[chosen < n_parents], guarded),
                 (chosen[chosen >= n_parents], residuals.hessian),
             ):
                 propose(
-                    self.bins, errands, own, lines, points, residuals.gradient, hessian, residuals.ridge, gains, factors
+                    self.bins, errands, own, lines, points, gradient, hessian, residuals.ridge, work, gains, factors
                 )
 
         thread_map(run, range(self.threads), self.threads)

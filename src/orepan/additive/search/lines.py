@@ -5,7 +5,19 @@ from scipy.special import gammaln
 
 from orepan._threads import thread_map
 from orepan.additive.search.kernels.design import fill_design
-from orepan.additive.search.kernels.layout import COLUMN, FALL, FIRST, LAST, MOST_FACTORS, NONE, SET, SHAPE, STEP, Bins
+from orepan.additive.search.kernels.layout import (
+    COLUMN,
+    FALL,
+    FIRST,
+    LAST,
+    MOST_BINS,
+    MOST_FACTORS,
+    NONE,
+    SET,
+    SHAPE,
+    STEP,
+    Bins,
+)
 
 Product = tuple[tuple[int, ...], ...]  # a line's factors, without the padding
 
@@ -35,7 +47,11 @@ def design_of(bins: Bins, lines: np.ndarray, threads: int) -> np.ndarray:
     design = np.empty((len(lines), len(bins.by_row)), np.float32)
     size = -(-len(lines) // threads)
     parts = [slice(start, start + size) for start in range(0, len(lines), size)]
-    thread_map(lambda part: fill_design(bins, lines[part], design[part]), parts, threads)
+
+    def fill(part: slice) -> None:
+        fill_design(bins, lines[part], np.zeros(MOST_BINS, np.float32), design[part])
+
+    thread_map(fill, parts, threads)
     return design
 
 

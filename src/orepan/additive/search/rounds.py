@@ -116,10 +116,8 @@ class Search:
         charge = np.where(_repeats(gram), np.inf, np.maximum(charge, self.least_worth))
 
         table = np.concatenate([grams + np.diag(ridge), moments[..., None]], axis=2)
-        inside = np.zeros(len(pool), bool)
-        worth = np.zeros(len(pool))
         sign = signs_of(bins, pool, self.sample.direction)
-        select(table, charge, sign, n_own, most_lines + 1, residuals.dispersion, inside, worth)
+        inside, worth = select(table, charge, sign, n_own, most_lines + 1, residuals.dispersion)
 
         close = np.flatnonzero(~inside & (2 * worth > charge))
         self._waiting = pool[close[np.argsort(charge[close] - worth[close], kind="stable")[:_MOST_WAITING]]]

@@ -240,26 +240,21 @@ class Tree:
         rows = np.flatnonzero(np.isnan(columns[self.tested]).any(axis=0))
         # Each leaf answers with its number and the square. A mix of several numbers then has a variance.
         number = np.arange(len(self), dtype=float)
-        moments = np.zeros((len(rows), 2))
-        route.blend(self.nodes, self._packed_tests, columns, rows, np.column_stack([number, number**2]), moments)
+        moments = route.blend(self.nodes, self._packed_tests, columns, rows, np.column_stack([number, number**2]))
         blended = np.zeros(columns.shape[1], bool)
         blended[rows] = moments[:, 1] > moments[:, 0] ** 2
         return blended
 
     def leaves(self, columns: np.ndarray) -> np.ndarray:
         """Each row's leaf. A value that would be blended takes the heaviest branch."""
-        leaf = np.zeros(columns.shape[1], np.int64)
-        route.find_leaves(self.nodes, self._packed_tests, columns, 0, leaf)
+        leaf = route.find_leaves(self.nodes, self._packed_tests, columns, 0, columns.shape[1])
         lacking = np.flatnonzero(leaf == route.BLENDED)
         if len(lacking):
             blends = self.nodes.on_missing == BLEND
             on_missing = np.where(blends, self.toward_heaviest().nodes.on_missing, self.nodes.on_missing)
-            found = np.zeros((len(lacking), 1))
             numbers = np.arange(len(self), dtype=float)[:, None]
-            route.blend(
-                self.nodes._replace(on_missing=on_missing), self._packed_tests, columns, lacking, numbers, found
-            )
-            leaf[lacking] = found[:, 0]
+            nodes = self.nodes._replace(on_missing=on_missing)
+            leaf[lacking] = route.blend(nodes, self._packed_tests, columns, lacking, numbers)[:, 0]
         return leaf
 
     def _predict(
@@ -274,14 +269,11 @@ class Tree:
 
         def predict_chunk(rows: slice) -> None:
             start = rows.start
-            leaf = np.zeros(min(chunk_size, n_rows - start), np.int64)
-            route.find_leaves(self.nodes, tests, columns, start, leaf)
+            leaf = route.find_leaves(self.nodes, tests, columns, start, min(chunk_size, n_rows - start))
             out[rows] = at_leaf[leaf]  # BLENDED is a valid index too, and those rows are overwritten below.
             blended = start + np.flatnonzero(leaf == route.BLENDED)
             if len(blended):
-                mixed = np.zeros((len(blended), self.answer.shape[1]))
-                route.blend(self.nodes, tests, columns, blended, self.answer, mixed)
-                out[blended] = of_blend(mixed)
+                out[blended] = of_blend(route.blend(self.nodes, tests, columns, blended, self.answer))
 
         in_chunks(predict_chunk, n_rows, threads, chunk_size)
         return out
@@ -294,9 +286,7 @@ class Tree:
 
     def accumulate(self, columns: np.ndarray, rows: np.ndarray, load: np.ndarray) -> np.ndarray:
         """For each node, the sum of `load` (a line for each of `rows`) over the rows that pass it."""
-        out = np.zeros((len(self), load.shape[1]))
-        route.accumulate(self.nodes, self._packed_tests, columns, rows, load, out)
-        return out
+        return route.accumulate(self.nodes, self._packed_tests, columns, rows, load)
 
 
 def recounted(tree: Tree, columns: np.ndarray, label: np.ndarray, weight: np.ndarray) -> Tree:

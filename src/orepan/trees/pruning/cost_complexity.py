@@ -31,8 +31,7 @@ class PruningPath:
     @classmethod
     def of_gains(cls, tree: Tree, gain: np.ndarray) -> "PruningPath":
         """The path for `gain`, which is what each test saves."""
-        alpha = np.full(len(tree), np.nan)
-        weakest_links(tree.parent, np.maximum(gain, 0.0), tree.nodes.n_children - 1.0, alpha)
+        alpha = weakest_links(tree.parent, np.maximum(gain, 0.0), tree.nodes.n_children - 1.0)
         return cls(tree, np.where(tree.is_leaf, 0.0, alpha) / tree.nodes.weight[0])
 
     @property

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from orepan._arrays import Integers3D, Singles2D, singles
-from orepan._jit import kernel, step
-from orepan.additive.search.kernels.layout import COLUMN, FIRST, LAST, MOST_BINS, NONE, RISE, SET, SHAPE, STEP, Bins
+from orepan._arrays import Integers3D, Singles, Singles2D
+from orepan._jit import lean_kernel, step
+from orepan.additive.search.kernels.layout import COLUMN, FIRST, LAST, NONE, RISE, SET, SHAPE, STEP, Bins
 
 
 @step
@@ -36,9 +36,8 @@ def line_values(bins: Bins, line: np.ndarray, by_bin: np.ndarray, out: np.ndarra
                 out[i] *= by_bin[column[i]]
 
 
-@kernel
-def fill_design(bins: Bins, lines: Integers3D, design: Singles2D) -> None:
+@lean_kernel
+def fill_design(bins: Bins, lines: Integers3D, by_bin: Singles, design: Singles2D) -> None:
     """`design` is lines x rows."""
-    by_bin = singles(MOST_BINS)
     for t in range(len(lines)):
         line_values(bins, lines[t], by_bin, design[t])

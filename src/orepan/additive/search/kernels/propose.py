@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from orepan._arrays import Flags, Floats2D, Integers, Integers3D, floats, integers, singles
-from orepan._jit import kernel
+from orepan._arrays import Flags, Floats, Floats2D, Floats3D, Floats4D, Integers, Integers3D, Singles
+from orepan._jit import lean_kernel
 from orepan.additive.search.kernels.design import line_values
 from orepan.additive.search.kernels.layout import MOST_BINS, RISE, Bins
 from orepan.additive.search.kernels.scan import HDD, G, H, Scan, scan_categories, scan_numbers
@@ -23,7 +23,34 @@ class Errands(NamedTuple):
     replaced: Integers  # a line of the card whose points are handed back to the gradient first, or -1
 
 
-@kernel
+class Workspace(NamedTuple):
+    parent: Singles  # its value in each row
+    handed_back: Singles  # likewise, of the line that is replaced
+    active: Integers  # the rows where the parent is not 0
+    by_bin: Singles
+    order: Integers
+    load: Floats  # of one row: outputs x (G, H)
+    cells: Floats4D  # columns x bins x outputs x (G, H)
+    flat_cells: Floats  # the same memory
+    sums: Floats3D
+
+
+def new_workspace(n_rows: int, n_columns: int, n_outputs: int) -> Workspace:
+    cells = np.zeros((n_columns, MOST_BINS, n_outputs, 2))
+    return Workspace(
+        parent=np.empty(n_rows, np.float32),
+        handed_back=np.zeros(n_rows, np.float32),
+        active=np.empty(n_rows + 1, np.int64),
+        by_bin=np.zeros(MOST_BINS, np.float32),
+        order=np.zeros(MOST_BINS, np.int64),
+        load=np.zeros(2 * n_outputs),
+        cells=cells,
+        flat_cells=cells.reshape(-1),
+        sums=np.zeros((MOST_BINS + 1, n_outputs, HDD + 1)),
+    )
+
+
+@lean_kernel
 def propose(
     bins: Bins,
     errands: Errands,
@@ -33,24 +60,13 @@ def propose(
     gradient: Floats2D,
     hessian: Floats2D,
     ridge: float,
+    work: Workspace,
     gains: Floats2D,
     factors: Integers3D,
 ) -> None:
     """Run the `chosen` errands. `gradient` and `hessian` are rows x outputs; `gains` is results x proposals."""
     n_rows, n_outputs = gradient.shape
-    parent = singles(n_rows)
-    handed_back = singles(n_rows)
-    by_bin = singles(MOST_BINS)
-    active = integers(n_rows + 1)
-    order = integers(MOST_BINS)
-    load = floats(2 * n_outputs)
-    most_columns = 0
-    for e in chosen:  # `max` of an array would add half a second of compiling.
-        most_columns = max(most_columns, errands.n_columns[e])
-    flat_cells = floats(most_columns * MOST_BINS * 2 * n_outputs)
-    cells = flat_cells.reshape(-1, MOST_BINS, n_outputs, 2)
-    sums = floats((MOST_BINS + 1) * n_outputs * (HDD + 1)).reshape(-1, n_outputs, HDD + 1)
-
+    parent, handed_back, active, by_bin, order, load, cells, flat_cells, sums = work
     for e in chosen:
         first = errands.first_column[e]
         n_columns = errands.n_columns[e]

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from orepan._arrays import Flags, Floats, Floats3D, floats
-from orepan._jit import inline, kernel, step
+from orepan._arrays import Flags, Floats, Floats2D, Floats3D
+from orepan._jit import inline, lean_kernel, step
 
 _LEAST_NEW_VARIANCE = 1e-4  # a line of which less than this share is new adds nothing but rounding errors
 _MOST_MOVES = 200
@@ -52,9 +52,26 @@ def _swap_gain(table: np.ndarray, least: np.ndarray, sign: np.ndarray, old: int,
     return gain
 
 
-@kernel
 def select(
+    table: np.ndarray, charge: np.ndarray, sign: np.ndarray, n_start: int, most: int, least_gain: float
+) -> tuple[np.ndarray, np.ndarray]:
+    """Add, drop and swap lines for as long as that lowers the deviance plus the lines' charges.
+
+    `table` is outputs x lines x (lines + 1): each Gram matrix, and its moments as a last column. Line 0 is the
+    constant. The search starts from the first `n_start` lines, and ends with `most` at most. A line's points must not
+    go against its `sign`. Returns which lines are in, and what each is worth.
+    """
+    least = np.ascontiguousarray(_LEAST_NEW_VARIANCE * table.diagonal(axis1=1, axis2=2))
+    inside = np.zeros(len(charge), bool)
+    worth = np.zeros(len(charge))
+    _select(table, least, charge, sign, n_start, most, least_gain, inside, worth)
+    return inside, worth
+
+
+@lean_kernel
+def _select(
     table: Floats3D,
+    least: Floats2D,
     charge: Floats,
     sign: Floats,
     n_start: int,
@@ -63,17 +80,7 @@ def select(
     inside: Flags,
     worth: Floats,
 ) -> None:
-    """Add, drop and swap lines for as long as that lowers the deviance plus the lines' charges.
-
-    `table` is outputs x lines x (lines + 1): each Gram matrix, and its moments as a last column. Line 0 is the
-    constant. The search starts from the first `n_start` lines, and ends with `most` at most. A line's points must not
-    go against its `sign`.
-    """
-    n_outputs, n_lines, _ = table.shape
-    least = floats(n_outputs * n_lines).reshape(n_outputs, n_lines)
-    for k in range(n_outputs):
-        for j in range(n_lines):
-            least[k, j] = _LEAST_NEW_VARIANCE * table[k, j, j]
+    n_lines = len(inside)
     n_inside = 0
     for j in range(n_start):
         if _is_new(table, least, j):

@@ -1,11 +1,11 @@
 """The one routing rule: which branch a value takes, and how a missing one blends them all."""
 
-from typing import Annotated
+from typing import Annotated, NamedTuple
 
 import numpy as np
 
-from orepan._arrays import Floats2D, Integers, floats, indices
-from orepan._jit import inline, kernel
+from orepan._arrays import Floats, Floats2D, Indices, Integers
+from orepan._jit import inline, lean_kernel
 from orepan.trees.engine.kernels.layout import BLEND, EACH, LEAF, SUBSET, THRESHOLD, Nodes
 
 BLENDED = -1  # in place of a leaf, for a row that met a missing value
@@ -69,15 +69,17 @@ def _child(nodes: Nodes, tests: np.ndarray, node: int, value: float) -> int:
     return test.first_child + (branch_of(nodes, node, value) if test.is_wide else branch)
 
 
-@kernel
-def find_leaves(nodes: Nodes, tests: PackedTests, columns: Floats2D, start: int, leaf: Integers) -> None:
-    """Write the leaf of each row from `start` on, or BLENDED. `leaf` starts as zeros.
+def find_leaves(nodes: Nodes, tests: np.ndarray, columns: np.ndarray, start: int, n_rows: int) -> np.ndarray:
+    """The leaf of each row from `start` on, or BLENDED."""
+    leaf = np.zeros(n_rows, np.int64)
+    if nodes.test[0] != LEAF:
+        _descend(nodes, tests, columns, start, np.empty(_BLOCK, np.uint32), leaf)
+    return leaf
 
-    A block of rows descends a level at a time, with no jump to mispredict.
-    """
-    if not tests[0].is_split:
-        return
-    active = indices(_BLOCK)  # the rows of the block that have not reached a leaf
+
+@lean_kernel
+def _descend(nodes: Nodes, tests: PackedTests, columns: Floats2D, start: int, active: Indices, leaf: Integers) -> None:
+    """A block of rows descends a level at a time, with no jump to mispredict. The `active` ones are at no leaf yet."""
     for first in range(0, len(leaf), _BLOCK):
         n_active = min(_BLOCK, len(leaf) - first)
         for i in range(n_active):
@@ -97,11 +99,22 @@ def find_leaves(nodes: Nodes, tests: PackedTests, columns: Floats2D, start: int,
             n_active = np.int64(n_kept)
 
 
+class _Path(NamedTuple):
+    """Room for the nodes that one row passes, and for its share at each."""
+
+    passed: Indices
+    share: Floats
+
+
+def _new_path(n_nodes: int) -> _Path:
+    return _Path(np.empty(n_nodes + 1, np.uint32), np.empty(n_nodes + 1))
+
+
 @inline
-def _nodes_passed(
-    nodes: Nodes, tests: np.ndarray, columns: np.ndarray, row: int, passed: np.ndarray, share: np.ndarray
-) -> int:
-    """List every node that a row passes and the share of the row there, and return how many."""
+def _nodes_passed(nodes: Nodes, tests: np.ndarray, columns: np.ndarray, row: int, path: _Path) -> int:
+    """Write the row's `path`, and return its length."""
+    passed = path.passed
+    share = path.share
     passed[0] = 0
     share[0] = 1.0
     done = np.uint64(0)
@@ -131,26 +144,36 @@ def _nodes_passed(
     return np.int64(n_listed)
 
 
-@kernel
-def blend(nodes: Nodes, tests: PackedTests, columns: Floats2D, rows: Integers, answer: Floats2D, out: Floats2D) -> None:
-    """Add to `out[i]` the answers of the leaves that `rows[i]` reaches, each by its share."""
-    passed = indices(len(tests) + 1)
-    share = floats(len(tests) + 1)
-    for i in range(len(rows)):
-        for j in range(_nodes_passed(nodes, tests, columns, rows[i], passed, share)):
-            leaf_share = 0.0 if tests[passed[j]].is_split else share[j]
-            for k in range(answer.shape[1]):
-                out[i, k] += leaf_share * answer[passed[j], k]
+def blend(nodes: Nodes, tests: np.ndarray, columns: np.ndarray, rows: np.ndarray, answer: np.ndarray) -> np.ndarray:
+    """For each of `rows`, the sum of the answers of the leaves that it reaches, each by its share."""
+    out = np.zeros((len(rows), answer.shape[1]))
+    _blend(nodes, tests, columns, rows, answer, _new_path(len(tests)), out)
+    return out
 
 
-@kernel
-def accumulate(
-    nodes: Nodes, tests: PackedTests, columns: Floats2D, rows: Integers, load: Floats2D, out: Floats2D
+@lean_kernel
+def _blend(
+    nodes: Nodes, tests: PackedTests, columns: Floats2D, rows: Integers, answer: Floats2D, path: _Path, out: Floats2D
 ) -> None:
-    """Add `load[i]` to every node that `rows[i]` passes, by its share there."""
-    passed = indices(len(tests) + 1)
-    share = floats(len(tests) + 1)
     for i in range(len(rows)):
-        for j in range(_nodes_passed(nodes, tests, columns, rows[i], passed, share)):
+        for j in range(_nodes_passed(nodes, tests, columns, rows[i], path)):
+            leaf_share = 0.0 if tests[path.passed[j]].is_split else path.share[j]
+            for k in range(answer.shape[1]):
+                out[i, k] += leaf_share * answer[path.passed[j], k]
+
+
+def accumulate(nodes: Nodes, tests: np.ndarray, columns: np.ndarray, rows: np.ndarray, load: np.ndarray) -> np.ndarray:
+    """For each node, the sum of `load[i]` where `rows[i]` passes it, by its share there."""
+    out = np.zeros((len(tests), load.shape[1]))
+    _accumulate(nodes, tests, columns, rows, load, _new_path(len(tests)), out)
+    return out
+
+
+@lean_kernel
+def _accumulate(
+    nodes: Nodes, tests: PackedTests, columns: Floats2D, rows: Integers, load: Floats2D, path: _Path, out: Floats2D
+) -> None:
+    for i in range(len(rows)):
+        for j in range(_nodes_passed(nodes, tests, columns, rows[i], path)):
             for k in range(load.shape[1]):
-                out[passed[j], k] += share[j] * load[i, k]
+                out[path.passed[j], k] += path.share[j] * load[i, k]
