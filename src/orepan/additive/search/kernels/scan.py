@@ -188,6 +188,9 @@ def scan_categories(scan: Scan, column: int, order: np.ndarray, gains: np.ndarra
             total[k, G] += cells[b, k, G]
             total[k, H] += cells[b, k, H]
 
+    # Two categories gain the same, unless there are rare ones beside them. The rarer stands better on a card.
+    are_mirrored = scan.centred and scan.n_bins == 2 and cells[2, 0, H] == 0.0
+    second_is_rarer = are_mirrored and cells[1, 0, H] < cells[0, 0, H]
     leading = 0  # the output that orders the categories
     most = 0.0
     for b in range(scan.n_bins):
@@ -198,8 +201,7 @@ def scan_categories(scan: Scan, column: int, order: np.ndarray, gains: np.ndarra
             if own > most:
                 most = own
                 leading = k
-        is_rarer_of_two = scan.centred and scan.n_bins == 2 and cells[1, 0, H] < cells[0, 0, H]
-        if (b == 1 and is_rarer_of_two) or gain > gains[ONE_SIDED] * (1 + 1e-6):
+        if (b == 1 and second_is_rarer) or gain > gains[ONE_SIDED] * (1 + 1e-6):
             gains[ONE_SIDED] = gain
             _write(out[ONE_SIDED], column, SET, 1 << b, 0)
 
