@@ -25,6 +25,7 @@ import time
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
+from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
@@ -68,12 +69,13 @@ class Feature:
     output: str | None = "out"
 
 
-def features(file: Path, model: Path, folder: Path) -> list[Feature]:
+def features(file: Path, stored: str, folder: Path) -> list[Feature]:
+    """The workbench knows the `file` as `stored`."""
     X = orepan.read_table(file)
     y = X.pop("class")
     codes = X.apply(lambda values: values.cat.codes if values.dtype == "category" else values).fillna(0)
     ours = orepan.trees.CompactTreeClassifier().fit(X, y)
-    orepan.save(ours, model)
+    orepan.save(ours, model := folder / "model.orepan")
     tree = DecisionTreeClassifier().fit(codes, y)
     nearest = KNeighborsClassifier(1)
     filling = make_pipeline(SimpleImputer(), StandardScaler())
@@ -105,7 +107,7 @@ def features(file: Path, model: Path, folder: Path) -> list[Feature]:
             [model, file],
             lambda: written(X.assign(prediction=tree.predict(codes))),
             (lambda: ours.predict(X), lambda: tree.predict(codes)),
-            ("/runs/1/score", {"table": file.name}),
+            ("/runs/1/score", {"table": stored}),
             "out.csv",
         ),
         Feature(
@@ -153,7 +155,7 @@ def features(file: Path, model: Path, folder: Path) -> list[Feature]:
 def warm_seconds(work: Work) -> float:
     """A quick job is run again, as its first run also loads code."""
     first = seconds_of(work)
-    return min(first, seconds_of(work)) if first < 1 else first
+    return min(first, seconds_of(work)) if first < 3 else first
 
 
 def run_in_workbench(client: httpx.Client, address: str, form: dict[str, Any]) -> None:
@@ -172,12 +174,15 @@ def cell(own: float, peer: float) -> str:
 
 
 def measure(feature: Feature, folder: Path, client: httpx.Client, reading: float, unit: float) -> list[str]:
-    output = feature.output and folder / f"{feature.command}-{feature.output}"
+    def new_output() -> Path | None:
+        """`compare` would take up the results that it finds in a folder."""
+        return Path(tempfile.mkdtemp(dir=folder), feature.output) if feature.output else None
+
     peer = reading + warm_seconds(feature.peer)
-    written = ["-o", output] if output else []
+    written = ["-o", new_output()] if feature.output else []
     return [
         cell(*map(warm_seconds, feature.estimators)) if feature.estimators else "",
-        cell(warm_seconds(lambda: orepan.run(feature.command, feature.recipe, output)), peer),
+        cell(warm_seconds(lambda: orepan.run(feature.command, feature.recipe, new_output())), peer),
         cell(seconds_of(python, "-m", "orepan", feature.command, *feature.arguments, *written), unit + peer),
         cell(seconds_of(run_in_workbench, client, *feature.click), peer) if feature.click else "",
     ]
@@ -195,8 +200,9 @@ def main() -> None:
             folder = Path(scratch)
             table.to_csv(file := folder / "table.csv", index=False)
             client.post(f"/files?name={file.name}", content=file.read_bytes())
+            stored = f"files/{sha256(file.read_bytes()).hexdigest()[:12]}/{file.name}"
             reading = warm_seconds(lambda file=file: pd.read_csv(file))
-            for feature in features(file, folder / "model.orepan", folder):
+            for feature in features(file, stored, folder):
                 print_row(f"`{feature.command}`", *measure(feature, folder, client, reading, unit))
         print()
 
