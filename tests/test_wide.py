@@ -11,7 +11,8 @@ from orepan.io.formats import delimited
 from orepan.io.source import MANY_COLUMNS
 from orepan.screening import leaks
 from orepan.screening.wide import strongest_columns
-from orepan.trees import CompactTreeClassifier
+from orepan.trees import C45Classifier, CARTClassifier, CompactTreeClassifier
+from orepan.trees.inspection import replay
 
 N_ROWS = 80
 WIDTH = MANY_COLUMNS + 10
@@ -103,6 +104,21 @@ def test_the_tree_finds_two_columns_among_thousands():
     importances = CompactTreeClassifier().fit(X, y).feature_importances_
     assert set(np.argsort(importances)[-2:]) == {3, 2000}
     assert CompactTreeClassifier().fit(X, np.arange(150) % 2).get_n_leaves() == 1
+
+
+@pytest.mark.parametrize("learner", [C45Classifier(), CARTClassifier(max_depth=2), CompactTreeClassifier()], ids=repr)
+def test_a_trace_lists_the_best_tests_without_describing_all(monkeypatch, learner):
+    X = noise(200, 60)
+    y = X["g3"] + X["g50"] > 0
+
+    def root():
+        step = learner.trace(X, y).steps[0]
+        return [candidate for candidate in step.candidates if candidate.gain_ratio], step.more_candidates, step.reason
+
+    of_the_best = root()
+    monkeypatch.setattr(replay, "_MOST_DESCRIBED", NEVER)
+    assert of_the_best == root()
+    assert of_the_best[0][0].column in ("g3", "g50")
 
 
 def test_the_strongest_columns():

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 Json = dict[str, Any]
+_SCALARS = frozenset({str, int, float, bool, type(None)})
 
 
 def optional() -> Any:
@@ -32,6 +33,8 @@ class Custom:
 
 
 def to_json(value: Any) -> Any:
+    if type(value) in _SCALARS:  # Most are, and the tests below are slow.
+        return value
     if isinstance(value, Custom):
         return value.to_json()
     if is_dataclass(value):

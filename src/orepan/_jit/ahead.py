@@ -17,6 +17,8 @@ from functools import cache
 from importlib import import_module
 from typing import Any, Protocol
 
+import numba
+
 from orepan._jit.build import Build, Busy
 from orepan._jit.sources import kernel_modules
 
@@ -83,6 +85,11 @@ def compile_all(progress: Callable[[int, int], None]) -> int:
 def compile_all_in_background() -> None:
     """On one core, at a low priority."""
     _start_helpers(_missing(kernel_modules()), 1, _LOW_PRIORITY)
+
+
+def start_numba() -> None:
+    """It sets itself up when it first compiles or loads a function, which takes a third of a second."""
+    numba.njit(lambda: 0)()
 
 
 def all_builds() -> list[Build]:

@@ -20,6 +20,7 @@ from orepan.io.values import LARGEST_EXACT_INTEGER, fold
 _SIGN_OF_MORE = r"[\pL\p{Sc}%:°]"  # a unit, a currency or a time of day
 _MORE_THAN_A_NUMBER = rf"^{_SIGN_OF_MORE}.*\d|\d.*{_SIGN_OF_MORE}\D*$|\p{{Sc}}|:|^\+\d{{9}}|^\d+E\d+$"  # or a code
 _WHOLE_BUT_FOR_ZEROS = r"[.,]0{1,2}\D*$"  # as in 1.0 or $12.00
+_EMPTY, _NULL = pa.array(["", None])  # Making a scalar takes longer than comparing a short column.
 
 
 def cells_as_given(
@@ -49,7 +50,7 @@ def cells_as_given(
                 return _whole_if_written_so(values, spellings)
         return labels_of(_text(column.coded()).values)
 
-    columns = {}
+    columns: dict[str, Any] = {}
     for name, column in zip(source.names, source.columns, strict=True):
         if isinstance(column, pd.Series):
             columns[name] = column
@@ -58,7 +59,7 @@ def cells_as_given(
         elif file_format == "xlsx" and isinstance(column, Cells) and column.objects is not None:
             columns[name] = pd.Series(column.stored_values(), dtype=object)
         elif file_format == "delimited":
-            columns[name] = _text(column.coded()).given()
+            columns[name] = pd.arrays.ArrowExtensionArray(_text(column.coded()).values)  # A Series is slow to make.
         else:
             columns[name] = from_text(name, column)
     return pd.DataFrame(columns)
@@ -77,7 +78,7 @@ def _has_values(values: pd.Series) -> bool:
 
 def _text(cells: CodedCells) -> Stored:
     """Empty cells are missing."""
-    return Stored.of(pc.if_else(pc.equal(cells.distinct, ""), None, cells.distinct).take(cells.codes))
+    return Stored.of(pc.if_else(pc.equal(cells.distinct, _EMPTY), _NULL, cells.distinct).take(cells.codes))
 
 
 def _typed_alone(source: Source, column: TextColumn, options: ReadOptions) -> pd.Series | None:

@@ -72,6 +72,10 @@ class Stored:
         return labels_of(values)
 
 
+def is_arrow_text(dtype: Any) -> bool:
+    return isinstance(dtype, pd.ArrowDtype) and dtype.pyarrow_dtype in (pa.string(), pa.large_string())
+
+
 def _within_calendar(moments: pa.ChunkedArray) -> pa.ChunkedArray:
     """Dates outside the years 1 to 9999, such as a database's infinity, become missing."""
     kind = moments.type

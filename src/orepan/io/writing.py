@@ -11,7 +11,7 @@ from orepan.errors import OrepanError
 from orepan.formatting import quote
 from orepan.io.frames import as_frame
 from orepan.io.reading import naming
-from orepan.io.stored import Stored
+from orepan.io.stored import Stored, is_arrow_text
 
 _FORMATS = {
     ".csv": "delimited",
@@ -69,7 +69,8 @@ def _flat(frame: pd.DataFrame, file_format: str) -> pd.DataFrame:
     names = [" ".join(map(str, name)).strip() if isinstance(name, tuple) else str(name) for name in frame.columns]
     frame = frame.set_axis(names, axis=1)
     for j, dtype in enumerate(frame.dtypes):
-        if file_format != "parquet" and (dtype.kind == "m" or isinstance(dtype, pd.ArrowDtype)):
+        is_written_as_it_is = file_format == "parquet" or (file_format == "delimited" and is_arrow_text(dtype))
+        if not is_written_as_it_is and (dtype.kind == "m" or isinstance(dtype, pd.ArrowDtype)):
             frame.isetitem(j, _simplified(frame.iloc[:, j], file_format))
     return frame
 

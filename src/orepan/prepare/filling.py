@@ -123,11 +123,12 @@ class Fill(ColumnStep):
     def _changes(self, X: pd.DataFrame) -> Changes:
         changes = {}
         copied = self._from_neighbours(X) if self.method == "nearest" else {}
+        lacking = set(X.columns[X.isna().any()])
         for name, fill in self.learned_["fills"]:
             column = self._column(name)
             if column.nominal:
                 changes[name] = {name: _filled_categories(column, X[name], fill, copied.get(name))}
-            elif X[name].isna().any():
+            elif name in lacking:
                 changes[name] = {name: _filled_numbers(column, X[name], copied.get(name, float(fill)))}
         return changes
 
@@ -149,8 +150,12 @@ class Fill(ColumnStep):
 
 
 def _weighted_median(values: np.ndarray, weight: np.ndarray) -> float:
-    lower = np.quantile(values, 0.5, method="inverted_cdf", weights=weight)
-    upper = -np.quantile(-values, 0.5, method="inverted_cdf", weights=weight)
+    if weight.min() == weight.max():  # This needs no sorting.
+        middle = [(len(values) - 1) // 2, len(values) // 2]
+        lower, upper = np.partition(values, middle)[middle]
+    else:
+        lower = np.quantile(values, 0.5, method="inverted_cdf", weights=weight)
+        upper = -np.quantile(-values, 0.5, method="inverted_cdf", weights=weight)
     return float(lower / 2 + upper / 2)  # Halved first, so that the sum cannot overflow.
 
 

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from orepan.data.schema import Schema
-from orepan.io.column import WEIGHT_COLUMN, Column
+from orepan.io.column import WEIGHT_COLUMN, Column, is_plain
 from orepan.io.frames import as_series
 from orepan.io.kinds import Kind
 from orepan.reduction.rows import WeightedRows
@@ -27,14 +27,17 @@ def generated_rows(
 ) -> tuple[pd.DataFrame, pd.Series | None]:
     """`rows` are the encoded input. A category or class is copied from a row that has it, so it keeps its type."""
     assert rows.origin is not None
-    columns = []
-    for j, (_, values) in enumerate(frame.items()):
+    # A wide table's plain numbers are taken in one step. Until the end, a column is named by its place.
+    are_floats = np.array([is_plain(dtype) and (dtype.kind != "f" or dtype == "f8") for dtype in frame.dtypes.tolist()])
+    parts = [pd.DataFrame(generated.points[:, are_floats], columns=np.flatnonzero(are_floats), dtype=float)]
+    for j in np.flatnonzero(~are_floats):
         column = schema.columns[j]
+        values = frame.iloc[:, j]
         if column.nominal:
-            columns.append(_copied(values.iloc[rows.origin], rows.points[:, j], generated.points[:, j]))
+            parts.append(_copied(values.iloc[rows.origin], rows.points[:, j], generated.points[:, j]).rename(j))
         else:
-            columns.append(_decoded(column, values, generated.points[:, j]))
-    table = pd.concat(columns, axis=1).set_axis(frame.columns, axis=1)
+            parts.append(_decoded(column, values, generated.points[:, j]).rename(j))
+    table = pd.concat(parts, axis=1).sort_index(axis=1).set_axis(frame.columns, axis=1)
     if series is None:
         return table, None
     if generated.value is not None:

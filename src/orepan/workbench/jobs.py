@@ -16,6 +16,7 @@ from typing import Any, Self
 import psutil
 
 from orepan._files import replacing
+from orepan._jit.ahead import start_numba
 from orepan._json import Json
 from orepan.additive.forms import CardForm
 from orepan.commands import recipes
@@ -25,6 +26,7 @@ from orepan.commands.shared.outputs import MODEL, REPORT, Writer, text_writer, w
 from orepan.commands.shared.result import Reported
 from orepan.data.model import form_of
 from orepan.errors import OUT_OF_MEMORY, OrepanError
+from orepan.rendering.charts import chart
 from orepan.workbench.project import RUNS, Project, write_json
 from orepan.workbench.wording import form_field
 
@@ -32,6 +34,7 @@ STATUS = "run.json"
 EVIDENCE = "evidence.npz"
 SIDE_BY_SIDE = "side-by-side.html"
 MOST_AT_ONCE = 4
+_QUIET_SECONDS = 0.5
 _OUTPUTS = {"predict": "predictions.csv", "reduce": "reduced.csv", "edit": MODEL}  # The others take the folder.
 _UNFORESEEN = "Something went wrong in it. The terminal has the details."
 _LOST = "It stopped before it finished: its process was killed, ran out of memory, or the workbench was closed."
@@ -142,6 +145,8 @@ def _work(pipe: Any) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     import_module("orepan.commands.mine.work")
     try:
+        if not pipe.poll(_QUIET_SECONDS):  # The run before it has had the cores, and no other is waiting.
+            _rehearse()
         recipe, project, folder, about = pipe.recv()
     except EOFError:
         return
@@ -149,6 +154,13 @@ def _work(pipe: Any) -> None:
     os.chdir(project)
     tempfile.tempdir = str(folder)
     write_json(folder / STATUS, about | _outcome(recipe, folder, about))
+
+
+def _rehearse() -> None:
+    """Load what nearly every run needs: Numba's runtime, Matplotlib with its fonts, and boosting."""
+    start_numba()
+    chart(lambda axes: axes.plot([0, 1]))
+    import_module("sklearn.ensemble")
 
 
 def _outcome(recipe: recipes.Recipe, folder: Path, about: Json) -> Json:

@@ -208,14 +208,15 @@ def as_written(frame: pd.DataFrame, table: Table, aside: set[str], file_format: 
 
 def _passes(name: str, column: SourceColumn, frame: pd.DataFrame, table: Table, file_format: str) -> bool:
     """Whether a column is written from its cells. Text is otherwise written as it was read, in plain form."""
-    read = table.frame[name].reindex(frame.index)
-    if name in table.options.types or not _same_values(frame[name], read):
+    if name in table.options.types:
         return False
     if isinstance(column, Stored):
-        return not table.options.missing
-    if name in table.lossy:  # Its values would lose something, and these formats can hold words among numbers.
-        return file_format in ("delimited", "xlsx")
-    return file_format == "parquet" and kind_of(read) is Kind.NUMERIC
+        may_pass = not table.options.missing
+    elif name in table.lossy:  # Its values would lose something, and these formats can hold words among numbers.
+        may_pass = file_format in ("delimited", "xlsx")
+    else:
+        may_pass = file_format == "parquet" and kind_of(table.frame[name]) is Kind.NUMERIC
+    return may_pass and _same_values(frame[name], table.frame[name].reindex(frame.index))
 
 
 def _same_values(one: pd.Series, other: pd.Series) -> bool:

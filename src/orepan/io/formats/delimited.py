@@ -11,10 +11,10 @@ import numpy as np
 import pandas as pd
 
 from orepan.errors import OrepanError
+from orepan.io.formats.csv_cells import cells_of
 from orepan.io.formats.decoding import read_text
 from orepan.io.formats.guarding import guard, unguard
 from orepan.io.formats.separators import HEAD_LINES, NO_SEPARATOR, detect_separator
-from orepan.io.formats.spelling import spell
 from orepan.io.formats.splitting import LINE, split
 from orepan.io.formats.wide import with_plain_values
 from orepan.io.layout.table import find_table
@@ -82,9 +82,9 @@ def write(
     frame: pd.DataFrame, path: Path, separator: str = ",", encoding: str = "utf-8", decimal: str = ".", mode: str = "w"
 ) -> None:
     """Write the frame, or with `mode="a"` append its rows."""
-    columns = [spell(values, "", guard, decimal) for _, values in frame.items()]
+    cells = cells_of(frame, decimal)
     with path.open(mode, encoding=encoding, newline="") as file:
         writer = csv.writer(file, delimiter=separator)
         if mode == "w":
             writer.writerow(map(guard, frame.columns))
-        writer.writerows(zip(*columns, strict=True))
+        writer.writerows(zip(*cells, strict=True))

@@ -2,6 +2,10 @@
 
 import re
 
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
 _FORMULA = r"""
     (?: [=@\t\r]
       | [-+] (?! [\d.,%\s]* (?:[eE][-+]?\d+)? '? \Z )  # a sign, but not of a number or a label such as '-1'
@@ -19,6 +23,16 @@ def _guard_for(text: str) -> str:
 def guard(text: str) -> str:
     """Text with an apostrophe before it if a spreadsheet would run it."""
     return _guard_for(text) + text if _GUARDED.match(text) else text
+
+
+def guard_all(texts: pa.Array) -> np.ndarray:
+    """`guard` for each. Only the few that start like a formula, and are no plain number, are looked at in Python."""
+    guarded = texts.to_numpy(zero_copy_only=False, writable=True)
+    starts_alike = pc.match_substring_regex(texts, r"^['=@\t\r+-]")
+    is_number = pc.match_substring_regex(texts, r"^-[\d.,]*$")
+    for i in pc.indices_nonzero(pc.and_not(starts_alike, is_number)).to_pylist():
+        guarded[i] = guard(guarded[i])
+    return guarded
 
 
 def unguard(text: str) -> str:

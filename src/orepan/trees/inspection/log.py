@@ -38,6 +38,7 @@ class Search:
     candidates: list[Candidate]
     winner: int | None  # its place among the candidates
     reason: str
+    n_unlisted: int = 0  # weaker tests that are not among the `candidates`
 
 
 @dataclass(frozen=True, eq=False)

@@ -15,6 +15,8 @@ from orepan.trees.inspection import criteria
 from orepan.trees.inspection.describe import Describer
 from orepan.trees.inspection.log import Candidate, Search
 
+_MOST_DESCRIBED = 40  # tests at a node, which is more than a trace lists
+
 
 def describe_split(training: Training, split: Split, rows: WeightedRows, missing_branch: bool = False) -> Candidate:
     """The branches of a test with their textbook figures, and no score yet."""
@@ -70,16 +72,28 @@ class Replay:
         many_valued = table.nominal & (table.n_values >= policy.many_values)
         averaged = np.isfinite(gains) & ~many_valued
         average = gains[averaged].mean() if policy.gain_ratio and averaged.any() else np.nan
-        columns = [j for j in range(len(scores)) if not policy.max_features or np.isfinite(gains[j])]
+        searched = np.flatnonzero(np.isfinite(gains)) if policy.max_features else np.arange(len(gains))
+        columns = self._worth_describing(searched, scores, average, tree.nodes.column[node])
+        n_unlisted = len(searched) - len(columns)
         candidates = [self._candidate(j, rows, scores[j], members, average) for j in columns]
         if tree.is_leaf[node]:
-            return Search(self._criterion, candidates, None, "No test is left that would gain anything.")
+            return Search(self._criterion, candidates, None, "No test is left that would gain anything.", n_unlisted)
         winner = columns.index(tree.nodes.column[node])
         among = f", among those with at least the average gain, {average:.3f}" if policy.gain_ratio else ""
         reason = (
             "It was drawn at random." if policy.max_features else why_it_won(self._criterion, candidates, winner, among)
         )
-        return Search(self._criterion, candidates, winner, reason)
+        return Search(self._criterion, candidates, winner, reason, n_unlisted)
+
+    def _worth_describing(self, searched: np.ndarray, scores: np.ndarray, average: float, chosen: int) -> list[int]:
+        """The columns in order. Of very many, only the `chosen` one and those whose tests a trace might list."""
+        if len(searched) <= _MOST_DESCRIBED:
+            return searched.tolist()
+        gains = scores[searched, GAIN]
+        qualifies = np.isfinite(gains) & ~(gains < average - AVERAGE_SLACK)
+        score = np.where(qualifies & self.policy.gain_ratio, scores[searched, RATIO], gains)
+        best_first = np.lexsort((-score, ~qualifies, searched != chosen))
+        return sorted(searched[best_first[:_MOST_DESCRIBED]].tolist())
 
     def _why_unsearched(self, tree: Tree, node: int, rows: NodeRows) -> str | None:
         if tree.errors[node] < (1e-300 if tree.regression else self.policy.min_errors):
@@ -146,10 +160,11 @@ class Review(Replay):
             reason = self._why_unsearched(tree, node, rows) or "No test is left that would gain anything."
             return Search(self._criterion, [], None, reason)
         scores, members, _ = search_node(self.training.ranked, rows, self.policy)
-        candidates = [self._candidate(j, rows, scores[j], members, np.nan) for j in range(len(scores))]
-        split = split_at(tree, node)
-        candidates[split.column] = self._as_it_stands(tree, node)
-        return Search(self._criterion, candidates, split.column, self.reason)
+        columns = self._worth_describing(np.arange(len(scores)), scores, np.nan, tree.nodes.column[node])
+        candidates = [self._candidate(j, rows, scores[j], members, np.nan) for j in columns]
+        winner = columns.index(tree.nodes.column[node])
+        candidates[winner] = self._as_it_stands(tree, node)
+        return Search(self._criterion, candidates, winner, self.reason, len(scores) - len(columns))
 
     def _as_it_stands(self, tree: Tree, node: int) -> Candidate:
         """The node's own test, with the missing values where it sends them."""

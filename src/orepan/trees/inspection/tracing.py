@@ -99,7 +99,7 @@ def _growing(grown: Describer, node: int, path: str, search: Search) -> Step:
         answer=grown.prediction_text(node),
         criterion=search.criterion,
         candidates=list(map(_with_few_branches, ranked[:MOST_CANDIDATES])),
-        more_candidates=len(ranked[MOST_CANDIDATES:]),
+        more_candidates=len(ranked[MOST_CANDIDATES:]) + search.n_unlisted,
         **_impurity(tree, node),  # type: ignore[arg-type]
     )
 
