@@ -54,7 +54,10 @@ def _grow(
             break
         n_places = 2 * (n_places + lacking)  # Not even the root's children had room.
     deferred = [(node, _within(room, *fields)) for node, *fields in out.stack[:n_stacked].tolist()]
-    return Piece(out.records[:n_nodes].copy(), out.members[:n_members].copy(), deferred), out.candidates, work.members
+    records = out.records[:n_nodes]
+    if owns_rows or deferred:  # It is one of many pieces, which must not each keep all their space.
+        records = records.copy()
+    return Piece(records, out.members[:n_members].copy(), deferred), out.candidates, work.members
 
 
 def _within(room: NodeRows, start: int, stop: int, depth: int, seed: int) -> NodeRows:
