@@ -143,7 +143,7 @@ def test_all_is_there_after_a_crash(tmp_path, serving, connecting):
 def test_a_project_of_format_1_opens_whole_wherever_it_is_moved(tmp_path, serving):
     with serving(shutil.copytree(Path(__file__).with_name("golden"), tmp_path / "moved")) as bench:
         pages = {path: bench.client.get(path).text for path in ("/data", "/prepare", "/lab", "/model", "/playground")}
-        assert "you asked to ignore it" in pages["/data"]
+        assert "you asked for that" in pages["/data"]
         assert "Every key matched" in pages["/prepare"]
         assert "0:humidity" in pages["/lab"]
         assert "1. id3" in pages["/model"]

@@ -53,7 +53,7 @@ def test_data(page, shared, write):
     press(page, "Apply")
     pick(page, "target", "n")
     expect(page.locator("[data-part=columns]")).to_contain_text("nominal, target")
-    expect(page.locator("[data-part=columns]")).to_contain_text("you asked to ignore it")
+    expect(page.locator("[data-part=columns]")).to_contain_text("you asked for that")
 
 
 def test_prepare(page, hostile, tmp_path):

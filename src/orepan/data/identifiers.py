@@ -35,8 +35,10 @@ def why_identifier(name: str, values: pd.Series, alone: bool = False) -> str | N
     many = n_distinct >= max(_MANY * len(known), FEWEST_CODES)
     if called.says_category and not many and not nearly_all:
         return None  # Forty regions are a category, also as `region_id`.
-    if n_distinct >= FEWEST_CODES and (called.says_id or _are_contacts(called, known)):
-        return "its values are codes or addresses"
+    if n_distinct >= FEWEST_CODES and called.says_id:
+        return "its name says so"
+    if n_distinct >= FEWEST_CODES and _are_contacts(called, known):
+        return "its values are personal details or codes"
     if _names_entities(called, known, n_distinct):
         return f"it names {called.entities}"
     if kind is Kind.NUMERIC:

@@ -18,7 +18,7 @@ from orepan.io.reading import Table, find_column
 from orepan.io.source import Note
 from orepan.io.values import label
 
-IGNORED = "you asked to ignore it"
+IGNORED = "you asked for that"
 CONSTANT = "it has one value only"
 EMPTY = "it is empty"
 FREE_TEXT = "it holds free text"

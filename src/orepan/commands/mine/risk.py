@@ -115,9 +115,8 @@ def gain_chart(ranking: Ranking) -> Markup:
             np.linspace(0, 1, len(ranking.gains)), ranking.gains, color=colour_of(0), linewidth=2, label="this model"
         )
         plot.plot([0, 1], [0, 1], color=INK, linestyle="--", linewidth=1, label="chance")
-        plot.plot([FIRST_LOOK], [ranking.first_gain], "o", color=colour_of(1))
         note = f"{percent(FIRST_LOOK)} hold {percent(ranking.first_gain)}"
-        plot.annotate(note, (FIRST_LOOK, ranking.first_gain), (8, -10), textcoords="offset points")
+        plot.plot([FIRST_LOOK], [ranking.first_gain], "o", color=colour_of(1), label=note)
         plot.set(xlabel="rows looked at, likeliest first", ylabel="positive rows found", xlim=(0, 1), ylim=(0, 1.02))
         percent_axis(plot.xaxis)
         percent_axis(plot.yaxis)

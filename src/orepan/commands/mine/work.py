@@ -215,8 +215,7 @@ def _asked_decision(options: Options, learner: Any, data: Dataset) -> Decision:
 
 
 def _note_duplicates(data: Dataset) -> list[Note]:
-    n_copies = len(data) - (data.units.max() + 1)
-    if data.groups is not None or data.time is not None or not n_copies:
+    n_duplicates = len(data) - (data.units.max() + 1)
+    if data.groups is not None or data.time is not None or not n_duplicates:
         return []
-    copies = count(n_copies, "copy", "copies")
-    return [Note(f"Found {copies} of other rows. A row and its copies are held out together.")]
+    return [Note(f"Found {count(n_duplicates, 'duplicate row')}. A row and its duplicates are held out together.")]
