@@ -61,10 +61,14 @@ def _is_sentence(sample: GridSample, cell: str) -> bool:
     return spaced.mean() < _RARELY_SPACED
 
 
+def places_after_gaps(lines: np.ndarray) -> np.ndarray:
+    """Where a second table may start, among rows with these line numbers."""
+    return np.flatnonzero(np.diff(lines) > 1)[:_MOST_GAPS] + 1
+
+
 def refuse_second_table(sample: GridSample, body: np.ndarray, n_remarks: int) -> None:
     """Raise if an empty row is followed by names where values should be. `n_remarks` rows follow `body`."""
-    after_gaps = np.flatnonzero(np.diff(body) > 1)[:_MOST_GAPS] + 1
-    for start in after_gaps:
+    for start in places_after_gaps(body):
         if start + 2 < len(body) and _starts_table(sample, body[start : start + 2]):
             grid = sample.grid
             raise OrepanError(

@@ -15,12 +15,12 @@ from orepan.io.formats.bulk.text import Block, Irregular, LargeText
 from orepan.io.formats.guarding import unguard
 from orepan.io.formats.plain_numbers import decimal_mark
 from orepan.io.formats.splitting import is_padded, split
+from orepan.io.layout.footer import places_after_gaps
 from orepan.io.layout.grid import values_and_words
 from orepan.io.layout.table import COMMENTS_SKIPPED
 from orepan.io.source import Cells, CodedCells, PlainValues, Source, check_size
 
 _LONGEST_CELL = 131_072
-_MOST_GAPS = 200  # as in the general reader's search for a second table
 _BAR_IS_NO_SEPARATOR = ("cp932", "cp949", "gb18030")  # Its byte may end another character.
 
 
@@ -193,7 +193,7 @@ class _Body:
         """Give up at words among numbers after an empty line, where a second table may start."""
         if lines[-1] - lines[0] < len(lines):
             return
-        after_gaps = np.flatnonzero(np.diff(lines) > 1)[:_MOST_GAPS] + 1
+        after_gaps = places_after_gaps(lines)
         suspects = np.union1d(after_gaps, np.minimum(after_gaps + 1, len(lines) - 1))
         for column, sample in zip(columns, self.samples, strict=True):
             if isinstance(column, CodedCells):
