@@ -1,5 +1,7 @@
 """A wide table's columns are read and screened together, which must give what one by one does."""
 
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -128,3 +130,21 @@ def test_the_strongest_columns():
     answers = (noise().iloc[:, ::-1] > 0).replace({True: "yes", False: "no"}).set_axis(X.columns[:-1] + "?", axis=1)
     data = Dataset(answers.join(X), data.y, regression=True)
     assert {"g7", "g9"} < set(data.X.columns[strongest_columns(data, 5)])
+
+
+def test_groups_among_hundreds_of_noisy_columns():
+    X = noise(90, 1_000)
+    assert orepan.cluster(X).silhouette < 0.25
+    X.iloc[:30, -100:] += 2
+    X.iloc[30:60, -200:-100] += 2
+    result = orepan.cluster(X)
+    assert [own.rows for own in result.clusters] == [30, 30, 30]
+    assert result.silhouette > 0.25
+    assert "<td>g999</td>" in result.to_html()
+
+
+def test_a_profile_shows_the_best_column(cli):
+    table = noise(n_columns=400)
+    table.assign(y=np.where(table["g399"] > 0, "a", "b")).to_csv("t.csv", index=False)
+    assert "g399 " in cli("profile", "t.csv", "--target", "y", "-o", "out")
+    assert "<h3>g399</h3>" in Path("out/report.html").read_text("utf-8")

@@ -169,10 +169,22 @@ def test_explain_lists_the_lines_that_a_row_earned():
     assert model.reasons(row, positive=0)[0].startswith("age = 80 (+")
 
 
+def test_the_commonest_category_can_be_a_reason():
+    random = np.random.default_rng(0)
+    X = pd.DataFrame(
+        {"contract": random.choice(["monthly", "yearly"], 2_000, p=[0.7, 0.3]), "age": random.random(2_000)}
+    )
+    left = random.random(2_000) < np.where(X["contract"] == "monthly", 0.6, 0.05)
+    model = ScorecardClassifier().fit(X, left)
+    monthly, yearly = model.reasons(pd.DataFrame({"contract": ["monthly", "yearly"], "age": 0.5}), positive=1)
+    assert monthly.startswith("contract = monthly (+")
+    assert "contract" not in yearly
+
+
 def test_the_card_speaks_for_the_positive_class_and_gives_its_cutoff():
     model = fitted("two", class_weight={"gone": 4})
     assert "for y = gone" in model.to_text()
-    assert "from -40 points on" in " ".join(model.to_text().split())
+    assert "predicts gone from -40 points up" in " ".join(model.to_text().split())
     assert "for y = stays" in fitted("two", positive="stays").to_text()
 
 

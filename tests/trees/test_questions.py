@@ -114,7 +114,7 @@ def test_no_fewer_columns_would_alter_the_answer(table):
 def test_missing_and_unseen_values_are_explained():
     model = CARTClassifier().fit(pd.DataFrame({"c": ["red"] * 6 + ["blue"] * 4}), list("aaaabbbbbb"))
     missing, unseen = model.explain(pd.DataFrame({"c": [None, "green"]}))
-    assert missing.headline == "The answer is b, with 60%."
+    assert missing.headline == "The answer is b, with a probability of 60%."
     assert "c = red [it is missing, so 60% goes here]: a (6 rows, 67% right)" in repr(missing)
     assert "'green' was not seen in training" in repr(unseen)
     assert unseen.advice == "The answer would be a with c = red."

@@ -24,7 +24,7 @@ from orepan._jit.sources import kernel_modules
 
 _PAUSE = 0.02  # seconds between two looks at a lock
 _MOST_HELPERS = 3  # With more, the slowest kernel decides.
-_LOW_PRIORITY = 10
+_LOW_PRIORITY = 19
 
 
 class Declared(Protocol):

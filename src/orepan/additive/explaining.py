@@ -18,6 +18,7 @@ from orepan.trees.inspection.explaining import explain_with, opposites_of, value
 
 _STOPS_ON_SLOPE = 20  # for classes; a number changes with any move, so only the ends are news
 _LEAST_REASON = 0.1  # of the row's strongest
+_MOST_ALTERNATIVES = 10  # categories
 
 
 def explain_card(reading: Reading, frame: pd.DataFrame, columns: np.ndarray) -> list[Explanation]:
@@ -81,6 +82,24 @@ def _boxes(card: Card, n_stops: int) -> Iterator[Box]:
                 yield (Condition(slope.column, high=value),)
 
 
+def _sums_otherwise(card: Card, columns: np.ndarray, j: int) -> np.ndarray:
+    """With the typical value in column j. A row that has it already gets the mean over the other categories."""
+    typical = card.lines.typical[j]
+    changed = columns.copy()
+    changed[j] = typical
+    sums = card.sums(changed)
+    others = [code for code in range(len(card.lines.schema.columns[j].categories)) if code != typical]
+    is_typical = columns[j] == typical
+    # The commonest contract may be the risky one, and then it is a reason too.
+    if 0 < len(others) <= _MOST_ALTERNATIVES and is_typical.any():
+        changed = columns.compress(is_typical, axis=1)
+        sums[is_typical] = 0.0
+        for code in others:
+            changed[j] = code
+            sums[is_typical] += card.sums(changed) / len(others)
+    return sums
+
+
 def strongest_lines(card: Card, columns: np.ndarray, of_class: np.ndarray | None) -> np.ndarray:
     """For each row, the values that raise its number or its class most, with the points that they add."""
     lines = card.lines
@@ -88,9 +107,7 @@ def strongest_lines(card: Card, columns: np.ndarray, of_class: np.ndarray | None
     sums = card.sums(columns)
     effects = np.zeros((n_rows, len(lines.read)))
     for k, j in enumerate(lines.read):
-        typical = columns.copy()
-        typical[j] = lines.typical[j]
-        change = sums - card.sums(typical)
+        change = sums - _sums_otherwise(card, columns, j)
         if of_class is None:
             effects[:, k] = change[:, 0]
         elif change.shape[1] == 1:

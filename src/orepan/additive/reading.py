@@ -88,9 +88,9 @@ class Reading:
         rule = f"Every {POINTS_TO_DOUBLE_ODDS} points double the odds of {shown}: its probability is {formula}."
         costs = self.decision.weights(labels)
         if costs is None:
-            return f"{rule} That is the answer above 0 points."
+            return f"{rule} The model predicts {shown} above 0 points."
         cutoff = POINTS_TO_DOUBLE_ODDS * math.log2(costs[1 - self.shown_class] / costs[self.shown_class])
-        return f"{rule} That is the answer from {number_text(round(cutoff, 2))} points on."
+        return f"{rule} The model predicts {shown} from {number_text(round(cutoff, 2))} points up."
 
     def _limits(self) -> str:
         limits = self.card.link.limits

@@ -3,11 +3,13 @@
 import warnings
 from collections.abc import Collection
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, ClassVar, NamedTuple, Self, TypedDict
 
 import numpy as np
 import pandas as pd
 from sklearn.base import ClusterMixin
+from sklearn.decomposition import PCA
 from sklearn.metrics import silhouette_score
 
 from orepan._settings import N_JOBS, RANDOM_STATE, Setting
@@ -18,6 +20,7 @@ from orepan.data.wild import tamed_frame
 from orepan.errors import OrepanError
 from orepan.formatting import count
 from orepan.io.frames import as_frame
+from orepan.io.source import MANY_COLUMNS
 from orepan.neighbors.knn import distinct_rows
 from orepan.networks.base import checked, row_batches
 from orepan.networks.distances import two_nearest
@@ -27,6 +30,7 @@ COMMON = (Setting("scale", "Measure each number by its range.", bool), RANDOM_ST
 
 SAMPLE_ROWS = 1_500  # on which a size is suggested
 SILHOUETTE_PER_DOUBLING = 0.06  # the silhouette that twice as many clusters must add
+_COMPONENTS = 10
 # The numbers of clusters that are tried.
 _ALWAYS_TRIED = 10
 _MOST_TRIED = 40
@@ -60,6 +64,17 @@ class ClusterRows:
     def n_distinct(self) -> int:
         return len(distinct_rows(self.coordinates, np.zeros(len(self), np.int64))[0])
 
+    @cached_property
+    def for_silhouette(self) -> np.ndarray:
+        return _for_silhouette(self.coordinates, self.points.shape[1])
+
+
+def _for_silhouette(coordinates: np.ndarray, n_columns: int) -> np.ndarray:
+    """In hundreds of columns all rows are about equally far apart, so the leading components stand in for them."""
+    if n_columns <= MANY_COLUMNS or len(coordinates) <= _COMPONENTS or not np.ptp(coordinates, axis=0).any():
+        return coordinates
+    return PCA(_COMPONENTS, svd_solver="randomized", random_state=0).fit_transform(coordinates)
+
 
 def silhouette(coordinates: np.ndarray, labels: np.ndarray) -> float:
     """From -1 to 1: how much nearer rows are to their own cluster than to the next (Rousseeuw 1987)."""
@@ -74,7 +89,7 @@ class SizeScore(NamedTuple):
     @classmethod
     def of(cls, rows: ClusterRows, labels: np.ndarray) -> "SizeScore":
         """Categories make the silhouette rise until every combination has its own cluster, hence the penalty."""
-        score = silhouette(rows.coordinates, labels)
+        score = silhouette(rows.for_silhouette, labels)
         n_clusters = max(2, len(set(labels.tolist())))
         return cls(score, round(score - SILHOUETTE_PER_DOUBLING * np.log2(n_clusters), 9))
 
@@ -230,7 +245,7 @@ class Clusterer(ClusterMixin, Model):
         """The mean silhouette coefficient, on up to 1,500 of these rows."""
         frame = as_frame(X)
         sample = frame.iloc[np.random.default_rng(0).permutation(len(frame))[:SAMPLE_ROWS]]
-        return silhouette(self._dense.encode(sample), self.predict(sample))
+        return silhouette(_for_silhouette(self._dense.encode(sample), len(self.schema_.columns)), self.predict(sample))
 
     @property
     def n_clusters_(self) -> int:

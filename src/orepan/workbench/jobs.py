@@ -21,6 +21,7 @@ from orepan._json import Json
 from orepan.additive.forms import CardForm
 from orepan.commands import recipes
 from orepan.commands.mine.result import MineResult
+from orepan.commands.mine.rivals import SCORECARD
 from orepan.commands.shared.context import Context
 from orepan.commands.shared.outputs import MODEL, REPORT, Writer, text_writer, write_files
 from orepan.commands.shared.result import Reported
@@ -136,8 +137,8 @@ def _start_process() -> tuple[Any, Any]:
     ours, theirs = context.Pipe()
     (process := context.Process(target=_work, args=(theirs,))).start()
     theirs.close()
-    with suppress(psutil.Error):  # Pages must answer while it works.
-        psutil.Process(process.pid).nice(getattr(psutil, "BELOW_NORMAL_PRIORITY_CLASS", 19))
+    with suppress(psutil.Error):  # Pages come before it, and the compiling in the background after it.
+        psutil.Process(process.pid).nice(getattr(psutil, "BELOW_NORMAL_PRIORITY_CLASS", 10))
     return process, ours
 
 
@@ -203,6 +204,7 @@ def _extras(result: MineResult, folder: Path) -> Json:
         "extras": list(writers),
         "target": result.overview.target,
         "card": "model" if is_card else "scorecard" if result.card else None,
+        "use_scorecard": result.comparison is not None and result.comparison.use == SCORECARD,
         "decides": bool(evidence.held_out),
         "has_segments": len(evidence.segments) > 1,
     }

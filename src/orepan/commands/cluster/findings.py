@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from orepan.clustering.base import SILHOUETTE_PER_DOUBLING, Suggestion
+from orepan.clustering.base import Suggestion
 from orepan.commands.cluster.result import ClusterResult
 from orepan.formatting import count, percent, quote
 from orepan.rendering.findings import Finding, Option, fact, warning, warnings_first
@@ -49,9 +49,8 @@ def _chosen_size(suggestion: Suggestion) -> Finding:
     tried = suggestion["tried"]
     return fact(
         "chosen_size",
-        f"The {'number' if by_count else 'diameter'} {suggestion['chosen']:g} was the best ",
-        f"from {min(tried):g} to {max(tried):g}, by a silhouette that must rise by {SILHOUETTE_PER_DOUBLING} ",
-        "for twice as many clusters. Choose your own with ",
+        f"Of the {'numbers' if by_count else 'diameters'} from {min(tried):g} to {max(tried):g}, ",
+        f"{suggestion['chosen']:g} has the best silhouette, after a penalty for more clusters. Choose your own with ",
         Option("clusters") if by_count else Option("set", "max_diameter="),
         ".",
         chosen=suggestion["chosen"],

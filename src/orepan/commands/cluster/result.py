@@ -16,6 +16,7 @@ from orepan.formatting import count, percent
 from orepan.rendering.findings import Finding
 from orepan.rendering.terminal import Printer
 
+_MOST_PROFILED = 300  # columns
 _MOST_CLUSTERS = 20
 
 
@@ -96,4 +97,12 @@ class ClusterResult(Reported):
             "rows_chart": rows_chart(*self.drawn),
             "suggestion_chart": self.suggestion and suggestion_chart(self.suggestion),
             "most_dots": MOST_DOTS,
+            "profiled": self._profiled_columns(),
         }
+
+    def _profiled_columns(self) -> list[int]:
+        """All in order; or of too many, those in which a cluster stands out most."""
+        shifts = np.abs([[own.shift for own in cluster.columns] for cluster in self.clusters if cluster.columns])
+        if shifts.shape[1] <= _MOST_PROFILED:
+            return list(range(shifts.shape[1]))
+        return np.argsort(-shifts.max(axis=0), kind="stable")[:_MOST_PROFILED].tolist()

@@ -34,6 +34,7 @@ _WORK_OF_A_FIT = 1_000
 _USUAL_COLUMNS = 25
 _FEWEST_YARDSTICK_ROWS = 10_000
 _MOST_YARDSTICK_COLUMNS = 1_000  # of a table with over twice as many
+_FEWEST_ROWS_TO_CHOOSE = 50
 _MOST_READABLE_LEAVES = 60  # A larger tree is harder to read than a scorecard.
 # Differences of accuracy, AUC or R squared.
 _NEGLIGIBLE = 0.01
@@ -79,7 +80,14 @@ class Comparison:
         tree, card, boost = map(self.text_of, self.models)
         measure = MEASURE_NAMES[self.measure]
         parts: list[str | Option]
-        if self.use == TREE:
+        if self.on_fewer_splits and self.rows < _FEWEST_ROWS_TO_CHOOSE:
+            parts = [
+                f"To save time, the three models were compared on only {count(self.rows, 'row')}, ",
+                "too few to choose by. To score the scorecard on all rows, use ",
+                Option("method", "scorecard"),
+                ".",
+            ]
+        elif self.use == TREE:
             behind = max(rival.value for rival in self.models) - self.models[0].value
             standing = "about as good as" if behind else "at least as good as"
             if behind > _SMALL:

@@ -26,6 +26,6 @@ class PrepareResult(Result):
         show_notes(out, self.notes)
         left_alone = [self.target, *self.untouched] if self.target else self.untouched
         if left_alone:
-            out.aside(f"Unless a step names them, it leaves alone {some(map(quote, left_alone))} (--no-target, --use).")
+            out.aside(f"Changed only by a step that names it: {some(map(quote, left_alone))} (--no-target, --use).")
         show_steps(out, self.steps)
         out.files(self.files)

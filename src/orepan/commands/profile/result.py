@@ -13,6 +13,7 @@ from orepan.rendering.findings import Finding
 from orepan.rendering.terminal import Printer
 
 _MOST_LINES = 60
+_MOST_CARDS = 300
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -58,6 +59,9 @@ class ProfileResult(Reported):
             out.findings(self.findings)
         out.files(self.files)
 
+    def _page_values(self) -> dict[str, object]:
+        return {"carded": _most_telling(self.columns, _MOST_CARDS)}
+
 
 def _show_columns(out: Printer, columns: list[ColumnProfile]) -> None:
     header = ["column", "type", "missing", "values"]
@@ -65,9 +69,18 @@ def _show_columns(out: Printer, columns: list[ColumnProfile]) -> None:
     if is_ranked:
         header += ["rank", "ratio", "chi2"]
     out.heading("Columns", "ranked by gain ratio against the target" if is_ranked else "")
-    out.table(header, [_cells(column)[: len(header)] for column in columns[:_MOST_LINES]])
+    out.table(header, [_cells(column)[: len(header)] for column in _most_telling(columns, _MOST_LINES)])
     if len(columns) > _MOST_LINES:
-        out.aside(f"... and {len(columns) - _MOST_LINES:,} more in the report")
+        out.aside(
+            f"... and {len(columns) - _MOST_LINES:,} more. The report has up to {_MOST_CARDS}, and --json has all."
+        )
+
+
+def _most_telling(columns: list[ColumnProfile], most: int) -> list[ColumnProfile]:
+    """All in order; or of too many, the target and the best ranked."""
+    if len(columns) <= most:
+        return columns
+    return sorted(columns, key=lambda column: (column.role != "target", column.rank or len(columns)))[:most]
 
 
 def _cells(column: ColumnProfile) -> list[str]:

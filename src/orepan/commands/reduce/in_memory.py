@@ -180,7 +180,7 @@ def _note_varied_choice(chosen: list[Choice]) -> list[Note]:
     varied = dict.fromkeys(f"{choice.plan.name} at {100 * (choice.plan.keep or 0):.3g}%" for choice in chosen)
     if len(varied) == 1:
         return []
-    return [Note(f"The scores are of a choice made for each held-out quarter: {', '.join(varied)}.")]
+    return [Note(f"For the scores, the method was chosen anew in each fold: {', '.join(varied)}.")]
 
 
 def _measure(

@@ -108,7 +108,7 @@ class ReduceResult(Reported):
         overview = self.overview
         out.heading(overview.file, f"{count(overview.rows_read, 'row')}, reduced by {self.method.name}")
         out.aside(
-            "The rows are generated: none need be in the file." if self.generated else "The rows are the file's own."
+            "The rows are generated, not selected from the file." if self.generated else "The rows are the file's own."
         )
         show_notes(out, overview.notes, overview.columns)
         if self.tried:

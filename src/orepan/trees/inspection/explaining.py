@@ -54,9 +54,9 @@ def explain_with(
         else:
             prediction = plain(classes[answer])
             probabilities = dict(zip(map(label, classes), shares.tolist(), strict=True))
-            headline = f"The answer is {text(answer)}, with {percent(shares[answer])}."
+            headline = f"The answer is {text(answer)}, with a probability of {percent(shares[answer])}."
             if costs is not None and shares[answer] < shares.max():
-                headline += " It is not the likeliest, but missing it costs more."
+                headline += " Another class is likelier, but missing this one costs more."
         explanations.append(Explanation(prediction, headline, probabilities, paths(i, row), changes, otherwise))
     return explanations
 
