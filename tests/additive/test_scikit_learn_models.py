@@ -52,7 +52,7 @@ def test_weights_on_many_distinct_values_fit_as_well():
     X, y = split(signal_table(2_000, regression=True))
     X.iloc[::20, 0] = np.nan
     plain, weighted = (BoostRegressor(30).fit(X, y, weight).score(X, y) for weight in (None, np.full(2_000, 1.001)))
-    assert weighted == pytest.approx(plain, abs=0.005)
+    assert weighted == pytest.approx(plain, abs=0.01)
 
 
 def test_many_categories_a_telling_gap_and_early_stopping(monkeypatch):

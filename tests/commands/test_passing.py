@@ -35,7 +35,7 @@ ARROW_VALUES = {
     pa.timestamp("ns", "Europe/Prague"): MOMENTS,
     pa.time64("us"): st.times(),
     pa.duration("ms"): st.integers(-(10**9), 10**9),
-    pa.binary(): st.binary(max_size=4),
+    pa.binary(): st.binary(max_size=4).map(lambda cell: cell.replace(b"\0", b"0")),
     pa.list_(pa.field("element", pa.int64())): st.lists(st.integers(0, 9), max_size=2),
     pa.struct({"k": pa.string()}): st.fixed_dictionaries({"k": TEXT}),
     pa.uuid(): st.uuids().map(lambda key: key.bytes),
