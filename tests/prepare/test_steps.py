@@ -182,7 +182,7 @@ def test_stepwise_drops_a_column_that_only_stood_in():
     random = np.random.default_rng(0)
     X = pd.DataFrame(random.integers(2, size=(900, 3)).astype(str), columns=list("abc"))
     y = X.a + X.b + X.c
-    X.insert(0, "proxy", y.mask(random.random(900) < 0.4, random.permutation(y)))
+    X.insert(0, "proxy", y.mask(random.random(900) < 0.4, random.permutation(y.tolist())))
     assert "proxy" in SearchColumns("forward").fit(X, y).selected_
     assert SearchColumns("stepwise").fit(X, y).selected_ == ["a", "b", "c"]
 

@@ -148,7 +148,7 @@ def test_copies_that_differ_in_a_load_stamp_are_held_out_together(cli, in_load_o
     table = pd.concat([signal_table(200).assign(y=random.choice(["a", "b"], 200))] * 3)
     summary = cli.mine(table.assign(loaded=DAYS if in_load_order else random.permutation(DAYS)), "-t", "y", "-m", "knn")
     assert summary["score"]["value"] < 0.62
-    assert "400 copies" in str(summary["notes"])
+    assert "400 duplicate rows" in str(summary["notes"])
 
 
 def test_a_series_that_stands_still_keeps_its_date(cli):
