@@ -5,6 +5,7 @@ import logging
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from copy import deepcopy
 from dataclasses import dataclass
 from typing import Any
 from uuid import uuid4
@@ -23,6 +24,10 @@ _OBJECTS_PER_COLLECTION = 100_000  # By default, collecting garbage takes a sixt
 _LOCAL_SETTINGS = {
     # By default, Dask has each large array's memory returned to the system at once, which doubles some fits' time.
     "distributed.nanny.pre-spawn-environ.MALLOC_TRIM_THRESHOLD_": None,
+    # Arrow's own allocator holds on to about 50 MB more in each worker.
+    "distributed.nanny.pre-spawn-environ.ARROW_DEFAULT_MEMORY_POOL": "system",
+    # A worker that is paused for its memory has nothing to spill, and would wait for ever. A full one restarts.
+    "distributed.worker.memory.pause": False,
     # A job goes only to an idle worker. By default it may wait behind a long one, while another worker has none.
     "distributed.scheduler.worker-saturation": 1.0,
     # These measurements are for the dashboard, and interrupt the job 150 times a second.
@@ -52,6 +57,7 @@ def local_cluster(n_workers: int, **options: Any) -> LocalCluster:
             worker_dashboard_address=None,
             scheduler_kwargs={"dashboard": False},
             silence_logs=logging.CRITICAL,
+            config=deepcopy(dask.config.config),  # for a worker that is restarted later
             plugins=[_FewerCollections()],
             **options,
         )
