@@ -30,6 +30,7 @@ from orepan.trees.inspection.describe import Describer
 from orepan.trees.inspection.explaining import explain_forest
 
 _ROWS_PER_TASK = 8_192
+_ROWS_WORTH_THREADS = 800  # A smaller tree is mostly Python's work, and threads only get in each other's way.
 _EXACT_IN_FLOAT32 = 2**24
 _SEARCHED_COLUMNS: dict[str, Callable[[int], int]] = {"sqrt": lambda n: int(n**0.5), "half": lambda n: n // 2 + 1}
 
@@ -81,7 +82,7 @@ class _Forest(Model):
         seeds = np.random.default_rng(self.random_state).integers(2**62, size=self.n_estimators).tolist()
         self.trees_ = []
         tally = np.zeros((len(weight), n_classes or 2))  # votes for each class; or the answers' number and their sum
-        with pool(threads) as executor:
+        with pool(threads if len(weight) >= _ROWS_WORTH_THREADS else 1) as executor:
             for tree, out_of_bag, answers in executor.map(grow, seeds):
                 self.trees_.append(tree)
                 tally[out_of_bag, answers if n_classes else 0] += 1

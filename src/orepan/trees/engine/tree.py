@@ -186,7 +186,7 @@ class Tree:
         if self.shrinkage or self.costs is not None:
             return decided(self.answer, self.costs)
         label = np.empty(len(self), np.int64)
-        shape.likeliest(self.summary, self.nodes.weight, self.parent, label)
+        shape.likeliest(self.summary.astype(float, copy=False), self.nodes.weight, self.parent, label)
         return label
 
     @property
