@@ -9,7 +9,6 @@ from typing import Any, ClassVar, NamedTuple, Self, TypedDict
 import numpy as np
 import pandas as pd
 from sklearn.base import ClusterMixin
-from sklearn.decomposition import PCA
 from sklearn.metrics import silhouette_score
 
 from orepan._settings import N_JOBS, RANDOM_STATE, Setting
@@ -73,6 +72,8 @@ def _for_silhouette(coordinates: np.ndarray, n_columns: int) -> np.ndarray:
     """In hundreds of columns all rows are about equally far apart, so the leading components stand in for them."""
     if n_columns <= MANY_COLUMNS or len(coordinates) <= _COMPONENTS or not np.ptp(coordinates, axis=0).any():
         return coordinates
+    from sklearn.decomposition import PCA  # Only a wide table waits for it.
+
     return PCA(_COMPONENTS, svd_solver="randomized", random_state=0).fit_transform(coordinates)
 
 

@@ -50,6 +50,12 @@ def type_columns(
     return _Typer(source, options, known, dialect).run()
 
 
+def _settled(given: str | None, proved_by_column: list[set[str]]) -> str | None:
+    """What the user gave, or else what the columns prove if they agree."""
+    proved = {given} if given else set().union(*proved_by_column)
+    return proved.pop() if len(proved) == 1 else None
+
+
 def _decimals_of(drafts: list[Draft]) -> list[set[str]]:
     return [draft.seen_as.decimals for draft in drafts if isinstance(draft.seen_as, Numbers)]
 
@@ -114,18 +120,13 @@ class _Typer:
 
     def _sure_mark(self, drafts: list[Draft]) -> str | None:
         """The mark that is decimal in every column with cells like 1.234, if there is such a mark."""
-        if self.options.decimal:
-            return self.options.decimal
-        proved = set().union(*_decimals_of(drafts))
-        if len(proved) == 1:
-            return proved.pop()
-        return self.training_dialect.get("decimal") or (None if self.source.separator == ";" else ".")
+        by_convention = None if self.source.separator == ";" else "."
+        shown = _settled(self.options.decimal, _decimals_of(drafts))
+        return shown or self.training_dialect.get("decimal") or by_convention
 
     def _learn_dialect(self, key: str, given: str | None, proved_by_column: list[set[str]]) -> None:
-        """Record what the user gave, or else what the columns prove if they agree."""
-        proved = {given} if given else set().union(*proved_by_column)
-        if len(proved) == 1:
-            self.dialect[key] = proved.pop()
+        if value := _settled(given, proved_by_column):
+            self.dialect[key] = value
 
     def _dialect_value(self, key: str) -> str | None:
         """What this file shows, or else what the training file did."""

@@ -76,7 +76,6 @@ def _copied(rows: NodeRows, n_places: int) -> NodeRows:
 
 
 def _workspace(table: Ranked, n_rows: int) -> Workspace:
-    """`np.zeros` lets go of the GIL, which is slow among a forest's threads, so only what must start at 0 does."""
     channels = max(table.n_classes, 1)
     n_bins = table.n_bins
     return Workspace(
@@ -86,12 +85,12 @@ def _workspace(table: Ranked, n_rows: int) -> Workspace:
         known=np.zeros(channels),
         left=np.zeros(channels),
         terms=np.zeros(channels),
-        block=Block(np.empty(BLOCK, np.uint32), np.empty(BLOCK), np.empty(BLOCK), np.empty(4 * BLOCK), np.empty(5)),
+        block=Block(np.zeros(BLOCK, np.uint32), np.zeros(BLOCK), np.zeros(BLOCK), np.zeros(4 * BLOCK), np.zeros(5)),
         cells=np.zeros(n_bins * channels),
         bin_weight=np.zeros(n_bins),
-        present=np.empty(n_bins + channels, np.uint32),
-        key=np.empty(n_bins),
-        members=np.empty(n_bins, np.uint32),
+        present=np.zeros(n_bins + channels, np.uint32),
+        key=np.zeros(n_bins),
+        members=np.zeros(n_bins, np.uint32),
         column_order=np.zeros(len(table.slot), np.int64),
         xlogx=_xlogx_table(),
     )
